@@ -1,0 +1,1 @@
+"""The state of a cluster as columns over nodes, cheap to change and to fork."""

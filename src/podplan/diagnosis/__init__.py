@@ -1,0 +1,1 @@
+"""From symptoms to root causes and verified fixes."""

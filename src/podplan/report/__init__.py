@@ -1,0 +1,1 @@
+"""The result model, its wording and its renderers."""

@@ -1,0 +1,1 @@
+"""Bytes to objects: files, archives, pasted text, kubectl and node group descriptions."""
