@@ -1,0 +1,72 @@
+"""All the objects that were read, and how complete they are."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import Self, TypeVar, cast
+
+from podplan.objects.caveats import Assumption, Unknown
+from podplan.objects.meta import KubeObject, split_ref
+
+T = TypeVar("T", bound=KubeObject)
+
+
+@dataclass
+class Inventory:
+    objects: dict[str, dict[tuple[str, str], KubeObject]] = field(default_factory=dict)
+    # Kinds known to be listed in full, so that having none means that there are none.
+    listed: set[str] = field(default_factory=set)
+    # Kinds that a live read was refused, with the server's words.
+    refused: dict[str, str] = field(default_factory=dict)
+    # Refs of objects rebuilt from text that cannot show every field, such as `kubectl describe`.
+    partial: set[str] = field(default_factory=set)
+    # The command line of each autoscaler or descheduler, by the ref of its workload or pod.
+    arguments: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    server_version: str | None = None
+    read_at: float | None = None
+    assumptions: list[Assumption] = field(default_factory=list)
+    unknowns: list[Unknown] = field(default_factory=list)
+    # For stderr: skipped files, fields that look misspelt.
+    notes: list[str] = field(default_factory=list)
+
+    def add(self, obj: KubeObject) -> None:
+        """Add an object, in place of any of the same name."""
+        self.objects.setdefault(type(obj).__name__, {})[obj.metadata.namespace, obj.metadata.name] = obj
+
+    def add_all(self, objects: Iterable[KubeObject]) -> None:
+        for obj in objects:
+            self.add(obj)
+
+    def remove(self, obj: KubeObject) -> None:
+        del self.objects[obj.kind][obj.namespace, obj.name]
+
+    def get(self, kind: type[T], name: str, namespace: str = "") -> T | None:
+        return cast("T | None", self.objects.get(kind.__name__, {}).get((namespace, name)))
+
+    def find(self, ref: str) -> KubeObject | None:
+        kind, namespace, name = split_ref(ref)
+        return self.objects.get(kind, {}).get((namespace, name))
+
+    def all(self, kind: type[T]) -> list[T]:
+        return cast("list[T]", list(self.objects.get(kind.__name__, {}).values()))
+
+    def knows(self, kind: type[KubeObject]) -> bool:
+        """Whether the input speaks of this kind: it has some, or it is known to have none."""
+        name = kind.__name__
+        return name not in self.refused and (name in self.listed or bool(self.objects.get(name)))
+
+    def copy(self) -> Self:
+        """A copy that can gain and lose objects; the objects themselves are shared."""
+        return replace(
+            self,
+            objects={kind: dict(named) for kind, named in self.objects.items()},
+            listed=set(self.listed),
+            partial=set(self.partial),
+            arguments=dict(self.arguments),
+            assumptions=list(self.assumptions),
+            unknowns=list(self.unknowns),
+            notes=list(self.notes),
+        )
+
+    def __iter__(self) -> Iterator[KubeObject]:
+        for named in self.objects.values():
+            yield from named.values()

@@ -1,0 +1,64 @@
+"""The kinds that podplan reads, and where the API server lists them."""
+
+from typing import NamedTuple
+
+from podplan.objects import policies, storage, workloads
+from podplan.objects.meta import KubeObject
+from podplan.objects.node import Node
+from podplan.objects.pod import Pod
+
+
+class Kind(NamedTuple):
+    type: type[KubeObject]
+    plural: str
+    api_versions: tuple[str, ...] = ("v1",)
+    short_name: str = ""
+
+    @property
+    def name(self) -> str:
+        return self.type.__name__
+
+
+_APPS = ("apps/v1",)
+_STORAGE = ("storage.k8s.io/v1",)
+_ADMISSION = ("admissionregistration.k8s.io/v1",)
+
+KINDS = {
+    kind.name: kind
+    for kind in (
+        Kind(Node, "nodes", short_name="no"),
+        Kind(Pod, "pods", short_name="po"),
+        Kind(policies.Namespace, "namespaces", short_name="ns"),
+        Kind(policies.Service, "services", short_name="svc"),
+        Kind(workloads.Deployment, "deployments", _APPS, "deploy"),
+        Kind(workloads.ReplicaSet, "replicasets", _APPS, "rs"),
+        Kind(workloads.StatefulSet, "statefulsets", _APPS, "sts"),
+        Kind(workloads.DaemonSet, "daemonsets", _APPS, "ds"),
+        Kind(workloads.ReplicationController, "replicationcontrollers", short_name="rc"),
+        Kind(workloads.Job, "jobs", ("batch/v1",)),
+        Kind(workloads.HorizontalPodAutoscaler, "horizontalpodautoscalers", ("autoscaling/v1",), "hpa"),
+        Kind(policies.PodDisruptionBudget, "poddisruptionbudgets", ("policy/v1", "policy/v1beta1"), "pdb"),
+        Kind(policies.PriorityClass, "priorityclasses", ("scheduling.k8s.io/v1",), "pc"),
+        Kind(policies.RuntimeClass, "runtimeclasses", ("node.k8s.io/v1", "node.k8s.io/v1beta1")),
+        Kind(policies.LimitRange, "limitranges", short_name="limits"),
+        Kind(policies.ResourceQuota, "resourcequotas", short_name="quota"),
+        Kind(storage.PersistentVolumeClaim, "persistentvolumeclaims", short_name="pvc"),
+        Kind(storage.PersistentVolume, "persistentvolumes", short_name="pv"),
+        Kind(storage.StorageClass, "storageclasses", _STORAGE, "sc"),
+        Kind(storage.CSINode, "csinodes", _STORAGE),
+        Kind(storage.CSIDriver, "csidrivers", _STORAGE),
+        Kind(storage.CSIStorageCapacity, "csistoragecapacities", (*_STORAGE, "storage.k8s.io/v1beta1")),
+        Kind(storage.VolumeAttachment, "volumeattachments", _STORAGE),
+        Kind(policies.MutatingWebhookConfiguration, "mutatingwebhookconfigurations", _ADMISSION),
+        Kind(policies.ValidatingWebhookConfiguration, "validatingwebhookconfigurations", _ADMISSION),
+        Kind(policies.ConfigMap, "configmaps", short_name="cm"),
+    )
+}
+
+
+def kind_named(word: str) -> Kind | None:
+    """The kind that kubectl takes this word for: `deploy`, `deployments.apps`, `Deployment`."""
+    word = word.lower().partition(".")[0]
+    return next(
+        (kind for kind in KINDS.values() if word and word in (kind.name.lower(), kind.plural, kind.short_name)), None
+    )

@@ -1,0 +1,120 @@
+"""What all Kubernetes objects share. Only fields that bear on placement are declared; decoding skips the rest."""
+
+from typing import Any, ClassVar, cast
+
+from msgspec import Struct, field
+
+from podplan.objects.origin import Origin
+
+Labels = dict[str, str]
+Quantity = str | int | float
+Resources = dict[str, Quantity]
+IntOrPercent = int | str
+
+
+class Fields(Struct, rename="camel", omit_defaults=True, gc=False):
+    """A part of an object. Once loaded it is shared, so change it with `msgspec.structs.replace`."""
+
+
+class Requirement(Fields):
+    key: str = ""
+    operator: str = ""
+    values: tuple[str, ...] = ()
+
+
+class LabelSelector(Fields):
+    match_labels: Labels = {}
+    match_expressions: tuple[Requirement, ...] = ()
+
+
+class OwnerReference(Fields):
+    api_version: str = ""
+    kind: str = ""
+    name: str = ""
+    uid: str = ""
+    controller: bool = False
+
+
+class Condition(Fields):
+    type: str = ""
+    status: str = ""
+    reason: str = ""
+    message: str = ""
+    last_transition_time: str | None = None
+
+
+class ObjectMeta(Fields):
+    name: str = ""
+    generate_name: str = ""
+    namespace: str = ""
+    uid: str = ""
+    labels: Labels = {}
+    annotations: Labels = {}
+    owner_references: tuple[OwnerReference, ...] = ()
+    finalizers: tuple[str, ...] = ()
+    creation_timestamp: str | None = None
+    deletion_timestamp: str | None = None
+    deletion_grace_period_seconds: int | None = None
+
+    @property
+    def controller(self) -> OwnerReference | None:
+        for owner in self.owner_references:
+            if owner.controller:
+                return owner
+        return None
+
+
+class KubeObject(Fields):
+    """A top-level object. The name of each subclass is its kind."""
+
+    namespaced: ClassVar[bool] = True
+
+    api_version: str = ""
+    metadata: ObjectMeta = field(default_factory=ObjectMeta)
+    # An Origin, set by the reader. Clear it before encoding.
+    source: Any = field(default=None, name="podplan.source")
+
+    @property
+    def origin(self) -> Origin | None:
+        return cast("Origin | None", self.source)
+
+    @property
+    def kind(self) -> str:
+        return type(self).__name__
+
+    @property
+    def name(self) -> str:
+        return self.metadata.name
+
+    @property
+    def namespace(self) -> str:
+        return self.metadata.namespace
+
+    @property
+    def ref(self) -> str:
+        return make_ref(self.kind, self.metadata.namespace, self.metadata.name)
+
+
+def make_ref(kind: str, namespace: str, name: str) -> str:
+    return f"{kind}/{namespace}/{name}" if namespace else f"{kind}/{name}"
+
+
+def split_ref(ref: str) -> tuple[str, str, str]:
+    """Kind, namespace and name."""
+    kind, _, rest = ref.partition("/")
+    namespace, _, name = rest.rpartition("/")
+    return kind, namespace, name
+
+
+def owner_ref(owner: OwnerReference, namespace: str) -> str:
+    """How results name an owner: a custom kind carries its group."""
+    group = owner.api_version.rpartition("/")[0]
+    kind = owner.kind if group in ("", "apps", "batch", "extensions") else f"{owner.kind}.{group}"
+    return make_ref(kind, "" if kind == "Node" else namespace, owner.name)
+
+
+def find_condition(conditions: tuple[Condition, ...], kind: str) -> Condition | None:
+    for condition in conditions:
+        if condition.type == kind:
+            return condition
+    return None

@@ -1,0 +1,73 @@
+"""Nodes and their taints."""
+
+from typing import ClassVar
+
+from msgspec import field
+
+from podplan.objects import labels
+from podplan.objects.meta import Condition, Fields, KubeObject, Resources, find_condition
+
+
+class Taint(Fields, frozen=True):
+    key: str = ""
+    value: str = ""
+    effect: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.key}={self.value}:{self.effect}" if self.value else f"{self.key}:{self.effect}"
+
+
+class NodeSpec(Fields):
+    unschedulable: bool = False
+    taints: tuple[Taint, ...] = ()
+    provider_id: str = field(default="", name="providerID")
+
+
+class NodeImage(Fields):
+    names: tuple[str, ...] = ()
+    size_bytes: int = 0
+
+
+class NodeInfo(Fields):
+    kubelet_version: str = ""
+
+
+class NodeStatus(Fields):
+    capacity: Resources = {}
+    allocatable: Resources = {}
+    conditions: tuple[Condition, ...] = ()
+    images: tuple[NodeImage, ...] = ()
+    node_info: NodeInfo | None = None
+    declared_features: tuple[str, ...] = ()
+
+
+class Node(KubeObject):
+    namespaced: ClassVar[bool] = False
+
+    spec: NodeSpec = field(default_factory=NodeSpec)
+    status: NodeStatus = field(default_factory=NodeStatus)
+
+    @property
+    def allocatable(self) -> Resources:
+        return self.status.allocatable or self.status.capacity
+
+    @property
+    def ready(self) -> bool:
+        """A node written by hand, without conditions, counts as Ready."""
+        condition = find_condition(self.status.conditions, "Ready")
+        return condition is None or condition.status == "True"
+
+    @property
+    def zone(self) -> str:
+        return self.metadata.labels.get(labels.ZONE) or self.metadata.labels.get(labels.BETA_ZONE, "")
+
+    @property
+    def failure_domain(self) -> tuple[str, str]:
+        """Region and zone as the scheduler and the node controller read them: the beta labels win."""
+        own = self.metadata.labels
+        region = own.get(labels.BETA_REGION, own.get(labels.REGION, ""))
+        return region, own.get(labels.BETA_ZONE, own.get(labels.ZONE, ""))
+
+    @property
+    def pool(self) -> str:
+        return next((self.metadata.labels[key] for key in labels.POOL_LABELS if key in self.metadata.labels), "")

@@ -1,0 +1,118 @@
+"""Pods, their containers and their volumes."""
+
+from msgspec import field
+
+from podplan.objects.affinity import Affinity, SpreadConstraint, Toleration
+from podplan.objects.meta import Condition, Fields, KubeObject, Labels, ObjectMeta, Resources
+from podplan.objects.storage import ClaimTemplate, DiskSources
+
+
+class ResourceRequirements(Fields):
+    requests: Resources = {}
+    limits: Resources = {}
+
+
+class ContainerPort(Fields):
+    container_port: int = 0
+    host_port: int = 0
+    host_ip: str = field(default="", name="hostIP")
+    protocol: str = "TCP"
+
+
+class Container(Fields):
+    name: str = ""
+    image: str = ""
+    resources: ResourceRequirements = field(default_factory=ResourceRequirements)
+    ports: tuple[ContainerPort, ...] = ()
+    restart_policy: str | None = None
+
+
+class ClaimSource(Fields):
+    claim_name: str = ""
+
+
+class EphemeralSource(Fields):
+    volume_claim_template: ClaimTemplate = field(default_factory=ClaimTemplate)
+
+
+class EmptyDir(Fields):
+    medium: str = ""
+
+
+class ImageSource(Fields):
+    reference: str = ""
+
+
+class Present(Fields):
+    """A block whose presence matters, and whose content does not."""
+
+
+class Volume(DiskSources):
+    name: str = ""
+    persistent_volume_claim: ClaimSource | None = None
+    ephemeral: EphemeralSource | None = None
+    empty_dir: EmptyDir | None = None
+    host_path: Present | None = None
+    image: ImageSource | None = None
+
+    @property
+    def bears_on_placement(self) -> bool:
+        sources = (self.persistent_volume_claim, self.ephemeral, self.empty_dir, self.host_path, self.image)
+        return any(sources) or self.has_disk
+
+
+class Named(Fields):
+    name: str = ""
+
+
+class PodSpec(Fields):
+    node_name: str = ""
+    containers: tuple[Container, ...] = ()
+    init_containers: tuple[Container, ...] = ()
+    resources: ResourceRequirements | None = None
+    overhead: Resources = {}
+    node_selector: Labels = {}
+    affinity: Affinity | None = None
+    tolerations: tuple[Toleration, ...] = ()
+    topology_spread_constraints: tuple[SpreadConstraint, ...] = ()
+    volumes: tuple[Volume, ...] = ()
+    host_network: bool = False
+    priority: int | None = None
+    priority_class_name: str = ""
+    preemption_policy: str | None = None
+    runtime_class_name: str | None = None
+    scheduler_name: str = "default-scheduler"
+    scheduling_gates: tuple[Named, ...] = ()
+    resource_claims: tuple[Named, ...] = ()
+    termination_grace_period_seconds: int = 30
+    active_deadline_seconds: int | None = None
+
+
+class ContainerStatus(Fields):
+    name: str = ""
+    restart_count: int = 0
+    allocated_resources: Resources | None = None
+    resources: ResourceRequirements | None = None
+
+
+class PodStatus(Fields):
+    phase: str = ""
+    conditions: tuple[Condition, ...] = ()
+    start_time: str | None = None
+    nominated_node_name: str = ""
+    container_statuses: tuple[ContainerStatus, ...] = ()
+    init_container_statuses: tuple[ContainerStatus, ...] = ()
+
+
+class PodTemplateSpec(Fields):
+    metadata: ObjectMeta = field(default_factory=ObjectMeta)
+    spec: PodSpec = field(default_factory=PodSpec)
+
+
+class Pod(KubeObject):
+    spec: PodSpec = field(default_factory=PodSpec)
+    status: PodStatus = field(default_factory=PodStatus)
+
+    @property
+    def finished(self) -> bool:
+        return self.status.phase in ("Succeeded", "Failed")

@@ -1,0 +1,53 @@
+"""Resource quantities: CPU counts in millicores, everything else in whole units, both rounded up."""
+
+import re
+from functools import lru_cache
+
+from podplan.objects.meta import Quantity, Resources
+
+Amounts = dict[str, int]
+
+MIB = 2**20
+GIB = 2**30
+# Scores multiply amounts by 100 in 64 bits; this leaves room for that and is still 64 PiB.
+LARGEST = 2**56
+
+_FORM = re.compile(r"([+-]?)([0-9]{0,40})(?:\.([0-9]{0,40}))?(?:[eE]([+-]?[0-9]{1,3})|([KMGTPE]i|[numkMGTPE])?)")
+_DECIMAL = {"n": -9, "u": -6, "m": -3, "k": 3, "M": 6, "G": 9, "T": 12, "P": 15, "E": 18}
+_BINARY = {"Ki": 2**10, "Mi": 2**20, "Gi": 2**30, "Ti": 2**40, "Pi": 2**50, "Ei": 2**60}
+
+
+@lru_cache(maxsize=16384)
+def parse_quantity(quantity: Quantity, milli: bool = False) -> int:
+    """Raises ValueError with a sentence fit for the user."""
+    match = _FORM.fullmatch(str(quantity).strip())
+    if not match or not (match[2] or match[3]):
+        raise ValueError(f"{quantity!r} is not a quantity; write it like 500m, 2 or 512Mi")
+    sign, whole, fraction, exponent, suffix = match.groups("")
+    power = int(exponent or 0) + _DECIMAL.get(suffix, 0) - len(fraction) + (3 if milli else 0)
+    digits = int(whole + fraction) * _BINARY.get(suffix, 1)
+    size = digits * 10**power if power >= 0 else -(-digits // 10**-power)
+    return int(min(size, LARGEST)) * (-1 if sign == "-" else 1)
+
+
+def amount(resource: str, quantity: Quantity) -> int:
+    return parse_quantity(quantity, resource == "cpu")
+
+
+def amounts(resources: Resources) -> Amounts:
+    return {name: parse_quantity(quantity, name == "cpu") for name, quantity in resources.items()}
+
+
+def format_amount(resource: str, value: int) -> str:
+    """The exact amount as a quantity, in the largest unit that divides it."""
+    if resource == "cpu":
+        return f"{value}m" if value % 1000 else str(value // 1000)
+    if is_bytes(resource) and value:
+        for suffix, size in reversed(_BINARY.items()):
+            if value % size == 0:
+                return f"{value // size}{suffix}"
+    return str(value)
+
+
+def is_bytes(resource: str) -> bool:
+    return resource.endswith(("memory", "storage")) or resource.startswith("hugepages-")

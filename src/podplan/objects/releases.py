@@ -1,0 +1,130 @@
+"""What each Kubernetes release does. Code asks for a behaviour by name and never compares versions."""
+
+from podplan.objects.versions import LATEST_PATCH, Behaviour, Version, Versioned, before, between, since
+
+OLDEST = Version(1, 20, 0)
+NEWEST = Version(1, 36, LATEST_PATCH)
+
+
+class Release(Versioned):
+    # The default profile
+    policy_files = before("1.23")
+    config_versions = Behaviour(
+        ("v1beta1",),
+        {
+            "1.22": ("v1beta1", "v1beta2"),
+            "1.23": ("v1beta2", "v1beta3"),
+            "1.25": ("v1beta2", "v1beta3", "v1"),
+            "1.28": ("v1beta3", "v1"),
+            "1.29": ("v1",),
+        },
+    )
+    in_tree_volume_limits = before("1.31")
+    every_filter_runs = between("1.24", "1.24.10 1.25.6 1.26.1")
+    scheduling_gates = since("1.27")
+    declared_features = since("1.36")
+
+    # Requests
+    sidecars = since("1.29")
+    pod_level_resources = since("1.34")
+    fit_score_ignores_pod_level = between("1.34", "1.35")
+    in_place_resize = since("1.33")
+    placed_sidecars_not_added = between("1.29", "1.32")
+    overhead_scored_in_cores = before("1.27")
+    fit_score_ignores_overhead = between("1.22", "1.24")
+    zero_extended_request_checked = before("1.26")
+    zero_request_checked = before("1.28")
+    sidecar_host_ports = since("1.34")
+
+    # Resource and image scores
+    absent_resource_drops_out = since("1.22")
+    most_allocated_caps = since("1.20.15 1.21.9 1.22")
+    balanced_by_deviation = since("1.22")
+    balanced_uses_real_requests = since("1.22.4")
+    balanced_skips_best_effort = since("1.33")
+    balanced_scores_change = since("1.36")
+    init_images_scored = since("1.30")
+    volume_images_scored = since("1.36")
+
+    # Topology spread
+    default_spread_tolerates_missing_keys = since("1.20.14 1.21.8 1.22.5 1.23")
+    default_selector_from_owner_only = since("1.22")
+    spread_counts_whole_domain = before("1.24")
+    spread_rounds_score = since("1.24")
+    spread_node_policies = since("1.26")
+    spread_min_domains = since("1.27")
+    spread_match_label_keys = since("1.27")
+    spread_empty_selector_counts = before("1.27")
+    spread_scores_without_constraints = before("1.28")
+    spread_shares_counts_by_key = before("1.32")
+
+    # Pod affinity
+    affinity_range_includes_zero = before("1.21")
+    affinity_namespace_selector = since("1.22")
+    affinity_match_label_keys = since("1.31")
+
+    # Volumes
+    storage_capacity = since("1.21")
+    ephemeral_volumes = since("1.21")
+    read_write_once_pod = since("1.27")
+    beta_zone_matches_stable = since("1.29")
+    attachments_count = since("1.32")
+    newest_default_class_wins = since("1.26")
+
+    # Queue and preemption
+    nominated_node_first = since("1.22")
+    waits_only_for_own_victims = since("1.27")
+    victims_sorted_by_priority = since("1.32")
+    oversized_request_unresolvable = since("1.34")
+    idle_scheduler_skips_backoff = since("1.33")
+
+    # FailedScheduling text
+    taint_reason = Behaviour(
+        "node(s) had taint {{{key}: {value}}}, that the pod didn't tolerate",
+        {"1.24": "node(s) had untolerated taint {{{key}: {value}}}", "1.34.2": "node(s) had untolerated taint(s)"},
+    )
+    node_affinity_reason = Behaviour(
+        "node(s) didn't match Pod's node affinity", {"1.21": "node(s) didn't match Pod's node affinity/selector"}
+    )
+    pod_affinity_preamble = Behaviour(
+        "node(s) didn't match pod affinity/anti-affinity",
+        {"1.21": "node(s) didn't match pod affinity/anti-affinity rules", "1.22": ""},
+    )
+    volume_affinity_reason = Behaviour(
+        "node(s) had volume node affinity conflict", {"1.33": "node(s) didn't match PersistentVolume's node affinity"}
+    )
+    single_pod_claim_reason = Behaviour(
+        "node has pod using PersistentVolumeClaim with the same name and ReadWriteOncePod access mode",
+        {
+            "1.34": "node(s) unavailable due to PersistentVolumeClaim with ReadWriteOncePod access mode "
+            "already in-use by another pod"
+        },
+    )
+    whole_pod_reason_stands_alone = since("1.26")
+    pinned_pods_skip_nodes = since("1.24")
+    skipped_node_reason = Behaviour(
+        "",
+        {
+            "1.27.14": "node is filtered out by the prefilter result",
+            "1.28": "",
+            "1.30": "node is filtered out by the prefilter result",
+            "1.30.3": "",
+            "1.32": "node(s) didn't satisfy plugin(s) [NodeAffinity]",
+        },
+    )
+
+    # Controllers
+    deletion_cost = since("1.22")
+    logarithmic_scale_down = since("1.22")
+    daemon_set_surge = since("1.22")
+    stateful_set_ordinals = since("1.27")
+    stateful_set_pod_index = since("1.28")
+    stateful_set_max_unavailable = between("1.35", "1.35.4")
+    unhealthy_pod_eviction_policy = since("1.27")
+    drain_continues_after_failure = since("1.23")
+    out_of_service_taint = since("1.26")
+    node_grace_period = Behaviour(40.0, {"1.32": 50.0})
+
+
+def nearest_release(version: Version) -> Release:
+    return Release(min(max(version, OLDEST), NEWEST))

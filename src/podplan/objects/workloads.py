@@ -1,0 +1,119 @@
+"""The objects that own pods."""
+
+import math
+from typing import Any, ClassVar
+
+from msgspec import convert, field
+
+from podplan.objects.meta import Fields, IntOrPercent, KubeObject, LabelSelector
+from podplan.objects.pod import PodTemplateSpec
+from podplan.objects.storage import ClaimTemplate, ObjectReference
+
+
+class RollingUpdate(Fields):
+    max_surge: IntOrPercent | None = None
+    max_unavailable: IntOrPercent | None = None
+    partition: int = 0
+
+
+class Strategy(Fields):
+    type: str = "RollingUpdate"
+    rolling_update: RollingUpdate = field(default_factory=RollingUpdate)
+
+
+class Ordinals(Fields):
+    start: int = 0
+
+
+class WorkloadSpec(Fields):
+    """The fields of every workload kind; each kind sets its own."""
+
+    replicas: int | None = None
+    # A LabelSelector, or plain labels in a ReplicationController. Read it through `Workload.selector`.
+    selector: dict[str, Any] | None = None
+    template: PodTemplateSpec = field(default_factory=PodTemplateSpec)
+    min_ready_seconds: int = 0
+    paused: bool = False
+    strategy: Strategy = field(default_factory=Strategy)
+    update_strategy: Strategy = field(default_factory=Strategy)
+    pod_management_policy: str = "OrderedReady"
+    ordinals: Ordinals | None = None
+    volume_claim_templates: tuple[ClaimTemplate, ...] = ()
+    parallelism: int = 1
+    completions: int | None = None
+    backoff_limit: int = 6
+    suspend: bool = False
+
+
+class WorkloadCondition(Fields):
+    type: str = ""
+    status: str = ""
+
+
+class WorkloadStatus(Fields):
+    current_revision: str = ""
+    update_revision: str = ""
+    succeeded: int = 0
+    failed: int = 0
+    conditions: tuple[WorkloadCondition, ...] = ()
+
+
+class Workload(KubeObject):
+    scalable: ClassVar[bool] = True
+
+    spec: WorkloadSpec = field(default_factory=WorkloadSpec)
+    status: WorkloadStatus = field(default_factory=WorkloadStatus)
+
+    @property
+    def replicas(self) -> int:
+        return 1 if self.spec.replicas is None else self.spec.replicas
+
+    @property
+    def selector(self) -> LabelSelector:
+        if self.spec.selector is None:
+            return LabelSelector(self.spec.template.metadata.labels)
+        return convert({key: value for key, value in self.spec.selector.items() if value}, LabelSelector)
+
+
+class Deployment(Workload):
+    pass
+
+
+class ReplicaSet(Workload):
+    pass
+
+
+class ReplicationController(Workload):
+    @property
+    def selector(self) -> LabelSelector:
+        return LabelSelector(self.spec.selector or self.spec.template.metadata.labels)
+
+
+class StatefulSet(Workload):
+    pass
+
+
+class DaemonSet(Workload):
+    scalable: ClassVar[bool] = False
+
+
+class Job(Workload):
+    scalable: ClassVar[bool] = False
+
+
+class AutoscalerSpec(Fields):
+    scale_target_ref: ObjectReference = field(default_factory=ObjectReference)
+    min_replicas: int = 1
+    max_replicas: int = 1
+
+
+class HorizontalPodAutoscaler(KubeObject):
+    spec: AutoscalerSpec = field(default_factory=AutoscalerSpec)
+
+
+def scaled(amount: IntOrPercent, total: int, *, round_up: bool) -> int:
+    """A count, or a percentage of `total`."""
+    if isinstance(amount, int):
+        return amount
+    share = int(amount.removesuffix("%")) * total / 100
+    return math.ceil(share) if round_up else math.floor(share)
