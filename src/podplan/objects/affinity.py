@@ -2,14 +2,14 @@
 
 from msgspec import field
 
-from podplan.objects.meta import Fields, LabelSelector, Requirement
+from podplan.objects.meta import Fields, HashableFields, LabelSelector, Requirement
 from podplan.objects.node import Taint
 
 REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
 
 
-class Toleration(Fields, frozen=True):
+class Toleration(HashableFields):
     key: str = ""
     operator: str = ""
     value: str = ""

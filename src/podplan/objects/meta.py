@@ -16,6 +16,10 @@ class Fields(Struct, rename="camel", omit_defaults=True, gc=False):
     """A part of an object. Once loaded it is shared, so change it with `msgspec.structs.replace`."""
 
 
+class HashableFields(Struct, rename="camel", omit_defaults=True, gc=False, frozen=True):
+    """A part that serves as a cache key."""
+
+
 class Requirement(Fields):
     key: str = ""
     operator: str = ""

@@ -5,10 +5,10 @@ from typing import ClassVar
 from msgspec import field
 
 from podplan.objects import labels
-from podplan.objects.meta import Condition, Fields, KubeObject, Resources, find_condition
+from podplan.objects.meta import Condition, Fields, HashableFields, KubeObject, Resources, find_condition
 
 
-class Taint(Fields, frozen=True):
+class Taint(HashableFields):
     key: str = ""
     value: str = ""
     effect: str = ""
