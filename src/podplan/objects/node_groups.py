@@ -1,0 +1,217 @@
+"""Node groups of any provider. What the autoscaler is told is kept apart from what a node really registers with."""
+
+import re
+from typing import Any, Literal, cast
+
+from msgspec import field
+
+from podplan.objects import labels
+from podplan.objects.meta import Fields, HashableFields, Labels, Resources
+from podplan.objects.node import Node, Taint
+from podplan.objects.origin import Origin
+from podplan.objects.quantity import amount
+from podplan.objects.times import parse_duration
+
+Provider = Literal["aws", "azure", "gce", "clusterapi", "generic"]
+
+EFFECTS = ("NoSchedule", "PreferNoSchedule", "NoExecute")
+GPU = "nvidia.com/gpu"
+# An annotation on each node that podplan makes for a group; it holds the group's name.
+MADE_FOR_GROUP = labels.PODPLAN_PREFIX + "node-group"
+
+_NAME = r"[A-Za-z0-9](?:[-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?"
+_KEY = re.compile(rf"(?:[a-z0-9](?:[-a-z0-9.]{{0,251}}[a-z0-9])?/)?{_NAME}")
+_VALUE = re.compile(f"(?:{_NAME})?")
+
+
+class InstanceSize(HashableFields, frozen=True):
+    """An instance type as its provider advertises it, which is also what the autoscaler believes."""
+
+    # Millicores and bytes.
+    cpu: int
+    memory: int
+    gpus: int = 0
+    arch: str = "amd64"
+    # AWS only: the pods that the VPC network plugin has addresses for, and the addresses of one interface.
+    max_pods: int = 0
+    addresses_per_interface: int = 0
+
+
+class Late(HashableFields, frozen=True):
+    """What settles only `delay` seconds after a new node turns Ready: a label or resource appears, a taint goes."""
+
+    kind: Literal["label", "resource", "taint"]
+    key: str
+    delay: float
+    # None for a label or resource that takes the value which the node would have had anyway.
+    value: str | None = None
+    effect: str = ""
+
+    @property
+    def taint(self) -> Taint:
+        return Taint(self.key, self.value or "", self.effect)
+
+
+class Told(Fields):
+    """What the autoscaler reads about an empty group, on top of the instance type and its own built-in labels."""
+
+    labels: Labels = {}
+    taints: tuple[Taint, ...] = ()
+    # These replace the instance type's amounts, `cpu`, `memory` and `pods` included.
+    resources: Resources = {}
+    # What it takes off capacity to get allocatable. Only GCE tells it any.
+    reserved: Resources = {}
+
+
+class Registered(Fields):
+    """What a new node really registers with, on top of the labels that every node of the provider has."""
+
+    labels: Labels = {}
+    taints: tuple[Taint, ...] = ()
+    # Extended resources, and exact capacities in place of the instance type's.
+    resources: Resources = {}
+    max_pods: int | None = None
+    disk_bytes: int | None = None
+    # These three go by resource name, and replace the provider's default for that resource.
+    kube_reserved: Resources = {}
+    system_reserved: Resources = {}
+    # A quantity or a percentage.
+    eviction_hard: Resources = {}
+    kubelet_version: str = ""
+
+
+class GroupOptions(Fields):
+    """Per-group values in place of the autoscaler's flags. Times are in seconds."""
+
+    scale_down_utilization_threshold: float | None = None
+    scale_down_gpu_utilization_threshold: float | None = None
+    scale_down_unneeded_time: float | None = None
+    scale_down_unready_time: float | None = None
+    ignore_daemonsets_utilization: bool | None = None
+
+
+class Members(Fields):
+    """How a group's nodes are recognised. Any one of these is enough."""
+
+    # The last part of a node's provider id, or its name.
+    instance_ids: tuple[str, ...] = ()
+    provider_id_prefix: str = ""
+    # A node must have all of these.
+    labels: Labels = {}
+    annotations: Labels = {}
+
+
+class Address(Fields):
+    """What a command needs in order to change the group. A part that the input does not show is empty."""
+
+    # What the group was read as, and so which tool changes it.
+    format: Literal["asg", "eks", "eksctl", "aks", "vmss", "gke", "clusterapi", "podplan", "inferred"] = "podplan"
+    cluster: str = ""
+    # The EKS node group, the AKS or GKE pool, or the MachineDeployment.
+    pool: str = ""
+    # The Auto Scaling group, scale set or instance group beneath it.
+    scaling_group: str = ""
+    resource_group: str = ""
+    project: str = ""
+    location: str = ""
+    namespace: str = ""
+
+
+class NodeGroup(Fields):
+    name: str
+    provider: Provider = "generic"
+    min_size: int = 0
+    max_size: int = 0
+    desired_size: int = 0
+    # False if `desired_size` is only the size at creation; see `target_size`.
+    desired_is_current: bool = True
+    # Whether the autoscaler is meant to manage the group.
+    autoscaled: bool = True
+    zones: tuple[str, ...] = ()
+    region: str = ""
+    instance_types: tuple[str, ...] = ()
+    # Of the first instance type. None if it is not known, which the reader reports as an unknown about `ref`.
+    size: InstanceSize | None = None
+    os: str = "linux"
+    members: Members = field(default_factory=Members)
+    tags: Labels = {}
+    # The tags that the autoscaler drops without a word, each with the reason.
+    dropped_tags: Labels = {}
+    options: GroupOptions = field(default_factory=GroupOptions)
+    told: Told = field(default_factory=Told)
+    # What the EKS API adds for a managed node group. Old autoscalers do not ask it.
+    told_by_api: Told = field(default_factory=Told)
+    real: Registered = field(default_factory=Registered)
+    late: tuple[Late, ...] = ()
+    address: Address = field(default_factory=Address)
+    # An Origin, set by the reader. Clear it before encoding.
+    source: Any = field(default=None, name="podplan.source")
+
+    @property
+    def origin(self) -> Origin | None:
+        return cast("Origin | None", self.source)
+
+    @property
+    def ref(self) -> str:
+        return f"NodeGroup/{self.name}"
+
+    @property
+    def instance_type(self) -> str:
+        return self.instance_types[0] if self.instance_types else ""
+
+    def owns(self, node: Node) -> bool:
+        members, metadata, provider_id = self.members, node.metadata, node.spec.provider_id
+        if MADE_FOR_GROUP in metadata.annotations:
+            return metadata.annotations[MADE_FOR_GROUP] == self.name
+        if provider_id.rpartition("/")[2] in members.instance_ids or metadata.name in members.instance_ids:
+            return True
+        # Azure spells one resource group in upper case here and in lower case there.
+        if members.provider_id_prefix and provider_id.lower().startswith(members.provider_id_prefix.lower()):
+            return True
+        return _has_all(metadata.labels, members.labels) or _has_all(metadata.annotations, members.annotations)
+
+    def target_size(self, nodes: int) -> int:
+        """The size that the cloud aims for, in a cluster that was read with this many nodes of the group."""
+        return self.desired_size if self.desired_is_current else nodes
+
+
+def _has_all(present: Labels, wanted: Labels) -> bool:
+    return bool(wanted) and wanted.items() <= present.items()
+
+
+def check_label(key: str, value: str = "") -> None:
+    """Raises ValueError with a sentence fit for the user. Taints and resource names follow the same rules."""
+    if not _KEY.fullmatch(key):
+        raise ValueError(f"{key!r} is not a valid key; write it like pool or example.com/pool")
+    if not _VALUE.fullmatch(value):
+        raise ValueError(f"{value!r} is not a valid value; use up to 63 letters, digits, '-', '_' and '.'")
+
+
+def parse_taint(text: str) -> Taint:
+    """`KEY[=VALUE]:EFFECT`. Raises ValueError with a sentence fit for the user."""
+    pair, _, effect = text.rpartition(":")
+    if not pair or effect not in EFFECTS:
+        raise ValueError(f"{text!r} is not a taint; write KEY=VALUE:EFFECT, with one of {', '.join(EFFECTS)}")
+    key, _, value = pair.partition("=")
+    check_label(key, value)
+    return Taint(key, value, effect)
+
+
+def parse_late(text: str) -> Late:
+    """`WHAT@DELAY`, as `--late` takes it. Raises ValueError with a sentence fit for the user."""
+    what, _, delay = text.strip().rpartition("@")
+    kind, _, subject = what.partition(":")
+    if kind == "taint":
+        taint = parse_taint(subject)
+        return Late("taint", taint.key, parse_duration(delay), taint.value, taint.effect)
+    key, has_value, value = subject.partition("=")
+    if kind == "label":
+        check_label(key, value)
+        return Late("label", key, parse_duration(delay), value if has_value else None)
+    if kind == "resource":
+        check_label(key)
+        if has_value and amount(key, value) < 0:
+            raise ValueError(f"{value!r} is negative")
+        return Late("resource", key, parse_duration(delay), value.strip() if has_value else None)
+    forms = "label:KEY[=VALUE]@5s, resource:NAME[=QUANTITY]@5s or taint:KEY=VALUE:EFFECT@5s"
+    raise ValueError(f"{text!r} does not say what is late and by how much; write {forms}")

@@ -1,0 +1,84 @@
+"""The node that really arrives when a group grows, once everything on it has settled."""
+
+from podplan.objects import labels
+from podplan.objects.meta import Condition, Labels, ObjectMeta, Resources
+from podplan.objects.node import Node, NodeInfo, NodeSpec, NodeStatus
+from podplan.objects.node_groups import GPU, MADE_FOR_GROUP, NodeGroup
+from podplan.objects.quantity import GIB, MIB, Amounts, amounts, format_amount
+from podplan.objects.reserved import DISK, kept_from_pods
+
+WINDOWS_ADDRESSES = "vpc.amazonaws.com/PrivateIPv4Address"
+DEFAULT_MAX_PODS = 110
+DEFAULT_DISK_GIB = {"aws": 20, "azure": 128, "gce": 100, "clusterapi": 100, "generic": 100}
+# The share of advertised memory that the hypervisor and kernel take. It varies by type and image; these err high.
+MEMORY_OVERHEAD = {"aws": 0.075, "azure": 0.03, "gce": 0.03}
+# The zone label that each provider's disk driver adds.
+CSI_ZONE_LABELS = {
+    "aws": "topology.ebs.csi.aws.com/zone",
+    "azure": "topology.disk.csi.azure.com/zone",
+    "gce": "topology.gke.io/zone",
+}
+
+
+def real_node(group: NodeGroup, name: str, zone: str = "") -> Node:
+    """A Ready node. Where the group has a live node, a copy of that is closer to the truth."""
+    capacity = real_capacity(group)
+    kept = kept_from_pods(group, capacity)
+    allocatable = {resource: value - kept.get(resource, 0) for resource, value in capacity.items()}
+    version = group.real.kubelet_version
+    return Node(
+        api_version="v1",
+        metadata=ObjectMeta(name=name, labels=_labels(group, name, zone), annotations={MADE_FOR_GROUP: group.name}),
+        spec=NodeSpec(taints=group.real.taints),
+        status=NodeStatus(
+            capacity=as_quantities(capacity),
+            allocatable=as_quantities(allocatable),
+            conditions=(Condition("Ready", "True"),),
+            node_info=NodeInfo(version) if version else None,
+        ),
+    )
+
+
+def real_capacity(group: NodeGroup) -> Amounts:
+    """Without CPU and memory if the group's size is not known."""
+    size, real = group.size, group.real
+    capacity = {"pods": DEFAULT_MAX_PODS, DISK: real.disk_bytes or DEFAULT_DISK_GIB[group.provider] * GIB}
+    if size:
+        overhead = int(size.memory * MEMORY_OVERHEAD.get(group.provider, 0)) // MIB * MIB
+        capacity |= {"cpu": size.cpu, "memory": size.memory - overhead}
+        if size.gpus:
+            capacity[GPU] = size.gpus
+        if group.os == "windows" and size.addresses_per_interface:
+            # Windows nodes use one interface, and keep its first address for themselves.
+            capacity[WINDOWS_ADDRESSES] = size.addresses_per_interface - 1
+        elif size.max_pods:
+            capacity["pods"] = size.max_pods
+    if real.max_pods is not None:
+        capacity["pods"] = real.max_pods
+    return capacity | amounts(real.resources)
+
+
+def as_quantities(values: Amounts) -> Resources:
+    return {resource: format_amount(resource, value) for resource, value in values.items()}
+
+
+def _labels(group: NodeGroup, name: str, zone: str) -> Labels:
+    arch = group.size.arch if group.size else "amd64"
+    usual = {
+        labels.OS: group.os,
+        labels.ARCH: arch,
+        "beta.kubernetes.io/os": group.os,
+        "beta.kubernetes.io/arch": arch,
+        labels.INSTANCE_TYPE: group.instance_type,
+        labels.REGION: group.region,
+        labels.ZONE: zone,
+    }
+    if group.provider in CSI_ZONE_LABELS:
+        usual |= {
+            "beta.kubernetes.io/instance-type": group.instance_type,
+            labels.BETA_REGION: group.region,
+            labels.BETA_ZONE: zone,
+            CSI_ZONE_LABELS[group.provider]: zone,
+        }
+    known = {key: value for key, value in usual.items() if value}
+    return known | group.members.labels | group.real.labels | {labels.HOSTNAME: name}
