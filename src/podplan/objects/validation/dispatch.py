@@ -1,0 +1,73 @@
+"""Checks an object's metadata, then hands it to the check for its kind."""
+
+from collections.abc import Callable
+from typing import Any
+
+from podplan.objects.errors import field_error
+from podplan.objects.meta import KubeObject
+from podplan.objects.releases import Release
+from podplan.objects.validation import names, nodes, pods, policies, storage, workloads
+from podplan.objects.validation.rules import Invalid, Rules
+from podplan.objects.validation.values import INT64, check_range, check_time
+
+_CHECKS: dict[str, Callable[[Any, Rules], None]] = {
+    "Node": nodes.check_node,
+    "Pod": pods.check_pod,
+    "Deployment": workloads.check_workload,
+    "ReplicaSet": workloads.check_workload,
+    "ReplicationController": workloads.check_workload,
+    "StatefulSet": workloads.check_workload,
+    "DaemonSet": workloads.check_workload,
+    "Job": workloads.check_workload,
+    "HorizontalPodAutoscaler": workloads.check_autoscaler,
+    "Service": policies.check_service,
+    "PodDisruptionBudget": policies.check_budget,
+    "PriorityClass": policies.check_priority_class,
+    "RuntimeClass": policies.check_runtime_class,
+    "LimitRange": policies.check_limit_range,
+    "ResourceQuota": policies.check_quota,
+    "MutatingWebhookConfiguration": policies.check_webhooks,
+    "ValidatingWebhookConfiguration": policies.check_webhooks,
+    "PersistentVolumeClaim": storage.check_claim,
+    "PersistentVolume": storage.check_volume,
+    "StorageClass": storage.check_storage_class,
+    "CSINode": storage.check_csi_node,
+    "CSIStorageCapacity": storage.check_storage_capacity,
+}
+_SPELLINGS = {
+    "Namespace": names.DNS_LABEL,
+    "Service": names.DNS_LABEL,
+    "PodDisruptionBudget": names.PATH_SEGMENT,
+    "CSIDriver": names.PATH_SEGMENT,
+}
+
+
+def validate(obj: KubeObject, release: Release) -> None:
+    """Raises InputError for the first field at fault. Takes an object as written, before any defaulting."""
+    rules = Rules(release, not obj.metadata.uid)
+    try:
+        _check_metadata(obj, rules)
+        if check := _CHECKS.get(type(obj).__name__):
+            check(obj, rules)
+    except Invalid as invalid:
+        raise field_error(obj, invalid.path, invalid.problem) from None
+
+
+def _check_metadata(obj: KubeObject, rules: Rules) -> None:
+    metadata = obj.metadata
+    check_time(metadata.creation_timestamp, ("metadata", "creationTimestamp"))
+    check_time(metadata.deletion_timestamp, ("metadata", "deletionTimestamp"))
+    check_range(metadata.deletion_grace_period_seconds, ("metadata", "deletionGracePeriodSeconds"), -INT64, INT64)
+    if not rules.strict:
+        return
+    spelling = _SPELLINGS.get(obj.kind, names.DNS_SUBDOMAIN)
+    if metadata.generate_name and not metadata.name:
+        # The server cuts the prefix short and adds five characters.
+        spelling.check(metadata.generate_name[:58] + "x", ("metadata", "generateName"))
+    else:
+        spelling.check(metadata.name, ("metadata", "name"))
+    if obj.namespaced and metadata.namespace:
+        names.DNS_LABEL.check(metadata.namespace, ("metadata", "namespace"))
+    names.check_labels_and_annotations(metadata, ("metadata",))
+    if sum(owner.controller for owner in metadata.owner_references) > 1:
+        raise Invalid(("metadata", "ownerReferences"), "only one owner can be the controller")

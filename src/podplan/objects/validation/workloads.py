@@ -1,0 +1,83 @@
+"""The owners of pods: their counts, selectors, templates and strategies."""
+
+from msgspec import ValidationError, convert
+
+from podplan.objects.meta import Labels, LabelSelector
+from podplan.objects.selectors import format_selector, from_label_selector, from_labels, matches
+from podplan.objects.validation.names import check_labels_and_annotations
+from podplan.objects.validation.pods import check_pod_spec
+from podplan.objects.validation.rules import Invalid, Rules
+from podplan.objects.validation.selectors import check_label_selector
+from podplan.objects.validation.storage import check_claim_template
+from podplan.objects.validation.strategies import check_strategy
+from podplan.objects.validation.values import check_range, check_replicas, check_set, check_time
+from podplan.objects.workloads import HorizontalPodAutoscaler, Job, ReplicationController, Workload
+
+_SELECTOR = ("spec", "selector")
+_TEMPLATE_METADATA = ("spec", "template", "metadata")
+_POD_SPEC = ("spec", "template", "spec")
+
+
+def check_workload(workload: Workload, rules: Rules) -> None:
+    spec, metadata = workload.spec, workload.spec.template.metadata
+    _check_counts(workload)
+    check_label_selector(_read_selector(workload), _SELECTOR, rules)
+    check_time(metadata.creation_timestamp, (*_TEMPLATE_METADATA, "creationTimestamp"))
+    check_time(metadata.deletion_timestamp, (*_TEMPLATE_METADATA, "deletionTimestamp"))
+    check_pod_spec(spec.template.spec, _POD_SPEC, rules)
+    check_strategy(workload, rules)
+    for index, claim in enumerate(spec.volume_claim_templates):
+        check_claim_template(claim, ("spec", "volumeClaimTemplates", index), rules)
+    if not rules.strict:
+        return
+    check_labels_and_annotations(metadata, _TEMPLATE_METADATA)
+    _check_selects_own_pods(workload)
+    if spec.template.spec.active_deadline_seconds is not None and not isinstance(workload, Job):
+        raise Invalid((*_POD_SPEC, "activeDeadlineSeconds"), f"cannot be set in a {workload.kind}")
+
+
+def check_autoscaler(autoscaler: HorizontalPodAutoscaler, rules: Rules) -> None:
+    spec = autoscaler.spec
+    check_range(spec.min_replicas, ("spec", "minReplicas"))
+    check_range(spec.max_replicas, ("spec", "maxReplicas"), 1)
+    if not rules.strict:
+        return
+    check_set(spec.scale_target_ref.kind, ("spec", "scaleTargetRef", "kind"))
+    check_set(spec.scale_target_ref.name, ("spec", "scaleTargetRef", "name"))
+    if spec.max_replicas < spec.min_replicas:
+        raise Invalid(("spec", "maxReplicas"), f"must be at least minReplicas, which is {spec.min_replicas}")
+
+
+def _check_counts(workload: Workload) -> None:
+    spec = workload.spec
+    check_replicas(spec.replicas, ("spec", "replicas"))
+    check_range(spec.parallelism, ("spec", "parallelism"))
+    check_range(spec.completions, ("spec", "completions"))
+    at_once = spec.parallelism if spec.completions is None else min(spec.parallelism, spec.completions)
+    check_replicas(at_once, ("spec", "parallelism"))
+    check_range(spec.backoff_limit, ("spec", "backoffLimit"))
+    check_range(spec.min_ready_seconds, ("spec", "minReadySeconds"))
+    if spec.ordinals:
+        check_range(spec.ordinals.start, ("spec", "ordinals", "start"))
+
+
+def _read_selector(workload: Workload) -> LabelSelector:
+    try:
+        if isinstance(workload, ReplicationController):
+            convert(workload.spec.selector or {}, Labels)
+        return workload.selector
+    except ValidationError as error:
+        raise Invalid(_SELECTOR, f"is not a selector: {error}") from None
+
+
+def _check_selects_own_pods(workload: Workload) -> None:
+    selector, labels = from_label_selector(workload.selector), workload.spec.template.metadata.labels
+    if isinstance(workload, ReplicationController):
+        check_set(selector, _SELECTOR)
+    elif not isinstance(workload, Job):
+        check_set(workload.spec.selector is not None, _SELECTOR)
+        if not selector:
+            raise Invalid(_SELECTOR, "needs matchLabels or matchExpressions")
+    if not matches(selector, labels):
+        carried = format_selector(from_labels(labels)) if labels else "no labels"
+        raise Invalid(_SELECTOR, f"selects {format_selector(selector)}, but the pod template carries {carried}")
