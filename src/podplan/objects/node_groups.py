@@ -35,6 +35,8 @@ class InstanceSize(HashableFields, frozen=True):
     # AWS only: the pods that the VPC network plugin has addresses for, and the addresses of one interface.
     max_pods: int = 0
     addresses_per_interface: int = 0
+    # What a real node calls them. The autoscaler takes every GPU for an Nvidia one.
+    gpu_resource: str = GPU
 
 
 class Late(HashableFields, frozen=True):

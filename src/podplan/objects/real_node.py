@@ -1,9 +1,11 @@
 """The node that really arrives when a group grows, once everything on it has settled."""
 
+import re
+
 from podplan.objects import labels
 from podplan.objects.meta import Condition, Labels, ObjectMeta, Resources
 from podplan.objects.node import Node, NodeInfo, NodeSpec, NodeStatus
-from podplan.objects.node_groups import GPU, MADE_FOR_GROUP, NodeGroup
+from podplan.objects.node_groups import MADE_FOR_GROUP, NodeGroup
 from podplan.objects.quantity import GIB, MIB, Amounts, amounts, format_amount
 from podplan.objects.reserved import DISK, kept_from_pods
 
@@ -18,6 +20,8 @@ CSI_ZONE_LABELS = {
     "azure": "topology.disk.csi.azure.com/zone",
     "gce": "topology.gke.io/zone",
 }
+# Standard_E8-2s_v5 is listed with 8 CPUs, and has 2 of them switched on.
+_AZURE_CONSTRAINED = re.compile(r"Standard_[A-Z]+[0-9]+-([0-9]{1,3})", re.IGNORECASE)
 
 
 def real_node(group: NodeGroup, name: str, zone: str = "") -> Node:
@@ -46,8 +50,10 @@ def real_capacity(group: NodeGroup) -> Amounts:
     if size:
         overhead = int(size.memory * MEMORY_OVERHEAD.get(group.provider, 0)) // MIB * MIB
         capacity |= {"cpu": size.cpu, "memory": size.memory - overhead}
+        if constrained := _AZURE_CONSTRAINED.match(group.instance_type):
+            capacity["cpu"] = int(constrained[1]) * 1000
         if size.gpus:
-            capacity[GPU] = size.gpus
+            capacity[size.gpu_resource] = size.gpus
         if group.os == "windows" and size.addresses_per_interface:
             # Windows nodes use one interface, and keep its first address for themselves.
             capacity[WINDOWS_ADDRESSES] = size.addresses_per_interface - 1

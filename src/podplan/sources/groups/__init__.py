@@ -1,0 +1,1 @@
+"""Node groups and described nodes."""
