@@ -12,8 +12,9 @@ from podplan.objects.errors import InputError
 from podplan.objects.inventory import Inventory
 from podplan.objects.labels import HOSTNAME
 from podplan.objects.node_groups import GPU, InstanceSize, NodeGroup, Registered, check_label, parse_taint
-from podplan.objects.quantity import MIB, amount, format_amount
+from podplan.objects.quantity import GIB, MIB, amount, format_amount
 from podplan.objects.real_node import real_node
+from podplan.objects.reserved import DISK
 from podplan.sources.groups.instance_types import find_instance_type, unknown_type
 
 MOST_NODES = 20_000
@@ -66,10 +67,11 @@ def _free_names(prefix: str, used: set[str]) -> Iterator[str]:
 
 def _assumption(spec: str, group: NodeGroup) -> Assumption:
     offered = real_node(group, group.name).allocatable
+    disk = amount(DISK, offered[DISK]) // GIB
     reserved = "nothing reserved" if group.provider == "generic" else "the provider's usual amounts reserved"
     return Assumption(
         f"Each node of {spec} offers {offered['cpu']} CPU, {offered['memory']} of memory, "
-        f"{amount('disk', offered['ephemeral-storage']) // 2**30}Gi of disk and {offered['pods']} pods, with {reserved}.",
+        f"{disk}Gi of disk and {offered['pods']} pods, with {reserved}.",
         "--nodes",
     )
 
