@@ -1,0 +1,155 @@
+"""Documents to an inventory: opens lists, picks the kinds that podplan reads, and notes what it passes over."""
+
+from collections import Counter
+from typing import Any
+
+from msgspec.structs import replace
+
+from podplan.objects.caveats import Unknown
+from podplan.objects.errors import InputError
+from podplan.objects.inventory import Inventory
+from podplan.objects.kinds import KINDS, kind_named
+from podplan.objects.meta import KubeObject, make_ref
+from podplan.sources import addons, recognition, sniffing
+from podplan.sources.decoding import decode_object, dig
+from podplan.sources.documents import Document
+from podplan.sources.origins import place
+
+
+class Collector:
+    def __init__(self, namespace: str = "default", *, manifests: bool = False, lint: bool = True) -> None:
+        self.inventory = Inventory()
+        self.namespace = namespace
+        self.manifests = manifests
+        self.lists_seen: Counter[str] = Counter()
+        self._lint = lint
+        self._generated_names = 0
+        self._conflicts: list[tuple[KubeObject, KubeObject]] = []
+
+    def add_document(self, document: Document) -> bool:
+        """Whether the document was Kubernetes data, of whatever kind."""
+        value = document.value
+        if isinstance(value, list):
+            found = [self.add_item(document.at(index), "", "") for index in range(len(value))]
+            return any(found)
+        if not isinstance(value, dict):
+            return False
+        # podplan's own formats are told apart here: a reader for `kind: Snapshot` goes before the refusal.
+        if value.get("apiVersion") == "podplan/v1":
+            raise InputError(f"{place(document.origin)}: is a podplan {value.get('kind')}, not Kubernetes objects")
+        if _is_list(value):
+            self._add_list(document)
+            return True
+        if "kind" not in value and (version := recognition.server_version(value)):
+            self.inventory.server_version = version
+            return True
+        return self._add_object(document, value.get("kind"), value.get("apiVersion"))
+
+    def add_item(self, item: Document, list_kind: str, api_version: str) -> bool:
+        """An item of a list, which may leave its kind to the list."""
+        value = item.value
+        if not isinstance(value, dict) or value.get("kind") or _is_list(value):
+            return self.add_document(item)
+        kind = list_kind.removesuffix("List")
+        if not kind and dig(value, "metadata", "uid"):
+            kind = recognition.kind_by_shape(value)
+            if not kind:
+                return False
+        return self._add_object(item, kind, value.get("apiVersion") or (api_version if list_kind != "List" else ""))
+
+    def check_list(self, shell: Document) -> None:
+        """Look at what a list says about itself."""
+        value, file = shell.value, shell.origin.file
+        self.lists_seen[str(value.get("kind"))] += 1
+        if "apiVersion" in value and "kind" not in value:
+            raise InputError(f"{file}: the list has no `kind: List` line, which kubectl prints last; was it cut off?")
+        if dig(value, "metadata", "continue"):
+            summary = f"{file} holds one page of a longer list, so objects may be missing."
+            self.inventory.unknowns.append(Unknown(summary, remedy=sniffing.DUMP_COMMAND))
+
+    def keep(self, obj: KubeObject) -> None:
+        named = self.inventory.objects.setdefault(obj.kind, {})
+        key = (obj.metadata.namespace, obj.metadata.name)
+        if (earlier := named.get(key)) and replace(earlier, source=None) != replace(obj, source=None):
+            self._conflicts.append((earlier, obj))
+        named[key] = obj
+
+    def keep_command_line(self, kind: str, ref: str, value: dict[str, Any]) -> None:
+        if (words := addons.command_line(kind, value)) is not None:
+            self.inventory.arguments[ref] = words
+
+    def finish(self) -> Inventory:
+        if self._conflicts:
+            earlier, later = self._conflicts[0]
+            more = f" The same goes for {len(self._conflicts) - 1} more." if len(self._conflicts) > 1 else ""
+            self.inventory.notes.append(
+                f"{later.ref} differs between {place(earlier.source)} and {place(later.source)}; "
+                f"the second is used.{more}"
+            )
+        return self.inventory
+
+    def _add_list(self, document: Document) -> None:
+        value = document.value
+        self.check_list(document)
+        items = value.get("items") or []
+        if not isinstance(items, list):
+            raise InputError(f"{place(document.origin, ('items',))}: items: expected a list")
+        list_kind, api_version = str(value.get("kind") or "List"), str(value.get("apiVersion") or "")
+        for index, item in enumerate(items):
+            if item is not None and not isinstance(item, dict) and "kind" in value:
+                raise InputError(f"{place(document.origin, ('items', index))}: items[{index}]: expected an object")
+            self.add_item(document.at("items", index), list_kind, api_version)
+
+    def _add_object(self, document: Document, kind_name: Any, api_version: Any) -> bool:
+        value, origin = document.value, document.origin
+        if not kind_name or not isinstance(kind_name, str):
+            if dig(value, "metadata", "name") and ("spec" in value or "apiVersion" in value):
+                raise InputError(f"{place(origin)}: {value['metadata']['name']}: kind: is missing")
+            return False
+        if kind_name == "DeschedulerPolicy":
+            self.keep(addons.policy_config_map(value, origin))
+            return True
+        kind = recognition.known_kind(kind_name, str(api_version or ""))
+        if kind is None:
+            return self._pass_over(document, kind_name, str(api_version or ""))
+        if kind_name == "ConfigMap" and not addons.is_wanted_config_map(value):
+            return True
+        obj = decode_object(value, kind, origin, self.namespace)
+        if not obj.metadata.name:
+            self._generated_names += 1
+            obj.metadata.name = f"{obj.metadata.generate_name}{self._generated_names:05d}"
+        if "{{" in obj.ref:
+            sniffing.refuse_template(origin.file, obj.ref, origin.line(("metadata", "name")) or 1)
+        if "apiVersion" not in value and api_version:
+            obj.api_version = api_version
+        self.keep(obj)
+        self.keep_command_line(kind_name, obj.ref, value)
+        if self._lint and not obj.metadata.uid:
+            from podplan.sources.lint import suspicious_fields
+
+            self.inventory.notes += suspicious_fields({**value, "kind": kind_name}, origin)
+        return True
+
+    def _pass_over(self, document: Document, kind_name: str, api_version: str) -> bool:
+        value, group = document.value, api_version.rpartition("/")[0]
+        if "." not in group and kind_name not in KINDS and (meant := kind_named(kind_name.strip())):
+            where = place(document.origin, ("kind",))
+            raise InputError(f"{where}: kind: there is no kind {kind_name!r}; write {meant.name}")
+        name = dig(value, "metadata", "name") or dig(value, "metadata", "generateName")
+        namespace = dig(value, "metadata", "namespace") or self.namespace
+        ref = make_ref(f"{kind_name}.{group}" if "." in group else kind_name, str(namespace), str(name))
+        if kind_name == "CronJob":
+            self.keep_command_line(kind_name, ref, value)
+        if self.manifests and recognition.creates_pods(kind_name, value):
+            summary = f"{ref} ({place(document.origin)}) creates pods, and podplan does not model its kind."
+            remedy = "Give its pod template as a Deployment or a Job to see where the pods land."
+            self.inventory.unknowns.append(Unknown(summary, (ref,), remedy))
+        return bool(name) and kind_name != "Kustomization"
+
+
+def _is_list(value: dict[str, Any]) -> bool:
+    kind = value.get("kind")
+    if isinstance(kind, str):
+        return kind.endswith("List") and ("items" in value or not dig(value, "metadata", "name"))
+    items = value.get("items")
+    return isinstance(items, list) and any(dig(item, "metadata") for item in items)

@@ -1,0 +1,118 @@
+"""One plain value to one typed object, with errors that name the file, line, object and field."""
+
+import json
+import re
+from typing import Any
+
+from msgspec import ValidationError, convert
+
+from podplan.objects.errors import InputError
+from podplan.objects.kinds import Kind
+from podplan.objects.meta import KubeObject, Labels, LabelSelector, make_ref
+from podplan.objects.origin import FieldPath, Origin, dotted
+from podplan.objects.workloads import ReplicationController, Workload
+from podplan.sources.origins import place
+from podplan.sources.syntax.yaml_scalars import whole_if_possible
+
+_COMPLAINT = re.compile(r"Expected `(?P<wanted>.*?)`, got `(?P<got>.*?)`")
+_STEP = re.compile(r"\.([^.\[`]+)|\[(\d+|\.\.\.)\]")
+_TYPES = {"str": str, "int": int, "float": float, "bool": bool, "object": dict, "array": list}
+_WORDS = {
+    "str": "text",
+    "int": "a whole number",
+    "float": "a number",
+    "bool": "true or false",
+    "object": "a mapping",
+    "array": "a list",
+}
+
+
+def decode_object(value: dict[str, Any], kind: Kind, origin: Origin, namespace: str) -> KubeObject:
+    try:
+        obj = convert(value, kind.type)
+        if not has_sound_selector(obj):
+            raise ValidationError
+    except ValidationError:
+        obj = _decode_leniently(as_the_server_reads(value), kind, origin, namespace)
+    obj.source = origin
+    obj.api_version = obj.api_version or kind.api_versions[0]
+    obj.metadata.namespace = (obj.metadata.namespace or namespace) if kind.type.namespaced else ""
+    if not obj.metadata.name and not obj.metadata.generate_name:
+        raise InputError(f"{place(origin, ('metadata',))}: {kind.name}: metadata.name: is missing")
+    return obj
+
+
+def has_sound_selector(obj: KubeObject) -> bool:
+    """A workload's selector has two shapes, so decoding the object does not check it."""
+    if not isinstance(obj, Workload) or obj.spec.selector is None:
+        return True
+    try:
+        convert(obj.spec.selector, _selector_type(obj))
+    except ValidationError:
+        return False
+    return True
+
+
+def as_the_server_reads(value: Any) -> Any:
+    """Without nulls, and with 3.0 as 3."""
+    if isinstance(value, dict):
+        return {key: as_the_server_reads(item) for key, item in value.items() if item is not None}
+    if isinstance(value, list | tuple):
+        return [as_the_server_reads(item) for item in value if item is not None]
+    return whole_if_possible(value) if isinstance(value, float) else value
+
+
+def dig(value: Any, *path: str) -> Any:
+    """The value below these keys, or None."""
+    for key in path:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def _selector_type(workload: Workload) -> Any:
+    return Labels if isinstance(workload, ReplicationController) else LabelSelector
+
+
+def _decode_leniently(value: dict[str, Any], kind: Kind, origin: Origin, namespace: str) -> KubeObject:
+    below: FieldPath = ()
+    try:
+        obj = convert(value, kind.type)
+        if isinstance(obj, Workload) and obj.spec.selector is not None:
+            below = ("spec", "selector")
+            convert(obj.spec.selector, _selector_type(obj))
+    except ValidationError as error:
+        path, problem = _explain(str(error), value, below)
+        own_namespace = (dig(value, "metadata", "namespace") or namespace) if kind.type.namespaced else ""
+        ref = make_ref(kind.name, str(own_namespace), str(dig(value, "metadata", "name") or "?"))
+        raise InputError(f"{place(origin, path)}: {ref}: {dotted(path)}: {problem}") from None
+    return obj
+
+
+def _explain(message: str, value: Any, below: FieldPath) -> tuple[FieldPath, str]:
+    """Turn msgspec's complaint into a field path and a sentence."""
+    problem, _, where = message.partition(" - at ")
+    complaint = _COMPLAINT.match(problem)
+    got = _TYPES.get(complaint["got"]) if complaint else None
+    steps = [key or (int(index) if index.isdigit() else ...) for key, index in _STEP.findall(where)]
+    path: list[str | int] = []
+    for step in (*below, *steps):
+        # msgspec does not say which key of a mapping it means.
+        found = next((key for key, item in value.items() if type(item) is got), None) if step is ... else step
+        if found is None:
+            break
+        path.append(found)
+        value = value[found]
+    if not complaint or got is None:
+        return tuple(path), problem
+    wanted = [name for name in complaint["wanted"].split(" | ") if name in _WORDS]
+    expected = " or ".join(_WORDS[name] for name in wanted if name != "int" or "float" not in wanted)
+    shown = _WORDS[complaint["got"]] if got in (dict, list) else json.dumps(value, default=str)[:60]
+    return tuple(path), f"expected {expected}, got {shown}{_advice(wanted, value)}"
+
+
+def _advice(wanted: list[str], value: Any) -> str:
+    if wanted == ["str"] and isinstance(value, int | float):
+        return "; put it in quotes"
+    if isinstance(value, str) and (("int" in wanted and value.isdigit()) or "bool" in wanted):
+        return "; write it without quotes"
+    return "; start each item with a dash" if wanted == ["array"] and isinstance(value, dict) else ""

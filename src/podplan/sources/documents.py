@@ -1,0 +1,66 @@
+"""Any JSON or YAML file, as people save it, as plain values that know their lines."""
+
+from typing import Any
+
+from msgspec import Struct
+
+from podplan.objects.errors import InputError
+from podplan.objects.origin import Origin
+from podplan.sources import sniffing
+from podplan.sources.opening import HEAD_BYTES, PathLike, open_file, packing
+from podplan.sources.origins import inside
+from podplan.sources.syntax import encodings
+from podplan.sources.syntax.excerpts import Excerpt, Source, TextOrigin, split
+
+
+class Document(Struct, frozen=True):
+    value: Any
+    origin: Origin
+
+    def at(self, *path: str | int) -> "Document":
+        """The part of this document below these keys and indexes."""
+        value = self.value
+        for step in path:
+            value = value[step]
+        return Document(value, inside(self.origin, path, value))
+
+
+def read_text(path: PathLike) -> str:
+    """The text of a file in any common encoding, gzipped or not, with `\\n` line ends. `-` is stdin."""
+    return _read(path)[0].replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_documents(path: PathLike) -> list[Document]:
+    return _parse(*_read(path))
+
+
+def parse_documents(text: str, name: str) -> list[Document]:
+    """The documents that are not empty. `name` stands for the file in errors."""
+    return _parse(text, Source(name))
+
+
+def documents_in(excerpt: Excerpt) -> list[Document]:
+    try:
+        return [Document(value, TextOrigin(part)) for part, value in excerpt.parse() if value is not None]
+    except InputError:
+        sniffing.refuse_template(excerpt.source.name, excerpt.text, excerpt.first_line)
+        raise
+
+
+def _parse(text: str, source: Source) -> list[Document]:
+    sniffing.refuse_log(source.name, text)
+    return [document for excerpt in split(text, source) for document in documents_in(excerpt)]
+
+
+def _read(path: PathLike) -> tuple[str, Source]:
+    blob = open_file(path)
+    name = blob.source.name
+    if blob.data is not None and packing(blob.data[:HEAD_BYTES]):
+        from podplan.sources.archives import unpack
+
+        blob, *others = unpack(name, blob.data, is_member=False) or [blob]
+        if others or blob.source.name != name or packing((blob.data or b"")[:HEAD_BYTES]):
+            raise InputError(f"{name}: is an archive; give one file")
+    data = blob.data or b""
+    sniffing.refuse_binary(name, data[:HEAD_BYTES])
+    return encodings.decode(data[:])[0], blob.source

@@ -1,0 +1,150 @@
+"""Sends each file to the reader that its content calls for, and accounts for the files that hold nothing."""
+
+import re
+from collections.abc import Iterable
+
+from podplan.objects.caveats import Unknown
+from podplan.objects.errors import InputError
+from podplan.objects.inventory import Inventory
+from podplan.sources import sniffing
+from podplan.sources.collector import Collector
+from podplan.sources.documents import Document, documents_in
+from podplan.sources.opening import HEAD_BYTES, LARGE_BYTES, Blob, Buffer
+from podplan.sources.origins import place
+from podplan.sources.syntax import encodings, pastes
+from podplan.sources.syntax.excerpts import Excerpt, split
+
+_NAMED_SKIPS = 3
+_OBJECT_PART = re.compile(r"^[ \t]*(?:spec|metadata|status|template|containers):", re.MULTILINE)
+_OTHER_OPTIONS = {
+    "Kustomization": "give its folder with -k",
+    "KubeSchedulerConfiguration": "give it with --scheduler-config",
+    "Policy": "give it with --scheduler-config",
+    "Config": "give it with --kubeconfig",
+}
+
+
+class FileReader:
+    def __init__(self, collector: Collector) -> None:
+        self._collector = collector
+        self._notes = collector.inventory.notes
+        self._partials: list[Inventory] = []
+
+    def read(self, name: str, blobs: Iterable[Blob]) -> None:
+        """All that one of the user's paths holds."""
+        skipped: list[str] = []
+        found = False
+        self._collector.lists_seen.clear()
+        for blob in blobs:
+            if blob.data is not None and self._read_file(blob, blob.data):
+                found = True
+            else:
+                skipped.append(blob.source.name.removeprefix(name).lstrip("/\\") or blob.source.name)
+        if not found:
+            raise InputError(f"{name}: holds no Kubernetes objects; {self._wanted()}")
+        if skipped:
+            more = f" and {len(skipped) - _NAMED_SKIPS} more" if len(skipped) > _NAMED_SKIPS else ""
+            self._notes.append(f"{name}: skipped, as they hold no objects: {', '.join(skipped[:_NAMED_SKIPS])}{more}")
+        self._check_namespaces_dumped(name)
+
+    def finish(self) -> Inventory:
+        inventory = self._collector.finish()
+        for partial in self._partials:
+            from podplan.sources.text import merge_partial
+
+            merge_partial(inventory, partial)
+        return inventory
+
+    def _read_file(self, blob: Blob, data: Buffer) -> bool:
+        name, head = blob.source.name, data[:HEAD_BYTES]
+        if blob.is_member and not sniffing.may_hold_objects(head):
+            return False
+        sniffing.refuse_binary(name, head)
+        if len(data) >= LARGE_BYTES and not self._collector.manifests:
+            from podplan.sources.bulk import read_large_list
+
+            if read_large_list(blob.source, data, self._collector):
+                return True
+        sniffing.refuse_log(name, encodings.preview(head))
+        text = encodings.decode(data[:])[0]
+        if blob.is_member and "```" in text and pastes.has_prose(text) and not self._is_kubectl_text(text):
+            return False
+        if not blob.is_member and not text.strip():
+            raise InputError(f"{name}: is empty")
+        return self._read_text(blob, text)
+
+    def _read_text(self, blob: Blob, text: str) -> bool:
+        read: list[Excerpt] = []
+        unread: list[Excerpt] = []
+        for excerpt in split(text, blob.source):
+            documents = self._documents(excerpt, blob)
+            found = [self._collector.add_document(document) for document in documents]
+            (read if any(found) else unread).append(excerpt)
+            for document, was_found in zip(documents, found, strict=True):
+                if not was_found:
+                    self._point_to_other_option(document, blob)
+        if (unread or not read) and self._is_kubectl_text(rest := _without(text, read)):
+            from podplan.sources.text import read_kubectl_text
+
+            self._partials.append(read_kubectl_text(rest, blob.source.name))
+            return True
+        for excerpt in unread if read else ():
+            if part := _OBJECT_PART.search(excerpt.text):
+                raise excerpt.error("this part of an object has no kind; is the --- above it misplaced?", part.start())
+            start = excerpt.line_at(len(excerpt.text) - len(excerpt.text.lstrip()))
+            self._notes.append(f"{blob.source.name}:{start}: skipped, as it is not a Kubernetes object")
+        return bool(read)
+
+    def _documents(self, excerpt: Excerpt, blob: Blob) -> list[Document]:
+        if not sniffing.mentions_objects(excerpt.text):
+            return []
+        try:
+            return documents_in(excerpt)
+        except InputError:
+            # A broken manifest in a folder is an error; a broken file of another sort is none of our business.
+            is_foreign = blob.is_member and not sniffing.declares_kind(excerpt.text)
+            if is_foreign or (not _has_top_level_kind(excerpt.text) and self._is_kubectl_text(excerpt.text)):
+                return []
+            raise
+
+    def _is_kubectl_text(self, text: str) -> bool:
+        if self._collector.manifests or text.startswith(("{", "[\n")):
+            return False
+        from podplan.sources.text import looks_like_kubectl_text
+
+        return looks_like_kubectl_text(text)
+
+    def _point_to_other_option(self, document: Document, blob: Blob) -> None:
+        kind = document.value.get("kind") if isinstance(document.value, dict) else None
+        if isinstance(kind, str) and kind in _OTHER_OPTIONS:
+            message = f"{place(document.origin)}: is a {kind}, not an object of a cluster; {_OTHER_OPTIONS[kind]}"
+            if not blob.is_member:
+                raise InputError(message)
+            self._notes.append(message)
+
+    def _check_namespaces_dumped(self, name: str) -> None:
+        """`kubectl cluster-info dump` prints these lists for each namespace, by default for only two of them."""
+        seen = self._collector.lists_seen
+        if seen["NodeList"] and 0 < seen["PodList"] == seen["EventList"] == seen["ReplicationControllerList"] <= 2:
+            summary = f"{name} is a cluster-info dump of only some namespaces, so nodes may be fuller than they look."
+            unknown = Unknown(summary, remedy="kubectl cluster-info dump --all-namespaces")
+            self._collector.inventory.unknowns.append(unknown)
+
+    def _wanted(self) -> str:
+        if self._collector.manifests:
+            return "give JSON or YAML manifests, each with an apiVersion, a kind and a metadata.name"
+        return f"give the output of `{sniffing.DUMP_COMMAND}`"
+
+
+def _has_top_level_kind(text: str) -> bool:
+    return bool(re.search(r'^(?:kind|apiVersion):|\A\s*\{\s*"', text, re.MULTILINE))
+
+
+def _without(text: str, excerpts: list[Excerpt]) -> str:
+    """The text with these parts blanked out."""
+    parts, position = [], 0
+    for excerpt in excerpts:
+        end = excerpt.offset + len(excerpt.text)
+        parts += [text[position : excerpt.offset], "\n" * excerpt.text.count("\n")]
+        position = end
+    return "".join(parts) + text[position:]

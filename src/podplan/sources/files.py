@@ -1,0 +1,66 @@
+"""A cluster or manifests out of files, folders, archives and stdin."""
+
+import gc
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from podplan.objects.errors import InputError
+from podplan.objects.inventory import Inventory
+from podplan.objects.meta import KubeObject
+from podplan.sources.collector import Collector
+from podplan.sources.documents import Document
+from podplan.sources.file_reader import FileReader
+from podplan.sources.opening import Blob, PathLike, open_path
+from podplan.sources.origins import ValueOrigin, place
+from podplan.sources.syntax.excerpts import Source
+
+
+def read_cluster(paths: Iterable[PathLike]) -> Inventory:
+    reader = FileReader(Collector())
+    with collection_paused():
+        for path in paths:
+            reader.read(os.fspath(path), open_path(path))
+    return reader.finish()
+
+
+def read_manifests(
+    paths: Iterable[PathLike], kustomize_dirs: Iterable[PathLike] = (), namespace: str = "default"
+) -> Inventory:
+    reader = FileReader(Collector(namespace or "default", manifests=True))
+    for path in paths:
+        reader.read(os.fspath(path), open_path(path))
+    for folder in map(os.fspath, kustomize_dirs):
+        from podplan.sources.kubectl import kustomize
+
+        source = Source(f"<kustomize {folder}>", why_not_editable=f"kustomize renders it; edit the files in {folder}")
+        reader.read(folder, [Blob(source, kustomize(folder))])
+    return reader.finish()
+
+
+def objects_from(document: Document | dict[str, Any], namespace: str = "default") -> list[KubeObject]:
+    """The objects in one document: itself, or the items of a list."""
+    return list(manifests_from(document, namespace))
+
+
+def manifests_from(document: Document | dict[str, Any], namespace: str = "default") -> Inventory:
+    """Like `objects_from`, with the notes and unknowns that a file would get."""
+    if not isinstance(document, Document):
+        document = Document(document, ValueOrigin(document))
+    collector = Collector(namespace or "default", manifests=True)
+    if not collector.add_document(document):
+        raise InputError(f"{place(document.origin)}: is not a Kubernetes object: it needs a kind and a metadata.name")
+    return collector.finish()
+
+
+@contextmanager
+def collection_paused() -> Iterator[None]:
+    """Decoding makes millions of objects and no cycles, so looking for garbage only slows it down."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

@@ -1,0 +1,42 @@
+"""Runs the user's own command-line tools."""
+
+import os
+import shutil
+from pathlib import Path
+from typing import NamedTuple
+
+from podplan.objects.errors import InputError
+
+
+class Finished(NamedTuple):
+    ok: bool
+    output: bytes
+    complaint: str
+
+
+def run(command: list[str]) -> Finished:
+    import subprocess
+
+    try:
+        # stdin may hold manifests for podplan, but a login plugin may need the terminal.
+        stdin = None if os.isatty(0) else subprocess.DEVNULL
+        process = subprocess.run(command, stdin=stdin, capture_output=True, check=False)
+    except OSError as error:
+        raise InputError(f"cannot run {command[0]}: {error.strerror}") from None
+    return Finished(process.returncode == 0, process.stdout, process.stderr.decode(errors="replace").strip())
+
+
+def kustomize(folder: str) -> bytes:
+    if not Path(folder).is_dir():
+        raise InputError(f"{folder}: no such folder; -k takes a folder with a kustomization.yaml")
+    # An absolute path is never taken for a flag or a URL.
+    target = str(Path(folder).absolute())
+    if program := shutil.which("kubectl"):
+        finished = run([program, "kustomize", target])
+    elif program := shutil.which("kustomize"):
+        finished = run([program, "build", target])
+    else:
+        raise InputError("-k needs kubectl or kustomize on the PATH; or render the folder and give the result with -f")
+    if not finished.ok:
+        raise InputError(f"{folder}: kustomize failed: {finished.complaint}")
+    return finished.output

@@ -1,0 +1,39 @@
+"""Origins for values that have no text of their own."""
+
+from copy import deepcopy
+from typing import Any
+
+from msgspec import Struct
+
+from podplan.objects.origin import FieldPath, Origin
+from podplan.sources.syntax.excerpts import TextOrigin
+
+
+class ValueOrigin(Struct, frozen=True):
+    """A value given from Python, or cut out of a document of another reader."""
+
+    value: Any
+    parent: Origin | None = None
+    path: FieldPath = ()
+
+    @property
+    def file(self) -> str:
+        return self.parent.file if self.parent else "<object>"
+
+    def line(self, path: FieldPath = ()) -> int | None:
+        return self.parent.line((*self.path, *path)) if self.parent else None
+
+    def document(self) -> dict[str, Any] | None:
+        return deepcopy(self.value) if isinstance(self.value, dict) else None
+
+
+def inside(origin: Origin, path: FieldPath, value: Any) -> Origin:
+    """The origin of `value`, which stands at `path` below `origin`."""
+    if isinstance(origin, TextOrigin):
+        return TextOrigin(origin.excerpt, (*origin.path, *path))
+    return ValueOrigin(value, origin, path)
+
+
+def place(origin: Origin, path: FieldPath = ()) -> str:
+    line = origin.line(path)
+    return f"{origin.file}:{line}" if line else origin.file

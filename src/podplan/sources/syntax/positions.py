@@ -1,0 +1,109 @@
+"""Where each value stands in a document that is known to parse: for line numbers and for patches."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
+
+from podplan.objects.origin import FieldPath
+from podplan.sources.syntax import json_values
+from podplan.sources.syntax.yaml_scalars import as_key
+
+Shape = Literal["mapping", "list", "scalar", "alias"]
+_JSON_GAP = re.compile(r"[\s,:]*")
+
+
+class Entry(NamedTuple):
+    """A key with its value, or an item of a list. It starts at the key, or at the item's dash."""
+
+    step: str | int
+    start: int
+    key_end: int
+    node: "Node"
+
+
+@dataclass
+class Node:
+    shape: Shape
+    start: int
+    end: int
+    flow: bool = True
+    find_entries: Callable[[], list[Entry]] = field(default=list, repr=False)
+
+    @cached_property
+    def entries(self) -> list[Entry]:
+        return self.find_entries()
+
+    def entry(self, step: str | int) -> Entry | None:
+        """Of two equal keys, the last counts."""
+        return next((entry for entry in reversed(self.entries) if entry.step == step), None)
+
+    def offset(self, path: FieldPath) -> int:
+        """Where this field starts, or its nearest parent that is written here."""
+        node, offset = self, self.start
+        for step in path:
+            entry = node.entry(step)
+            if entry is None:
+                break
+            node, offset = entry.node, entry.start
+        return offset
+
+
+def json_tree(text: str, position: int = 0) -> Node:
+    """Only the levels that someone asks for are taken apart."""
+    start = _skip_json_gap(text, position)
+    value, end = json_values.value_at(text, start)
+    if not isinstance(value, dict | list):
+        return Node("scalar", start, end)
+    return Node("mapping" if isinstance(value, dict) else "list", start, end, True, lambda: _json_entries(text, start))
+
+
+def _json_entries(text: str, opening: int) -> list[Entry]:
+    entries: list[Entry] = []
+    position = _skip_json_gap(text, opening + 1)
+    while text[position] not in "]}":
+        step, key_end = json_values.value_at(text, position) if text[opening] == "{" else (len(entries), position)
+        entries.append(Entry(step, position, key_end, json_tree(text, key_end)))
+        position = _skip_json_gap(text, entries[-1].node.end)
+    return entries
+
+
+def _skip_json_gap(text: str, position: int) -> int:
+    gap = _JSON_GAP.match(text, position)
+    return gap.end() if gap else position
+
+
+def yaml_tree(text: str) -> Node:
+    from podplan.sources.syntax import yaml_values
+
+    next_event, first = yaml_values.open_document(text)
+
+    def build(event: Any) -> Node:
+        name, start, end = type(event).__name__, event.start_mark.index, event.end_mark.index
+        if name == "AliasEvent":
+            return Node("alias", start, end)
+        if name == "ScalarEvent":
+            # A block scalar takes the blank lines after it along.
+            return Node("scalar", start, start + len(text[start:end].rstrip()), event.style not in ("|", ">"))
+        entries: list[Entry] = []
+        while not type(child := next_event()).__name__.endswith("EndEvent"):
+            node = build(child)
+            if name == "MappingStartEvent":
+                key = as_key(yaml_values.scalar(child)) if node.shape == "scalar" else ""
+                entries.append(Entry(key, node.start, node.end, build(next_event())))
+            else:
+                dash = node.start if event.flow_style else _dash(text, entries[-1].node.end if entries else start)
+                entries.append(Entry(len(entries), dash, dash, node))
+        end = child.end_mark.index if event.flow_style else entries[-1].node.end
+        return Node("mapping" if name == "MappingStartEvent" else "list", start, end, event.flow_style, entries.copy)
+
+    return build(first) if first else Node("scalar", 0, 0)
+
+
+_BEFORE_DASH = re.compile(r"(?:\s|#.*|[&!]\S*)*+")
+
+
+def _dash(text: str, position: int) -> int:
+    gap = _BEFORE_DASH.match(text, position)
+    return gap.end() if gap else position

@@ -1,0 +1,61 @@
+"""What an unquoted YAML scalar means to kubectl, which is neither YAML 1.1 nor 1.2."""
+
+import json
+import math
+import re
+
+Scalar = str | int | float | bool | None
+
+WORDS: dict[str, Scalar] = {
+    **dict.fromkeys(("y", "Y", "yes", "Yes", "YES", "on", "On", "ON", "true", "True", "TRUE"), True),
+    **dict.fromkeys(("n", "N", "no", "No", "NO", "off", "Off", "OFF", "false", "False", "FALSE"), False),
+    **dict.fromkeys(("", "~", "null", "Null", "NULL"), None),
+}
+_NOT_FINITE = re.compile(r"[-+]?\.(?:inf|Inf|INF)|\.(?:nan|NaN|NAN)")
+_INTEGER = re.compile(r"[-+]?(?:0[xX][0-9a-fA-F]+|0[bB][01]+|0[oO][0-7]+|(?P<octal>0[0-7]*)|[1-9][0-9]{0,19})")
+_FLOAT = re.compile(r"[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?")
+_BARE_FRACTION = re.compile(r"\.[0-9]+(?:_[0-9]+)*(?:[eE][-+]?[0-9]+(?:_[0-9]+)*)?")
+_SAFE_PLAIN = re.compile(r"[A-Za-z0-9_/][-A-Za-z0-9_./%]*")
+_LOOKS_LIKE_DATE_OR_NUMBER = re.compile(r"[0-9]{4}-[0-9]+-[0-9]+.*|[0-9_.]+(?:[eE][-+]?[0-9]+)?|0[xXoObB].*")
+_UNPRINTABLE = re.compile("[\x7f-\xa0\u2028\u2029\ufeff\ufffe\uffff]")
+
+
+def resolve(text: str) -> Scalar:
+    """Raises ValueError for infinity and NaN, which JSON cannot carry to the API server."""
+    if text in WORDS:
+        return WORDS[text]
+    if text[0] not in "0123456789+-.":
+        return text
+    if _NOT_FINITE.fullmatch(text):
+        raise ValueError(f"{text} is not a number that Kubernetes accepts; quote it if it is text")
+    if text[0] == "." and not _BARE_FRACTION.fullmatch(text):
+        return text
+    digits = text.replace("_", "")
+    if match := _INTEGER.fullmatch(digits):
+        number = int(digits, 8 if match["octal"] else 0)
+        if -(2**63) <= number < (2**63 if text[0] == "+" else 2**64):
+            return number
+    if _FLOAT.fullmatch(digits) and math.isfinite(float(digits)):
+        return whole_if_possible(float(digits))
+    return text
+
+
+def whole_if_possible(number: float) -> int | float:
+    """kubectl sends 3.0 as 3."""
+    return int(number) if number.is_integer() and abs(number) < 2**63 else number
+
+
+def as_key(value: Scalar) -> str:
+    return value if isinstance(value, str) else json.dumps(value)
+
+
+def spell(value: Scalar, quote: str = "") -> str:
+    """The value as every YAML reader takes it back. Text gets `quote`, or double quotes where it needs some."""
+    if not isinstance(value, str):
+        return json.dumps(value)
+    if quote == "'" and value.isprintable():
+        return "'" + value.replace("'", "''") + "'"
+    is_safe = _SAFE_PLAIN.fullmatch(value) and not _LOOKS_LIKE_DATE_OR_NUMBER.fullmatch(value)
+    if is_safe and not quote and resolve(value) == value:
+        return value
+    return _UNPRINTABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", json.dumps(value, ensure_ascii=False))
