@@ -1,0 +1,75 @@
+"""Walks an object as it was written, beside the shape of its kind."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from podplan.objects import labels
+from podplan.objects.kinds import KINDS
+from podplan.objects.origin import FieldPath, Origin, dotted
+from podplan.sources.lint.intent import likely_intent
+from podplan.sources.lint.shapes import Shape, shape_of_kind
+from podplan.sources.lint.units import odd_unit
+
+Doubt = tuple[FieldPath, str]
+
+_QUANTITIES = {"requests", "limits", "allocatable", "capacity", "hard", "default", "defaultRequest", "min", "max"}
+_POD_ANNOTATIONS = (f"{labels.AUTOSCALER_PREFIX}safe-to-evict", labels.DELETION_COST)
+
+
+def suspicious_fields(document: dict[str, Any], origin: Origin) -> list[str]:
+    """One warning a field, each with its file and line. Takes any mapping, valid or not."""
+    kind = document.get("kind")
+    if not isinstance(kind, str) or kind not in KINDS:
+        return []
+    warnings = []
+    for path, doubt in (*_walk(kind, document, shape_of_kind(kind), ()), *_stray_annotations(kind, document)):
+        line = origin.line(path)
+        place = f"{origin.file}:{line}" if line else origin.file
+        warnings.append(f"{place}: {dotted(path)}: {doubt}")
+    return warnings
+
+
+def _walk(kind: str, block: Any, shape: Shape, path: FieldPath) -> Iterator[Doubt]:
+    if not isinstance(block, dict):
+        return
+    for field, value in block.items():
+        if field not in shape.fields:
+            if intent := likely_intent(kind, _without_indexes(path), shape, str(field)):
+                yield (*path, str(field)), intent
+        elif child := shape.fields[field]:
+            if isinstance(value, list):
+                for index, item in enumerate(value):
+                    yield from _walk(kind, item, child, (*path, field, index))
+            else:
+                yield from _walk(kind, value, child, (*path, field))
+        elif field in _QUANTITIES and isinstance(value, dict):
+            for resource, quantity in value.items():
+                if doubt := odd_unit(str(resource), quantity, of_container=shape.name == "ResourceRequirements"):
+                    yield (*path, field, str(resource)), doubt
+
+
+def _without_indexes(path: FieldPath) -> tuple[str, ...]:
+    steps: list[str] = []
+    for step in path:
+        steps.append(f"{steps.pop()}[]" if isinstance(step, int) else step)
+    return tuple(steps)
+
+
+def _stray_annotations(kind: str, document: dict[str, Any]) -> Iterator[Doubt]:
+    """These count only as annotations of the pod itself, and are often put on its owner or among its labels."""
+    spec = shape_of_kind(kind).fields.get("spec")
+    owns_pods = spec is not None and "template" in spec.fields
+    if not owns_pods and kind != "Pod":
+        return
+    pod_metadata = ("spec", "template", "metadata") if owns_pods else ("metadata",)
+    home = (*pod_metadata, "annotations")
+    for path in dict.fromkeys([("metadata", "annotations"), ("metadata", "labels"), (*pod_metadata, "labels")]):
+        for key in _POD_ANNOTATIONS:
+            if key in _mapping_at(document, path) and key not in _mapping_at(document, home):
+                yield (*path, key), f"has no effect here; it belongs under {dotted(home)}"
+
+
+def _mapping_at(block: Any, path: tuple[str, ...]) -> dict[str, Any]:
+    for step in path:
+        block = block.get(step) if isinstance(block, dict) else None
+    return block if isinstance(block, dict) else {}
