@@ -9,7 +9,7 @@ REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
 
 
-class Toleration(HashableFields):
+class Toleration(HashableFields, frozen=True):
     key: str = ""
     operator: str = ""
     value: str = ""

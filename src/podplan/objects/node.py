@@ -8,7 +8,7 @@ from podplan.objects import labels
 from podplan.objects.meta import Condition, Fields, HashableFields, KubeObject, Resources, find_condition
 
 
-class Taint(HashableFields):
+class Taint(HashableFields, frozen=True):
     key: str = ""
     value: str = ""
     effect: str = ""

@@ -56,7 +56,6 @@ class Release(Versioned):
     spread_match_label_keys = since("1.27")
     spread_empty_selector_counts = before("1.27")
     spread_scores_without_constraints = before("1.28")
-    spread_shares_counts_by_key = before("1.32")
 
     # Pod affinity
     affinity_range_includes_zero = before("1.21")
@@ -69,6 +68,7 @@ class Release(Versioned):
     read_write_once_pod = since("1.27")
     beta_zone_matches_stable = since("1.29")
     attachments_count = since("1.32")
+    missing_volume_rejects_pod = since("1.27")
     newest_default_class_wins = since("1.26")
 
     # Queue and preemption

@@ -1,0 +1,107 @@
+"""What a pod asks of a node: the true total, and the totals that each release scores with."""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from podplan.objects.pod import Container, PodSpec
+from podplan.objects.quantity import MIB, Amounts, amounts
+from podplan.objects.releases import Release
+
+# Scores count an absent request as this much.
+PADDING = {"cpu": 100, "memory": 200 * MIB}
+
+
+class Demand(NamedTuple):
+    real: Amounts
+    # What the pod adds to its node's scored cpu and memory once it is placed.
+    padded: Amounts
+    # What the two resource scores take the pod to ask while it is being scheduled.
+    fit_scored: Amounts
+    balance_scored: Amounts
+
+
+def container_requests(container: Container) -> Amounts:
+    """A missing request copies the limit."""
+    return amounts(container.resources.limits | container.resources.requests)
+
+
+def container_limits(container: Container) -> Amounts:
+    return amounts(container.resources.limits)
+
+
+def add_up(parts: Iterable[Amounts]) -> Amounts:
+    total: Amounts = {}
+    for part in parts:
+        for resource, value in part.items():
+            total[resource] = total.get(resource, 0) + value
+    return total
+
+
+def largest(parts: Iterable[Amounts]) -> Amounts:
+    peak: Amounts = {}
+    for part in parts:
+        for resource, value in part.items():
+            peak[resource] = max(peak.get(resource, 0), value)
+    return peak
+
+
+def container_total(
+    spec: PodSpec, release: Release, read: Callable[[Container], Amounts] = container_requests
+) -> Amounts:
+    """The most that the containers hold at any time, from the first init container on."""
+    running = [read(each) for each in (*spec.containers, *sidecars(spec, release))]
+    return largest([add_up(running), *_init_steps(spec, release, read)])
+
+
+def sidecars(spec: PodSpec, release: Release) -> list[Container]:
+    return [each for each in spec.init_containers if release.sidecars and each.restart_policy == "Always"]
+
+
+def demand_of(spec: PodSpec, release: Release) -> Demand:
+    overhead = amounts(spec.overhead)
+    containers = container_total(spec, release)
+    padded = container_total(spec, release, _padded_requests)
+    pod_level = _pod_level(spec, release, containers)
+    real = add_up([containers | pod_level, overhead])
+
+    placed = add_up([padded, overhead])
+    if pod_level:
+        placed |= real
+    elif release.placed_sidecars_not_added:
+        steps = [PADDING | step for step in _init_steps(spec, release, container_requests)]
+        placed = add_up([largest([add_up(map(_padded_requests, spec.containers)), *steps]), overhead])
+
+    if release.overhead_scored_in_cores and "cpu" in overhead:
+        overhead["cpu"] = -(-overhead["cpu"] // 1000)
+    fit = padded if release.fit_score_ignores_pod_level else padded | pod_level
+    balance = containers | pod_level if release.balanced_uses_real_requests else padded
+    return Demand(
+        real=real,
+        padded={resource: placed.get(resource, 0) for resource in PADDING},
+        fit_scored=add_up([fit, {} if release.fit_score_ignores_overhead else overhead]),
+        balance_scored=add_up([balance, overhead]),
+    )
+
+
+def _padded_requests(container: Container) -> Amounts:
+    return PADDING | container_requests(container)
+
+
+def _init_steps(spec: PodSpec, release: Release, read: Callable[[Container], Amounts]) -> list[Amounts]:
+    """Each init container together with the sidecars started before it."""
+    steps: list[Amounts] = []
+    started: Amounts = {}
+    for container in spec.init_containers:
+        steps.append(add_up([started, read(container)]))
+        if release.sidecars and container.restart_policy == "Always":
+            started = steps[-1]
+    return steps
+
+
+def _pod_level(spec: PodSpec, release: Release, containers: Amounts) -> Amounts:
+    if spec.resources is None or not release.pod_level_resources:
+        return {}
+    defaults: Amounts = {}
+    if spec.resources.limits:
+        defaults = amounts(spec.resources.limits) | {name: containers[name] for name in PADDING if name in containers}
+    return defaults | amounts(spec.resources.requests)
