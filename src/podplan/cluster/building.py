@@ -1,0 +1,145 @@
+"""Turns the objects that were read into a state."""
+
+from msgspec.structs import replace
+
+from podplan.cluster.catalog import Catalog
+from podplan.cluster.live_pod import LivePod
+from podplan.cluster.state import ClusterState
+from podplan.cluster.surroundings import Surroundings
+from podplan.cluster.template import Owner, Template
+from podplan.objects.admission import Refused, admit, with_default_class, with_default_tolerations
+from podplan.objects.errors import field_error
+from podplan.objects.inventory import Inventory
+from podplan.objects.meta import OwnerReference, find_condition, owner_ref
+from podplan.objects.node import Node
+from podplan.objects.pod import Container, ContainerStatus, Pod, PodSpec
+from podplan.objects.policies import Namespace
+from podplan.objects.quantity import amounts, format_amount
+from podplan.objects.releases import Release
+from podplan.objects.requests import container_requests, largest
+from podplan.objects.selectors import from_label_selector
+from podplan.objects.storage import PersistentVolumeClaim
+from podplan.objects.times import parse_time
+from podplan.objects.validation import validate
+from podplan.objects.workloads import ReplicaSet, ReplicationController, StatefulSet, Workload
+
+SPREAD_OWNERS = (ReplicaSet, ReplicationController, StatefulSet)
+
+
+def build_state(inventory: Inventory, release: Release, now: float) -> ClusterState:
+    """Validates every object on the way. Finished pods hold nothing and are left out."""
+    for kind, named in inventory.objects.items():
+        if kind != "Pod":
+            for obj in named.values():
+                validate(obj, release)
+    claims = [with_default_class(claim, inventory) for claim in inventory.all(PersistentVolumeClaim)]
+    surroundings = Surroundings(inventory).changed(claims)
+    catalog = Catalog(release, {each.name: each.metadata.labels for each in inventory.all(Namespace)})
+    reader = PodReader(catalog, inventory, now)
+    live = [pod for pod in inventory.all(Pod) if not pod.finished]
+    return ClusterState(catalog, surroundings, inventory.all(Node), [reader.read(p, n) for n, p in enumerate(live)])
+
+
+def owner_of(workload: Workload) -> Owner:
+    selector = from_label_selector(workload.selector) if isinstance(workload, SPREAD_OWNERS) else ()
+    return Owner(workload.ref, workload.metadata.uid, selector)
+
+
+class PodReader:
+    def __init__(self, catalog: Catalog, inventory: Inventory, now: float) -> None:
+        self._catalog = catalog
+        self._inventory = inventory
+        self._now = now
+        self._owners: dict[tuple[str, str, str], Owner] = {}
+
+    def read(self, pod: Pod, pod_id: int = -1) -> LivePod:
+        if not pod.metadata.uid:
+            validate(pod, self._catalog.release)
+        try:
+            return self._read(pod, pod_id)
+        except Refused as refusal:
+            raise field_error(pod, ("spec", *refusal.path), refusal.problem) from None
+        except ValueError:
+            # A server's pods are too many to check first; validation now names the field that could not be read.
+            validate(pod, self._catalog.release)
+            raise
+
+    def template(self, pod: Pod, *, keep_pin: bool = True) -> Template:
+        meta, spec, release = pod.metadata, pod.spec, self._catalog.release
+        if not meta.uid:
+            spec = admit(spec, meta.labels, meta.namespace, self._inventory, release)
+        elif spec.priority is None:
+            spec = self._completed(pod)
+        if release.in_place_resize and pod.status.container_statuses:
+            spec = _as_resized(spec, pod)
+        reference = meta.controller
+        if reference and reference.kind == "DaemonSet" and spec.affinity and not keep_pin:
+            # Without the pin to its own node, a placed daemon shares a template with its siblings.
+            spec = replace(spec, affinity=replace(spec.affinity, node_affinity=None))
+        owner = self._owner(reference, meta.namespace) if reference else Owner()
+        return self._catalog.template(meta.namespace, meta.labels, spec, owner, meta.name)
+
+    def _read(self, pod: Pod, pod_id: int) -> LivePod:
+        meta, status, node = pod.metadata, pod.status, pod.spec.node_name
+        created = parse_time(meta.creation_timestamp) if meta.creation_timestamp else self._now
+        running = bool(node) and status.phase != "Pending"
+        condition = find_condition(status.conditions, "Ready")
+        since = condition and condition.last_transition_time
+        return LivePod(
+            name=meta.name,
+            template=self.template(pod, keep_pin=not node),
+            annotations=meta.annotations,
+            created=created,
+            node=node,
+            ready=condition.status == "True" if condition else running and not status.conditions,
+            ready_since=parse_time(since) if since else created,
+            terminating=meta.deletion_timestamp is not None,
+            started=(parse_time(status.start_time) if status.start_time else created) if running else None,
+            nominated=status.nominated_node_name,
+            found=pod,
+            id=pod_id,
+        )
+
+    def _completed(self, pod: Pod) -> PodSpec:
+        """A stored pod that lacks admission's marks was rebuilt or trimmed. It exists, so nothing can refuse it."""
+        try:
+            return admit(pod.spec, pod.metadata.labels, "", self._inventory, self._catalog.release)
+        except Refused:
+            return with_default_tolerations(pod.spec)
+
+    def _owner(self, reference: OwnerReference, namespace: str) -> Owner:
+        key = (namespace, reference.kind, reference.name)
+        if key not in self._owners:
+            ref = owner_ref(reference, namespace)
+            workload = self._inventory.find(ref)
+            self._owners[key] = owner_of(workload) if isinstance(workload, Workload) else Owner(ref)
+            self._owners[key] = self._owners[key]._replace(uid=reference.uid)
+        return self._owners[key]
+
+
+def _as_resized(spec: PodSpec, pod: Pod) -> PodSpec:
+    """While a resize is under way, a container holds the most of what it asks for and what it has."""
+    statuses = {each.name: each for each in (*pod.status.container_statuses, *pod.status.init_container_statuses)}
+    if all(_settled(each, statuses.get(each.name)) for each in (*spec.containers, *spec.init_containers)):
+        return spec
+    pending = find_condition(pod.status.conditions, "PodResizePending")
+    infeasible = pending is not None and pending.reason == "Infeasible"
+
+    def resized(container: Container) -> Container:
+        status = statuses.get(container.name)
+        if status is None or status.resources is None:
+            return container
+        asked = {} if infeasible else container_requests(container)
+        held = largest([asked, amounts(status.resources.requests), amounts(status.allocated_resources or {})])
+        requests = {name: format_amount(name, value) for name, value in held.items()}
+        return replace(container, resources=replace(container.resources, requests=requests))
+
+    init = tuple(resized(each) if each.restart_policy == "Always" else each for each in spec.init_containers)
+    return replace(spec, containers=tuple(map(resized, spec.containers)), init_containers=init)
+
+
+def _settled(container: Container, status: ContainerStatus | None) -> bool:
+    if status is None or status.resources is None:
+        return True
+    requests = container.resources.requests
+    return status.resources.requests == requests and status.allocated_resources in (None, requests)

@@ -1,0 +1,48 @@
+"""The one object through which everything goes that the real system leaves to chance."""
+
+from collections.abc import Callable, Hashable, Sequence
+from enum import Enum, auto
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+class Chance(Enum):
+    NODE = auto()
+    """Which of several equally good nodes takes a pod."""
+    VICTIM = auto()
+    """Which of several equal pods a controller deletes."""
+    ORDER = auto()
+    """Which of several concurrent things happens first."""
+    STARTUP = auto()
+    SHUTDOWN = auto()
+    CLOUD = auto()
+    """The zone that a cloud picks, or a tie between node groups."""
+
+
+class Choices:
+    """Always takes the first option. Subclasses sample, enumerate or replay."""
+
+    # False once something was decided in a way that a search cannot enumerate.
+    enumerable = True
+
+    def pick(
+        self,
+        chance: Chance,
+        count: int,
+        weights: Sequence[float] | None = None,
+        likeness: Callable[[int], Hashable] | None = None,
+        harm: Callable[[int], float] | None = None,
+    ) -> int:
+        """The index of one of `count` options.
+
+        A search tries only one of the options of equal `likeness`, and those of greater `harm` first.
+        """
+        return 0
+
+    def one_of(self, chance: Chance, options: Sequence[T]) -> T:
+        return options[self.pick(chance, len(options)) if len(options) > 1 else 0]
+
+    def shuffled(self, options: Sequence[T]) -> list[T]:
+        rest = list(options)
+        return [rest.pop(self.pick(Chance.ORDER, len(rest)) if len(rest) > 1 else 0) for _ in options]

@@ -1,0 +1,105 @@
+"""Node labels as integer columns, and the masks that selectors make of them."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from podplan.cluster.arrays import Ints, Mask, Memo, unless_full
+from podplan.cluster.template import NAME_FIELD
+from podplan.objects.node import Node
+from podplan.objects.selectors import Clause, Selector
+
+
+class Domains:
+    """The values of one label. `codes` has a number for each node: 0 where the label is missing."""
+
+    def __init__(self, codes: Ints, code_of: dict[str | None, int]) -> None:
+        self.codes = codes
+        self.code_of = code_of
+        self.size = len(code_of)
+
+    @cached_property
+    def values(self) -> list[str | None]:
+        return list(self.code_of)
+
+    @cached_property
+    def labelled(self) -> Mask | None:
+        return unless_full(self.codes > 0)
+
+    @cached_property
+    def occupied(self) -> Ints:
+        """The codes that some node has, 0 aside."""
+        return np.flatnonzero(np.bincount(self.codes, minlength=self.size)[1:]) + 1
+
+    def value_at(self, row: int) -> str | None:
+        return self.values[int(self.codes[row])]
+
+    def only(self, mask: Mask | None) -> "Domains":
+        """The same numbering, with the nodes outside the mask as if unlabelled."""
+        return self if mask is None else Domains(self.codes * mask, self.code_of)
+
+    def extended(self, values: Sequence[str | None]) -> "Domains":
+        code_of = dict(self.code_of)
+        added = np.array([code_of.setdefault(value, len(code_of)) for value in values], np.int64)
+        return Domains(np.concatenate([self.codes, added]), code_of)
+
+
+_NO_NODES = Domains(np.zeros(0, np.int64), {None: 0})
+
+
+class LabelColumns:
+    """Shared by every node table that differs only in taints, so cordoning a node keeps all work on labels."""
+
+    def __init__(self, nodes: Sequence[Node]) -> None:
+        self._nodes = nodes
+        self._columns: dict[str, Domains] = {}
+        self.memo = Memo()
+
+    def domains(self, key: str) -> Domains:
+        column = self._columns.get(key)
+        if column is None:
+            column = self._columns[key] = _NO_NODES.extended(_values(self._nodes, key))
+        return column
+
+    @property
+    def each_node(self) -> Domains:
+        """Every node as a domain of its own: the code of a row is the row plus one."""
+        return self.domains(NAME_FIELD)
+
+    def with_nodes(self, added: Sequence[Node]) -> "LabelColumns":
+        longer = LabelColumns([*self._nodes, *added])
+        longer._columns = {key: column.extended(_values(added, key)) for key, column in self._columns.items()}
+        return longer
+
+    def matching(self, terms: tuple[Selector, ...]) -> Mask | None:
+        """The nodes that match any of the terms; None if all do."""
+        return None if terms == ((),) else self.memo.once(terms, lambda: unless_full(self.mask(terms)))
+
+    def mask(self, terms: tuple[Selector, ...]) -> Mask:
+        result = np.zeros(len(self._nodes), np.bool_)
+        for term in terms:
+            passing = np.ones(len(self._nodes), np.bool_)
+            for clause in term:
+                passing &= self._clause_mask(clause)
+            result |= passing
+        return result
+
+    def _clause_mask(self, clause: Clause) -> Mask:
+        column = self.domains(clause.key)
+        if clause.operator in ("In", "NotIn"):
+            admitted = np.full(column.size, clause.operator == "NotIn")
+            admitted[[column.code_of[each] for each in clause.values if each in column.code_of]] = (
+                clause.operator == "In"
+            )
+        else:
+            admitted = np.array([clause.admits(value) for value in column.values], np.bool_)
+        return admitted.take(column.codes)
+
+
+def label_of(node: Node, key: str) -> str | None:
+    return node.metadata.name if key == NAME_FIELD else node.metadata.labels.get(key)
+
+
+def _values(nodes: Sequence[Node], key: str) -> list[str | None]:
+    return [label_of(node, key) for node in nodes]

@@ -1,0 +1,59 @@
+"""When two nodes or pods are interchangeable, so that a search need try only one of them."""
+
+from collections import Counter
+from collections.abc import Hashable
+
+from msgspec import msgpack
+
+from podplan.cluster.live_pod import LivePod
+from podplan.cluster.state import ClusterState
+from podplan.cluster.template import NAME_FIELD, Template
+from podplan.cluster.volumes import volume_terms
+from podplan.objects import labels
+from podplan.objects.storage import CSINode, PersistentVolume
+
+
+def pod_likeness(pod: LivePod) -> Hashable:
+    """All but its name and its node. A pod that was read keeps its identity, since its uid can break a tie."""
+    identity = pod.id if pod.found else None
+    return (
+        identity,
+        pod.template,
+        pod.created,
+        pod.started,
+        pod.ready,
+        pod.ready_since,
+        pod.terminating,
+        pod.nominated,
+    )
+
+
+def node_likeness(row: int, state: ClusterState) -> Hashable:
+    """Equal for nodes that differ only in name and hold like pods."""
+    node = state.nodes.objects[row]
+    names = {node.name, node.metadata.labels.get(labels.HOSTNAME)}
+    if not names.isdisjoint(_named_nodes(state)):
+        return node.name
+    own_labels = {key: "" if key == labels.HOSTNAME else value for key, value in node.metadata.labels.items()}
+    drivers = getattr(state.inventory.get(CSINode, node.name), "spec", None)
+    body = (own_labels, node.metadata.annotations, node.spec, node.allocatable, node.status.images, node.ready, drivers)
+    return msgpack.encode(body), frozenset(Counter(map(pod_likeness, state.pods_on(node.name))).items())
+
+
+def _named_nodes(state: ClusterState) -> set[str]:
+    """The nodes that some pod or volume speaks of by name."""
+    terms = [term for volume in state.inventory.all(PersistentVolume) for term in volume_terms(volume)]
+    named = {pod.nominated for pod in state.pods_on("")}
+    for template in {pod.template for pod in state.all_pods()}:
+        terms += template.node_terms
+        named |= _preferred_values(template)
+    return named | {
+        value for term in terms for c in term if c.key in (NAME_FIELD, labels.HOSTNAME) for value in c.values
+    }
+
+
+def _preferred_values(template: Template) -> set[str]:
+    preferences = (each.preference for each in template.node_affinity.preferred)
+    return {
+        value for term in preferences for each in term.match_expressions + term.match_fields for value in each.values
+    }

@@ -1,0 +1,52 @@
+"""A pod as the state holds it: immutable, so that forks can share it."""
+
+from msgspec import Struct
+
+from podplan.cluster.template import Template
+from podplan.objects import labels
+from podplan.objects.meta import Labels
+from podplan.objects.pod import Pod
+
+
+class LivePod(Struct, frozen=True, gc=False):
+    name: str
+    template: Template
+    annotations: Labels
+    # Seconds since the epoch.
+    created: float
+    node: str = ""
+    ready: bool = False
+    ready_since: float = 0.0
+    terminating: bool = False
+    # When its containers started; None while the phase is Pending.
+    started: float | None = None
+    nominated: str = ""
+    # The object that was read; None for a pod that a rehearsal made.
+    found: Pod | None = None
+    # Its place in `ClusterState.pods`, given when it is added.
+    id: int = -1
+
+    @property
+    def namespace(self) -> str:
+        return self.template.namespace
+
+    @property
+    def key(self) -> str:
+        return f"{self.template.namespace}/{self.name}"
+
+    @property
+    def ref(self) -> str:
+        return f"Pod/{self.template.namespace}/{self.name}"
+
+    @property
+    def owner(self) -> str:
+        """The ref of its direct controller, or "" for a bare pod."""
+        return self.template.owner.ref
+
+    @property
+    def is_daemon(self) -> bool:
+        return self.template.owner.ref.startswith("DaemonSet/")
+
+    @property
+    def is_mirror(self) -> bool:
+        return labels.MIRROR_POD in self.annotations

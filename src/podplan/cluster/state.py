@@ -1,0 +1,221 @@
+"""The cluster at one moment. Placing or removing a pod updates its columns and counts in place."""
+
+from collections.abc import Collection, Iterator, Sequence
+from copy import copy
+
+import numpy as np
+from msgspec.structs import replace
+
+from podplan.cluster.arrays import Ints
+from podplan.cluster.catalog import Catalog
+from podplan.cluster.label_columns import Domains
+from podplan.cluster.live_pod import LivePod
+from podplan.cluster.node_table import NodeTable
+from podplan.cluster.pod_index import PodIndex
+from podplan.cluster.surroundings import Surroundings
+from podplan.cluster.template import PodSet, Template
+from podplan.objects.inventory import Inventory
+from podplan.objects.node import Node
+from podplan.objects.requests import PADDING
+
+# Kept counts may hold this many numbers in all (256 MB) before they are dropped and rebuilt on demand.
+_COUNT_BUDGET = 2**25
+
+
+class ClusterState:
+    def __init__(
+        self, catalog: Catalog, surroundings: Surroundings, nodes: Sequence[Node], pods: list[LivePod]
+    ) -> None:
+        """Each pod's id must be its place in `pods`."""
+        self.release = catalog.release
+        self.catalog = catalog
+        self.surroundings = surroundings
+        self.nodes = NodeTable().with_nodes(nodes)
+        self.pods: list[LivePod | None] = list(pods)
+        # The rows whose pods changed, in order. Caches of scores read it to redo only those.
+        self.touched_rows: list[int] = []
+        self.nominated = {pod.id: None for pod in pods if pod.nominated and not pod.node}
+        self.lowest_priority = min((pod.template.priority for pod in pods), default=0)
+        by_node: dict[str, dict[int, None]] = {}
+        by_template: dict[Template, dict[int, None]] = {}
+        by_owner: dict[str, dict[int, None]] = {}
+        for pod in pods:
+            by_node.setdefault(pod.node, {})[pod.id] = None
+            by_template.setdefault(pod.template, {})[pod.id] = None
+            by_owner.setdefault(pod.template.owner.ref, {})[pod.id] = None
+        self._by_node, self._by_template, self._by_owner = PodIndex(by_node), PodIndex(by_template), PodIndex(by_owner)
+        self._free = {resource: self.nodes.allocatable(resource).copy() for resource in self.nodes.resources}
+        self._padded_free = {resource: self.nodes.allocatable(resource).copy() for resource in PADDING}
+        self._forget_counts()
+        self._charge_all(pods, list(by_template))
+
+    @property
+    def inventory(self) -> Inventory:
+        """Every object but nodes and pods is current here; for those two, ask the state."""
+        return self.surroundings.inventory
+
+    def fork(self) -> "ClusterState":
+        other = copy(self)
+        other.pods = list(self.pods)
+        other.touched_rows = []
+        other.nominated = dict(self.nominated)
+        other._by_node, other._by_template = self._by_node.fork(), self._by_template.fork()
+        other._by_owner = self._by_owner.fork()
+        other._free = {resource: column.copy() for resource, column in self._free.items()}
+        other._padded_free = {resource: column.copy() for resource, column in self._padded_free.items()}
+        other._forget_counts()
+        return other
+
+    def free(self, resource: str) -> Ints:
+        """Allocatable less requests, for each node. `pods` is a resource too."""
+        column = self._free.get(resource)
+        if column is None:
+            column = self._free[resource] = np.zeros(len(self.nodes), np.int64)
+        return column
+
+    def padded_free(self, resource: str) -> Ints:
+        """As `free`, with absent requests counted the way that scores count them."""
+        return self._padded_free[resource] if resource in PADDING else self.free(resource)
+
+    def counts(self, members: PodSet, domains: Domains, terminating: bool = True) -> Ints:
+        """The placed pods of a set, by domain code. Code 0 is always 0. The array stays current as pods move."""
+        kept = self._counts.get(members)
+        if kept is None or (domains, terminating) not in kept:
+            row_of = self.nodes.row_of
+            rows = [
+                row_of[pod.node]
+                for pod in self.pods_in(members)
+                if pod.node in row_of and (terminating or not pod.terminating)
+            ]
+            counts = np.bincount(domains.codes.take(np.array(rows, np.int64)), minlength=domains.size)
+            counts[0] = 0
+            self._counted += domains.size + 64
+            if self._counted > _COUNT_BUDGET:
+                self._forget_counts()
+            self._counts.setdefault(members, {})[domains, terminating] = counts
+            return counts
+        return kept[domains, terminating]
+
+    def all_pods(self) -> Iterator[LivePod]:
+        return filter(None, self.pods)
+
+    def pods_on(self, node: str) -> list[LivePod]:
+        """With "", the pods that have no node."""
+        return self._look_up(self._by_node[node])
+
+    def pods_of(self, owner: str) -> list[LivePod]:
+        """The pods of a direct controller. With "", the bare pods."""
+        return self._look_up(self._by_owner[owner])
+
+    def pods_in(self, members: PodSet) -> list[LivePod]:
+        return self._look_up([each for template in members.templates for each in self._by_template[template]])
+
+    def owners(self) -> list[str]:
+        return self._by_owner.keys()
+
+    def add_pod(self, pod: LivePod) -> LivePod:
+        """Returns the pod with its id."""
+        pod = replace(pod, id=len(self.pods))
+        self.pods.append(None)
+        self.restore_pod(pod)
+        return pod
+
+    def restore_pod(self, pod: LivePod) -> None:
+        """Put back a pod that was removed."""
+        self.pods[pod.id] = pod
+        self._by_node.edit(pod.node)[pod.id] = None
+        self._by_template.edit(pod.template)[pod.id] = None
+        self._by_owner.edit(pod.template.owner.ref)[pod.id] = None
+        self.lowest_priority = min(self.lowest_priority, pod.template.priority)
+        self._charge(pod, 1)
+
+    def remove_pod(self, pod: LivePod) -> None:
+        self.pods[pod.id] = None
+        del self._by_node.edit(pod.node)[pod.id]
+        del self._by_template.edit(pod.template)[pod.id]
+        del self._by_owner.edit(pod.template.owner.ref)[pod.id]
+        self._charge(pod, -1)
+
+    def update_pod(self, pod: LivePod) -> None:
+        """Replace the pod of the same id. Its template stays."""
+        old = self.pods[pod.id]
+        assert old is not None and old.template is pod.template
+        self.pods[pod.id] = pod
+        if old.node != pod.node:
+            del self._by_node.edit(old.node)[pod.id]
+            self._by_node.edit(pod.node)[pod.id] = None
+        if old.node != pod.node or old.terminating != pod.terminating or old.nominated != pod.nominated:
+            self._charge(old, -1)
+            self._charge(pod, 1)
+
+    def add_nodes(self, nodes: Sequence[Node]) -> None:
+        before, self.nodes = len(self.nodes), self.nodes.with_nodes(nodes)
+        for columns, resources in ((self._free, self.nodes.resources), (self._padded_free, ())):
+            for resource in {*columns, *resources}:
+                old = columns.get(resource, np.zeros(before, np.int64))
+                columns[resource] = np.append(old, self.nodes.allocatable(resource)[before:])
+        self._forget_counts()
+        for node in nodes:
+            for pod in self.pods_on(node.name):
+                self._charge(pod, 1)
+
+    def update_nodes(self, nodes: Sequence[Node]) -> None:
+        old, self.nodes = self.nodes, self.nodes.with_changed(nodes)
+        if old.labels is not self.nodes.labels:
+            self._forget_counts()
+            for resource in self.nodes.resources:
+                change = self.nodes.allocatable(resource) - old.allocatable(resource)
+                self._free[resource] = self.free(resource) + change
+                if resource in PADDING:
+                    self._padded_free[resource] += change
+
+    def remove_nodes(self, names: Collection[str]) -> None:
+        """Their pods stay, holding nothing, until they are removed too."""
+        kept = np.ones(len(self.nodes), np.bool_)
+        kept[[self.nodes.row_of[name] for name in names]] = False
+        self.nodes = self.nodes.with_rows(kept)
+        self._free = {resource: column[kept] for resource, column in self._free.items()}
+        self._padded_free = {resource: column[kept] for resource, column in self._padded_free.items()}
+        self._forget_counts()
+
+    def _look_up(self, ids: Collection[int]) -> list[LivePod]:
+        return list(filter(None, map(self.pods.__getitem__, ids)))
+
+    def _forget_counts(self) -> None:
+        self._counts: dict[PodSet, dict[tuple[Domains, bool], Ints]] = {}
+        self._counted = 0
+
+    def _charge(self, pod: LivePod, sign: int) -> None:
+        row = self.nodes.row_of.get(pod.node)
+        if row is None:
+            if sign < 0:
+                self.nominated.pop(pod.id, None)
+            elif pod.nominated and not pod.node:
+                self.nominated[pod.id] = None
+            return
+        self.touched_rows.append(row)
+        demand = pod.template.demand
+        self.free("pods")[row] -= sign
+        for resource, amount in demand.real.items():
+            self.free(resource)[row] -= sign * amount
+        for resource, amount in demand.padded.items():
+            self._padded_free[resource][row] -= sign * amount
+        for members in pod.template.sets:
+            if kept := self._counts.get(members):
+                for (domains, terminating), counts in kept.items():
+                    if (terminating or not pod.terminating) and (code := domains.codes[row]):
+                        counts[code] += sign
+
+    def _charge_all(self, pods: list[LivePod], templates: list[Template]) -> None:
+        row_of = self.nodes.row_of
+        place_of = {template: place for place, template in enumerate(templates)}
+        placed = [pod for pod in pods if pod.node in row_of]
+        rows = np.array([row_of[pod.node] for pod in placed], np.int64)
+        places = np.array([place_of[pod.template] for pod in placed], np.int64)
+        np.subtract.at(self.free("pods"), rows, 1)
+        for resource in {resource for template in templates for resource in template.demand.real}:
+            asked = np.array([template.demand.real.get(resource, 0) for template in templates], np.int64)
+            np.subtract.at(self.free(resource), rows, asked[places])
+        for resource, column in self._padded_free.items():
+            asked = np.array([template.demand.padded[resource] for template in templates], np.int64)
+            np.subtract.at(column, rows, asked[places])

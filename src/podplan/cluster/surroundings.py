@@ -1,0 +1,65 @@
+"""The objects other than nodes and pods that a decision reads: Services, budgets, storage. Immutable."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import TypeVar
+
+from podplan.cluster.arrays import Memo
+from podplan.cluster.selector_index import SelectorIndex
+from podplan.cluster.template import Template
+from podplan.objects.inventory import Inventory
+from podplan.objects.meta import KubeObject
+from podplan.objects.policies import PodDisruptionBudget, Service
+from podplan.objects.selectors import NOTHING, Selector, from_label_selector, from_labels
+from podplan.objects.workloads import Workload
+
+T = TypeVar("T", bound=KubeObject)
+
+
+class Surroundings:
+    def __init__(self, inventory: Inventory, memos: dict[type, Memo] | None = None) -> None:
+        self.inventory = inventory
+        self._memos = memos or {}
+
+    def memo(self, kind: type[KubeObject]) -> Memo:
+        """A cache that lasts until an object of this kind changes."""
+        memo = self._memos.get(kind)
+        if memo is None:
+            memo = self._memos[kind] = Memo(65536)
+        return memo
+
+    def selecting(self, kind: type[T], template: Template) -> list[T]:
+        """The Services, budgets or workloads whose selector matches pods of this template."""
+        memo = self.memo(kind)
+
+        def look_up() -> list[T]:
+            index = memo.once("index", lambda: self._index(kind)).get(template.namespace)
+            return index.matching(template.labels) if index else []
+
+        return memo.once(template, look_up)
+
+    def changed(self, added: Iterable[KubeObject] = (), removed: Iterable[KubeObject] = ()) -> "Surroundings":
+        added, removed = list(added), list(removed)
+        kinds = {type(obj) for obj in (*added, *removed)}
+        copies = {kind.__name__: dict(self.inventory.objects.get(kind.__name__, {})) for kind in kinds}
+        inventory = replace(self.inventory, objects=self.inventory.objects | copies)
+        for obj in removed:
+            inventory.remove(obj)
+        inventory.add_all(added)
+        return Surroundings(inventory, {kind: memo for kind, memo in self._memos.items() if kind not in kinds})
+
+    def _index(self, kind: type[T]) -> dict[str, SelectorIndex[T]]:
+        indexes: dict[str, SelectorIndex[T]] = {}
+        for obj in self.inventory.all(kind):
+            indexes.setdefault(obj.namespace, SelectorIndex()).add(pod_selector(obj), obj)
+        return indexes
+
+
+def pod_selector(obj: KubeObject) -> Selector:
+    if isinstance(obj, Service):
+        return from_labels(obj.spec.selector or {}) or NOTHING
+    if isinstance(obj, PodDisruptionBudget):
+        selector = from_label_selector(obj.spec.selector)
+        return selector or (NOTHING if obj.api_version == "policy/v1beta1" else ())
+    assert isinstance(obj, Workload)
+    return from_label_selector(obj.selector) or NOTHING
