@@ -1,0 +1,46 @@
+"""What a plugin is. A filter gives a mask over all nodes; words for a rejected node are built only on request."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+
+from podplan.cluster.arrays import Ints, Mask
+from podplan.cluster.state import ClusterState
+from podplan.cluster.template import Template
+from podplan.scheduler.evidence import Rejection
+
+MAX_SCORE = 100
+# From the row of a rejected node to every complaint against it.
+Explainer = Callable[[int], list[Rejection]]
+
+
+class Plugin:
+    name: str
+
+
+class Filter(Plugin, ABC):
+    # Whether the answer depends on nodes alone, never on the pods that they hold.
+    static = False
+
+    def filters(self, pod: Template) -> bool:
+        """False if this filter can never reject such a pod."""
+        return True
+
+    def pre_filter(self, pod: Template, state: ClusterState) -> Rejection | None:
+        """A reason to reject the pod whatever the node."""
+        return None
+
+    @abstractmethod
+    def filter(self, pod: Template, state: ClusterState) -> Mask | None:
+        """The nodes that pass, or None if all do. Callers do not write to the mask."""
+
+    @abstractmethod
+    def explainer(self, pod: Template, state: ClusterState) -> Explainer: ...
+
+
+class Scorer(Plugin, ABC):
+    # Whether a node's score is the same whichever other nodes are scored, and whatever pods they hold.
+    local = False
+
+    @abstractmethod
+    def score(self, pod: Template, state: ClusterState, rows: Ints) -> Ints | int:
+        """Normalised scores of the feasible nodes in `rows`, or one number if all get the same."""

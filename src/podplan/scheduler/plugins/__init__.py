@@ -1,0 +1,1 @@
+"""One file for each of kube-scheduler's plugins, under its upstream name."""

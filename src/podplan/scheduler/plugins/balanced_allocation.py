@@ -1,0 +1,66 @@
+"""Prefers the node whose resources would be used in equal shares."""
+
+import numpy as np
+
+from podplan.cluster.arrays import Floats, Ints
+from podplan.cluster.state import ClusterState
+from podplan.cluster.template import Template
+from podplan.objects.quantity import Amounts
+from podplan.scheduler.framework import MAX_SCORE, Scorer
+from podplan.scheduler.plugins.node_resources_fit import CORE_RESOURCES
+from podplan.scheduler.plugins.resource_allocation import on_every_node
+
+
+class BalancedAllocation(Scorer):
+    name = "NodeResourcesBalancedAllocation"
+    local = True
+
+    def __init__(self, resources: tuple[str, ...] = ("cpu", "memory")) -> None:
+        self._resources = resources
+
+    def score(self, pod: Template, state: ClusterState, rows: Ints) -> Ints | int:
+        release, requests = state.release, pod.demand.balance_scored
+        asked = {
+            name: requests.get(name, 0) for name in self._resources if name in CORE_RESOURCES or requests.get(name)
+        }
+        if release.balanced_skips_best_effort and not any(asked.values()):
+            return 0
+        if not release.balanced_by_deviation:
+            cpu, memory = (
+                np.nan_to_num(_share(name, requests[name], state, rows), nan=1) for name in ("cpu", "memory")
+            )
+            return np.where((cpu >= 1) | (memory >= 1), 0, (1 - np.abs(cpu - memory)) * MAX_SCORE).astype(np.int64)
+        with_pod = _balance(asked, state, rows)
+        if release.balanced_scores_change:
+            half = MAX_SCORE // 2
+            return half + (half + with_pod - _balance(dict.fromkeys(asked, 0), state, rows)) // 2
+        return with_pod
+
+
+def _share(resource: str, asked: int, state: ClusterState, rows: Ints) -> Floats:
+    """How much of the resource would be requested, up to 1. NaN where the node has none."""
+    free = state.free(resource) if state.release.balanced_uses_real_requests else state.padded_free(resource)
+    allocatable = state.nodes.allocatable(resource).take(rows)
+    divisor = allocatable if on_every_node(resource, state) else np.where(allocatable > 0, allocatable, np.nan)
+    share: Floats = np.minimum((allocatable - free.take(rows) + asked) / divisor, 1.0)
+    return share
+
+
+def _balance(asked: Amounts, state: ClusterState, rows: Ints) -> Ints:
+    shares = [_share(resource, amount, state, rows) for resource, amount in asked.items()]
+    if len(shares) == 2 and all(on_every_node(resource, state) for resource in asked):
+        deviation = np.abs((shares[0] - shares[1]) / 2)
+    else:
+        deviation = _deviation(np.array(shares).reshape(len(shares), len(rows)))
+    balance: Ints = ((1 - deviation) * MAX_SCORE).astype(np.int64)
+    return balance
+
+
+def _deviation(shares: Floats) -> Floats:
+    """Over the resources that each node has. Two take a formula of their own, which rounds differently."""
+    count = np.count_nonzero(~np.isnan(shares), axis=0)
+    divisor = np.maximum(count, 1)
+    spread = np.sqrt(np.nansum((shares - np.nansum(shares, axis=0) / divisor) ** 2, axis=0) / divisor)
+    half_gap = (np.fmax.reduce(shares, axis=0, initial=0) - np.fmin.reduce(shares, axis=0, initial=1)) / 2
+    deviation: Floats = np.where(count == 2, half_gap, spread)
+    return deviation

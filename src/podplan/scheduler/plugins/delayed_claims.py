@@ -1,0 +1,67 @@
+"""For claims that wait for their first pod: on each node, the volume that they would get."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from podplan.cluster.arrays import Mask
+from podplan.cluster.state import ClusterState
+from podplan.cluster.template import Template
+from podplan.cluster.volumes import allowed_terms, bind_claim, claim_size, provision, suitable_volumes, volume_terms
+from podplan.objects import labels
+from podplan.objects.quantity import parse_quantity
+from podplan.objects.selectors import from_label_selector
+from podplan.objects.storage import CSIDriver, CSIStorageCapacity, PersistentVolume, PersistentVolumeClaim, StorageClass
+from podplan.scheduler.plugins.claims import claims_of
+
+
+class ClaimPlan(NamedTuple):
+    claim: PersistentVolumeClaim
+    # Existing volumes, each with the nodes on which the claim would take it. Elsewhere one is provisioned.
+    matches: list[tuple[PersistentVolume, Mask]]
+    possible: Mask
+    has_room: Mask
+
+
+def plan_delayed_claims(pod: Template, state: ClusterState) -> list[ClaimPlan]:
+    plans = []
+    taken: dict[str, Mask] = {}
+    for claim in sorted((each for each in claims_of(pod, state) if not each.spec.volume_name), key=claim_size):
+        storage_class = state.inventory.get(StorageClass, claim.class_name)
+        if storage_class is None or not storage_class.waits_for_consumer:
+            continue
+        selected = claim.metadata.annotations.get(labels.SELECTED_NODE)
+        matched = np.zeros(len(state.nodes), np.bool_)
+        matches = []
+        for volume in [] if selected else suitable_volumes(claim, state):
+            mask = state.nodes.labels.mask(volume_terms(volume)) & ~matched
+            if volume.name in taken:
+                mask &= ~taken[volume.name]
+            taken[volume.name] = mask | taken.get(volume.name, False)
+            matched |= mask
+            matches.append((volume, mask))
+        can_provision = state.nodes.labels.mask(allowed_terms(storage_class) if storage_class.provisions else ())
+        if selected:
+            can_provision &= state.nodes.all_rows == state.nodes.row_of.get(selected, -1)
+        plans.append(ClaimPlan(claim, matches, matched | can_provision, matched | _room(claim, storage_class, state)))
+    return plans
+
+
+def bind_delayed_claims(pod: Template, row: int, state: ClusterState) -> None:
+    """What the scheduler and the provisioner do once the pod has its node."""
+    for plan in plan_delayed_claims(pod, state):
+        existing = next((volume for volume, mask in plan.matches if mask[row]), None)
+        bind_claim(plan.claim, existing or provision(plan.claim, state.nodes.objects[row], state), state)
+
+
+def _room(claim: PersistentVolumeClaim, storage_class: StorageClass, state: ClusterState) -> Mask:
+    driver = state.inventory.get(CSIDriver, storage_class.provisioner)
+    if not (state.release.storage_capacity and driver and driver.spec.storage_capacity):
+        return np.ones(len(state.nodes), np.bool_)
+    roomy = tuple(
+        from_label_selector(each.node_topology)
+        for each in state.inventory.all(CSIStorageCapacity)
+        if each.storage_class_name == storage_class.name
+        and parse_quantity(each.maximum_volume_size or each.capacity or 0) >= claim_size(claim)
+    )
+    return state.nodes.labels.mask(roomy)

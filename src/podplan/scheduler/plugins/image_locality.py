@@ -1,0 +1,55 @@
+"""Prefers nodes that already hold the pod's images, the more so the larger and the more widespread they are."""
+
+import numpy as np
+
+from podplan.cluster.arrays import Ints
+from podplan.cluster.state import ClusterState
+from podplan.cluster.template import Template
+from podplan.objects.quantity import MIB
+from podplan.objects.releases import Release
+from podplan.scheduler.framework import MAX_SCORE, Scorer
+
+_LEAST = 23 * MIB
+_MOST_PER_CONTAINER = 1000 * MIB
+
+
+class ImageLocality(Scorer):
+    name = "ImageLocality"
+    local = True
+
+    def score(self, pod: Template, state: ClusterState, rows: Ints) -> Ints | int:
+        held = image_holders(state)
+        if not held:
+            return 0
+        images, containers = images_of(pod, state.release)
+        sizes = np.zeros(len(state.nodes), np.int64)
+        for size, holders in filter(None, map(held.get, images)):
+            sizes[holders] += int(size * (len(holders) / len(state.nodes)))
+        most = _MOST_PER_CONTAINER * max(containers, 1)
+        scores: Ints = MAX_SCORE * (np.minimum(np.maximum(sizes.take(rows), _LEAST), most) - _LEAST) // (most - _LEAST)
+        return scores
+
+
+def images_of(pod: Template, release: Release) -> tuple[list[str], int]:
+    """The image names that are scored, and the number of containers that they are measured against."""
+    containers = pod.spec.containers + (pod.spec.init_containers if release.init_images_scored else ())
+    names = [container.image for container in containers]
+    if release.volume_images_scored:
+        names += [volume.image.reference for volume in pod.spec.volumes if volume.image]
+    return [name if name.rfind(":") > name.rfind("/") else f"{name}:latest" for name in names], len(containers)
+
+
+def image_holders(state: ClusterState) -> dict[str, tuple[int, Ints]]:
+    """For each image name, its size on the first node that has it, and the rows of all that do."""
+
+    def index() -> dict[str, tuple[int, Ints]]:
+        found: dict[str, tuple[int, dict[int, None]]] = {}
+        for row, node in enumerate(state.nodes.objects):
+            for image in node.status.images:
+                for name in image.names:
+                    if name not in found:
+                        found[name] = (image.size_bytes, {})
+                    found[name][1][row] = None
+        return {name: (size, np.array(list(rows))) for name, (size, rows) in found.items()}
+
+    return state.nodes.labels.memo.once("images", index)

@@ -1,0 +1,31 @@
+"""Two pods on a node cannot open the same host port on the same address."""
+
+from podplan.cluster.arrays import Mask, all_of
+from podplan.cluster.state import ClusterState
+from podplan.cluster.template import ANY_ADDRESS, HostPort, Template
+from podplan.scheduler.evidence import PortTaken, Rejection
+from podplan.scheduler.framework import Explainer, Filter
+from podplan.scheduler.plugins.carriers import holders, nodes_without
+
+
+class NodePorts(Filter):
+    name = "NodePorts"
+
+    def filters(self, pod: Template) -> bool:
+        return bool(pod.host_ports)
+
+    def filter(self, pod: Template, state: ClusterState) -> Mask | None:
+        return all_of(nodes_without(port, state) for port in _clashing(pod))
+
+    def explainer(self, pod: Template, state: ClusterState) -> Explainer:
+        taken = {row: PortTaken(*port[:2], key) for port in _clashing(pod) for row, key in holders(port, state).items()}
+        reason = "node(s) didn't have free ports for the requested pod ports"
+        return lambda row: [Rejection(self.name, reason, taken[row], resolvable=True)]
+
+
+def _clashing(pod: Template) -> list[HostPort]:
+    return [
+        port._replace(address=address)
+        for port in pod.host_ports
+        for address in ((None,) if port.address == ANY_ADDRESS else (port.address, ANY_ADDRESS))
+    ]

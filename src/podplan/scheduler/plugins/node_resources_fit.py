@@ -1,0 +1,59 @@
+"""A node must have room for the pod's requests and for one more pod."""
+
+from podplan.cluster.arrays import Mask, Memo
+from podplan.cluster.state import ClusterState
+from podplan.cluster.template import Template
+from podplan.objects.quantity import Amounts
+from podplan.objects.releases import Release
+from podplan.scheduler.evidence import Rejection, Shortfall
+from podplan.scheduler.framework import Explainer, Filter
+
+CORE_RESOURCES = ("cpu", "memory", "ephemeral-storage")
+
+
+class NodeResourcesFit(Filter):
+    name = "NodeResourcesFit"
+
+    def __init__(self, ignored: tuple[str, ...] = (), ignored_groups: tuple[str, ...] = ()) -> None:
+        self._ignored = ignored
+        self._ignored_groups = ignored_groups
+        self._needs = Memo()
+
+    def filter(self, pod: Template, state: ClusterState) -> Mask:
+        mask = state.free("pods") > 0
+        for resource, needed in self._needs_of(pod, state.release).items():
+            mask &= state.free(resource) >= needed
+        return mask
+
+    def explainer(self, pod: Template, state: ClusterState) -> Explainer:
+        columns = [
+            (resource, needed, state.free(resource), state.nodes.allocatable(resource))
+            for resource, needed in ({"pods": 1} | self._needs_of(pod, state.release)).items()
+        ]
+        return lambda row: [
+            self._rejection(Shortfall(resource, needed, int(free[row]), int(allocatable[row])), state.release)
+            for resource, needed, free, allocatable in columns
+            if free[row] < needed
+        ]
+
+    def _rejection(self, shortfall: Shortfall, release: Release) -> Rejection:
+        if shortfall.resource == "pods":
+            return Rejection(self.name, "Too many pods", shortfall, resolvable=True)
+        hopeless = release.oversized_request_unresolvable and shortfall.needed > shortfall.allocatable
+        return Rejection(self.name, f"Insufficient {shortfall.resource}", shortfall, resolvable=not hopeless)
+
+    def _needs_of(self, pod: Template, release: Release) -> Amounts:
+        return self._needs.once(pod, lambda: self._checked(pod.demand.real, release))
+
+    def _checked(self, requests: Amounts, release: Release) -> Amounts:
+        core = {resource: requests.get(resource, 0) for resource in CORE_RESOURCES}
+        others = {resource: needed for resource, needed in requests.items() if resource not in core}
+        if not others and not any(core.values()):
+            return {}
+        checked = {resource: needed for resource, needed in core.items() if needed or release.zero_request_checked}
+        for resource, needed in others.items():
+            group, slash, _ = resource.partition("/")
+            ignored = slash and (resource in self._ignored or group in self._ignored_groups)
+            if not ignored and (needed or release.zero_extended_request_checked):
+                checked[resource] = needed
+        return checked

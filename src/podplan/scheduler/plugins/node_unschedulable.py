@@ -1,0 +1,26 @@
+"""Keeps pods off cordoned nodes, unless they tolerate the cordon."""
+
+from podplan.cluster.arrays import Mask, unless_full
+from podplan.cluster.state import ClusterState
+from podplan.cluster.template import Template
+from podplan.objects import labels
+from podplan.objects.affinity import untolerated
+from podplan.objects.node import Taint
+from podplan.scheduler.evidence import Cordoned, Rejection
+from podplan.scheduler.framework import Explainer, Filter
+
+CORDON = Taint(labels.UNSCHEDULABLE, "", "NoSchedule")
+
+
+class NodeUnschedulable(Filter):
+    name = "NodeUnschedulable"
+    static = True
+
+    def filters(self, pod: Template) -> bool:
+        return bool(untolerated((CORDON,), pod.spec.tolerations))
+
+    def filter(self, pod: Template, state: ClusterState) -> Mask | None:
+        return state.nodes.memo.once(self.name, lambda: unless_full(~state.nodes.cordoned))
+
+    def explainer(self, pod: Template, state: ClusterState) -> Explainer:
+        return lambda row: [Rejection(self.name, "node(s) were unschedulable", Cordoned())]

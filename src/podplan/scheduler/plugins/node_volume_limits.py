@@ -1,0 +1,116 @@
+"""A node attaches only so many volumes of each driver."""
+
+import re
+
+import numpy as np
+
+from podplan.cluster.arrays import Ints, Mask
+from podplan.cluster.state import ClusterState
+from podplan.cluster.template import VOLUME, Template
+from podplan.objects import labels
+from podplan.objects.node import Node
+from podplan.objects.quantity import parse_quantity
+from podplan.objects.storage import CSINode, DiskSources, PersistentVolume, StorageClass, VolumeAttachment
+from podplan.scheduler.evidence import Rejection, TooManyVolumes
+from podplan.scheduler.framework import Explainer, Filter
+from podplan.scheduler.plugins.carriers import count_per_node
+from podplan.scheduler.plugins.claims import claims_of
+
+_NO_LIMIT = 2**31
+_EBS, _GCE, _AZURE = "kubernetes.io/aws-ebs", "kubernetes.io/gce-pd", "kubernetes.io/azure-disk"
+# For each in-tree plugin: the CSI driver that it migrates to, and its own limit.
+_IN_TREE = {_EBS: ("ebs.csi.aws.com", 39), _GCE: ("pd.csi.storage.gke.io", 16), _AZURE: ("disk.csi.azure.com", 16)}
+_NITRO = re.compile(r"^[cmr]5|t3|z1d")
+_NITRO_LIMIT = 25
+
+
+class NodeVolumeLimits(Filter):
+    name = "NodeVolumeLimits"
+
+    def filters(self, pod: Template) -> bool:
+        return VOLUME in pod.tags
+
+    def filter(self, pod: Template, state: ClusterState) -> Mask | None:
+        over = _over_limit(pod, state)
+        if not over:
+            return None
+        mask = np.ones(len(state.nodes), np.bool_)
+        mask[list(over)] = False
+        return mask
+
+    def explainer(self, pod: Template, state: ClusterState) -> Explainer:
+        over = _over_limit(pod, state)
+        return lambda row: [Rejection(self.name, "node(s) exceed max volume count", over[row], resolvable=True)]
+
+
+def _over_limit(pod: Template, state: ClusterState) -> dict[int, TooManyVolumes]:
+    over = {}
+    volumes = _volumes(pod, state)
+    for plugin in sorted({plugin for plugin, _ in volumes}):
+        driver = _driver(plugin)
+        own = {handle for each, handle in volumes if _driver(each) == driver}
+        limits = _limits(plugin, state)
+        attachments, attachment_counts = _attachments(driver, state)
+        # Only a node that might be near its limit is worth an exact count of distinct volumes.
+        for row in np.flatnonzero(count_per_node(VOLUME, state) + attachment_counts + len(own) > limits).tolist():
+            name = state.nodes.objects[row].name
+            used = [volume for other in state.pods_on(name) for volume in _volumes(other.template, state)]
+            attached = {handle for each, handle in used if _driver(each) == driver} | attachments.get(name, set())
+            if own - attached and len(attached | own) > limits[row]:
+                over[row] = TooManyVolumes(driver, len(attached), len(own - attached), int(limits[row]))
+    return over
+
+
+def _driver(plugin: str) -> str:
+    return _IN_TREE[plugin][0] if plugin in _IN_TREE else plugin
+
+
+def _volumes(pod: Template, state: ClusterState) -> set[tuple[str, str]]:
+    """The plugin or driver, and the handle, of each volume that must be attached."""
+    found = [_in_tree_disk(volume) for volume in pod.spec.volumes]
+    for claim in claims_of(pod, state):
+        if volume := state.inventory.get(PersistentVolume, claim.spec.volume_name):
+            csi = volume.spec.csi
+            found.append((csi.driver, csi.volume_handle) if csi else _in_tree_disk(volume.spec))
+        elif storage_class := state.inventory.get(StorageClass, claim.class_name):
+            found.append((storage_class.provisioner, claim.ref))
+    return set(filter(None, found))
+
+
+def _in_tree_disk(source: DiskSources) -> tuple[str, str] | None:
+    if source.aws_elastic_block_store:
+        return _EBS, source.aws_elastic_block_store.volume_id
+    if source.gce_persistent_disk:
+        return _GCE, source.gce_persistent_disk.pd_name
+    return (_AZURE, source.azure_disk.disk_name) if source.azure_disk else None
+
+
+def _limits(plugin: str, state: ClusterState) -> Ints:
+    def limit(node: Node) -> int:
+        registered = state.inventory.get(CSINode, node.name)
+        for driver in registered.spec.drivers if registered else ():
+            if driver.name == _driver(plugin) and driver.allocatable and driver.allocatable.count is not None:
+                return driver.allocatable.count
+        if plugin not in _IN_TREE or not state.release.in_tree_volume_limits:
+            return _NO_LIMIT
+        nitro = plugin == _EBS and _NITRO.search(node.metadata.labels.get(labels.INSTANCE_TYPE, ""))
+        published = node.allocatable.get(plugin.replace("kubernetes.io/", "attachable-volumes-"))
+        return parse_quantity(published or (_NITRO_LIMIT if nitro else _IN_TREE[plugin][1]))
+
+    token = state.surroundings.memo(CSINode).once("token", object)
+    return state.nodes.labels.memo.once((token, plugin), lambda: np.array(list(map(limit, state.nodes.objects))))
+
+
+def _attachments(driver: str, state: ClusterState) -> tuple[dict[str, set[str]], Ints]:
+    """The handles that VolumeAttachments hold on each node, and their number as a column."""
+
+    def index() -> tuple[dict[str, set[str]], Ints]:
+        handles: dict[str, set[str]] = {}
+        for attachment in state.inventory.all(VolumeAttachment) if state.release.attachments_count else ():
+            volume = state.inventory.get(PersistentVolume, attachment.spec.source.persistent_volume_name)
+            if attachment.spec.attacher == driver and volume and volume.spec.csi:
+                handles.setdefault(attachment.spec.node_name, set()).add(volume.spec.csi.volume_handle)
+        return handles, np.array([len(handles.get(name, ())) for name in state.nodes.row_of], np.int64)
+
+    token = state.surroundings.memo(VolumeAttachment).once("token", object)
+    return state.nodes.labels.memo.once((token, driver), index)

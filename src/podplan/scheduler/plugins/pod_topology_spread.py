@@ -1,0 +1,123 @@
+"""Hard spread constraints filter; soft ones, and the defaults, score."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from podplan.cluster.arrays import Floats, Ints, Mask, all_of, highest, lowest
+from podplan.cluster.label_columns import Domains
+from podplan.cluster.state import ClusterState
+from podplan.cluster.template import Template
+from podplan.objects import labels
+from podplan.objects.affinity import SpreadConstraint
+from podplan.objects.policies import Service
+from podplan.scheduler.evidence import MissingTopologyKey, Rejection, TooSkewed
+from podplan.scheduler.framework import MAX_SCORE, Explainer, Filter, Scorer
+from podplan.scheduler.plugins.spread_rules import SYSTEM_DEFAULTS, SpreadRule, spread_rules
+
+_REASON = "node(s) didn't match pod topology spread constraints"
+
+
+class _Standing(NamedTuple):
+    """How a hard rule's pods lie over its domains."""
+
+    domains: Domains
+    counts: Ints
+    least: int
+    # 0 when there are fewer domains than minDomains.
+    least_code: int
+
+    def admits(self, rule: SpreadRule) -> Mask:
+        """By domain code."""
+        allowed = self.counts <= rule.max_skew + self.least - rule.counts_itself
+        allowed[0] = False
+        return allowed
+
+
+class PodTopologySpread(Filter, Scorer):
+    name = "PodTopologySpread"
+
+    def __init__(self, defaults: tuple[SpreadConstraint, ...] = SYSTEM_DEFAULTS) -> None:
+        self._defaults = defaults
+
+    def rules(self, pod: Template, state: ClusterState) -> list[SpreadRule]:
+        memo = state.surroundings.memo(Service)
+        return memo.once((self, pod), lambda: spread_rules(pod, state, self._defaults))
+
+    def filters(self, pod: Template) -> bool:
+        constraints = pod.spec.topology_spread_constraints or self._defaults
+        return any(each.when_unsatisfiable == "DoNotSchedule" for each in constraints)
+
+    def filter(self, pod: Template, state: ClusterState) -> Mask | None:
+        standings = self._standings(pod, state)
+        return all_of(standing.admits(rule).take(standing.domains.codes) for rule, standing in standings)
+
+    def explainer(self, pod: Template, state: ClusterState) -> Explainer:
+        standings = [(rule, standing, standing.admits(rule)) for rule, standing in self._standings(pod, state)]
+
+        def explain(row: int) -> list[Rejection]:
+            rule, (domains, counts, least, least_code), _ = next(
+                s for s in standings if not s[2][s[1].domains.codes[row]]
+            )
+            domain = domains.value_at(row)
+            if domain is None:
+                return [Rejection(self.name, f"{_REASON} (missing required label)", MissingTopologyKey(rule.key))]
+            count = int(counts[domains.codes[row]])
+            skew = TooSkewed(rule.key, domain, rule.selector, count, least, domains.values[least_code], rule.max_skew)
+            return [Rejection(self.name, _REASON, skew, resolvable=True)]
+
+        return explain
+
+    def score(self, pod: Template, state: ClusterState, rows: Ints) -> Ints | int:
+        rules = [rule for rule in self.rules(pod, state) if not rule.hard]
+        if not rules:
+            return MAX_SCORE if state.release.spread_scores_without_constraints else 0
+        labelled = rules[0].labelled(state)
+        if labelled is None:
+            return _normalised_scores(rules, pod, state, rows)
+        scored = labelled.take(rows)
+        scores = np.zeros(len(rows), np.int64)
+        if scored.any():
+            scores[scored] = _normalised_scores(rules, pod, state, rows[scored])
+        return scores
+
+    def _standings(self, pod: Template, state: ClusterState) -> list[tuple[SpreadRule, _Standing]]:
+        return [(rule, _standing(rule, pod, state)) for rule in self.rules(pod, state) if rule.hard]
+
+
+def _standing(rule: SpreadRule, pod: Template, state: ClusterState) -> _Standing:
+    domains, eligible = state.nodes.labels.domains(rule.key), rule.counted_domains(pod, state)
+    counts = rule.counts(eligible, state)
+    if state.release.spread_counts_whole_domain and eligible is not domains:
+        counts = np.zeros_like(counts)
+        counts[eligible.occupied] = rule.counts(domains, state)[eligible.occupied]
+    if len(eligible.occupied) < rule.min_domains:
+        return _Standing(domains, counts, 0, 0)
+    least_code = int(eligible.occupied[counts.take(eligible.occupied).argmin()])
+    return _Standing(domains, counts, int(counts[least_code]), least_code)
+
+
+def _normalised_scores(rules: list[SpreadRule], pod: Template, state: ClusterState, rows: Ints) -> Ints | int:
+    crowding = _crowding(rules[0], pod, state, rows)
+    for rule in rules[1:]:
+        crowding += _crowding(rule, pod, state, rows)
+    if state.release.spread_rounds_score:
+        crowding += 0.5
+    raw = crowding.astype(np.int64)
+    most = highest(raw)
+    return MAX_SCORE * (most + lowest(raw) - raw) // most if most else MAX_SCORE
+
+
+def _crowding(rule: SpreadRule, pod: Template, state: ClusterState, rows: Ints) -> Floats:
+    """One rule's share of the raw score. A node without the key pays nothing."""
+    domains = state.nodes.labels.domains(rule.key)
+    if rule.key == labels.HOSTNAME:
+        counts = rule.counts(state.nodes.labels.each_node, state)[1:].take(rows)
+        crowding = counts * math.log(len(rows) + 2) + (rule.max_skew - 1)
+        return crowding if domains.labelled is None else crowding * domains.labelled.take(rows)
+    codes = domains.codes.take(rows)
+    weight = math.log(np.count_nonzero(np.bincount(codes)) + 2)
+    by_domain = rule.counts(rule.counted_domains(pod, state), state) * weight + (rule.max_skew - 1)
+    by_domain[0] = 0
+    return by_domain.take(codes)

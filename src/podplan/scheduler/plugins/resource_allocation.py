@@ -1,0 +1,103 @@
+"""The scoring half of NodeResourcesFit: LeastAllocated, MostAllocated and RequestedToCapacityRatio."""
+
+from abc import abstractmethod
+from itertools import pairwise
+
+import numpy as np
+
+from podplan.cluster.arrays import Ints
+from podplan.cluster.state import ClusterState
+from podplan.cluster.template import Template
+from podplan.objects.releases import Release
+from podplan.scheduler.framework import MAX_SCORE, Scorer
+from podplan.scheduler.plugins.node_resources_fit import CORE_RESOURCES
+
+DEFAULT_WEIGHTS = {"cpu": 1, "memory": 1}
+
+
+class AllocationScorer(Scorer):
+    local = True
+
+    def __init__(self, name: str, weights: dict[str, int]) -> None:
+        self.name = name
+        self._weights = weights
+
+    def score(self, pod: Template, state: ClusterState, rows: Ints) -> Ints | int:
+        release = state.release
+        total: Ints | int = 0
+        weight_sum: Ints | int = 0
+        for resource, weight in self._weights.items():
+            asked = pod.demand.fit_scored.get(resource, 0)
+            if release.absent_resource_drops_out and not asked and resource not in CORE_RESOURCES:
+                continue
+            allocatable = state.nodes.allocatable(resource).take(rows)
+            left = state.padded_free(resource).take(rows) - asked
+            counted: Ints | int = weight
+            if on_every_node(resource, state):
+                scores = self._resource_scores(left, allocatable, release)
+            else:
+                present = allocatable > 0
+                scores = self._resource_scores(np.where(present, left, -1), np.maximum(allocatable, 1), release)
+                if release.absent_resource_drops_out:
+                    counted = weight * present
+                elif not isinstance(self, RequestedToCapacityRatio):
+                    scores = scores * present
+            counted = self._counted(scores, counted)
+            total = total + scores * counted
+            weight_sum = weight_sum + counted
+        return self._mean(total, np.maximum(weight_sum, 1))
+
+    @abstractmethod
+    def _resource_scores(self, left: Ints, allocatable: Ints, release: Release) -> Ints:
+        """`left` is what would be free with the pod in place; it is negative on an overcommitted node."""
+
+    def _counted(self, scores: Ints, weight: Ints | int) -> Ints | int:
+        return weight
+
+    def _mean(self, total: Ints | int, weight_sum: Ints) -> Ints:
+        return total // weight_sum
+
+
+class LeastAllocated(AllocationScorer):
+    def _resource_scores(self, left: Ints, allocatable: Ints, release: Release) -> Ints:
+        scores: Ints = np.maximum(left, 0) * MAX_SCORE // allocatable
+        return scores
+
+
+class MostAllocated(AllocationScorer):
+    def _resource_scores(self, left: Ints, allocatable: Ints, release: Release) -> Ints:
+        scores = (allocatable - left) * MAX_SCORE // allocatable
+        return np.where(left < 0, MAX_SCORE if release.most_allocated_caps else 0, scores)
+
+
+class RequestedToCapacityRatio(AllocationScorer):
+    def __init__(self, name: str, weights: dict[str, int], shape: list[tuple[int, int]]) -> None:
+        """`shape` has points of utilisation and score, the score from 0 to 10."""
+        super().__init__(name, weights)
+        points = [(utilisation, score * 10) for utilisation, score in shape]
+        self._by_utilisation = np.array([_on_line(points, utilisation) for utilisation in range(101)], np.int64)
+
+    def _resource_scores(self, left: Ints, allocatable: Ints, release: Release) -> Ints:
+        left = np.maximum(left, 0)
+        if release.absent_resource_drops_out:
+            return self._by_utilisation.take((allocatable - left) * 100 // allocatable)
+        return self._by_utilisation.take(100 - left * 100 // allocatable)
+
+    def _counted(self, scores: Ints, weight: Ints | int) -> Ints:
+        return weight * (scores > 0)
+
+    def _mean(self, total: Ints | int, weight_sum: Ints) -> Ints:
+        return (2 * total + weight_sum) // (2 * weight_sum)
+
+
+def on_every_node(resource: str, state: ClusterState) -> bool:
+    return state.nodes.labels.memo.once(("everywhere", resource), lambda: bool(state.nodes.allocatable(resource).all()))
+
+
+def _on_line(points: list[tuple[int, int]], utilisation: int) -> int:
+    if utilisation <= points[0][0]:
+        return points[0][1]
+    for (start, low), (end, high) in pairwise(points):
+        if utilisation <= end:
+            return low + int((high - low) * (utilisation - start) / (end - start))
+    return points[-1][1]

@@ -1,0 +1,37 @@
+"""The spreading score that PodTopologySpread replaced. Old configurations can still turn it on."""
+
+import numpy as np
+
+from podplan.cluster.arrays import Floats, Ints
+from podplan.cluster.state import ClusterState
+from podplan.cluster.template import Template
+from podplan.cluster.terms import PodQuery
+from podplan.objects.selectors import NOTHING
+from podplan.scheduler.framework import MAX_SCORE, Scorer
+from podplan.scheduler.plugins.spread_rules import default_selector
+
+_ZONE_SHARE = 2 / 3
+
+
+class SelectorSpread(Scorer):
+    name = "SelectorSpread"
+
+    def score(self, pod: Template, state: ClusterState, rows: Ints) -> Ints | int:
+        if pod.spec.topology_spread_constraints:
+            return 0
+        siblings = state.catalog.matching(PodQuery.within(pod.namespace, default_selector(pod, state) or NOTHING))
+        counts = state.counts(siblings, state.nodes.labels.each_node, terminating=False).take(rows + 1)
+        zones = state.nodes.labels.memo.once(self.name, lambda: _zone_codes(state)).take(rows)
+        by_node = _fewer_is_better(counts.astype(np.float64))
+        by_zone = _fewer_is_better(np.bincount(zones, weights=counts * (zones > 0)).astype(np.float64)).take(zones)
+        return np.where(zones > 0, by_node * (1 - _ZONE_SHARE) + _ZONE_SHARE * by_zone, by_node).astype(np.int64)
+
+
+def _fewer_is_better(counts: Floats) -> Floats:
+    most = float(counts.max()) or 1.0
+    return MAX_SCORE * ((most - counts) / most)
+
+
+def _zone_codes(state: ClusterState) -> Ints:
+    code_of = {("", ""): 0}
+    return np.array([code_of.setdefault(node.failure_domain, len(code_of)) for node in state.nodes.objects], np.int64)

@@ -1,0 +1,37 @@
+"""Hard taints filter; PreferNoSchedule taints lower the score."""
+
+from podplan.cluster.arrays import Ints, Mask, highest
+from podplan.cluster.state import ClusterState
+from podplan.cluster.template import Template
+from podplan.objects.affinity import untolerated
+from podplan.scheduler.evidence import Rejection, Untolerated
+from podplan.scheduler.framework import MAX_SCORE, Explainer, Filter, Scorer
+
+_SOFT = ("PreferNoSchedule",)
+
+
+class TaintToleration(Filter, Scorer):
+    name = "TaintToleration"
+    static = True
+
+    def filter(self, pod: Template, state: ClusterState) -> Mask | None:
+        return state.nodes.tolerated_by(pod.spec.tolerations)
+
+    def explainer(self, pod: Template, state: ClusterState) -> Explainer:
+        def explain(row: int) -> list[Rejection]:
+            taint = untolerated(state.nodes.objects[row].spec.taints, pod.spec.tolerations)[0]
+            reason = state.release.taint_reason.format(key=taint.key, value=taint.value)
+            return [Rejection(self.name, reason, Untolerated(taint))]
+
+        return explain
+
+    def score(self, pod: Template, state: ClusterState, rows: Ints) -> Ints | int:
+        def count_soft_taints() -> Ints | None:
+            counts = state.nodes.by_taints(lambda taints: len(untolerated(taints, pod.spec.tolerations, _SOFT)))
+            return counts if counts.any() else None
+
+        column = state.nodes.memo.once((self.name, pod.spec.tolerations), count_soft_taints)
+        if column is None:
+            return MAX_SCORE
+        counts = column.take(rows)
+        return MAX_SCORE - MAX_SCORE * counts // max(highest(counts), 1)

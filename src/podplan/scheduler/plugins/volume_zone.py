@@ -1,0 +1,52 @@
+"""A volume's zone and region labels must match the node's."""
+
+from podplan.cluster.arrays import Mask, all_of
+from podplan.cluster.state import ClusterState
+from podplan.cluster.template import Template
+from podplan.objects import labels
+from podplan.objects.selectors import Clause, Selector
+from podplan.objects.storage import PersistentVolume
+from podplan.scheduler.evidence import Rejection, VolumeElsewhere
+from podplan.scheduler.framework import Explainer, Filter
+from podplan.scheduler.plugins.claims import bound_volumes
+
+_STABLE_NAME = {labels.BETA_ZONE: labels.ZONE, labels.BETA_REGION: labels.REGION}
+_KEYS = (labels.BETA_ZONE, labels.BETA_REGION, labels.ZONE, labels.REGION)
+_UNLABELLED: Selector = tuple(Clause(key, "DoesNotExist") for key in _KEYS)
+
+
+class VolumeZone(Filter):
+    name = "VolumeZone"
+
+    def filters(self, pod: Template) -> bool:
+        return bool(pod.claims)
+
+    def filter(self, pod: Template, state: ClusterState) -> Mask | None:
+        return all_of(_allowed(clause, state) for _, volume in bound_volumes(pod, state) for clause in _clauses(volume))
+
+    def explainer(self, pod: Template, state: ClusterState) -> Explainer:
+        checks = [
+            (claim, volume, clause, _allowed(clause, state))
+            for claim, volume in bound_volumes(pod, state)
+            for clause in _clauses(volume)
+        ]
+
+        def explain(row: int) -> list[Rejection]:
+            claim, volume, clause, _ = next(check for check in checks if check[3] is not None and not check[3][row])
+            actual = state.nodes.objects[row].metadata.labels.get(clause.key)
+            evidence = VolumeElsewhere(claim.name, volume.name, clause, actual)
+            return [Rejection(self.name, "node(s) had no available volume zone", evidence)]
+
+        return explain
+
+
+def _clauses(volume: PersistentVolume) -> list[Clause]:
+    listed = {key: volume.metadata.labels[key].split("__") for key in _KEYS if key in volume.metadata.labels}
+    return [Clause(key, "In", tuple(values)) for key, values in listed.items() if all(values)]
+
+
+def _allowed(clause: Clause, state: ClusterState) -> Mask | None:
+    terms: list[Selector] = [_UNLABELLED, (clause,)]
+    if state.release.beta_zone_matches_stable and clause.key in _STABLE_NAME:
+        terms.append((Clause(clause.key, "DoesNotExist"), clause._replace(key=_STABLE_NAME[clause.key])))
+    return state.nodes.labels.matching(tuple(terms))

@@ -1,0 +1,172 @@
+"""DefaultPreemption: which lower-priority pods go, on which node, to make room for one that fits nowhere."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from podplan.cluster.choices import Chance, Choices
+from podplan.cluster.live_pod import LivePod
+from podplan.cluster.state import ClusterState
+from podplan.cluster.surroundings import pod_selector
+from podplan.objects.meta import find_condition
+from podplan.objects.policies import PodDisruptionBudget
+from podplan.objects.times import parse_time
+from podplan.scheduler.profile import Profile
+from podplan.scheduler.refusals import counted_rejections, rejections_beside_nominated
+
+_LEAST_CANDIDATES = 100
+# How many disruptions a budget allows.
+BudgetSource = Callable[[PodDisruptionBudget], int]
+
+
+def stored_allowance(budget: PodDisruptionBudget) -> int:
+    return budget.status.disruptions_allowed if budget.status else 0
+
+
+class Preemption(NamedTuple):
+    node: str
+    victims: list[LivePod]
+    # How many of the victims, from the front, break a budget.
+    violations: int
+
+
+def preempt(
+    pod: LivePod, profile: Profile, state: ClusterState, choices: Choices, allowance: BudgetSource = stored_allowance
+) -> Preemption | None:
+    template = pod.template
+    if not may_preempt(pod, profile, state) or profile.pod_rejection(template, state):
+        return None
+    rejections = rejections_beside_nominated(pod, profile, state)
+    hopeful = [
+        state.nodes.objects[row].name
+        for row, found in sorted(rejections.items())
+        if all(each.resolvable for each in counted_rejections(found, state.release))
+    ]
+    if pod.nominated in hopeful and _victims_still_leaving(pod, state):
+        return None
+    wanted = max(_LEAST_CANDIDATES, len(hopeful) // 10)
+    if len(hopeful) > wanted:
+        choices.enumerable = False
+        offset = choices.pick(Chance.ORDER, len(hopeful))
+        hopeful = hopeful[offset:] + hopeful[:offset]
+    trial = state.fork()
+    candidates: list[Preemption] = []
+    for node in hopeful:
+        if candidate := _victims_on(node, pod, profile, trial, allowance):
+            candidates.append(candidate)
+            if len(candidates) >= wanted and any(not each.violations for each in candidates):
+                break
+    if not candidates:
+        return None
+    costs = [_cost(candidate, state) for candidate in candidates]
+    least = min(costs)
+    return choices.one_of(Chance.NODE, [each for each, cost in zip(candidates, costs, strict=True) if cost == least])
+
+
+def may_preempt(pod: LivePod, profile: Profile, state: ClusterState) -> bool:
+    template = pod.template
+    return profile.preempts and template.spec.preemption_policy != "Never" and template.priority > state.lowest_priority
+
+
+def _victims_still_leaving(pod: LivePod, state: ClusterState) -> bool:
+    def by_preemption(other: LivePod) -> bool:
+        if other.found is None or other.found.metadata.deletion_timestamp is None:
+            return True
+        condition = find_condition(other.found.status.conditions, "DisruptionTarget")
+        return condition is not None and condition.reason == "PreemptionByScheduler"
+
+    return any(
+        other.terminating and (not state.release.waits_only_for_own_victims or by_preemption(other))
+        for other in state.pods_on(pod.nominated)
+        if other.template.priority < pod.template.priority
+    )
+
+
+def _victims_on(
+    node: str, pod: LivePod, profile: Profile, trial: ClusterState, allowance: BudgetSource
+) -> Preemption | None:
+    """Take all lower-priority pods off, then put back each that still leaves room. `trial` ends as it began."""
+    lower = [other for other in trial.pods_on(node) if other.template.priority < pod.template.priority]
+    if not lower:
+        return None
+    row = trial.nodes.row_of[node]
+
+    def fits() -> bool:
+        return bool(profile.feasible_beside_nominated(pod, trial, only_node=node)[row])
+
+    lower.sort(key=_importance)
+    with _DryRun(pod, profile, trial) as dry_run:
+        for other in lower:
+            dry_run.lift(other)
+        if not fits():
+            return None
+        violating = _violating(lower, trial, allowance)
+        victims = []
+        for other in sorted(lower, key=lambda other: other.id not in violating):
+            dry_run.put_back(other)
+            if not fits():
+                dry_run.lift(other)
+                victims.append(other)
+    return Preemption(node, victims, sum(other.id in violating for other in victims)) if victims else None
+
+
+class _DryRun:
+    """Lifts pods off a state, and puts back at the end whatever is still off."""
+
+    def __init__(self, pod: LivePod, profile: Profile, state: ClusterState) -> None:
+        self._state = state
+        self._lifted: dict[int, LivePod] = {}
+        # The counts must exist before a pod is lifted: see `_as_counted`.
+        profile.feasible(pod.template, state)
+
+    def __enter__(self) -> "_DryRun":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for pod in list(self._lifted.values()):
+            self.put_back(pod)
+
+    def lift(self, pod: LivePod) -> None:
+        self._lifted[pod.id] = pod
+        self._state.remove_pod(_as_counted(pod))
+
+    def put_back(self, pod: LivePod) -> None:
+        self._state.restore_pod(_as_counted(self._lifted.pop(pod.id)))
+        self._state.pods[pod.id] = pod
+
+
+def _as_counted(pod: LivePod) -> LivePod:
+    """The real dry run lowers spread counts for a terminating pod too, although it was never counted."""
+    return replace(pod, terminating=False) if pod.terminating else pod
+
+
+def _violating(pods: list[LivePod], state: ClusterState, allowance: BudgetSource) -> set[int]:
+    left: dict[str, int] = {}
+    violating = set()
+    for pod in pods:
+        for budget in state.surroundings.selecting(PodDisruptionBudget, pod.template) if pod.template.labels else ():
+            if pod_selector(budget):
+                left[budget.ref] = (left[budget.ref] if budget.ref in left else allowance(budget)) - 1
+                if left[budget.ref] < 0:
+                    violating.add(pod.id)
+    return violating
+
+
+def _start_time(pod: LivePod) -> float:
+    """A pod that has not started counts as starting now."""
+    if pod.found:
+        return parse_time(pod.found.status.start_time) if pod.found.status.start_time else math.inf
+    return math.inf if pod.started is None else pod.started
+
+
+def _importance(pod: LivePod) -> tuple[int, float, int]:
+    return -pod.template.priority, _start_time(pod), pod.id
+
+
+def _cost(candidate: Preemption, state: ClusterState) -> tuple[int, int, int, int, float]:
+    priorities = [victim.template.priority for victim in candidate.victims]
+    top = max(priorities) if state.release.victims_sorted_by_priority else priorities[0]
+    earliest = _start_time(min(candidate.victims, key=_importance))
+    return candidate.violations, top, sum(priorities) + len(priorities) * 2**31, len(priorities), -earliest

@@ -1,0 +1,104 @@
+"""A profile is an ordered set of plugins. It judges a pod against a state, and changes nothing."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from msgspec.structs import replace
+
+from podplan.cluster.arrays import Ints, Mask, Memo, all_of
+from podplan.cluster.live_pod import LivePod
+from podplan.cluster.state import ClusterState
+from podplan.cluster.template import Template
+from podplan.objects.caveats import Unknown
+from podplan.scheduler.evidence import Rejection
+from podplan.scheduler.framework import Filter, Scorer
+
+DEFAULT_SCHEDULER = "default-scheduler"
+
+
+@dataclass(eq=False)
+class Profile:
+    filters: list[Filter]
+    scorers: list[tuple[Scorer, int]]
+    preempts: bool = True
+    # 0 lets the scheduler choose by the size of the cluster.
+    percentage_of_nodes: int = 0
+    _active: Memo = field(default_factory=lambda: Memo(65536), repr=False)
+
+    def filters_for(self, pod: Template) -> list[Filter]:
+        return self._active.once(pod, lambda: [each for each in self.filters if each.filters(pod)])
+
+    def pod_rejection(self, pod: Template, state: ClusterState) -> Rejection | None:
+        """A reason against the pod that no node can mend."""
+        for plugin in self.filters_for(pod):
+            if rejection := plugin.pre_filter(pod, state):
+                return rejection
+        return None
+
+    def feasible(self, pod: Template, state: ClusterState) -> Mask:
+        """The nodes that pass every filter, with no regard for nominated pods."""
+        if self.pod_rejection(pod, state):
+            return np.zeros(len(state.nodes), np.bool_)
+        mask = all_of([plugin.filter(pod, state) for plugin in self.filters_for(pod)])
+        return np.ones(len(state.nodes), np.bool_) if mask is None else mask
+
+    def feasible_beside_nominated(self, pod: LivePod, state: ClusterState, only_node: str = "") -> Mask:
+        """As the scheduler filters: a node must also pass with the pods that are waiting to take it."""
+        mask = self.feasible(pod.template, state)
+        for node, rivals in nominated_rivals(pod, state).items():
+            row = state.nodes.row_of[node]
+            if mask[row] and only_node in ("", node):
+                for rival in rivals:
+                    state.update_pod(replace(rival, node=node))
+                mask = mask.copy()
+                mask[row] = self.feasible(pod.template, state)[row]
+                for rival in rivals:
+                    state.update_pod(rival)
+        return mask
+
+    def rejections(self, pod: Template, state: ClusterState, rows: Ints | None = None) -> dict[int, list[Rejection]]:
+        """Every complaint of every filter, in filter order, for each rejected node."""
+        rows = state.nodes.all_rows if rows is None else rows
+        whole = self.pod_rejection(pod, state)
+        found: dict[int, list[Rejection]] = {row: [whole] for row in rows.tolist()} if whole else {}
+        for plugin in self.filters_for(pod):
+            mask = None if whole and whole.plugin == plugin.name else plugin.filter(pod, state)
+            if mask is not None and (rejected := rows[~mask.take(rows)].tolist()):
+                explain = plugin.explainer(pod, state)
+                for row in rejected:
+                    found.setdefault(row, []).extend(explain(row))
+        return found
+
+    def scores(self, pod: Template, state: ClusterState, rows: Ints) -> dict[str, Ints]:
+        """Weighted, by plugin, for the feasible nodes in `rows`."""
+        zeros = np.zeros(len(rows), np.int64)
+        return {plugin.name: zeros + weight * plugin.score(pod, state, rows) for plugin, weight in self.scorers}
+
+
+@dataclass(eq=False)
+class SchedulerSetup:
+    profiles: dict[str, Profile]
+    initial_backoff: float = 1.0
+    max_backoff: float = 10.0
+    # What the configuration turns on that is not modelled.
+    unknowns: list[Unknown] = field(default_factory=list)
+
+    def profile_for(self, pod: Template) -> Profile:
+        """A pod of another scheduler is judged as the first profile would judge it; callers report that as unknown."""
+        return self.profiles.get(pod.spec.scheduler_name) or next(iter(self.profiles.values()))
+
+    def handles(self, pod: Template) -> bool:
+        return (pod.spec.scheduler_name or DEFAULT_SCHEDULER) in self.profiles
+
+
+def nominated_rivals(pod: LivePod, state: ClusterState) -> dict[str, list[LivePod]]:
+    """By node, the nominated pods that this one must leave room for."""
+    rivals: dict[str, list[LivePod]] = {}
+    for other in filter(None, map(state.pods.__getitem__, sorted(state.nominated))):
+        if (
+            other.id != pod.id
+            and other.template.priority >= pod.template.priority
+            and other.nominated in state.nodes.row_of
+        ):
+            rivals.setdefault(other.nominated, []).append(other)
+    return rivals

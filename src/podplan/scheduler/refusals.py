@@ -1,0 +1,46 @@
+"""The rejections that the real scheduler counts, and its FailedScheduling sentence."""
+
+from collections import Counter
+
+import numpy as np
+from msgspec.structs import replace
+
+from podplan.cluster.live_pod import LivePod
+from podplan.cluster.state import ClusterState
+from podplan.objects.releases import Release
+from podplan.scheduler.evidence import Rejection
+from podplan.scheduler.plugins.node_affinity import pinned_names
+from podplan.scheduler.profile import Profile, nominated_rivals
+
+
+def rejections_beside_nominated(pod: LivePod, profile: Profile, state: ClusterState) -> dict[int, list[Rejection]]:
+    """By row. On a node that other pods are nominated for, the complaints with them in place come first."""
+    found = profile.rejections(pod.template, state)
+    for node, rivals in nominated_rivals(pod, state).items():
+        crowded = state.fork()
+        for rival in rivals:
+            crowded.update_pod(replace(rival, node=node))
+        found |= profile.rejections(pod.template, crowded, np.array([state.nodes.row_of[node]]))
+    return found
+
+
+def counted_rejections(rejections: list[Rejection], release: Release) -> list[Rejection]:
+    """Most releases stop at a node's first failing filter."""
+    return [each for each in rejections if release.every_filter_runs or each.plugin == rejections[0].plugin]
+
+
+def failure_message(pod: LivePod, profile: Profile, state: ClusterState, rejections: dict[int, list[Rejection]]) -> str:
+    release, count = state.release, len(state.nodes)
+    if not count:
+        return "no nodes available to schedule pods"
+    opening = f"0/{count} nodes are available:"
+    if whole := profile.pod_rejection(pod.template, state):
+        return f"{opening} {whole.reason if release.whole_pod_reason_stands_alone else f'{count} {whole.reason}'}."
+    pinned = pinned_names(pod.template) if release.pinned_pods_skip_nodes else None
+    reasons: Counter[str] = Counter()
+    for row, found in rejections.items():
+        if pinned is None or state.nodes.objects[row].name in pinned:
+            reasons.update(each.reason for each in counted_rejections(found, release))
+        elif release.skipped_node_reason:
+            reasons[release.skipped_node_reason] += 1
+    return f"{opening} {', '.join(sorted(f'{number} {reason}' for reason, number in reasons.items()))}."
