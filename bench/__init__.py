@@ -1,0 +1,1 @@
+"""Times podplan on large generated clusters, beside the real kube-scheduler."""

@@ -1,0 +1,44 @@
+"""Generates each input once, into a cache folder outside the checkout."""
+
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from bench import layout, listing, objects
+from testbed.releases import tools_folder
+
+# Raise this when the generated inputs change, so that old files and baselines are not used.
+EDITION = 1
+
+
+def default_folder() -> Path:
+    return tools_folder() / f"bench-{EDITION}"
+
+
+@dataclass(frozen=True)
+class Inputs:
+    folder: Path
+
+    def _cached(self, name: str, write: Callable[[Path], None]) -> Path:
+        path = self.folder / name
+        if not path.exists():
+            print(f"Generating {path}", file=sys.stderr)
+            self.folder.mkdir(parents=True, exist_ok=True)
+            write(path)
+        return path
+
+    def empty_nodes(self, count: int) -> Path:
+        nodes = map(objects.node, layout.machines(count))
+        return self._cached(f"nodes-{count}.json", lambda path: listing.write_objects(path, nodes))
+
+    def manifests(self, pods: int, rule: str) -> Path:
+        deployments = map(objects.controller, layout.new_workloads(pods, rule))
+        return self._cached(f"{rule}-{pods}.json", lambda path: listing.write_objects(path, deployments))
+
+    def cluster(self, nodes: int, pods: int, suffix: str = ".json") -> Path:
+        def write(path: Path) -> None:
+            machines = layout.machines(nodes)
+            listing.write_cluster(path, machines, layout.running_workloads(machines, pods))
+
+        return self._cached(f"cluster-{nodes}-{pods}{suffix}", write)

@@ -1,0 +1,162 @@
+"""Decides which nodes and workloads a generated cluster has, and where each pod sits."""
+
+import hashlib
+import itertools
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from testbed.manifests import ZONES, Dice
+
+CORES = (8, 16, 32)
+GIB_PER_CORE = 4
+DAEMON_SETS = ("kube-proxy", "log-shipper", "node-exporter")
+# With 30 pods a node these fill about half of each node, so that the pods of a lost zone mostly fit.
+MILLICORES = (50, 100, 200, 250, 500, 900)
+MEBIBYTES = (256, 512, 768, 1024, 2048, 3072)
+REPLICAS = (2, 3, 5, 10, 20, 40, 80, 150, 250)
+FULLEST = 0.8
+RULE_WEIGHTS = {
+    "default-spread": 65,
+    "soft-host-spread": 15,
+    "preferred-anti-affinity": 12,
+    "required-anti-affinity": 5,
+    "hard-zone-spread": 3,
+}
+
+
+def digest(text: str, length: int) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:length]
+
+
+def uid(text: str) -> str:
+    digits = digest(text, 32)
+    return f"{digits[:8]}-{digits[8:12]}-{digits[12:16]}-{digits[16:20]}-{digits[20:]}"
+
+
+@dataclass(frozen=True)
+class Machine:
+    number: int
+
+    @property
+    def name(self) -> str:
+        return f"node-{self.number:04}"
+
+    @property
+    def zone(self) -> str:
+        return ZONES[self.number % len(ZONES)]
+
+    @property
+    def cores(self) -> int:
+        return CORES[self.number // len(ZONES) % len(CORES)]
+
+    @property
+    def address(self) -> str:
+        return f"10.0.{self.number // 250}.{self.number % 250 + 4}"
+
+
+@dataclass
+class Workload:
+    kind: str
+    name: str
+    namespace: str
+    replicas: int
+    millicores: int
+    mebibytes: int
+    rule: str = "default-spread"
+    has_service: bool = False
+    has_budget: bool = False
+    hosts: list[Machine] = field(default_factory=list)
+
+    @property
+    def revision(self) -> str:
+        return "h" + digest(self.name, 9)
+
+    @property
+    def pod_owner(self) -> str:
+        return f"{self.name}-{self.revision}" if self.kind == "Deployment" else self.name
+
+    def pod_name(self, index: int) -> str:
+        return f"{self.pod_owner}-{index}" if self.kind == "StatefulSet" else f"{self.pod_owner}-{index:05x}"
+
+
+def machines(count: int) -> list[Machine]:
+    return [Machine(number) for number in range(count)]
+
+
+def new_workloads(pods: int, rule: str) -> list[Workload]:
+    """Deployments of 100 replicas, each with requests of its own."""
+    sizes = [min(100, pods - first) for first in range(0, pods, 100)]
+    return [
+        Workload(
+            "Deployment", f"app-{number:04}", "default", size, 100 + 9 * number, 128 + 37 * (number * 7 % 100), rule
+        )
+        for number, size in enumerate(sizes)
+    ]
+
+
+def running_workloads(nodes: list[Machine], pods: int) -> list[Workload]:
+    """The first is always a Deployment."""
+    dice, dealer = Dice(f"layout {len(nodes)} {pods}"), _Dealer(nodes)
+    daemons = [Workload("DaemonSet", name, "kube-system", len(nodes), 50, 128, hosts=nodes) for name in DAEMON_SETS]
+    workloads: list[Workload] = []
+    left = pods - len(daemons) * len(nodes)
+    while left > 0:
+        workload = _workload(dice, len(workloads), most=min(left, len(nodes)))
+        if workload.rule == "required-anti-affinity" and workload.replicas > len(nodes) // 3:
+            workload.rule = "preferred-anti-affinity"
+        workload.hosts = dealer.deal(workload)
+        workloads.append(workload)
+        left -= workload.replicas
+    return workloads + daemons
+
+
+def _workload(dice: Dice, number: int, most: int) -> Workload:
+    stateful = number % 12 == 5
+    replicas = min(most, dice.choice((3, 3, 5, 9) if stateful else REPLICAS))
+    (rule,) = dice.choices(list(RULE_WEIGHTS), list(RULE_WEIGHTS.values()))
+    return Workload(
+        kind="StatefulSet" if stateful else "Deployment",
+        name=f"app-{number:04}",
+        namespace=f"team-{number % 40:02}",
+        replicas=replicas,
+        millicores=dice.choice(MILLICORES),
+        mebibytes=dice.choice(MEBIBYTES),
+        rule=rule,
+        has_service=stateful or dice.chance(0.6),
+        has_budget=replicas > 1 and dice.chance(0.3),
+    )
+
+
+class _Dealer:
+    """Hands pods to zones in turn, and within a zone to nodes in proportion to their size."""
+
+    def __init__(self, nodes: list[Machine]) -> None:
+        self.zones = itertools.cycle(ZONES)
+        self.rings = {zone: self._ring([node for node in nodes if node.zone == zone]) for zone in ZONES}
+        self.patience = 4 * len(nodes)
+        self.millicores: Counter[Machine] = Counter()
+        self.mebibytes: Counter[Machine] = Counter()
+
+    @staticmethod
+    def _ring(nodes: list[Machine]) -> Iterator[Machine]:
+        rounds = range(0, max(CORES), min(CORES))
+        return itertools.cycle([node for cores in rounds for node in nodes if node.cores > cores])
+
+    def deal(self, workload: Workload) -> list[Machine]:
+        hosts: list[Machine] = []
+        for _ in range(workload.replicas):
+            candidates = itertools.islice(self.rings[next(self.zones)], self.patience)
+            barred = hosts if workload.rule == "required-anti-affinity" else []
+            host = next((node for node in candidates if self._has_room(node, workload) and node not in barred), None)
+            if host is None:
+                raise ValueError(f"there are too few nodes for {workload.name}")
+            self.millicores[host] += workload.millicores
+            self.mebibytes[host] += workload.mebibytes
+            hosts.append(host)
+        return hosts
+
+    def _has_room(self, node: Machine, workload: Workload) -> bool:
+        cpu = (self.millicores[node] + workload.millicores) / (node.cores * 1000)
+        memory = (self.mebibytes[node] + workload.mebibytes) / (node.cores * GIB_PER_CORE * 1024)
+        return max(cpu, memory) <= FULLEST

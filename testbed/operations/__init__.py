@@ -1,0 +1,1 @@
+"""Runs generated drains, rollouts and node losses on real controllers and compares the end states."""

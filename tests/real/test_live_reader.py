@@ -1,0 +1,83 @@
+"""`podplan explain` reading a real API server through kubectl."""
+
+import json
+import os
+from collections import Counter
+
+import pytest
+
+from testbed import store
+from testbed.api import plural
+from testbed.control_plane import ADMIN, VISITOR
+from testbed.manifests import manifest
+from testbed.product import podplan
+from testbed.releases import NEWEST
+from testbed.scheduling.comparison import difference
+from testbed.scheduling.draft import THEMES
+from testbed.scheduling.generator import generate
+from testbed.scheduling.recorder import record
+
+pytestmark = pytest.mark.real
+
+RBAC = "rbac.authorization.k8s.io"
+FORBIDDEN_KINDS = ("Service", "PersistentVolumeClaim")
+
+
+@pytest.fixture(scope="module")
+def cluster(plane_of):
+    """An API server that holds a generated case, and what the real scheduler decides about it."""
+    plane = plane_of(NEWEST)
+    generated = generate(NEWEST, seed=2, index=THEMES.index("mixed"))
+    generated.pop("schedulerConfig", None)
+    for item in generated["objects"]:
+        item.get("spec", {}).pop("schedulerName", None)
+    (case,) = record(plane, [generated], Counter())
+    assert {item["kind"] for item in case["objects"]} >= set(FORBIDDEN_KINDS)
+    assert case["expected"]
+    store.load(plane.api, case["objects"])
+    yield plane, case["expected"]
+    store.wipe(plane)
+
+
+def explain(plane, user):
+    path = f"{plane.release.program('kubectl').parent}{os.pathsep}{os.environ['PATH']}"
+    environment = {"PATH": path, "KUBECACHEDIR": str(plane.folder / "kubectl-cache")}
+    return podplan("explain", "-A", "--kubeconfig", str(plane.kubeconfig(user)), environment=environment)
+
+
+def let_visitor_read(plane, all_but):
+    versions = store.api_versions(plane.release)
+    core = [plural(kind) for kind, version in versions.items() if version == "v1" and kind not in all_but]
+    groups = sorted({version.split("/")[0] for version in versions.values() if "/" in version})
+    rules = [
+        {"apiGroups": [""], "resources": [*core, "resourcequotas", "events"], "verbs": ["get", "list"]},
+        {"apiGroups": groups, "resources": ["*"], "verbs": ["get", "list"]},
+    ]
+    role = {"apiGroup": RBAC, "kind": "ClusterRole", "name": "partial"}
+    visitor = {"apiGroup": RBAC, "kind": "User", "name": VISITOR}
+    plane.api.create(manifest(f"{RBAC}/v1", "ClusterRole", "partial", rules=rules))
+    plane.api.create(manifest(f"{RBAC}/v1", "ClusterRoleBinding", "partial", roleRef=role, subjects=[visitor]))
+
+
+def test_an_admin_gets_the_real_decisions_and_changes_nothing(cluster):
+    plane, expected = cluster
+    before = store.dump(plane)
+
+    result = explain(plane, ADMIN)
+
+    explained = {entry["pod"]: entry for entry in result["pods"]}
+    assert {pod: difference(real, explained[pod]) for pod, real in expected.items()} == dict.fromkeys(expected)
+    assert result["kubernetesVersion"].removeprefix("v") == NEWEST.version
+    assert result["unknowns"] == []
+    assert store.dump(plane) == before
+
+
+def test_kinds_that_may_not_be_listed_are_unknowns(cluster):
+    plane, expected = cluster
+    let_visitor_read(plane, all_but=FORBIDDEN_KINDS)
+
+    result = explain(plane, VISITOR)
+
+    assert {entry["pod"] for entry in result["pods"]} >= set(expected)
+    for kind in FORBIDDEN_KINDS:
+        assert kind.lower() in json.dumps(result["unknowns"]).lower()
