@@ -1,5 +1,6 @@
 """What is kept of the autoscaler, the descheduler and the scheduler: their command lines and ConfigMaps."""
 
+import json
 import re
 from typing import Any
 
@@ -7,11 +8,13 @@ from podplan.objects.meta import KubeObject, ObjectMeta
 from podplan.objects.origin import Origin
 from podplan.objects.pod import Pod
 from podplan.objects.policies import ConfigMap
+from podplan.objects.workloads import Deployment
 from podplan.sources.decoding import dig
 
 AUTOSCALER_CONFIG_MAPS = ("cluster-autoscaler-priority-expander", "cluster-autoscaler-status")
 
 _ADDON_IMAGE = re.compile(r"(?:^|/)(?:[-\w]*-)?(cluster-autoscaler|descheduler|kube-scheduler)(?:-\w+)?(?:[:@][^/]*)?$")
+_STATUS_ANNOTATION = "cluster-autoscaler.kubernetes.io/last-updated"
 _POLICY = re.compile(r"""kind["']?\s*:\s*["']?DeschedulerPolicy""")
 _POD_SPEC_PATHS = {
     "Pod": ("spec",),
@@ -27,12 +30,9 @@ def addon_in(image: str) -> str | None:
 
 def may_be_addon(obj: KubeObject) -> bool:
     """Whether it is worth looking at the object as written."""
-    spec = obj.spec if isinstance(obj, Pod) else getattr(getattr(obj, "spec", None), "template", None)
-    if spec is None:
-        return False
-    for container in getattr(spec, "spec", spec).containers:
-        if "scheduler" in container.image or "autoscaler" in container.image:
-            return True
+    if isinstance(obj, Pod | Deployment):
+        spec = obj.spec if isinstance(obj, Pod) else obj.spec.template.spec
+        return any(addon_in(container.image) for container in spec.containers)
     return False
 
 
@@ -49,7 +49,28 @@ def command_line(kind: str, value: dict[str, Any]) -> tuple[str, ...] | None:
     return None
 
 
+def config_maps_used(kind: str, namespace: str, value: dict[str, Any], words: tuple[str, ...]) -> set[tuple[str, str]]:
+    """The namespace and name of each ConfigMap that this add-on reads or writes."""
+    spec = pod_spec(kind, value)
+    running = {addon_in(str(dig(container, "image"))) for container in _items(dig(spec, "containers"))}
+    used: set[tuple[str, str]] = set()
+    if "descheduler" in running:
+        mounted = (dig(volume, "configMap", "name") for volume in _items(dig(spec, "volumes")))
+        used |= {(namespace, name) for name in mounted if isinstance(name, str)}
+    if "cluster-autoscaler" in running:
+        names = {*AUTOSCALER_CONFIG_MAPS, _flag(words, "--status-config-map-name") or AUTOSCALER_CONFIG_MAPS[1]}
+        used |= {(_flag(words, "--namespace") or namespace, name) for name in names}
+    return used
+
+
+def _flag(words: tuple[str, ...], flag: str) -> str | None:
+    match = re.search(rf"(?<!\S){flag}[= ]([a-z0-9][-a-z0-9.]*)(?!\S)", " ".join(words))
+    return match[1] if match else None
+
+
 def is_wanted_config_map(value: dict[str, Any]) -> bool:
+    if dig(value, "metadata", "annotations", _STATUS_ANNOTATION):
+        return True
     if str(dig(value, "metadata", "name")).endswith(AUTOSCALER_CONFIG_MAPS):
         return True
     data = value.get("data")
@@ -58,8 +79,6 @@ def is_wanted_config_map(value: dict[str, Any]) -> bool:
 
 def policy_config_map(value: dict[str, Any], origin: Origin) -> ConfigMap:
     """A DeschedulerPolicy given as a file, in the place where a cluster keeps it."""
-    import json
-
     metadata = ObjectMeta(name="descheduler-policy", namespace="kube-system")
     return ConfigMap("v1", metadata, origin, data={"policy.yaml": json.dumps(value, indent=2)})
 

@@ -9,7 +9,7 @@ from podplan.objects.caveats import Unknown
 from podplan.objects.errors import InputError
 from podplan.objects.inventory import Inventory
 from podplan.objects.kinds import KINDS, kind_named
-from podplan.objects.meta import KubeObject, make_ref
+from podplan.objects.meta import KubeObject, make_ref, split_ref
 from podplan.sources import addons, recognition, sniffing
 from podplan.sources.decoding import decode_object, dig
 from podplan.sources.documents import Document
@@ -17,12 +17,12 @@ from podplan.sources.origins import place
 
 
 class Collector:
-    def __init__(self, namespace: str = "default", *, manifests: bool = False, lint: bool = True) -> None:
+    def __init__(self, namespace: str = "default", *, manifests: bool = False) -> None:
         self.inventory = Inventory()
         self.namespace = namespace
         self.manifests = manifests
         self.lists_seen: Counter[str] = Counter()
-        self._lint = lint
+        self.config_maps_used: set[tuple[str, str]] = set()
         self._generated_names = 0
         self._conflicts: list[tuple[KubeObject, KubeObject]] = []
 
@@ -77,6 +77,7 @@ class Collector:
     def keep_command_line(self, kind: str, ref: str, value: dict[str, Any]) -> None:
         if (words := addons.command_line(kind, value)) is not None:
             self.inventory.arguments[ref] = words
+            self.config_maps_used |= addons.config_maps_used(kind, split_ref(ref)[1], value, words)
 
     def finish(self) -> Inventory:
         if self._conflicts:
@@ -124,7 +125,7 @@ class Collector:
             obj.api_version = api_version
         self.keep(obj)
         self.keep_command_line(kind_name, obj.ref, value)
-        if self._lint and not obj.metadata.uid:
+        if not obj.metadata.uid:
             from podplan.sources.lint import suspicious_fields
 
             self.inventory.notes += suspicious_fields({**value, "kind": kind_name}, origin)

@@ -1,9 +1,11 @@
 """Origins for values that have no text of their own."""
 
+import zlib
 from copy import deepcopy
 from typing import Any
 
 from msgspec import Struct
+from msgspec.json import decode
 
 from podplan.objects.origin import FieldPath, Origin
 from podplan.sources.syntax.excerpts import TextOrigin
@@ -25,6 +27,22 @@ class ValueOrigin(Struct, frozen=True):
 
     def document(self) -> dict[str, Any] | None:
         return deepcopy(self.value) if isinstance(self.value, dict) else None
+
+
+class LiveOrigin(Struct, frozen=True, gc=False):
+    """An object as the server sent it, compressed: the fields that podplan ignores are most of its size."""
+
+    packed: bytes
+
+    @property
+    def file(self) -> str:
+        return "<cluster>"
+
+    def line(self, path: FieldPath = ()) -> int | None:
+        return None
+
+    def document(self) -> dict[str, Any] | None:
+        return decode(zlib.decompress(self.packed), type=dict[str, Any])
 
 
 def inside(origin: Origin, path: FieldPath, value: Any) -> Origin:

@@ -17,13 +17,15 @@ from podplan.sources.syntax.problems import SyntaxProblem
 
 # The second form is where one `kubectl get -o yaml` ends and another was appended.
 _SEPARATOR = re.compile(
-    r'^(?:---|\.\.\.)(?=\s|\Z)|^%(?:YAML|TAG) .*|(?<=^  resourceVersion: "")\r?\n(?:  selfLink: ""\r?\n)?(?=apiVersion)',
+    r"^(?:---|\.\.\.)(?=\s|\Z)|^%(?:YAML|TAG) .*"
+    r'|(?<=^  resourceVersion: "")\r?\n(?:  selfLink: ""\r?\n)?(?=apiVersion)',
     re.MULTILINE,
 )
 _CONTENT = re.compile(r"^[ \t]*[^\s#]", re.MULTILINE)
 _JSON_START = re.compile(r"[\s\x1e]*[{\[]")
 _SURELY_JSON = re.compile(r'[\s\[]*\{\s*"')
-_LARGEST_LOOSE_JSON = 2**22
+# Up to this size, text that fails as JSON gets a second try as YAML.
+LARGEST_LOOSE_JSON = 2**22
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,7 +66,7 @@ class Excerpt:
         try:
             return list(self._parse_json())
         except SyntaxProblem as fault:
-            if len(self.text) > _LARGEST_LOOSE_JSON or fault.problem == limits.TOO_DEEP:
+            if len(self.text) > LARGEST_LOOSE_JSON or fault.problem == limits.TOO_DEEP:
                 raise
             if not _SURELY_JSON.match(self.text):
                 return self._parse_yaml()

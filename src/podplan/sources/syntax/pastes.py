@@ -1,11 +1,10 @@
 """Blanks out what terminals and chat tools put around data. The data keeps its offsets, for lines and patches."""
 
 import re
-from os.path import commonprefix
 
 _INVISIBLE = re.compile(r"\x1b\[[0-9;]*[mK]|(?<![^\n])\ufeff+")
 _ODD_INDENT = re.compile(r"^ *\xa0[ \xa0]*", re.MULTILINE)
-_MARGIN = re.compile(r"[ \t>]*")
+_MARGIN = " \t>"
 _LOG_START = re.compile(r"^==== START logs for .*====", re.MULTILINE)
 _LOG_END = re.compile(r"==== END logs for .*====")
 _FENCE = r"(?:```|~~~)[`~]*[ \t]*[-\w]*[ \t]*\r?$"
@@ -73,8 +72,7 @@ def _with_plain_margin(text: str) -> tuple[str, str]:
     if not text.lstrip("\r\n").startswith((" ", "\t", ">")):
         return text, ""
     lines = text.split("\n")
-    shared = _MARGIN.match(commonprefix([line for line in lines if line.strip(" \t>\r")]))
-    width = shared.end() if shared else 0
+    width = min((len(line) - len(line.lstrip(_MARGIN)) for line in lines if line.strip(_MARGIN + "\r")), default=0)
     plain = [line[:width].replace("\t", " ").replace(">", " ") + line[width:] for line in lines]
     return "\n".join(plain), " " * width
 

@@ -1,0 +1,19 @@
+"""The fast route for a dump that is one long list. It gives the same objects as the general route."""
+
+from podplan.sources.bulk.spans import Store
+from podplan.sources.collector import Collector
+from podplan.sources.opening import HEAD_BYTES, Buffer
+from podplan.sources.syntax import encodings
+from podplan.sources.syntax.excerpts import Source
+
+
+def read_large_list(source: Source, data: Buffer, collector: Collector) -> bool:
+    """False if the data has another shape; what was collected by then is safe to collect again."""
+    from podplan.sources.bulk.json_list import read_json_list
+    from podplan.sources.bulk.yaml_list import read_yaml_list
+
+    on_disk = source.path is not None
+    if encodings.detect(data[:HEAD_BYTES]).codec != "utf-8":
+        data, on_disk = encodings.decode(data[:])[0].encode(), False
+    store = Store(source, None if on_disk else bytes(data))
+    return read_json_list(store, data, collector) or read_yaml_list(store, data, collector)

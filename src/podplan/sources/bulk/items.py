@@ -1,0 +1,87 @@
+"""The JSON of one list item straight to a typed object, without building the fields that podplan ignores."""
+
+import re
+from functools import cache, lru_cache
+from typing import Any
+
+from msgspec import DecodeError, Raw, Struct
+from msgspec.json import Decoder
+
+from podplan.objects.errors import InputError
+from podplan.objects.meta import KubeObject
+from podplan.objects.origin import Origin
+from podplan.sources import addons, recognition
+from podplan.sources.collector import Collector
+from podplan.sources.decoding import has_sound_selector
+from podplan.sources.documents import Document
+from podplan.sources.origins import place
+from podplan.sources.syntax import encodings, json_values
+from podplan.sources.syntax.problems import SyntaxProblem
+
+_VERSION = rb'"apiVersion":\s*"(?P<version>[-\w./]*)"'
+_KIND = rb'"kind":\s*"(?P<kind>\w*)"'
+_VERSION_THEN_KIND = re.compile(rb"\{\s*%s,\s*%s" % (_VERSION, _KIND))
+_KIND_THEN_VERSION = re.compile(rb"\{\s*%s,\s*%s" % (_KIND, _VERSION))
+_UNDECODABLE = (DecodeError, UnicodeDecodeError, RecursionError)
+
+
+class _Head(Struct, rename="camel", gc=False):
+    kind: str = ""
+    api_version: str = ""
+
+
+_HEAD = Decoder(_Head)
+
+
+class ItemReader:
+    def __init__(self, collector: Collector, list_kind: str, api_version: str) -> None:
+        self._collector = collector
+        self._list_kind = list_kind
+        self._api_version = api_version
+
+    def add_json(self, raw: Raw, origin: Origin) -> None:
+        obj = self._decode(raw)
+        if obj is None or not obj.metadata.name or addons.may_be_addon(obj) or not has_sound_selector(obj):
+            # The general route knows about nulls, rare kinds and how to word an error.
+            self.add_value(_plain(raw, origin), origin)
+            return
+        obj.source = origin
+        obj.api_version = obj.api_version or self._api_version
+        obj.metadata.namespace = (obj.metadata.namespace or self._collector.namespace) if obj.namespaced else ""
+        self._collector.keep(obj)
+
+    def add_value(self, value: Any, origin: Origin) -> None:
+        if value is not None and not isinstance(value, dict):
+            raise InputError(f"{place(origin)}: expected an object as an item of the list")
+        self._collector.add_item(Document(value, origin), self._list_kind, self._api_version)
+
+    def _decode(self, raw: Raw) -> KubeObject | None:
+        try:
+            if head := _VERSION_THEN_KIND.match(raw) or _KIND_THEN_VERSION.match(raw):
+                decoder = _decoder_for(head["kind"], head["version"])
+            else:
+                own = _HEAD.decode(raw)
+                kind, version = own.kind or self._list_kind.removesuffix("List"), own.api_version or self._api_version
+                is_typed = own.api_version or self._list_kind != "List"
+                decoder = _decoder_for(kind.encode(), version.encode()) if is_typed else None
+            return decoder.decode(raw) if decoder else None
+        except _UNDECODABLE:
+            return None
+
+
+@lru_cache(maxsize=1024)
+def _decoder_for(name: bytes, api_version: bytes) -> Decoder[KubeObject] | None:
+    kind = recognition.known_kind(name.decode(), api_version.decode())
+    return None if kind is None or kind.name == "ConfigMap" else _decoder(kind.type)
+
+
+@cache
+def _decoder(kind: type[KubeObject]) -> Decoder[KubeObject]:
+    return Decoder(kind)
+
+
+def _plain(raw: Raw, origin: Origin) -> Any:
+    try:
+        return next(json_values.values(encodings.decode(bytes(raw))[0]))[0]
+    except SyntaxProblem as fault:
+        raise InputError(f"{place(origin)}: {fault.problem}") from None

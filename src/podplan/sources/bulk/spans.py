@@ -1,0 +1,76 @@
+"""Origins that are only a range of bytes in a large file, which is read again when someone asks."""
+
+import os
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any
+
+from msgspec import Struct
+
+from podplan.objects.errors import InputError
+from podplan.objects.origin import FieldPath
+from podplan.sources.syntax import encodings
+from podplan.sources.syntax.excerpts import Excerpt, Source, TextOrigin
+
+_BLOCK = 2**20
+
+
+@dataclass(eq=False)
+class Store:
+    source: Source
+    # None for a file on disk, so that neither memory nor a pickle has to hold it.
+    data: bytes | None = field(repr=False)
+    _lines_before_block: list[int] = field(default_factory=lambda: [0], repr=False)
+
+    def read(self, start: int, end: int) -> bytes:
+        """Raises OSError if the file is gone or has changed."""
+        if self.data is not None or self.source.path is None:
+            return (self.data or b"")[start:end]
+        with self.source.path.open("rb") as file:
+            status = os.fstat(file.fileno())
+            if (status.st_size, status.st_mtime_ns) != self.source.fingerprint:
+                raise OSError(f"{self.source.name} has changed since it was read")
+            file.seek(start)
+            return file.read(end - start)
+
+    def line_at(self, offset: int) -> int:
+        counts, block = self._lines_before_block, offset // _BLOCK
+        while len(counts) <= block:
+            counts.append(counts[-1] + self._count_lines((len(counts) - 1) * _BLOCK, len(counts) * _BLOCK))
+        return 1 + counts[block] + self._count_lines(block * _BLOCK, offset)
+
+    def _count_lines(self, start: int, end: int) -> int:
+        import numpy
+
+        return int(numpy.count_nonzero(numpy.frombuffer(self.read(start, end), numpy.uint8) == ord("\n")))
+
+
+class SpanOrigin(Struct, frozen=True, gc=False):
+    """One item of a list: a JSON object, or a YAML item with its dash."""
+
+    store: Store
+    start: int
+    end: int
+
+    @property
+    def file(self) -> str:
+        return self.store.source.name
+
+    def line(self, path: FieldPath = ()) -> int | None:
+        try:
+            return self.store.line_at(self.start) - 1 + (_as_text(self).line(path) or 1)
+        except (OSError, InputError):
+            return None
+
+    def document(self) -> dict[str, Any] | None:
+        try:
+            return _as_text(self).document()
+        except (OSError, InputError):
+            return None
+
+
+@lru_cache(maxsize=64)
+def _as_text(origin: SpanOrigin) -> TextOrigin:
+    text = encodings.decode(origin.store.read(origin.start, origin.end))[0]
+    is_json = text.startswith("{")
+    return TextOrigin(Excerpt(origin.store.source, text, is_json=is_json), () if is_json else (0,))

@@ -1,0 +1,179 @@
+"""Edits to objects as changes to the user's own files."""
+
+import re
+import stat
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from msgspec import to_builtins
+
+from podplan.objects.edits import Edit, set_field
+from podplan.objects.errors import InputError
+from podplan.objects.meta import KubeObject
+from podplan.objects.origin import FieldPath, dotted
+from podplan.sources.bulk.spans import SpanOrigin
+from podplan.sources.editing.differences import same
+from podplan.sources.editing.rewrite import rewrite
+from podplan.sources.opening import fingerprint
+from podplan.sources.origins import LiveOrigin
+from podplan.sources.syntax import encodings
+from podplan.sources.syntax.excerpts import Excerpt, Source, TextOrigin, split
+
+_HELM_SOURCE = re.compile(r"^[ \t]*# Source: (\S+/(?:templates|crds)/\S+)", re.MULTILINE)
+
+
+class PatchRefused(InputError):
+    """The file cannot be changed so that only the intended values differ. Nothing was written."""
+
+
+@dataclass(frozen=True)
+class FilePatch:
+    file: str
+    diff: str
+    data: bytes = field(repr=False)
+    path: Path
+    original: bytes = field(repr=False)
+
+
+def why_not_editable(obj: KubeObject) -> str | None:
+    """A clause to follow "cannot be edited:", or None if the object stands in a file that can be."""
+    origin = obj.origin
+    if isinstance(origin, SpanOrigin):
+        return origin.store.source.why_not_editable or "it is part of a dump of the cluster"
+    if not isinstance(origin, TextOrigin):
+        return (
+            "it was read from the live cluster" if isinstance(origin, LiveOrigin) else "it was not read from a manifest"
+        )
+    if helm := _HELM_SOURCE.search(origin.excerpt.text):
+        return f"Helm rendered it; change the chart's template {helm[1]} or its values"
+    return origin.excerpt.source.why_not_editable
+
+
+def patch_files(edits: Sequence[tuple[KubeObject, Edit]]) -> list[FilePatch]:
+    """One patch for each file that would change. Writes nothing; raises PatchRefused."""
+    by_file: dict[Path, list[tuple[TextOrigin, Edit]]] = {}
+    for obj, edit in edits:
+        origin, reason = obj.origin, why_not_editable(obj)
+        if reason or not isinstance(origin, TextOrigin) or origin.excerpt.source.path is None:
+            raise PatchRefused(f"{obj.ref} cannot be edited: {reason}")
+        by_file.setdefault(origin.excerpt.source.path.resolve(), []).append((origin, edit))
+    patches = [_patch_file(path, file_edits) for path, file_edits in by_file.items()]
+    return [patch for patch in patches if patch.data != patch.original]
+
+
+def write_patches(patches: Sequence[FilePatch]) -> None:
+    """Checks every file before it writes any; raises PatchRefused."""
+    from podplan.sources.editing.saving import replace_files
+
+    if len({patch.path for patch in patches}) < len(patches):
+        raise PatchRefused("two patches change the same file; make one patch from all of its edits")
+    try:
+        for patch in patches:
+            if patch.path.read_bytes() != patch.original:
+                raise _changed(patch.file)
+            if not patch.path.stat().st_mode & (stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH):
+                raise PatchRefused(f"{patch.file}: is read-only")
+        replace_files({patch.path: patch.data for patch in patches})
+    except OSError as error:
+        raise PatchRefused(f"{error.filename or patches[0].file}: cannot be written: {error.strerror}") from None
+
+
+def _patch_file(path: Path, edits: list[tuple[TextOrigin, Edit]]) -> FilePatch:
+    source = edits[0][0].excerpt.source
+    original = _read_unchanged(path, {origin.excerpt.source for origin, _ in edits})
+    text, encoding = encodings.decode(original)
+    if "\ufffd" in text and (encoding.codec == "cp1252" or encoding.encode(text) != original):
+        raise PatchRefused(f"{source.name}: holds bytes that are not text, which an edit would lose")
+    documents = _documents(text, source)
+    targets = {excerpt.offset: value for excerpt, value in _documents(text, source)}
+    for origin, edit in edits:
+        if origin.excerpt.offset not in targets:
+            raise _changed(source.name)
+        _apply(targets[origin.excerpt.offset], origin, edit)
+
+    patched = text
+    for excerpt, value in reversed(documents):
+        if not same(value, target := targets[excerpt.offset]):
+            start, end = excerpt.offset, excerpt.offset + len(excerpt.text)
+            if (rewritten := rewrite(excerpt, text[start:end], target, _line_end(text))) is None:
+                raise _not_alone(f"{source.name}:{TextOrigin(excerpt).line()}")
+            patched = patched[:start] + rewritten + patched[end:]
+    data = _verified(patched, encoding, source, list(targets.values()))
+    return FilePatch(source.name, _diff(source.name, text, patched), data, path, original)
+
+
+def _read_unchanged(path: Path, sources: set[Source]) -> bytes:
+    name = min(source.name for source in sources)
+    try:
+        data = path.read_bytes()
+        now = fingerprint(data, path.stat())
+    except OSError as error:
+        raise PatchRefused(f"{name}: cannot be read again: {error.strerror}") from None
+    if any(source.fingerprint != now for source in sources):
+        raise _changed(name)
+    return data
+
+
+def _documents(text: str, source: Source) -> list[tuple[Excerpt, Any]]:
+    try:
+        return [document for excerpt in split(text, source) for document in excerpt.parse()]
+    except InputError:
+        raise _not_alone(source.name) from None
+
+
+def _apply(document: Any, origin: TextOrigin, edit: Edit) -> None:
+    path = (*origin.path, *edit.path)
+    if not edit.path or not _is_reachable(document, path, len(origin.path)):
+        where = f"{origin.file}:{origin.line(edit.path)}"
+        raise PatchRefused(f"{where}: {edit.ref}: {dotted(edit.path)}: the file has no place for this field")
+    set_field(document, path, to_builtins(edit.value))
+
+
+def _is_reachable(value: Any, path: FieldPath, object_depth: int) -> bool:
+    for depth, step in enumerate(path):
+        if value is None:
+            value = [] if isinstance(step, int) else {}
+        if not isinstance(value, list if isinstance(step, int) else dict):
+            return False
+        if isinstance(step, str):
+            value = value.get(step)
+            continue
+        # The edit counts items as the server does: without nulls, and with any that admission added.
+        if (depth >= object_depth and None in value[: step + 1]) or (step > len(value) and depth < len(path) - 1):
+            return False
+        value = value[step] if step < len(value) else None
+    return True
+
+
+def _verified(text: str, encoding: encodings.Encoding, source: Source, expected: list[Any]) -> bytes:
+    try:
+        data = encoding.encode(text)
+    except UnicodeEncodeError:
+        raise PatchRefused(f"{source.name}: its encoding cannot hold the new value; save it as UTF-8") from None
+    if not same([value for _, value in _documents(encodings.decode(data)[0], source)], expected):
+        raise _not_alone(source.name)
+    return data
+
+
+def _line_end(text: str) -> str:
+    if "\n" not in text:
+        return "\r" if "\r" in text else "\n"
+    return "\r\n" if text.count("\r\n") * 2 > text.count("\n") else "\n"
+
+
+def _diff(name: str, before: str, after: str) -> str:
+    import difflib
+
+    old, new = (re.findall(r"[^\n]*\n|[^\n]+", text) for text in (before, after))
+    lines = difflib.unified_diff(old, new, name, name)
+    return "".join(line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines)
+
+
+def _changed(name: str) -> PatchRefused:
+    return PatchRefused(f"{name}: has changed since it was read; run podplan again")
+
+
+def _not_alone(where: str) -> PatchRefused:
+    return PatchRefused(f"{where}: cannot be edited without changing other values, as through an anchor; edit by hand")
