@@ -1,6 +1,7 @@
 """Node groups of any provider. What the autoscaler is told is kept apart from what a node really registers with."""
 
 import re
+from functools import cached_property
 from typing import Any, Literal, cast
 
 from msgspec import field
@@ -92,7 +93,7 @@ class GroupOptions(Fields):
     ignore_daemonsets_utilization: bool | None = None
 
 
-class Members(Fields):
+class Members(Fields, dict=True, gc=True):
     """How a group's nodes are recognised. Any one of these is enough."""
 
     # The last part of a node's provider id, or its name.
@@ -101,6 +102,10 @@ class Members(Fields):
     # A node must have all of these.
     labels: Labels = {}
     annotations: Labels = {}
+
+    @cached_property
+    def id_set(self) -> frozenset[str]:
+        return frozenset(self.instance_ids)
 
 
 class Address(Fields):
@@ -165,7 +170,7 @@ class NodeGroup(Fields):
         members, metadata, provider_id = self.members, node.metadata, node.spec.provider_id
         if MADE_FOR_GROUP in metadata.annotations:
             return metadata.annotations[MADE_FOR_GROUP] == self.name
-        if provider_id.rpartition("/")[2] in members.instance_ids or metadata.name in members.instance_ids:
+        if provider_id.rpartition("/")[2] in members.id_set or metadata.name in members.id_set:
             return True
         # Azure spells one resource group in upper case here and in lower case there.
         if members.provider_id_prefix and provider_id.lower().startswith(members.provider_id_prefix.lower()):

@@ -39,6 +39,8 @@ def _kube_reserved(group: NodeGroup, capacity: Amounts) -> Amounts:
     # The formulas take the advertised memory, not what is left of it once the kernel has booted.
     memory = group.size.memory if group.size else capacity.get("memory", 0)
     if group.provider == "aws":
+        # By the type's own pod limit, even where the group sets another.
+        pods = (group.size.max_pods if group.size else 0) or pods
         return {"cpu": _tiered(cpu, _CPU_TIERS), "memory": (11 * pods + 255) * MIB, DISK: GIB}
     if group.provider == "gce":
         return {

@@ -1,0 +1,136 @@
+"""`az aks nodepool list`, and the same pools inside `az aks show`."""
+
+import re
+from collections.abc import Sequence
+
+from msgspec import Struct, field
+
+from podplan.objects import labels
+from podplan.objects.node import Node
+from podplan.objects.node_groups import Address, Members, NodeGroup, Registered, Told
+from podplan.objects.quantity import GIB
+from podplan.objects.reserved import DISK
+from podplan.sources.groups.entry import Entry, Scalars
+from podplan.sources.groups.node_marks import read_labels, read_taints
+from podplan.sources.groups.reading import Count, Found, Name, check_limits
+
+POOL_LABEL = "kubernetes.azure.com/agentpool"
+_OLD_POOL_LABEL = "agentpool"
+
+
+class _Shape(Struct, rename="camel"):
+    pass
+
+
+class _Power(_Shape):
+    code: str = ""
+
+
+class _Pool(_Shape):
+    name: Name
+    vm_size: str = ""
+    count: Count = 0
+    min_count: Count = 0
+    max_count: Count | None = None
+    enable_auto_scaling: bool = False
+    availability_zones: tuple[str | int, ...] = ()
+    max_pods: Count | None = None
+    mode: str = "User"
+    node_labels: Scalars = {}
+    node_taints: tuple[str, ...] = ()
+    # The CLI has printed both spellings.
+    os_disk_size_gb: Count = 0
+    disk_size: Count = field(default=0, name="osDiskSizeGB")
+    os_type: str = "Linux"
+    orchestrator_version: str | float = ""
+    current_orchestrator_version: str = ""
+    power_state: _Power = field(default_factory=_Power)
+    scale_set_priority: str = ""
+
+
+def recognise(entry: Entry) -> bool:
+    return entry.has("vmSize") or entry.has("agentPoolProfiles")
+
+
+def read(entries: list[Entry], nodes: Sequence[Node]) -> list[Found]:
+    # A pool does not name its region, which is part of each zone's label.
+    regions = (node.failure_domain[0] for node in nodes if node.spec.provider_id.startswith("azure:"))
+    region_of_nodes = next(filter(None, regions), "")
+    found = []
+    for entry in entries:
+        pools = entry.items("agentPoolProfiles") if entry.has("agentPoolProfiles") else [entry]
+        region = entry.text("location").lower() or region_of_nodes
+        found += [_read_pool(pool, entry.text("id"), region) for pool in pools]
+    return found
+
+
+def part_of_id(resource_id: str, kind: str) -> str:
+    match = re.search(f"/{kind}/([^/]+)", resource_id, re.IGNORECASE)
+    return match[1] if match else ""
+
+
+def pool_labels(name: str) -> dict[str, str]:
+    return {POOL_LABEL: name, _OLD_POOL_LABEL: name}
+
+
+def place_in_zones(group: NodeGroup, numbers: tuple[str | int, ...]) -> None:
+    group.zones = tuple(f"{group.region or 'region'}-{number}" for number in numbers)
+    if not numbers:
+        # A machine outside any zone is labelled with its fault domain.
+        group.real.labels |= {labels.ZONE: "0", labels.BETA_ZONE: "0"}
+
+
+def _read_pool(entry: Entry, resource_id: str, region: str) -> Found:
+    pool = entry.shaped(_Pool)
+    if pool.enable_auto_scaling and pool.max_count is None:
+        raise entry.error(("maxCount",), "a pool with enableAutoScaling needs a maximum")
+    least, most = (pool.min_count, pool.max_count or 0) if pool.enable_auto_scaling else (pool.count, pool.count)
+    entry.checked(("minCount",), check_limits, least, most)
+    real, stopped = _registered(entry, pool), pool.power_state.code == "Stopped"
+    cluster, resource_group = part_of_id(resource_id, "managedClusters"), part_of_id(resource_id, "resourceGroups")
+    group = NodeGroup(
+        name=pool.name,
+        provider="azure",
+        min_size=least,
+        max_size=most,
+        desired_size=0 if stopped else pool.count,
+        autoscaled=pool.enable_auto_scaling and not stopped,
+        region=region,
+        instance_types=(pool.vm_size,) if pool.vm_size else (),
+        os=pool.os_type.lower(),
+        members=Members(labels={_OLD_POOL_LABEL: pool.name}),
+        # AKS hands each pool's labels and taints to the autoscaler that it runs.
+        told=Told(dict(real.labels), real.taints, {DISK: real.disk_bytes} if real.disk_bytes else {}),
+        real=real,
+        address=Address("aks", cluster, pool.name, resource_group=resource_group, location=region),
+        source=entry,
+    )
+    place_in_zones(group, pool.availability_zones)
+    found = Found(group)
+    if group.zones and not region:
+        found.assumed["zones"] = (
+            "The region of {groups} is not in the input, so its zones are called region-1 and so on;"
+            " `az aks show` has it."
+        )
+    return found
+
+
+def _registered(entry: Entry, pool: _Pool) -> Registered:
+    own = read_labels(entry, ("nodeLabels",), pool.node_labels) | pool_labels(pool.name)
+    own["kubernetes.azure.com/mode"] = pool.mode.lower()
+    taints = pool.node_taints
+    if pool.scale_set_priority.lower() == "spot":
+        own["kubernetes.azure.com/scalesetpriority"] = "spot"
+        taints += ("kubernetes.azure.com/scalesetpriority=spot:NoSchedule",)
+    return Registered(
+        labels=own,
+        taints=tuple(dict.fromkeys(read_taints(entry, ("nodeTaints",), taints))),
+        max_pods=pool.max_pods,
+        disk_bytes=(pool.disk_size or pool.os_disk_size_gb) * GIB or None,
+        kubelet_version=kubelet_version(pool.current_orchestrator_version or str(pool.orchestrator_version)),
+    )
+
+
+def kubelet_version(text: str) -> str:
+    match = re.search(r"(1\.[0-9]{2})(\.[0-9]{1,3})?", text)
+    return f"v{match[1]}{match[2] or '.0'}" if match else ""

@@ -1,0 +1,96 @@
+"""A part of a node group file that knows its own place, so that every error can name a line and a field."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import msgspec
+
+from podplan.objects.errors import InputError
+from podplan.objects.meta import Labels
+from podplan.objects.origin import FieldPath, Origin, dotted
+
+T = TypeVar("T")
+
+# YAML makes booleans and numbers of unquoted tag values.
+Scalar = str | bool | int | float
+Scalars = dict[str, Scalar]
+
+
+@dataclass(frozen=True)
+class Entry:
+    """Also serves as the Origin of the groups that are read from it."""
+
+    data: Any
+    document_origin: Origin
+    path: FieldPath = ()
+
+    @property
+    def file(self) -> str:
+        return self.document_origin.file
+
+    def line(self, path: FieldPath = ()) -> int | None:
+        return self.document_origin.line(self.path + path)
+
+    def document(self) -> dict[str, Any] | None:
+        return self.data if isinstance(self.data, dict) else None
+
+    def has(self, *keys: str) -> bool:
+        return isinstance(self.data, dict) and all(key in self.data for key in keys)
+
+    def text(self, key: str) -> str:
+        return str(self.data[key]) if self.has(key) and isinstance(self.data[key], str) else ""
+
+    def child(self, step: str | int) -> "Entry":
+        return Entry(self.data[step], self.document_origin, (*self.path, step))
+
+    def items(self, key: str) -> list["Entry"]:
+        """The entries of a list field, which may be absent."""
+        if not self.has(key) or self.data[key] is None:
+            return []
+        if not isinstance(self.data[key], list):
+            raise self.error((key,), "expected a list")
+        return [self.child(key).child(index) for index in range(len(self.data[key]))]
+
+    def place(self, path: FieldPath = ()) -> str:
+        line = self.line(path)
+        return f"{self.file}:{line}" if line else self.file
+
+    def error(self, path: FieldPath, problem: str) -> InputError:
+        return InputError(": ".join(part for part in (self.place(path), dotted(self.path + path), problem) if part))
+
+    def checked(self, path: FieldPath, parse: Callable[..., T], *arguments: Any) -> T:
+        """What `parse` returns. Its ValueError becomes an error about this field."""
+        try:
+            return parse(*arguments)
+        except ValueError as problem:
+            raise self.error(path, str(problem)) from None
+
+    def shaped(self, shape: type[T]) -> T:
+        """Nulls count as absent, and numbers may be quoted: the cloud CLIs print both."""
+        try:
+            return msgspec.convert(_without_nulls(self.data), shape, strict=False)
+        except msgspec.ValidationError as failure:
+            problem, _, where = str(failure).partition(" - at `")
+            steps = re.findall(r"\.(\w+)|\[(\d+)\]", where)
+            path: FieldPath = tuple(name or int(index) for name, index in steps)
+            if unknown := re.fullmatch(r"Object contains unknown field `(.*)`", problem, re.DOTALL):
+                raise self.error((*path, unknown[1]), "unknown field") from None
+            raise self.error(path, problem[0].lower() + problem[1:]) from None
+
+
+def as_text(values: Mapping[str, Scalar]) -> Labels:
+    return {key: scalar_text(value) for key, value in values.items()}
+
+
+def scalar_text(value: Scalar) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _without_nulls(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _without_nulls(item) for key, item in value.items() if item is not None}
+    if isinstance(value, list):
+        return [_without_nulls(item) for item in value]
+    return value
