@@ -13,7 +13,7 @@ _UNREAD = {
     "Container": {"restartPolicyRules"},
     "JobSpec": {"activeDeadlineSeconds", "completionMode"},
     "ObjectMeta": {"generation"},
-    "PodSpec": {"restartPolicy"},
+    "PodSpec": {"restartPolicy", "hostIPC"},
     "ResourceRequirements": {"claims"},
     "StorageRequest": {"limits"},
 }

@@ -1,0 +1,144 @@
+"""What a text says about a node or a pod. None always means "not shown"."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, TypeVar
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from podplan.objects.affinity import SpreadConstraint, Toleration
+from podplan.objects.meta import Condition, KubeObject, Labels, Resources
+from podplan.objects.node import Taint
+from podplan.objects.origin import FieldPath
+from podplan.objects.pod import Container, ResourceRequirements, Volume
+
+
+class Place(NamedTuple):
+    file: str
+    line: int
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}"
+
+
+class Share(NamedTuple):
+    """An amount, and the whole percentage of a node's allocatable that kubectl prints beside it."""
+
+    resource: str
+    amount: int
+    percent: int
+
+
+class Sighting(Struct, kw_only=True):
+    """One block or table row, or several of them joined."""
+
+    name: str
+    place: Place
+    described: bool | None = None
+    # Fields whose text breaks off, so that they may hold more.
+    cut: frozenset[str] = frozenset()
+    labels: Labels | None = None
+    annotations: Labels | None = None
+    created: float | None = None
+    age: float | None = None
+
+    def shows(self, fact: str) -> bool:
+        return getattr(self, fact) is not None and fact not in self.cut
+
+
+class NodeFacts(Sighting, kw_only=True):
+    # True if it was seen in a listing that nothing narrowed.
+    among_all: bool | None = None
+    ready: bool | None = None
+    conditions: tuple[Condition, ...] | None = None
+    unschedulable: bool | None = None
+    taints: tuple[Taint, ...] | None = None
+    capacity: Resources | None = None
+    allocatable: Resources | None = None
+    allocated: Resources | None = None
+    shares: tuple[Share, ...] | None = None
+    pod_count: int | None = None
+    provider_id: str | None = None
+    version: str | None = None
+
+
+class PodFacts(Sighting, kw_only=True):
+    namespace: str | None = None
+    # "" for a pod that has no node.
+    node: str | None = None
+    nominated_node: str | None = None
+    phase: str | None = None
+    ready: bool | None = None
+    # Seconds since its grace period ran out; negative while that lasts.
+    overdue: float | None = None
+    grace_period: int | None = None
+    gated: bool | None = None
+    failure: str | None = None
+    scheduler: str | None = None
+    # Kind/name, or "" for a pod that has no controller.
+    owner: str | None = None
+    priority: int | None = None
+    priority_class: str | None = None
+    runtime_class: str | None = None
+    containers: tuple[Container, ...] | None = None
+    init_containers: tuple[Container, ...] | None = None
+    restarts: dict[str, int] | None = None
+    pod_resources: ResourceRequirements | None = None
+    # CPU and memory for the whole pod, as its node's table lists them.
+    totals: ResourceRequirements | None = None
+    node_selector: Labels | None = None
+    tolerations: tuple[Toleration, ...] | None = None
+    spread: tuple[SpreadConstraint, ...] | None = None
+    volumes: tuple[Volume, ...] | None = None
+
+
+@dataclass
+class Evidence:
+    """All that some texts say, in the order in which they say it."""
+
+    nodes: list[NodeFacts] = field(default_factory=list)
+    pods: list[PodFacts] = field(default_factory=list)
+    # Text about nodes or pods that could not be read, or that does not say whose it is.
+    unread: list[Place] = field(default_factory=list)
+    other_kinds: list[Place] = field(default_factory=list)
+    server_versions: list[str] = field(default_factory=list)
+    times: list[float] = field(default_factory=list)
+
+    def extend(self, other: "Evidence") -> None:
+        for name, found in vars(self).items():
+            found.extend(getattr(other, name))
+
+
+@dataclass(frozen=True, eq=False)
+class TextOrigin:
+    """It keeps what its object was built from, so that the object can be built again when more text arrives."""
+
+    place: Place
+    evidence: Evidence
+    # A manifest of the same name, whose place the rebuilt object took.
+    manifest: KubeObject | None = None
+
+    @property
+    def file(self) -> str:
+        return self.place.file
+
+    def line(self, path: FieldPath = ()) -> int | None:
+        return self.place.line
+
+    def document(self) -> dict[str, Any] | None:
+        return None
+
+
+S = TypeVar("S", bound=Sighting)
+
+
+def joined(earlier: S, later: S) -> S:
+    """The later sighting wins, except where it shows less."""
+    taken = {
+        fact: getattr(later, fact)
+        for fact in later.__struct_fields__
+        if later.shows(fact) or (getattr(later, fact) is not None and not earlier.shows(fact))
+    }
+    taken["cut"] = (earlier.cut - taken.keys()) | (later.cut & taken.keys())
+    taken["place"] = later.place if later.described else earlier.place
+    return replace(earlier, **taken)

@@ -1,0 +1,124 @@
+"""Puts into words what the text does not show, and what was assumed in its place."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+
+from podplan.objects.caveats import Assumption, Unknown
+from podplan.objects.meta import KubeObject, split_ref
+from podplan.objects.node import Node
+from podplan.objects.pod import Pod
+from podplan.objects.quantity import GIB, format_amount
+from podplan.sources.text.facts import NodeFacts, PodFacts
+from podplan.sources.text.sizes import Estimate
+
+ALL_PODS = "kubectl get pods -A -o yaml"
+_NAMED = 3
+_POD_FACTS = {
+    "labels": "labels",
+    "owner": "owner",
+    "priority": "priority",
+    "node_selector": "node selector",
+    "tolerations": "tolerations",
+    "volumes": "volumes",
+    "spread": "spread rules",
+}
+
+
+class Gap(Unknown, frozen=True):
+    """An unknown that more text or a manifest may settle. Merging drops these and works them out again."""
+
+
+class Guess(Assumption, frozen=True):
+    """The same for an assumption."""
+
+
+def listing(words: Sequence[str], joint: str = "and", most: int = _NAMED) -> str:
+    if len(words) > most + 1:
+        return f"{', '.join(words[:most])} {joint} {len(words) - most} more"
+    return f"{', '.join(words[:-1])} {joint} {words[-1]}" if len(words) > 1 else words[0]
+
+
+def names_of(refs: Sequence[str]) -> str:
+    return listing([ref.partition("/")[2] for ref in refs])
+
+
+def fetch(plural: str, refs: Sequence[str]) -> str:
+    """The kubectl command for these objects, or for all of their kind if they are many."""
+    namespaces = {split_ref(ref)[1] for ref in refs}
+    if len(namespaces) > 1:
+        return f"kubectl get {plural} -A -o yaml"
+    names = [split_ref(ref)[2] for ref in refs] if len(refs) <= _NAMED else []
+    scope = ["-n", *namespaces] if namespaces != {""} else []
+    return " ".join(["kubectl get", plural, *names, *scope, "-o yaml"])
+
+
+def missing_of_node(facts: NodeFacts, node: Node, manifest: KubeObject | None) -> tuple[str, ...]:
+    if manifest:
+        return () if node.allocatable else ("size",)
+    missing = [] if node.allocatable else ["size"]
+    if node.allocatable and not (facts.shows("allocatable") and facts.allocatable == node.allocatable):
+        missing.append("full allocatable")
+    missing += [fact for fact in ("labels", "taints") if not facts.shows(fact)]
+    if facts.ready is None or facts.unschedulable is None:
+        missing.append("status")
+    return (*missing, "images")
+
+
+def missing_of_pod(facts: PodFacts, pod: Pod, has_model: bool) -> tuple[str, ...]:
+    if pod.finished:
+        return ()
+    missing = []
+    if not pod.spec.node_name and (facts.owner or "").startswith("DaemonSet/"):
+        missing.append("target node")
+    if pod.spec.node_name and facts.ready is None:
+        missing.append("readiness")
+    if has_model:
+        if pod.spec.priority is None and pod.spec.priority_class_name:
+            missing.append("priority")
+        return tuple(missing)
+    if not facts.shows("containers"):
+        missing.append("containers" if facts.totals else "requests")
+    elif not facts.totals and (facts.runtime_class or (facts.init_containers and facts.phase != "Running")):
+        missing.append("overhead" if facts.runtime_class else "sidecars")
+    missing += [words for fact, words in _POD_FACTS.items() if not facts.shows(fact)]
+    if facts.gated is not False and not pod.spec.node_name and not facts.failure:
+        missing.append("scheduling gates")
+    return (*missing, "affinity")
+
+
+def grouped_gaps(missing: dict[str, tuple[str, ...]], plural: str) -> list[Gap]:
+    """One gap for all the objects that lack the same things, those that lack the most first."""
+    groups: defaultdict[tuple[str, ...], list[str]] = defaultdict(list)
+    for ref, facts in missing.items():
+        if facts:
+            groups[facts].append(ref)
+    return [
+        Gap(
+            f"The text does not show the {listing(facts, 'or', len(facts))} of {names_of(refs)}.",
+            tuple(refs),
+            fetch(plural, refs),
+        )
+        for facts, refs in sorted(groups.items(), key=lambda group: -len(group[0]))
+    ]
+
+
+def size_guess(node: Node, estimates: dict[str, Estimate]) -> Guess:
+    def about(resource: str, value: int) -> str:
+        return f"{value / 1000:.2f}" if resource == "cpu" else f"{value / GIB:.2f}Gi"
+
+    def noun(resource: str) -> str:
+        return "CPU" if resource == "cpu" else resource
+
+    sizes = [f"{format_amount(name, found.roundest)} {noun(name)}" for name, found in estimates.items()]
+    ranges = [f"{about(name, found.least)} to {about(name, found.most)}" for name, found in estimates.items()]
+    return Guess(
+        f"About {listing(sizes)} allocatable on {node.name}, judging by the percentages in its pod table "
+        f"({', '.join(ranges)}), and room for {node.allocatable['pods']} pods."
+    )
+
+
+def nodes_in_messages(pods: Sequence[PodFacts]) -> int:
+    """How many nodes the scheduler last counted."""
+    counts = (re.match(r"0/([0-9]{1,6}) nodes", pod.failure or "") for pod in pods if not pod.node)
+    return max((int(count[1]) for count in counts if count), default=0)

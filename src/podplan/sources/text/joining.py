@@ -1,0 +1,82 @@
+"""Joins all the sightings of each node and pod into one."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from podplan.objects.inventory import Inventory
+from podplan.objects.pod import Pod
+from podplan.sources.text.facts import Evidence, NodeFacts, PodFacts, joined
+from podplan.sources.text.gaps import Guess, listing
+
+# Ages need a moment to count back from, and a text of tables alone has none: 2025-01-01T00:00:00Z.
+_UNDATED = 1_735_689_600.0
+
+
+class Joined(NamedTuple):
+    nodes: list[NodeFacts]
+    pods: list[PodFacts]
+    # When the text was printed, as nearly as it tells.
+    now: float
+    guesses: list[Guess]
+
+
+def join(evidence: Evidence, inventory: Inventory) -> Joined:
+    guesses: list[Guess] = []
+    pods = _join_pods(_with_namespaces(evidence.pods, inventory, guesses), guesses)
+    nodes: dict[str, NodeFacts] = {}
+    for node in evidence.nodes:
+        nodes[node.name] = joined(nodes[node.name], node) if node.name in nodes else node
+    for pod in pods:
+        if pod.node and pod.node not in nodes and pod.phase not in ("Succeeded", "Failed"):
+            nodes[pod.node] = NodeFacts(name=pod.node, place=pod.place)
+    if any(pod.created or pod.age is not None for pod in pods):
+        guesses.append(Guess("Pods were created when the text says that they started, or as long ago as their age."))
+    return Joined(list(nodes.values()), pods, inventory.read_at or max(evidence.times, default=_UNDATED), guesses)
+
+
+def _with_namespaces(pods: list[PodFacts], inventory: Inventory, guesses: list[Guess]) -> list[PodFacts]:
+    """A table without -A or -n does not say which namespace it lists, but another sighting of a pod may."""
+    if all(pod.namespace for pod in pods):
+        return pods
+    namespaces: defaultdict[str, set[str]] = defaultdict(set)
+    named: list[Pod | PodFacts] = [*pods, *inventory.all(Pod)]
+    for known in named:
+        if known.namespace:
+            namespaces[known.name].add(known.namespace)
+    settled = []
+    assumed: dict[str, None] = {}
+    for pod in pods:
+        if pod.namespace:
+            settled.append(pod)
+        elif len(namespaces[pod.name]) == 1:
+            settled.append(replace(pod, namespace=min(namespaces[pod.name])))
+        else:
+            settled.append(replace(pod, namespace="default"))
+            assumed[pod.name] = None
+    if assumed:
+        guesses.append(Guess(f"The text shows no namespace for {listing(list(assumed))}; default is assumed."))
+    return settled
+
+
+def _join_pods(sightings: list[PodFacts], guesses: list[Guess]) -> list[PodFacts]:
+    pods: dict[str, PodFacts] = {}
+    moved: dict[str, None] = {}
+    for pod in sightings:
+        key = f"{pod.namespace}/{pod.name}"
+        earlier = pods.get(key)
+        if earlier and _has_moved(earlier, pod):
+            moved[key] = None
+            earlier = replace(earlier, node=None, phase=None, ready=None, overdue=None, created=None, failure=None)
+        elif earlier and earlier.node == "" and pod.node is None and pod.phase not in (None, "Pending"):
+            earlier = replace(earlier, node=None)  # It has found a node since.
+        pods[key] = joined(earlier, pod) if earlier else pod
+    if moved:
+        guesses.append(Guess(f"The text shows {listing(list(moved))} in more than one place; the last one counts."))
+    return list(pods.values())
+
+
+def _has_moved(earlier: PodFacts, later: PodFacts) -> bool:
+    waits_again = later.node == "" and earlier.phase == "Running"
+    return earlier.shows("node") and earlier.node != later.node and (later.shows("node") or waits_again)

@@ -1,0 +1,117 @@
+"""What `kubectl describe node` says about a node and the pods on it."""
+
+import re
+
+from podplan.objects.meta import Condition, Resources, find_condition
+from podplan.objects.pod import ResourceRequirements
+from podplan.objects.quantity import amount
+from podplan.objects.times import format_time
+from podplan.sources.text import values
+from podplan.sources.text.blocks import Block
+from podplan.sources.text.facts import NodeFacts, PodFacts, Share
+from podplan.sources.text.sections import SectionReader
+
+_CELL = r"([0-9][\w.]{0,30}) \(([0-9]{1,6})%\)"
+_FOUR_CELLS = rf"{_CELL}\s+{_CELL}\s+{_CELL}\s+{_CELL}"
+_POD_ROW = re.compile(rf"({values.NAME})\s+({values.NAME})\s+{_FOUR_CELLS}(?:\s+(\S+))?")
+_TOTAL = re.compile(r"([a-z][-\w./]*)\s+([0-9][\w.]{0,30})(?: \(([0-9]{1,6})%\))?\s+[0-9].*")
+_CONDITION = re.compile(r"(\w+)\s+(True|False|Unknown)\b")
+_COLUMNS = ("cpu", "cpu", "memory", "memory")
+
+
+def read_node_block(block: Block) -> tuple[NodeFacts, list[PodFacts]]:
+    reader, lines = SectionReader(block), block.all_lines()
+    pods, shares = _read_pod_table(block)
+    allocated, total_shares = _read_totals(block)
+    conditions = _read_conditions(block)
+    ready = find_condition(conditions, "Ready")
+    count = re.match(r"\(([0-9]{1,6}) in total\)", block.value("Non-terminated Pods"))
+    node = NodeFacts(
+        name=block.name,
+        place=block.place,
+        described=True,
+        among_all=not block.command.narrowed or None,
+        labels=reader.labels("Labels", "labels"),
+        annotations=reader.annotations(),
+        created=values.read_time(block.value("CreationTimestamp")),
+        ready=ready.status == "True" if ready else None,
+        conditions=conditions or None,
+        unschedulable={"true": True, "false": False}.get(block.value("Unschedulable")),
+        taints=reader.entries("Taints", "taints", values.read_taint, commas=True),
+        capacity=dict(reader.entries("Capacity", "capacity", values.read_resource) or ()) or None,
+        allocatable=dict(reader.entries("Allocatable", "allocatable", values.read_resource) or ()) or None,
+        allocated=allocated or None,
+        shares=(*shares, *total_shares) or None,
+        pod_count=int(count[1]) if count else None,
+        provider_id=block.value("ProviderID") or None,
+        version=_read_version(block, lines),
+        cut=frozenset(reader.cut),
+    )
+    return node, pods
+
+
+def _read_pod_table(block: Block) -> tuple[list[PodFacts], list[Share]]:
+    pods: list[PodFacts] = []
+    shares: list[Share] = []
+    for section in block.sections.values():
+        for line in section.lines:
+            match = _POD_ROW.fullmatch(line.text)
+            if not match or not all(map(values.is_quantity, match.groups()[2:10:2])):
+                continue
+            namespace, name, *cells, age = match.groups("")
+            shares += _shares(cells)
+            pod = PodFacts(
+                name=name,
+                namespace=namespace,
+                place=block.place._replace(line=line.number),
+                node=block.name,
+                age=values.read_age(age),
+                totals=ResourceRequirements(_unless_zero(cells[0], cells[4]), _unless_zero(cells[2], cells[6])),
+            )
+            pods.append(pod)
+    return pods, shares
+
+
+def _read_totals(block: Block) -> tuple[Resources, list[Share]]:
+    section = block.sections.get("Allocated resources")
+    allocated: Resources = {}
+    shares: list[Share] = []
+    for text in section.entries if section else ():
+        # Up to 1.10 the totals are one row, in the columns of the pod table.
+        if (old := re.fullmatch(_FOUR_CELLS, text)) and all(map(values.is_quantity, old.groups()[::2])):
+            return {"cpu": old[1], "memory": old[5]}, _shares(list(old.groups()))
+        if (match := _TOTAL.fullmatch(text)) and values.is_quantity(match[2]):
+            allocated[match[1]] = match[2]
+            if match[3]:
+                shares.append(Share(match[1], amount(match[1], match[2]), int(match[3])))
+    return allocated, shares
+
+
+def _shares(cells: list[str]) -> list[Share]:
+    return [
+        Share(resource, amount(resource, quantity), int(percent))
+        for resource, quantity, percent in zip(_COLUMNS, cells[::2], cells[1::2], strict=True)
+    ]
+
+
+def _unless_zero(cpu: str, memory: str) -> Resources:
+    return {resource: quantity for resource, quantity in (("cpu", cpu), ("memory", memory)) if quantity != "0"}
+
+
+def _read_conditions(block: Block) -> tuple[Condition, ...]:
+    section = block.sections.get("Conditions")
+    conditions = []
+    for text in section.entries if section else ():
+        if match := _CONDITION.match(text):
+            times = values.read_times(text)
+            changed = times[1] if len(times) > 1 else None
+            conditions.append(
+                Condition(match[1], match[2], last_transition_time=format_time(changed) if changed else None)
+            )
+    return tuple(conditions)
+
+
+def _read_version(block: Block, lines: list[str]) -> str | None:
+    prefix = "Kubelet Version:"
+    indented = (text.removeprefix(prefix).strip() for text in lines if text.startswith(prefix))
+    return block.value("Kubelet Version") or next(indented, "") or None

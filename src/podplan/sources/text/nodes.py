@@ -1,0 +1,80 @@
+"""Builds a node from what the text shows, and from its manifest where the text shows nothing."""
+
+from podplan.objects import labels
+from podplan.objects.meta import Condition, ObjectMeta, Resources, make_ref
+from podplan.objects.node import Node, NodeInfo, NodeSpec, NodeStatus, Taint
+from podplan.objects.quantity import format_amount
+from podplan.objects.times import format_time
+from podplan.sources.text.facts import NodeFacts
+from podplan.sources.text.identity import made_up_uid
+from podplan.sources.text.sizes import Estimate, estimate
+
+# The kubelet's default.
+USUAL_POD_LIMIT = 110
+
+
+def build_node(facts: NodeFacts, manifest: Node | None, now: float) -> tuple[Node, dict[str, Estimate]]:
+    """The node, and the estimates that its size rests on."""
+    written = manifest or Node(metadata=ObjectMeta(labels={labels.HOSTNAME: facts.name}))
+    created = facts.created or (None if facts.age is None else max(now - facts.age, 0))
+    metadata = ObjectMeta(
+        name=facts.name,
+        uid=made_up_uid(make_ref("Node", "", facts.name)),
+        labels=({} if facts.shows("labels") else written.metadata.labels) | (facts.labels or {}),
+        annotations=({} if facts.shows("annotations") else written.metadata.annotations) | (facts.annotations or {}),
+        creation_timestamp=None if created is None else format_time(created),
+    )
+    spec = NodeSpec(
+        unschedulable=written.spec.unschedulable if facts.unschedulable is None else facts.unschedulable,
+        taints=_taints(facts, written.spec.taints),
+        provider_id=facts.provider_id or written.spec.provider_id,
+    )
+    allocatable, estimates = _allocatable(facts, written.allocatable)
+    status = NodeStatus(
+        # A node without allocatable is read by its capacity, which would pass for a fact.
+        capacity=(facts.capacity or written.status.capacity) if allocatable else {},
+        allocatable=allocatable,
+        conditions=_conditions(facts) or written.status.conditions,
+        images=written.status.images,
+        node_info=NodeInfo(facts.version) if facts.version else written.status.node_info,
+    )
+    return Node("v1", metadata, spec=spec, status=status), estimates
+
+
+def _taints(facts: NodeFacts, written: tuple[Taint, ...]) -> tuple[Taint, ...]:
+    if facts.shows("taints"):
+        return facts.taints or ()
+    taints = [*(facts.taints or ()), *written]
+    # The node controller adds these, and it is through them that the scheduler avoids such a node.
+    if facts.unschedulable:
+        taints.append(Taint(labels.UNSCHEDULABLE, effect="NoSchedule"))
+    if facts.ready is False:
+        taints.append(Taint(labels.NOT_READY, effect="NoSchedule"))
+    return tuple(dict.fromkeys(taints))
+
+
+def _conditions(facts: NodeFacts) -> tuple[Condition, ...]:
+    """A table row that came later may know better whether the node is Ready."""
+    described = facts.conditions or ()
+    if facts.ready is None or any(
+        each.type == "Ready" and (each.status == "True") == facts.ready for each in described
+    ):
+        return described
+    return (*(each for each in described if each.type != "Ready"), Condition("Ready", str(facts.ready)))
+
+
+def _allocatable(facts: NodeFacts, written: Resources) -> tuple[Resources, dict[str, Estimate]]:
+    if facts.shows("allocatable") and {"cpu", "memory"} <= set(facts.allocatable or ()):
+        return facts.allocatable or {}, {}
+    known = written | (facts.allocatable or {})
+    estimates = {
+        resource: found
+        for resource in ("cpu", "memory", "ephemeral-storage")
+        if resource not in known and (found := estimate(resource, facts.shares or ()))
+    }
+    known |= {resource: format_amount(resource, found.roundest) for resource, found in estimates.items()}
+    if not {"cpu", "memory"} <= known.keys():
+        return {}, {}
+    # Nothing is reserved of the pod limit or of a device, so there the capacity will do.
+    countable = {name: value for name, value in (facts.capacity or {}).items() if name == "pods" or "/" in name}
+    return {"pods": str(max(USUAL_POD_LIMIT, facts.pod_count or 0))} | countable | known, estimates

@@ -1,0 +1,92 @@
+"""Links a rebuilt pod to its owner, and finds the manifest that shows what the text does not."""
+
+import re
+from typing import NamedTuple
+
+from msgspec import to_builtins
+from msgspec.structs import replace
+
+from podplan.objects import labels
+from podplan.objects.inventory import Inventory
+from podplan.objects.meta import KubeObject, LabelSelector, ObjectMeta, OwnerReference, make_ref
+from podplan.objects.pod import Pod, PodTemplateSpec
+from podplan.objects.workloads import Deployment, ReplicaSet, Workload, WorkloadSpec
+from podplan.sources.text.facts import PodFacts
+from podplan.sources.text.identity import made_up_uid
+
+_API_VERSIONS = {
+    **dict.fromkeys(("ReplicaSet", "StatefulSet", "DaemonSet", "Deployment"), "apps/v1"),
+    **dict.fromkeys(("ReplicationController", "Node"), "v1"),
+    "Job": "batch/v1",
+}
+# Generated names avoid vowels and look-alike digits.
+_RANDOM = "[bcdfghjklmnpqrstvwxz2456789]"
+_REPLICA_SET_NAME = re.compile(rf"(.+)-({_RANDOM}{{6,10}}|[0-9]{{6,10}})")
+
+
+class Model(NamedTuple):
+    """The object that a pod was made from."""
+
+    source: KubeObject
+    template: PodTemplateSpec
+
+
+def owner_by_name(pod: PodFacts, namespace: str, inventory: Inventory) -> str | None:
+    """Kind/name of a workload in the inventory that gives its pods such names."""
+    base, _, suffix = pod.name.rpartition("-")
+    if suffix.isdigit() and inventory.find(make_ref("StatefulSet", namespace, base)):
+        return f"StatefulSet/{base}"
+    if not re.fullmatch(f"{_RANDOM}{{5}}", suffix):
+        return None
+    for kind in ("ReplicaSet", "DaemonSet", "Job", "ReplicationController"):
+        if inventory.find(make_ref(kind, namespace, base)):
+            return f"{kind}/{base}"
+    return f"ReplicaSet/{base}" if deployment_of(base, namespace, inventory) else None
+
+
+def deployment_of(replica_set: str, namespace: str, inventory: Inventory) -> Deployment | None:
+    match = _REPLICA_SET_NAME.fullmatch(replica_set)
+    return inventory.get(Deployment, match[1], namespace) if match else None
+
+
+def owner_reference(owner: str, namespace: str, inventory: Inventory) -> OwnerReference:
+    kind, _, name = owner.partition("/")
+    ref = make_ref(kind, "" if kind == "Node" else namespace, name)
+    known = inventory.find(ref)
+    uid = known.metadata.uid if known else made_up_uid(ref)
+    return OwnerReference(_API_VERSIONS.get(kind, ""), kind, name, uid, controller=True)
+
+
+def model_of(pod: PodFacts, namespace: str, inventory: Inventory) -> Model | None:
+    if manifest := inventory.get(Pod, pod.name, namespace):
+        return Model(manifest, PodTemplateSpec(manifest.metadata, manifest.spec))
+    if not pod.owner:
+        return None
+    kind, _, name = pod.owner.partition("/")
+    if isinstance(owner := inventory.find(make_ref(kind, namespace, name)), Workload):
+        return Model(owner, owner.spec.template)
+    if kind == "ReplicaSet" and (deployment := deployment_of(name, namespace, inventory)):
+        return Model(deployment, _template_of(name, deployment))
+    return None
+
+
+def missing_replica_set(name: str, deployment: Deployment, pods: int, inventory: Inventory) -> ReplicaSet:
+    """The link between a Deployment that is given and pods that only the text shows."""
+    template = _template_of(name, deployment)
+    own = {labels.POD_TEMPLATE_HASH: template.metadata.labels[labels.POD_TEMPLATE_HASH]}
+    selector = LabelSelector(deployment.selector.match_labels | own, deployment.selector.match_expressions)
+    metadata = ObjectMeta(
+        name=name,
+        namespace=deployment.namespace,
+        uid=made_up_uid(make_ref("ReplicaSet", deployment.namespace, name)),
+        labels=template.metadata.labels,
+        owner_references=(owner_reference(f"Deployment/{deployment.name}", deployment.namespace, inventory),),
+    )
+    spec = WorkloadSpec(pods, to_builtins(selector), template, deployment.spec.min_ready_seconds)
+    return ReplicaSet("apps/v1", metadata, spec=spec)
+
+
+def _template_of(replica_set: str, deployment: Deployment) -> PodTemplateSpec:
+    template = deployment.spec.template
+    hashed = template.metadata.labels | {labels.POD_TEMPLATE_HASH: replica_set.rpartition("-")[2]}
+    return replace(template, metadata=replace(template.metadata, labels=hashed))

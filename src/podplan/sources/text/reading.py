@@ -1,0 +1,34 @@
+"""Recognises and reads one text."""
+
+import re
+
+from podplan.objects.inventory import Inventory
+from podplan.sources.text.gaps import listing
+from podplan.sources.text.merging import TextInventory, add_evidence
+from podplan.sources.text.scanning import scan
+
+# One of these is in any text that is worth a scan.
+_HINT = re.compile(r"Name:|Ready|[0-9]/[0-9]|%\)|describe|Allocatable:|Taints:|Containers:|Tolerations:")
+# Enough to get past a long story above the output.
+_HEAD = 1_000_000
+
+
+def looks_like_kubectl_text(text: str) -> bool:
+    """Whether it holds `kubectl describe` or a `kubectl get` table of nodes or pods."""
+    if not _HINT.search(text, 0, _HEAD):
+        return False
+    evidence = scan(text[:_HEAD], "")
+    return bool(evidence.nodes or evidence.pods or evidence.unread)
+
+
+def read_kubectl_text(text: str, name: str) -> Inventory:
+    """Refuses nothing: what cannot be read is left out, and goes into `unknowns`."""
+    evidence = scan(text, name)
+    inventory = TextInventory(evidence=evidence)
+    add_evidence(evidence, inventory)
+    if places := [str(place) for place in evidence.other_kinds]:
+        inventory.notes.append(
+            f"{listing(places)}: skipped, as only the describe text of nodes and pods is read; "
+            "give other kinds with kubectl get -o yaml"
+        )
+    return inventory

@@ -1,0 +1,91 @@
+"""Goes through a text line by line, and collects what it says in the order in which it says it."""
+
+import re
+
+from podplan.sources.text.blocks import ELISION, Block, BlockSplitter, Line
+from podplan.sources.text.commands import Command, read_command
+from podplan.sources.text.facts import Evidence, Place
+from podplan.sources.text.node_blocks import read_node_block
+from podplan.sources.text.pod_blocks import read_pod_block
+from podplan.sources.text.tables import TableReader
+from podplan.sources.text.values import is_name, read_times
+
+_COLOURS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+_SERVER_VERSION = re.compile(r'Server Version: (?:version\.Info\{.*?GitVersion:")?(v[0-9]+\.[0-9]+\.[0-9]+[-+\w.]*)')
+_SHOWS_ITS_END = re.compile(r"[.>]$|%\)")
+# No line that matters comes near this, and it bounds the work that a pattern can be made to do.
+_LONGEST_LINE = 8000
+
+
+def scan(text: str, file: str) -> Evidence:
+    scanner = _Scanner(file)
+    lines = _COLOURS.sub("", text).replace("\N{NO-BREAK SPACE}", " ").lstrip("\N{BYTE ORDER MARK}").split("\n")
+    for number, raw in enumerate(lines, 1):
+        if raw := raw[:_LONGEST_LINE].expandtabs().rstrip():
+            scanner.add(Line(len(raw) - len(raw.lstrip()), raw.lstrip(), number), ends_early=number == len(lines))
+    return scanner.finish()
+
+
+class _Scanner:
+    def __init__(self, file: str) -> None:
+        self._file = file
+        self._evidence = Evidence()
+        self._command = Command()
+        self._blocks = BlockSplitter(self._read_block)
+        self._tables = TableReader(self._evidence)
+
+    def add(self, line: Line, ends_early: bool) -> None:
+        """A line that `ends_early` is the last, and has no newline: it may have been cut in the middle of a value."""
+        place = Place(self._file, line.number)
+        if not self._blocks.is_nested(line) and not ELISION.fullmatch(line.text):
+            if self._add_framing(line.text):
+                return
+            if self._tables.recognises(line.text):
+                self._blocks.end_block()
+                self._tables.add(line.text, place, self._command, ends_early)
+                return
+            self._tables.end_table()
+        if not ends_early or _SHOWS_ITS_END.search(line.text):
+            self._blocks.add(line, place, self._command)
+
+    def finish(self) -> Evidence:
+        self._blocks.end_block()
+        return self._evidence
+
+    def _add_framing(self, text: str) -> bool:
+        """Whether the line is one of those that stand between outputs."""
+        if text.startswith(("```", "~~~")):
+            # A command often stands above the fence that opens its output, and holds until the one that closes it.
+            command = Command() if self._blocks.is_open else self._command
+        elif version := _SERVER_VERSION.match(text):
+            self._evidence.server_versions.append(version[1])
+            command = Command()
+        elif (typed := read_command(text)) is not None:
+            command = typed
+        else:
+            return False
+        self._blocks.end_block()
+        self._tables.end_table()
+        self._command = command
+        return True
+
+    def _read_block(self, block: Block) -> None:
+        evidence = self._evidence
+        if block.kind not in ("Node", "Pod"):
+            if "Name" in block.sections and len(block.sections) > 2:
+                evidence.other_kinds.append(block.place)
+            return
+        if len(block.sections) == 1 and not any("%)" in text or "FailedSched" in text for text in block.all_lines()):
+            return  # Only an error message, or words of the user's own.
+        if not is_name(block.name):
+            evidence.unread.append(block.place)
+            return
+        if block.kind == "Pod":
+            evidence.pods.append(read_pod_block(block))
+        else:
+            node, pods = read_node_block(block)
+            evidence.nodes.append(node)
+            evidence.pods += pods
+        for key in ("CreationTimestamp", "Start Time", "Lease", "Conditions"):
+            if section := block.sections.get(key):
+                evidence.times += filter(None, read_times(" ".join(section.entries)))
