@@ -17,10 +17,11 @@ def unpack(name: str, data: Buffer, *, is_member: bool) -> list[Blob]:
     import tarfile
     import zipfile
 
-    unpacker = _Unpacker(limits.Expansion(name, len(data)))
+    stream = io.BytesIO(data)
+    unpacker = _Unpacker(limits.Expansion(name, stream.tell))
     damage = (OSError, EOFError, ValueError, RuntimeError, zlib.error)
     try:
-        blobs = list(unpacker.members(name, io.BytesIO(data), is_member, depth=0))
+        blobs = list(unpacker.members(name, stream, is_member, depth=0))
     except (*damage, tarfile.TarError, zipfile.BadZipFile) as error:
         raise InputError(f"{name}: cannot be unpacked: {error}") from None
     return sorted(blobs, key=lambda blob: blob.source.name.split("/"))
@@ -64,12 +65,12 @@ class _Unpacker:
                     yield from self.members(f"{name}/{inner.removeprefix('./')}", member, True, depth + 1)
 
     def _counted(self, stream: IO[bytes]) -> IO[bytes]:
-        return io.BufferedReader(_Metered(stream, expansion=self._expansion))
+        return io.BufferedReader(_Metered(stream, expansion=self._expansion), HEAD_BYTES)
 
     def _tar(self, stream: IO[bytes], head: bytes) -> Iterator[tuple[str, IO[bytes]]]:
         import tarfile
 
-        with tarfile.open(fileobj=io.BufferedReader(_Metered(stream, head)), mode="r|") as archive:
+        with tarfile.open(fileobj=io.BufferedReader(_Metered(stream, head)), mode="r|", bufsize=HEAD_BYTES) as archive:
             for entry in archive:
                 self._expansion.add_member()
                 if entry.isfile() and (member := archive.extractfile(entry)):

@@ -31,7 +31,7 @@ def read_manifests(
     reader = FileReader(Collector(namespace or "default", manifests=True))
     for path in paths:
         reader.read(os.fspath(path), open_path(path))
-    for folder in map(os.fspath, kustomize_dirs):
+    for folder in [os.fspath(folder) for folder in kustomize_dirs]:
         from podplan.sources.kubectl import kustomize
 
         source = Source(f"<kustomize {folder}>", why_not_editable=f"kustomize renders it; edit the files in {folder}")

@@ -1,5 +1,7 @@
 """The limits on input, all set well above any real cluster."""
 
+from collections.abc import Callable
+
 from podplan.objects.errors import InputError
 from podplan.objects.quantity import GIB, MIB
 
@@ -26,16 +28,16 @@ def check_size(name: str, size: int) -> None:
 class Expansion:
     """Counts what one compressed file, with the archives inside it, has expanded to."""
 
-    def __init__(self, name: str, compressed_size: int) -> None:
+    def __init__(self, name: str, compressed_so_far: Callable[[], int]) -> None:
         self._name = name
-        self._allowed = max(FREE_EXPANSION_BYTES, compressed_size * MAX_EXPANSION_RATIO)
+        self._compressed_so_far = compressed_so_far
         self._size = 0
         self._members = 0
 
     def add_bytes(self, count: int) -> None:
         self._size += count
         check_size(self._name, self._size)
-        if self._size > self._allowed:
+        if self._size > max(FREE_EXPANSION_BYTES, self._compressed_so_far() * MAX_EXPANSION_RATIO):
             raise InputError(
                 f"{self._name}: expands to more than {MAX_EXPANSION_RATIO} times its size, which is podplan's limit; "
                 "if you trust it, unpack it and give the result"

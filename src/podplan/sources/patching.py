@@ -135,11 +135,11 @@ def _is_reachable(value: Any, path: FieldPath, object_depth: int) -> bool:
     for depth, step in enumerate(path):
         if value is None:
             value = [] if isinstance(step, int) else {}
-        if not isinstance(value, list if isinstance(step, int) else dict):
-            return False
-        if isinstance(step, str):
+        if isinstance(step, str) and isinstance(value, dict):
             value = value.get(step)
             continue
+        if not isinstance(step, int) or not isinstance(value, list):
+            return False
         # The edit counts items as the server does: without nulls, and with any that admission added.
         if (depth >= object_depth and None in value[: step + 1]) or (step > len(value) and depth < len(path) - 1):
             return False

@@ -53,7 +53,7 @@ def read_json_list(store: Store, data: Buffer, collector: Collector) -> bool:
 def _decode(store: Store, data: Buffer, start: int, end: int) -> RawList | None:
     body = memoryview(data)[start:end]
     try:
-        if body[:1] == b"{":
+        if data[start : start + 1] == b"{":
             return decode(body, type=RawList)
         items = decode(body, type=list[Raw])
         return RawList(items=items) if items and b'"metadata"' in bytes(items[0]) else None

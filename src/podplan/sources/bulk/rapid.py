@@ -23,7 +23,7 @@ _ENDS_SCALAR = rb"(?=[ \t]*(?:[\r\n,\]}]|:\s)|[ \t]+#)"
 # Starts at the character before a token. It errs towards a match, which only costs time.
 _RISKY_TOKEN = re.compile(
     rb"[ \[{,](?=[-+.\d~yYnNoOtTfFiI&*!<?])(?:"
-    rb"(?:(?<=[ :,\[{-] )|(?<=[\[{,]))(?:%s%s|[&*][-\w]|!(?!=)|<<[ \t]*:|\?\s))" % (_ODD_SCALAR, _ENDS_SCALAR)
+    rb"(?:(?<=[ :,\[{-] )|(?<=[\[{,]))(?:%s%s|[&*][-\w]|!(?!=)|<<[ \t]*:|\?))" % (_ODD_SCALAR, _ENDS_SCALAR)
 )
 _RISKY_BYTES = (b"\t", b"\xc2\x85", b"\xe2\x80\xa8", b"\xe2\x80\xa9", b"\xef\xbb\xbf", b"\r")
 _OUTSIDE_ITEM = re.compile(rb"\n(?![ \n]|- |\Z)")

@@ -34,6 +34,7 @@ def read_yaml_list(store: Store, data: Buffer, collector: Collector) -> bool:
     shell = _shell(data[:start] + data[end:], store) if len(data) - end < HEAD_BYTES else None
     if shell is None:
         return False
+    collector.check_list(shell)
     items = ItemReader(collector, shell.value.get("kind") or "List", str(shell.value.get("apiVersion") or ""))
     reader = _BatchReader(store, data, items)
     try:
@@ -41,7 +42,6 @@ def read_yaml_list(store: Store, data: Buffer, collector: Collector) -> bool:
             reader.read(bounds)
     except _NotOneList:
         return False
-    collector.check_list(shell)
     return True
 
 

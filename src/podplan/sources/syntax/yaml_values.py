@@ -130,8 +130,10 @@ def _problem(problem: str, event: Any) -> SyntaxProblem:
 def _explained(error: yaml.MarkedYAMLError, text: str) -> SyntaxProblem:
     offset = error.problem_mark.index if error.problem_mark else 0
     problem = " ".join(part for part in (error.problem, error.context) if part)
-    if offset >= len(text.rstrip()) and error.context_mark:
-        offset = error.context_mark.index
+    if "maximum nesting depth" in problem:
+        return SyntaxProblem(limits.TOO_DEEP, offset)
+    if offset >= (end := len(text.rstrip())):
+        offset = min(error.context_mark.index, end) if error.context_mark else end
     line = text[text.rfind("\n", 0, offset) + 1 :].partition("\n")[0]
     if line.lstrip(" ").startswith("\t"):
         problem = "this line is indented with a tab; use spaces"

@@ -1,0 +1,143 @@
+import json
+
+import pytest
+
+from podplan.objects.errors import InputError
+from podplan.objects.kinds import KINDS
+from podplan.objects.pod import Pod
+from podplan.sources import live_client
+from podplan.sources.live import PAGE_SIZE, Connection, current_namespace, read_live
+from podplan.sources.live_client import ServerError
+from podplan.sources.patching import why_not_editable
+from tests.sources.samples import install_program, node, pod, typed_list
+
+PODS = f"/api/v1/pods?limit={PAGE_SIZE}"
+
+
+def page(kind, *items, token=""):
+    return typed_list(kind, *items) | {"metadata": {"continue": token}}
+
+
+class Server:
+    """Gives each path's answers in turn, and the last one from then on."""
+
+    def __init__(self):
+        self.answers = {"/version": [{"major": "1", "gitVersion": "v1.29.8-eks-a737599"}]}
+        self.requests = []
+
+    def get(self, connection, path):
+        self.requests.append(path)
+        queue = self.answers.get(path, ["NotFound"])
+        answer = queue.pop(0) if len(queue) > 1 else queue[0]
+        if isinstance(answer, str):
+            raise ServerError(answer, f"the server says {answer}")
+        return json.dumps(answer).encode()
+
+
+@pytest.fixture
+def server(monkeypatch):
+    server = Server()
+    monkeypatch.setattr(live_client, "get", server.get)
+    return server
+
+
+def read(messages=None):
+    return read_live(Connection(), ([] if messages is None else messages).append)
+
+
+def test_pages_are_followed_and_an_expired_list_starts_again(server):
+    server.answers[PODS] = [page("Pod", pod("stale"), token="old"), page("Pod", pod("one"), token="a+b=")]
+    server.answers[f"{PODS}&continue=old"] = ["Expired"]
+    server.answers[f"{PODS}&continue=a%2Bb%3D"] = [page("Pod", pod("two"))]
+    inventory = read(messages := [])
+    one, two = inventory.all(Pod)
+    assert (one.name, two.name, one.api_version) == ("one", "two", "v1")
+    assert (one.origin.document()["spec"], one.origin.line()) == (pod()["spec"], None)
+    assert "live cluster" in why_not_editable(one)
+    assert (inventory.listed, inventory.server_version) == (set(KINDS), "v1.29.8-eks-a737599")
+    assert inventory.read_at and "Read 2 pods" in messages
+
+
+@pytest.mark.parametrize("reason", ["Forbidden", "Expired", "InternalError"])
+def test_a_kind_that_cannot_be_listed_in_full_is_refused(server, reason):
+    server.answers[PODS] = [page("Pod", pod(), token="next")]
+    server.answers[f"{PODS}&continue=next"] = [reason]
+    inventory = read()
+    assert inventory.refused == {"Pod": f"the server says {reason}"}
+    assert (inventory.all(Pod), inventory.listed) == ([], set(KINDS) - {"Pod"})
+
+
+def test_an_older_api_version_is_the_fallback(server):
+    path = f"/apis/policy/v1beta1/poddisruptionbudgets?limit={PAGE_SIZE}"
+    server.answers[path] = [page("PodDisruptionBudget", {"metadata": {"name": "web", "namespace": "shop"}})]
+    assert read().find("PodDisruptionBudget/shop/web").api_version == "policy/v1beta1"
+
+
+def test_only_the_config_maps_of_add_ons_are_fetched(server):
+    spec = {"containers": [{"image": "descheduler:1"}], "volumes": [{"configMap": {"name": "rules"}}]}
+    cron_job = {
+        "metadata": {"name": "tidy", "namespace": "ops"},
+        "spec": {"jobTemplate": {"spec": {"template": {"spec": spec}}}},
+    }
+    server.answers[f"/apis/batch/v1/cronjobs?limit={PAGE_SIZE}"] = [page("CronJob", cron_job)]
+    server.answers[PODS] = [page("Pod", pod("scaler", "infra", "cluster-autoscaler:1"))]
+    metadata = {"name": "rules", "namespace": "ops", "uid": "u"}
+    rules = {"kind": "ConfigMap", "metadata": metadata, "data": {"p": "kind: DeschedulerPolicy"}}
+    server.answers["/api/v1/namespaces/ops/configmaps/rules"] = [rules]
+    inventory = read()
+    assert inventory.find("ConfigMap/ops/rules")
+    assert set(inventory.arguments) == {"CronJob/ops/tidy", "Pod/infra/scaler"}
+    assert {path.removeprefix("/api/v1/namespaces/") for path in server.requests if "configmaps" in path} == {
+        "ops/configmaps/rules",
+        "infra/configmaps/cluster-autoscaler-status",
+        "infra/configmaps/cluster-autoscaler-priority-expander",
+        "kube-system/configmaps/cluster-autoscaler-status",
+        "kube-system/configmaps/cluster-autoscaler-priority-expander",
+    }
+
+
+def test_a_server_that_is_not_kubernetes_is_not_an_empty_cluster(server):
+    server.answers.clear()
+    with pytest.raises(InputError, match="does not answer like Kubernetes"):
+        read()
+
+
+@pytest.fixture
+def kubectl(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    return lambda code: install_program(tmp_path, "kubectl", code)
+
+
+def test_kubectl_gets_the_options_and_only_raw_gets(kubectl):
+    options = ["--kubeconfig=my config", "--context=-prod", "--as=viewer", "--request-timeout=5s"]
+    kubectl(f"""
+assert sys.argv[1:-1] == {[*options, "get", "--raw"]}
+if "/nodes?" in sys.argv[-1]:
+    sys.exit(print(json.dumps({page("Node", node())})))
+reason = "Forbidden" if "/pods?" in sys.argv[-1] else "NotFound"
+sys.exit(f"Warning: old\\nError from server ({{reason}}): not for\\nyou")
+""")
+    inventory = read_live(Connection("my config", "-prod", "viewer", "5s"), [].append)
+    assert ([obj.ref for obj in inventory], inventory.refused) == (["Node/node-a"], {"Pod": "not for you"})
+
+
+@pytest.mark.parametrize(
+    ("code", "message"),
+    [
+        (None, "kubectl is not on the PATH.*--from"),
+        ("sys.exit('E0102 10:11:12 noise\\nUnable to connect: timeout')", "cluster: Unable to connect: timeout; check"),
+        ("print('<html>')", "not the JSON expected"),
+    ],
+)
+def test_clear_errors(kubectl, code, message):
+    if code:
+        kubectl(code)
+    with pytest.raises(InputError, match=message):
+        read()
+
+
+def test_the_current_namespace(kubectl):
+    kubectl("print(json.dumps({'contexts': [{'context': {'namespace': 'shop'}}]}))")
+    assert current_namespace(Connection()) == "shop"
+    kubectl("sys.exit('error: current-context must exist in order to minify')")
+    assert current_namespace(Connection()) == "default"
