@@ -38,7 +38,7 @@ def _record_batch(
                 yield from map(recorder.record, cases)
                 return
             except Crashed:
-                # Old releases panic on a few of these clusters, while they look for victims.
+                # Some old releases panic on a few of these clusters, as 1.21 does while it looks for victims.
                 left_out["crashed the real scheduler, so its whole case is gone"] += 1
         store.wipe(plane)
         store.load(plane.api, foundation(plane.release))

@@ -8,19 +8,21 @@ from testbed.operations.end_state import end_state
 from testbed.operations.generator import ROTA, generate
 from testbed.operations.runner import perform
 from testbed.operations.series import record
-from testbed.releases import NEWEST, WITH_POLICY_FILES
+from testbed.releases import NEWEST, WITH_POLICY_FILES, Release
 
 pytestmark = pytest.mark.real
 
+# By index into the rota: every kind of operation once, and drains with budgets and zonal disks.
 SERIES = [
-    *((NEWEST, kind) for kind in ("drain", "restart", "update", "scale", "statefulset", "fail")),
-    *((WITH_POLICY_FILES, kind) for kind in ("drain", "recreate", "daemonset")),
+    *(generate(NEWEST, seed=0, index=index) for index in (0, 1, 2, 3, 5, 6, 7)),
+    *(generate(WITH_POLICY_FILES, seed=0, index=index) for index in (4, 8, 9)),
 ]
 
 
-@pytest.mark.parametrize(("release", "kind"), SERIES, ids=[f"{release.version}-{kind}" for release, kind in SERIES])
-def test_the_real_end_state_is_among_the_outcomes(plane_of, release, kind, tmp_path):
-    case = record(plane_of(release), generate(release, seed=0, index=ROTA.index(kind)))
+@pytest.mark.parametrize("generated", SERIES, ids=lambda case: case["name"])
+def test_the_real_end_state_is_among_the_outcomes(plane_of, generated, tmp_path):
+    release = Release(generated["kubernetesVersion"].removeprefix("v"))
+    case = record(plane_of(release), generated)
 
     # The real run is one draw too, and now and then it draws an outcome that few runs have.
     lines = disagreements(case) and disagreements(case, runs=10 * RUNS)
