@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import Literal
 
 from msgspec import Struct, field
 
@@ -28,8 +29,8 @@ class _Power(_Shape):
 
 class _Pool(_Shape):
     name: Name
+    count: Count
     vm_size: str = ""
-    count: Count = 0
     min_count: Count = 0
     max_count: Count | None = None
     enable_auto_scaling: bool = False
@@ -41,7 +42,7 @@ class _Pool(_Shape):
     # The CLI has printed both spellings.
     os_disk_size_gb: Count = 0
     disk_size: Count = field(default=0, name="osDiskSizeGB")
-    os_type: str = "Linux"
+    os_type: Literal["Linux", "Windows", "linux", "windows"] = "Linux"
     orchestrator_version: str | float = ""
     current_orchestrator_version: str = ""
     power_state: _Power = field(default_factory=_Power)

@@ -1,6 +1,6 @@
 """Fills each group's gaps from the instance table and the cluster's nodes, and says which gaps are left."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from podplan.objects.node import Node
 from podplan.objects.node_groups import InstanceSize, NodeGroup
@@ -10,6 +10,7 @@ from podplan.sources.groups.instance_types import find_instance_type, unknown_ty
 from podplan.sources.groups.joining import place
 from podplan.sources.groups.live_nodes import instance_type_of, take_after, zones_of
 from podplan.sources.groups.reading import Found
+from podplan.sources.groups.tags import label_problem
 
 _RESERVING_PROVIDERS = {"aws": "EKS", "azure": "AKS", "gce": "GKE"}
 
@@ -28,9 +29,20 @@ def of_this_cluster(found: list[Found], nodes: Sequence[Node]) -> tuple[list[Fou
     return [each for each in found if each.group.address.cluster not in others], notes
 
 
-def complete(found: Found, nodes: Sequence[Node]) -> None:
+def complete(found: list[Found], nodes: Sequence[Node]) -> None:
+    first_owners: dict[str, str] = {}
+    for each in found:
+        name = each.group.name
+        own = [node for node in nodes if each.group.owns(node)]
+        shared = [node.name for node in own if first_owners.setdefault(node.name, name) != name]
+        if shared:
+            summary = f"Node {shared[0]} seems to belong to both group {first_owners[shared[0]]} and group {name}."
+            each.missing.append((summary, "Give each group a nodeSelector of its own in a NodeGroups file."))
+        _complete_group(each, own, nodes)
+
+
+def _complete_group(found: Found, own: list[Node], nodes: Sequence[Node]) -> None:
     group = found.group
-    own = [node for node in nodes if group.owns(node)]
     _complete_size(found, own)
     _complete_real_node(found, own)
     _complete_zones(found, own, nodes)
@@ -43,8 +55,16 @@ def complete(found: Found, nodes: Sequence[Node]) -> None:
             "A new node of {groups} is assumed to have the pod limit and reserved amounts"
             f" that {_RESERVING_PROVIDERS[group.provider]} sets by default, unless its group sets others."
         )
+    found.notes += [f"{place(group)}: group {group.name}: {problem}" for problem in _tag_problems(group)]
+
+
+def _tag_problems(group: NodeGroup) -> Iterator[str]:
     for key, reason in sorted(group.dropped_tags.items()):
-        found.notes.append(f"{place(group)}: group {group.name}: the autoscaler silently drops {key}: {reason}")
+        yield f"the autoscaler silently drops {key}: {reason}"
+    for key, value in group.told.labels.items():
+        # Azure's plain tags become labels too, but nobody meant them to.
+        if key not in group.tags and value and (problem := label_problem(key, value)):
+            yield f"the autoscaler expects the label {key}, which no node can have: {problem}"
 
 
 def _complete_size(found: Found, own: list[Node]) -> None:

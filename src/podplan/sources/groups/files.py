@@ -58,8 +58,7 @@ def read_node_groups(
     found, on_other_clusters = of_this_cluster(joined(found), nodes)
     refuse_namesakes(found)
     apply_flags(found, arguments)
-    for group in found:
-        complete(group, nodes)
+    complete(found, nodes)
     reading = gather(found)
     reading.notes += notes + on_other_clusters
     return reading
@@ -76,7 +75,9 @@ def _sort_entries(text: str, name: str, entries: dict[Format, list[Entry]]) -> l
         else:
             passed_over.append(entry)
     if passed_over and not recognised:
-        raise InputError(f"{passed_over[0].place()}: this is not a node group; {_WHAT_TO_GIVE}")
+        first = passed_over[0]
+        what = f"kind {first.text('kind')!r} of {first.text('apiVersion')!r}" if first.text("kind") else "this"
+        raise InputError(f"{first.place()}: {what} is not a node group; {_WHAT_TO_GIVE}")
     # Kubernetes objects of other kinds are usual beside MachineDeployments.
     notes = [
         f"{entry.place()}: passed over, as it is not a node group" for entry in passed_over if not entry.has("kind")

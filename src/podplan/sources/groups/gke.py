@@ -159,7 +159,7 @@ def _read_limits(entry: Entry, pool: _Pool, found: Found, position: int, zones: 
     least, most = scaling.min_node_count, scaling.max_node_count
     if not scaling.enabled:
         least = most = pool.initial_node_count
-    elif scaling.total_max_node_count:
+    elif scaling.total_max_node_count or scaling.total_min_node_count:
         totals = (scaling.total_min_node_count, scaling.total_max_node_count)
         entry.checked(("autoscaling", "totalMinNodeCount"), check_limits, *totals)
         least, most = (total // zones + (position < total % zones) for total in totals)

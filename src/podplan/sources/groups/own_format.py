@@ -18,6 +18,7 @@ from podplan.objects.node_groups import (
     Provider,
     Registered,
     Told,
+    check_label,
     parse_late,
 )
 from podplan.objects.origin import FieldPath
@@ -98,7 +99,9 @@ def json_schema() -> dict[str, Any]:
 
 
 def recognise(entry: Entry) -> bool:
-    return entry.text("kind") == "NodeGroups"
+    return entry.text("kind") == "NodeGroups" or (
+        entry.has("groups") and entry.text("apiVersion").startswith("podplan/")
+    )
 
 
 def read(entries: list[Entry], nodes: Sequence[Node]) -> list[Found]:
@@ -117,6 +120,8 @@ def _read_group(entry: Entry, given: Group, nodes: Sequence[Node]) -> NodeGroup:
     entry.checked(("minSize",), check_limits, given.min_size, given.max_size)
     if given.desired_size is not None and given.desired_size > given.max_size:
         raise entry.error(("desiredSize",), f"{given.desired_size} is above the maximum, {given.max_size}")
+    for index, zone in enumerate(given.zones):
+        entry.checked(("zones", index), check_label, labels.ZONE, zone)
     known = find_instance_type(given.instance_type) if given.instance_type else None
     group = NodeGroup(
         name=given.name,

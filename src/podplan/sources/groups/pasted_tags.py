@@ -18,12 +18,13 @@ from podplan.sources.groups.reading import Found
 ASSUMED_MAX_SIZE = 100
 
 _AUTOSCALER_TAG = re.compile(r"k8s\.io[/_]cluster-autoscaler[/_]")
-_TAG_LINE = re.compile(r"^[ \t|]*(TAGS\s+)?" + _AUTOSCALER_TAG.pattern, re.MULTILINE)
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+_TAG_LINE = re.compile(r"""^[ \t|"]*(TAGS[ \t,;"]+)?""" + _AUTOSCALER_TAG.pattern, re.MULTILINE)
 _JSON_OR_YAML = re.compile(r"""^[ \t]*(- |[\[{][ \t]*($|["{])|(apiVersion|kind|nodeGroups):)""", re.MULTILINE)
 # The CLI prints a tag's fields in the order of their names.
-_CLI_ROW = re.compile(r"(?:TAGS\s+)?(.+?)\s+(?:True|False)\s+(.+?)\s+auto-scaling-group(?:\s+(.*))?")
+_CLI_ROW = re.compile(r"(\S+) (?i:true|false) (.+?) auto-scaling-group(?: (.*))?")
 # The console adds a column, "Tag new instances".
-_PAIR = re.compile(r"([\w./:~+@-]+?)(?:(?:\s*=\s*|:?\s+|:$)(.*?))??(?:\s+(?:Yes|No))?")
+_PAIR = re.compile(r"([\w./:~+@-]+?)(?:(?: ?= ?|:? |:$)(.*?))??(?: (?:Yes|No))?")
 
 
 @dataclass(frozen=True)
@@ -39,20 +40,20 @@ class _Line:
 
 
 def is_tag_text(text: str) -> bool:
-    return bool(_TAG_LINE.search(text)) and not _JSON_OR_YAML.search(text)
+    return bool(_TAG_LINE.search(_COLOUR.sub("", text))) and not _JSON_OR_YAML.search(text)
 
 
 def read_tag_text(text: str, file: str) -> list[Found]:
     tags_by_group: dict[str, Labels] = {}
     first_lines: dict[str, int] = {}
     unread = []
-    for number, line in enumerate(text.splitlines(), 1):
-        if row := _row(line):
-            name, key, value = row
+    for number, line in enumerate(_COLOUR.sub("", text).split("\n"), 1):
+        name, key, value = _row(line)
+        if key:
             tags_by_group.setdefault(name, {})[key] = value
-            if _AUTOSCALER_TAG.match(key):
-                first_lines.setdefault(name, number)
-        elif _TAG_LINE.match(line):
+        if _AUTOSCALER_TAG.match(key):
+            first_lines.setdefault(name, number)
+        elif _AUTOSCALER_TAG.search(line):
             unread.append(f"{file}:{number}: passed over, because it is not `key value`")
     found = [_group(name, tags_by_group[name], _Line(file, number)) for name, number in first_lines.items()]
     for each in found[:1]:
@@ -77,14 +78,14 @@ def read(entries: list[Entry], nodes: Sequence[Node]) -> list[Found]:
     return [_group(name, group_tags, entry) for (_, name), (entry, group_tags) in groups.items()]
 
 
-def _row(line: str) -> tuple[str, str, str] | None:
-    """The group's name, if the line has it, then the key and the value."""
-    line = " ".join(line.replace("|", " ").split())[:1000]
+def _row(line: str) -> tuple[str, str, str]:
+    """The group's name, if the line has it, then the key and the value. All are empty if the line is no tag."""
+    line = " ".join(re.sub('[|,;"]', " ", line[:1000]).split()).removeprefix("TAGS ")
     if row := _CLI_ROW.fullmatch(line):
         return row[2], row[1], row[3] or ""
-    if pair := _PAIR.fullmatch(line.removeprefix("TAGS ")):
-        return "", pair[1], (pair[2] or "").strip("\"'")
-    return None
+    if pair := _PAIR.fullmatch(line):
+        return "", pair[1], (pair[2] or "").strip("'")
+    return "", "", ""
 
 
 def _group(name: str, group_tags: Labels, origin: Origin) -> Found:

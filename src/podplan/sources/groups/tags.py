@@ -8,7 +8,7 @@ from typing import Any
 from podplan.objects import labels
 from podplan.objects.meta import Labels
 from podplan.objects.node import Taint
-from podplan.objects.node_groups import EFFECTS, GroupOptions, NodeGroup, Registered, Told
+from podplan.objects.node_groups import EFFECTS, GroupOptions, NodeGroup, Registered, Told, check_label
 from podplan.objects.quantity import amount
 from podplan.objects.real_node import CSI_ZONE_LABELS
 from podplan.objects.reserved import DISK
@@ -17,6 +17,7 @@ from podplan.objects.times import parse_duration
 AWS_PREFIX = "k8s.io/cluster-autoscaler/node-template/"
 AZURE_PREFIX = "k8s.io_cluster-autoscaler_node-template_"
 DISCOVERY_TAG = "k8s.io/cluster-autoscaler/enabled"
+TAGS_ARE_TRUE = "A new node of {groups} is assumed to have the labels, taints and resources that its group's tags name."
 
 _OS_LABELS = (labels.OS, "beta.kubernetes.io/os")
 # A node finds these out for itself, whatever a tag says.
@@ -62,7 +63,8 @@ def _apply_tag(group: NodeGroup, section: str, name: str, value: str) -> None:
     elif section == "resources":
         if value != value.strip():
             raise ValueError(f"{value!r} has a space around it")
-        amount(name, value)
+        if amount(name, value) < 0:
+            raise ValueError(f"{value!r} is negative, which is as good as none")
         group.told.resources[name] = value
     else:
         set_option(group.options, name, value.lower() if group.provider == "azure" else value)
@@ -116,14 +118,24 @@ def registered_as_tagged(group: NodeGroup) -> Registered:
     """The real node, for a group whose input shows only its tags: they are taken to be true."""
     told = group.told
     from_eks = {key.partition("eks:")[2] for key in group.tags if AWS_PREFIX not in key}
+    carried = {key: value for key, value in told.labels.items() if not label_problem(key, value)}
     extended = {name: quantity for name, quantity in told.resources.items() if "/" in name or "hugepages" in name}
     return Registered(
-        labels={key: value for key, value in told.labels.items() if key not in _OWN_LABELS and key not in from_eks},
+        labels={key: value for key, value in carried.items() if key not in _OWN_LABELS and key not in from_eks},
         taints=told.taints,
         resources=extended,
         max_pods=amount("pods", told.resources["pods"]) if "pods" in told.resources else None,
         disk_bytes=amount(DISK, told.resources[DISK]) if DISK in told.resources else None,
     )
+
+
+def label_problem(key: str, value: str) -> str:
+    """Why no node could have this label. The autoscaler does not check."""
+    try:
+        check_label(key, value)
+    except ValueError as problem:
+        return str(problem)
+    return ""
 
 
 def tagged_os(told: Told) -> str:
@@ -133,6 +145,3 @@ def tagged_os(told: Told) -> str:
 def tagged_cluster(tags: Labels) -> str:
     owners = [key.rpartition("/")[2] for key in tags if key.startswith("kubernetes.io/cluster/")]
     return tags.get("eks:cluster-name") or tags.get("alpha.eksctl.io/cluster-name") or next(iter(owners), "")
-
-
-TAGS_ARE_TRUE = "A new node of {groups} is assumed to have the labels, taints and resources that its group's tags name."

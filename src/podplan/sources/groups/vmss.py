@@ -20,7 +20,7 @@ class _Shape(Struct, rename="camel"):
 
 class _Sku(_Shape):
     name: Name
-    capacity: Count = 0
+    capacity: Count
 
 
 class _Disk(_Shape):
