@@ -48,7 +48,7 @@ def in_creation_order(objects: Iterable[Json]) -> list[Json]:
 def load(api: Api, objects: Iterable[Json]) -> None:
     """Creates the objects, and points owner references at the UIDs that the server hands out."""
     new_uids: dict[str, str] = {}
-    for original in in_creation_order(objects):
+    for original in in_creation_order(item for item in objects if not _is_built_in(item)):
         item = copy.deepcopy(original)
         for owner in item["metadata"].get("ownerReferences", []):
             owner["uid"] = new_uids.get(owner["uid"], owner["uid"])
