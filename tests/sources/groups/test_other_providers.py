@@ -91,6 +91,8 @@ def test_a_machine_deployment_owns_the_nodes_of_its_machine_sets():
         ("aks.json", "spot:NoSchedule", "spot", r"nodeTaints\[0\]: .*not a taint"),
         ("vmss.json", '"max": "3"', '"max": "many"', "tags.max: expected"),
         ("gke.json", '"totalMinNodeCount": 1', '"totalMinNodeCount": 9', "above the maximum"),
+        ("asg.json", '"AutoScalingGroupName": "bastion",', "", "missing required field `AutoScalingGroupName`"),
+        ("eks.json", '"nodegroupName": "batch",', "", "missing required field `nodegroupName`"),
         ("eks.json", "NO_SCHEDULE", "NEVER", "not a taint"),
         ("eksctl.yaml", "minSize: 0", "minSize: 10", ":10: .*above the maximum"),
         ("eksctl.yaml", "cpu: 300m", "cpu: some", "kubeReserved: .*not a quantity"),

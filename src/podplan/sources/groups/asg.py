@@ -90,12 +90,12 @@ class _TemplateVersion(_Shape):
 
 
 def recognise(entry: Entry) -> bool:
-    return entry.has("AutoScalingGroupName") or entry.has("LaunchTemplateData")
+    return entry.has("AutoScalingGroupName") or entry.has("DesiredCapacity") or entry.has("LaunchTemplateData")
 
 
 def read(entries: list[Entry], nodes: Sequence[Node]) -> list[Found]:
     versions = [entry.shaped(_TemplateVersion) for entry in entries if entry.has("LaunchTemplateData")]
-    found = [_read_group(entry, versions) for entry in entries if entry.has("AutoScalingGroupName")]
+    found = [_read_group(entry, versions) for entry in entries if not entry.has("LaunchTemplateData")]
     if not any(each.group.autoscaled for each in found):
         for each in found:
             each.group.autoscaled = True

@@ -52,7 +52,7 @@ class _Nodegroup(_Shape):
 
 
 def recognise(entry: Entry) -> bool:
-    return entry.has("nodegroupName")
+    return entry.has("nodegroupName") or entry.has("scalingConfig")
 
 
 def read(entries: list[Entry], nodes: Sequence[Node]) -> list[Found]:
