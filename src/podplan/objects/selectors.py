@@ -69,12 +69,14 @@ def format_selector(selector: Selector) -> str:
     return "<none>" if selector == NOTHING else ",".join(map(str, selector)) or "{}"
 
 
-_KEY = r"[A-Za-z0-9](?:[-\w./]*[A-Za-z0-9])?"
-_VALUE = r"[-\w.]*"
+_WORD = r"[A-Za-z0-9](?:[-\w.]*[A-Za-z0-9])?"
+_KEY = rf"{_WORD}(?:/{_WORD})?"
+_VALUE = rf"(?:{_WORD})?"
+_LISTED = rf"\s*+{_VALUE}\s*+"
 _CLAUSE = re.compile(
     rf"\s*(?:!\s*(?P<absent>{_KEY})|(?P<key>{_KEY})"
-    rf"(?:\s*(?P<sign>==|!=|=|<|>)\s*(?P<value>{_VALUE})|\s+(?P<word>in|notin)\s*\((?P<values>[-\w.,\s]*)\))?)"
-    r"\s*(?:,(?=.)|\Z)",
+    rf"(?:\s*(?P<sign>==|!=|=|<|>)\s*(?P<value>{_VALUE})|\s+(?P<word>in|notin)\s*\((?P<values>{_LISTED}(?:,{_LISTED})*)\))?)"
+    r"\s*(?:,(?=\s*\S)|\Z)",
     re.ASCII,
 )
 _OPERATORS = {"=": "In", "==": "In", "!=": "NotIn", "in": "In", "notin": "NotIn", ">": "Gt", "<": "Lt"}

@@ -5,7 +5,7 @@ from typing import Any
 
 from podplan.objects.errors import field_error
 from podplan.objects.meta import KubeObject
-from podplan.objects.releases import Release
+from podplan.objects.releases import NEWEST, Release
 from podplan.objects.validation import names, nodes, pods, policies, storage, workloads
 from podplan.objects.validation.rules import Invalid, Rules
 from podplan.objects.validation.values import INT64, check_range, check_time
@@ -44,7 +44,15 @@ _SPELLINGS = {
 
 def validate(obj: KubeObject, release: Release) -> None:
     """Raises InputError for the first field at fault. Takes an object as written, before any defaulting."""
-    rules = Rules(release, not obj.metadata.uid)
+    _judge(obj, Rules(release, not obj.metadata.uid))
+
+
+def validate_readable(obj: KubeObject) -> None:
+    """Only what podplan would crash on or misread, which is the same in every release."""
+    _judge(obj, Rules(Release(NEWEST), strict=False))
+
+
+def _judge(obj: KubeObject, rules: Rules) -> None:
     try:
         _check_metadata(obj, rules)
         if check := _CHECKS.get(type(obj).__name__):

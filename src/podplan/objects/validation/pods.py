@@ -1,7 +1,10 @@
 """Pods, and the pod specs in workload templates."""
 
+from msgspec.structs import astuple
+
+from podplan.objects.meta import Fields
 from podplan.objects.origin import FieldPath
-from podplan.objects.pod import Container, ContainerStatus, Pod, PodSpec, ResourceRequirements
+from podplan.objects.pod import Container, ContainerStatus, Pod, PodSpec, ResourceRequirements, Volume
 from podplan.objects.quantity import amount
 from podplan.objects.validation.names import DNS_LABEL, DNS_SUBDOMAIN, KEY, check_labels
 from podplan.objects.validation.placement import check_affinity, check_spread, check_tolerations
@@ -53,6 +56,7 @@ def check_pod_spec(spec: PodSpec, path: FieldPath, rules: Rules) -> None:
     check_range(spec.active_deadline_seconds, (*path, "activeDeadlineSeconds"), 1)
     if rules.strict:
         _check_names(spec, path)
+        _check_volumes(spec.volumes, (*path, "volumes"))
         _check_host_ports(spec, path)
         if spec.resources and rules.release.pod_level_resources:
             _check_pod_level(spec.resources, spec.containers, (*path, "resources"))
@@ -60,11 +64,14 @@ def check_pod_spec(spec: PodSpec, path: FieldPath, rules: Rules) -> None:
 
 def _check_container(container: Container, path: FieldPath, rules: Rules) -> None:
     check_requirements(container.resources, (*path, "resources"), rules)
-    check_choice(container.restart_policy, ("Always", "OnFailure", "Never"), (*path, "restartPolicy"))
     if not rules.strict:
         return
     DNS_LABEL.check(container.name, (*path, "name"))
     check_set(container.image, (*path, "image"))
+    if container.restart_policy is not None and rules.tightenings.restart_policy_only_for_sidecars:
+        if path[-2] != "initContainers":
+            raise Invalid((*path, "restartPolicy"), "can be set only on an init container")
+        check_choice(container.restart_policy, ("Always",), (*path, "restartPolicy"))
     for index, port in enumerate(container.ports):
         check_range(port.container_port, (*path, "ports", index, "containerPort"), 1, 65535)
         check_range(port.host_port, (*path, "ports", index, "hostPort"), 0, 65535)
@@ -91,11 +98,16 @@ def _check_names(spec: PodSpec, path: FieldPath) -> None:
     for index, gate in enumerate(spec.scheduling_gates):
         KEY.check(gate.name, (*path, "schedulingGates", index, "name"))
     check_unique((gate.name for gate in spec.scheduling_gates), (*path, "schedulingGates"), "name")
-    for index, volume in enumerate(spec.volumes):
-        DNS_LABEL.check(volume.name, (*path, "volumes", index, "name"))
+
+
+def _check_volumes(volumes: tuple[Volume, ...], path: FieldPath) -> None:
+    for index, volume in enumerate(volumes):
+        DNS_LABEL.check(volume.name, (*path, index, "name"))
+        if sum(isinstance(source, Fields) for source in astuple(volume)) > 1:
+            raise Invalid((*path, index), "has more than one source")
         if claim := volume.persistent_volume_claim:
-            check_set(claim.claim_name, (*path, "volumes", index, "persistentVolumeClaim", "claimName"))
-    check_unique((volume.name for volume in spec.volumes), (*path, "volumes"), "name")
+            check_set(claim.claim_name, (*path, index, "persistentVolumeClaim", "claimName"))
+    check_unique((volume.name for volume in volumes), path, "name")
 
 
 def _check_host_ports(spec: PodSpec, path: FieldPath) -> None:

@@ -34,6 +34,8 @@ def check_container_resources(resources: Resources, path: FieldPath, rules: Rule
             raise Invalid((*path, name), problem)
         if _is_extended(name) and parse_quantity(quantity) < 2**40 and parse_quantity(quantity, milli=True) % 1000:
             raise Invalid((*path, name), f"must be a whole number, not {quantity}")
+        if _is_huge_pages(name) and not _is_whole_pages(name.removeprefix("hugepages-"), quantity):
+            raise Invalid((*path, name), f"{quantity} is not a whole number of such pages")
 
 
 def check_requirements(resources: ResourceRequirements, path: FieldPath, rules: Rules) -> None:
@@ -41,6 +43,9 @@ def check_requirements(resources: ResourceRequirements, path: FieldPath, rules: 
     check_container_resources(resources.limits, (*path, "limits"), rules)
     if not rules.strict:
         return
+    names = resources.requests.keys() | resources.limits.keys()
+    if any(map(_is_huge_pages, names)) and not names & {"cpu", "memory"}:
+        raise Invalid(path, "huge pages need cpu or memory beside them")
     for name, request in resources.requests.items():
         at, limit = (*path, "requests", name), resources.limits.get(name)
         exact = _is_extended(name) or _is_huge_pages(name)
@@ -59,6 +64,10 @@ def _is_extended(name: str) -> bool:
 
 def _is_huge_pages(name: str) -> bool:
     return name.startswith("hugepages-")
+
+
+def _is_whole_pages(page: str, quantity: Quantity) -> bool:
+    return not _problem(page) and parse_quantity(page) > 0 and parse_quantity(quantity) % parse_quantity(page) == 0
 
 
 @lru_cache(maxsize=16384)

@@ -14,14 +14,12 @@ _NODE_OPERATORS = (*SET_OPERATORS, "Gt", "Lt")
 def check_label_selector(selector: LabelSelector | None, path: FieldPath, rules: Rules) -> None:
     if selector is None:
         return
-    if rules.strict:
-        check_labels(selector.match_labels, (*path, "matchLabels"))
     for index, requirement in enumerate(selector.match_expressions):
-        at = (*path, "matchExpressions", index)
-        _check_requirement(requirement, SET_OPERATORS, at, rules)
-        if rules.strict:
-            for position, value in enumerate(requirement.values):
-                LABEL_VALUE.check(value, (*at, "values", position))
+        _check_requirement(requirement, SET_OPERATORS, (*path, "matchExpressions", index), rules)
+    if rules.strict:
+        # Older servers store a selector with a bad value, but nothing can then use it.
+        check_labels(selector.match_labels, (*path, "matchLabels"))
+        _check_values(selector.match_expressions, (*path, "matchExpressions"))
 
 
 def check_node_selector(selector: NodeSelector | None, path: FieldPath, rules: Rules) -> None:
@@ -30,7 +28,10 @@ def check_node_selector(selector: NodeSelector | None, path: FieldPath, rules: R
     if rules.strict and not selector.node_selector_terms:
         raise Invalid((*path, "nodeSelectorTerms"), "needs at least one term")
     for index, term in enumerate(selector.node_selector_terms):
-        check_node_term(term, (*path, "nodeSelectorTerms", index), rules)
+        at = (*path, "nodeSelectorTerms", index)
+        check_node_term(term, at, rules)
+        if rules.strict and rules.tightenings.node_affinity_values_are_labels:
+            _check_values(term.match_expressions, (*at, "matchExpressions"))
 
 
 def check_node_term(term: NodeSelectorTerm, path: FieldPath, rules: Rules) -> None:
@@ -53,6 +54,12 @@ def check_operands(operator: str, values: tuple[str, ...], path: FieldPath) -> N
         raise Invalid(path, f"must be empty with the operator {operator}")
     if operator in ("Gt", "Lt") and len(values) != 1:
         raise Invalid(path, f"must hold exactly one value with the operator {operator}")
+
+
+def _check_values(requirements: tuple[Requirement, ...], path: FieldPath) -> None:
+    for index, requirement in enumerate(requirements):
+        for position, value in enumerate(requirement.values):
+            LABEL_VALUE.check(value, (*path, index, "values", position))
 
 
 def _check_requirement(requirement: Requirement, operators: tuple[str, ...], path: FieldPath, rules: Rules) -> None:

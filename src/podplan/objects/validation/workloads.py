@@ -4,14 +4,14 @@ from msgspec import ValidationError, convert
 
 from podplan.objects.meta import Labels, LabelSelector
 from podplan.objects.selectors import format_selector, from_label_selector, from_labels, matches
-from podplan.objects.validation.names import check_labels_and_annotations
+from podplan.objects.validation.names import DNS_LABEL, LABEL_VALUE, check_labels_and_annotations
 from podplan.objects.validation.pods import check_pod_spec
 from podplan.objects.validation.rules import Invalid, Rules
 from podplan.objects.validation.selectors import check_label_selector
 from podplan.objects.validation.storage import check_claim_template
 from podplan.objects.validation.strategies import check_strategy
 from podplan.objects.validation.values import check_range, check_replicas, check_set, check_time
-from podplan.objects.workloads import HorizontalPodAutoscaler, Job, ReplicationController, Workload
+from podplan.objects.workloads import HorizontalPodAutoscaler, Job, ReplicationController, StatefulSet, Workload
 
 _SELECTOR = ("spec", "selector")
 _TEMPLATE_METADATA = ("spec", "template", "metadata")
@@ -24,6 +24,7 @@ def check_workload(workload: Workload, rules: Rules) -> None:
     check_label_selector(_read_selector(workload), _SELECTOR, rules)
     check_time(metadata.creation_timestamp, (*_TEMPLATE_METADATA, "creationTimestamp"))
     check_time(metadata.deletion_timestamp, (*_TEMPLATE_METADATA, "deletionTimestamp"))
+    # Before 1.34 the server stores a StatefulSet with bad templates, and refuses each of its pods instead.
     check_pod_spec(spec.template.spec, _POD_SPEC, rules)
     check_strategy(workload, rules)
     for index, claim in enumerate(spec.volume_claim_templates):
@@ -32,6 +33,11 @@ def check_workload(workload: Workload, rules: Rules) -> None:
         return
     check_labels_and_annotations(metadata, _TEMPLATE_METADATA)
     _check_selects_own_pods(workload)
+    if isinstance(workload, StatefulSet) and workload.name and rules.tightenings.stateful_set_name_without_dots:
+        DNS_LABEL.check(workload.name, ("metadata", "name"))
+    if isinstance(workload, Job) and spec.selector is None:
+        # The server labels the pods with it.
+        LABEL_VALUE.check(workload.name, ("metadata", "name"))
     if spec.template.spec.active_deadline_seconds is not None and not isinstance(workload, Job):
         raise Invalid((*_POD_SPEC, "activeDeadlineSeconds"), f"cannot be set in a {workload.kind}")
 
