@@ -119,6 +119,11 @@ def test_a_changed_file_gives_no_line_rather_than_a_wrong_one(tmp_path, read_as_
     assert (origin.line(), origin.document()) == (None, None)
 
 
+def test_a_fault_that_only_the_reference_sees_costs_the_line_and_no_more(tmp_path, read_as_large):
+    origin = read_as_large(write(tmp_path / "dump", YAML.replace("uid: uid-web-0", "]uid: x"))).all(Pod)[0].origin
+    assert origin.line() is None
+
+
 PIECES = [*"0011789_..+-eExXobf", *": #'\"\\,[]{}&*!|>~?<ynN\t\n\x85\u2028é", "\n  ", "\n    ", "<<", "- ", ": "]
 PIECES += ["on", "Null", "null", "true", "TRUE", "inf", "nan", "infinity", "\\u00e9", "\\x41", "99999999999"]
 PLACES = ["- a: {}\n", "- {}: a\n", "- a:\n  - {}\n", "- a: [{}]\n", '- a: "{}"\n', "- a: '{}'\n", "- a: |\n    {}\n"]
@@ -140,6 +145,11 @@ def disagreements(seed, count):
                 found.append(text)
     assert compared > count / 4
     return found
+
+
+@pytest.mark.parametrize("text", ["- -0: a\n", "- a: [?b]\n", "- a: infinity\n", "- a: 12e34567\n", "- on: a\n"])
+def test_rapidyaml_is_not_trusted_with_what_it_misreads(text):
+    assert RapidYaml().to_json_items(text.encode()) is None
 
 
 def test_whatever_rapidyaml_is_trusted_with_it_reads_as_the_reference_does():

@@ -33,7 +33,7 @@ SAVED = {
     "indent": lambda text: textwrap.indent(f"---\n{text}---\n", "    "),
     "tab indent": lambda text: textwrap.indent(text, "\t"),
     "quoted": lambda text: textwrap.indent(text, "> "),
-    "no-break spaces": lambda text: text.replace("\n  ", "\n\xa0\xa0"),
+    "no-break spaces": lambda text: text.replace(" ", "\xa0"),
     "colours": lambda text: text.replace("web", "\x1b[0;32mweb\x1b[0m"),
     "twice": lambda text: f"{text}---\n---\n{text}",
     "appended with marks": lambda text: f"\ufeff{text}\ufeff{text}",
@@ -167,6 +167,9 @@ def test_cluster_info_dump(tmp_path, clean, render, namespaces, unknowns):
         (as_yaml(pod()).replace("spec:", "---\nspec:"), ":10: this part of an object has no kind"),
         (as_yaml(pod()).replace("kind: Pod\n", ""), "web: kind: is missing"),
         (as_yaml(pod()).replace("Pod", "pod"), ":2: kind: there is no kind 'pod'; write Pod"),
+        ("kind: Deploymnet\nmetadata: {name: a}\n", "write Deployment"),
+        ("kind: \uff30\uff4f\uff44\nmetadata: {name: a}\n", "write Pod"),
+        ("// mine\n" + as_json(pod()), ":1: not valid JSON: it cannot have comments"),
         ("kind: Pod\nspec: {}\n", "metadata.name: is missing"),
     ],
 )
@@ -190,3 +193,16 @@ def test_a_folder_is_read_once_and_without_backups(tmp_path):
     (tmp_path / "loop").symlink_to(tmp_path)
     [found] = read_cluster([tmp_path]).all(Pod)
     assert found.spec.containers[0].image == "web:1"
+
+
+def test_a_history_that_mixes_tables_and_objects(tmp_path):
+    table = (
+        "$ kubectl get nodes\n"
+        "NAME     STATUS   ROLES    AGE   VERSION\n"
+        "node-a   Ready    <none>   1d    v1.30.2\n"
+        "node-b   Ready    <none>   1d    v1.30.2\n"
+    )
+    path = write(tmp_path / "history", f"$ kubectl get node node-a -o yaml\n{as_yaml(node())}{table}")
+    inventory = read_cluster([path])
+    assert sorted(contents(inventory)) == ["Node/node-a", "Node/node-b"]
+    assert inventory.partial == {"Node/node-b"}

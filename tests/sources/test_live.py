@@ -1,4 +1,6 @@
 import json
+import re
+from pathlib import Path
 
 import pytest
 
@@ -6,6 +8,7 @@ from podplan.objects.errors import InputError
 from podplan.objects.kinds import KINDS
 from podplan.objects.pod import Pod
 from podplan.sources import live_client
+from podplan.sources.documents import parse_documents
 from podplan.sources.live import PAGE_SIZE, Connection, current_namespace, read_live
 from podplan.sources.live_client import ServerError
 from podplan.sources.patching import why_not_editable
@@ -125,7 +128,7 @@ sys.exit(f"Warning: old\\nError from server ({{reason}}): not for\\nyou")
     ("code", "message"),
     [
         (None, "kubectl is not on the PATH.*--from"),
-        ("sys.exit('E0102 10:11:12 noise\\nUnable to connect: timeout')", "cluster: Unable to connect: timeout; check"),
+        ("sys.exit('E0102 10:11:12 noise\\nUnable to connect: timeout')", "cluster: Unable to connect: timeout .check"),
         ("print('<html>')", "not the JSON expected"),
     ],
 )
@@ -141,3 +144,19 @@ def test_the_current_namespace(kubectl):
     assert current_namespace(Connection()) == "shop"
     kubectl("sys.exit('error: current-context must exist in order to minify')")
     assert current_namespace(Connection()) == "default"
+
+
+def test_the_documented_role_allows_exactly_what_is_asked_for(server):
+    page_text = (Path(__file__).parents[2] / "docs" / "inputs.md").read_text()
+    [role] = parse_documents(page_text, "inputs.md")
+    allowed = {
+        (group, resource, name)
+        for rule in role.value["rules"]
+        for group in rule["apiGroups"]
+        for resource in rule["resources"]
+        for name in rule.get("resourceNames", [None])
+    }
+    read()
+    shape = re.compile(r"/(?:api|apis/([^/]+))/\w+/(?:namespaces/[-\w]+/)?(\w+)(?:/([-\w]+))?")
+    asked = {(found[1] or "", found[2], found[3]) for found in map(shape.match, server.requests) if found}
+    assert asked == allowed

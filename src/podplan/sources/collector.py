@@ -8,7 +8,6 @@ from msgspec.structs import replace
 from podplan.objects.caveats import Unknown
 from podplan.objects.errors import InputError
 from podplan.objects.inventory import Inventory
-from podplan.objects.kinds import KINDS, kind_named
 from podplan.objects.meta import KubeObject, make_ref, split_ref
 from podplan.sources import addons, recognition, sniffing
 from podplan.sources.decoding import decode_object, dig
@@ -133,9 +132,9 @@ class Collector:
 
     def _pass_over(self, document: Document, kind_name: str, api_version: str) -> bool:
         value, group = document.value, api_version.rpartition("/")[0]
-        if "." not in group and kind_name not in KINDS and (meant := kind_named(kind_name.strip())):
+        if meant := recognition.kind_meant(kind_name, api_version):
             where = place(document.origin, ("kind",))
-            raise InputError(f"{where}: kind: there is no kind {kind_name!r}; write {meant.name}")
+            raise InputError(f"{where}: kind: there is no kind {kind_name!r}; write {meant}")
         name = dig(value, "metadata", "name") or dig(value, "metadata", "generateName")
         namespace = dig(value, "metadata", "namespace") or self.namespace
         ref = make_ref(f"{kind_name}.{group}" if "." in group else kind_name, str(namespace), str(name))

@@ -37,7 +37,7 @@ def get(connection: Connection, path: str) -> bytes:
         raise ServerError(answer[1] or "", " ".join(answer[2].split()))
     lines = [line for line in finished.complaint.splitlines() if not _LOG_LINE.match(line)]
     said = " ".join(lines).removeprefix("error: ") or finished.complaint or "kubectl failed without a word"
-    raise InputError(f"cannot read the cluster: {said.rstrip('.')}; check --context, or give a dump with --from")
+    raise InputError(f"cannot read the cluster: {said} (check --context, or give a dump with --from)")
 
 
 def command(connection: Connection) -> list[str]:

@@ -1,8 +1,9 @@
 """Which kind a value is: by its `kind` and API group, or by its shape where a dump leaves those out."""
 
+from functools import lru_cache
 from typing import Any
 
-from podplan.objects.kinds import KINDS, Kind
+from podplan.objects.kinds import KINDS, Kind, kind_named
 from podplan.sources.decoding import dig
 
 _FORMER_GROUPS = {"extensions": ("Deployment", "ReplicaSet", "DaemonSet")}
@@ -37,6 +38,21 @@ def known_kind(name: str, api_version: str) -> Kind | None:
         return kind
     # A custom group always has a dot; a slip such as `app/v1` must not make the object vanish.
     return kind if "." not in group or group in _BUILT_IN_GROUPS else None
+
+
+@lru_cache(maxsize=256)
+def kind_meant(name: str, api_version: str) -> str | None:
+    """The kind that a slip of the hand was meant to be. The server would refuse it, so we must not skip it."""
+    import difflib
+    import unicodedata
+
+    group = api_version.rpartition("/")[0]
+    if "." in group and group not in _BUILT_IN_GROUPS:
+        return None
+    plain = unicodedata.normalize("NFKC", name).strip()
+    if kind := kind_named(plain):
+        return kind.name
+    return next(iter(difflib.get_close_matches(plain, KINDS, n=1, cutoff=0.88)), None)
 
 
 def kind_by_shape(value: dict[str, Any]) -> str:

@@ -1,13 +1,16 @@
 """Tells from its content what a file is, and what to give instead of the wrong kind of file."""
 
 import re
+from collections.abc import Iterator
+from itertools import islice
 
 from podplan.objects.errors import InputError
-from podplan.sources.opening import packing
+from podplan.sources.opening import HEAD_BYTES, packing
 from podplan.sources.syntax import encodings
 
 DUMP_COMMAND = "kubectl get nodes,pods,deploy,rs,sts,ds,pdb,svc,pvc,pv,sc -A -o json"
 
+_LINE = re.compile(r"[^\r\n]+")
 _KEYS = "kind|apiVersion|items|metadata|gitVersion"
 _OBJECT_LINE = re.compile(rf"""^[ \t>]*(?:- +)?[{{\[ ]*["']?(?:{_KEYS})["']?[ \t]*:""", re.MULTILINE)
 _FLOW_OBJECT = re.compile(rf"""(?:\s|#.*)*+[-{{\[](?s:.*?)\b(?:{_KEYS})["']?\s*:""")
@@ -40,13 +43,17 @@ def may_hold_objects(head: bytes) -> bool:
 
 
 def is_log(text: str) -> bool:
-    lines = [line for line in text[: 2**16].splitlines() if line.strip()]
-    stamped = sum(1 for line in lines[:40] if _LOG_LINE.match(line))
-    if not stamped or stamped * 2 < len(lines[:40]):
+    first = list(islice(_lines(text), 20))
+    stamped = sum(1 for line in first if _LOG_LINE.match(line))
+    if not stamped or stamped * 2 < len(first):
         return False
     # kubectl's own warnings above the data are log lines too.
-    rest = next((line for line in lines if not _LOG_LINE.match(line)), "")
+    rest = next((line for line in _lines(text) if not _LOG_LINE.match(line)), "")
     return not (rest.strip() in ("{", "[", "---") or _OBJECT_LINE.match(rest) or _KUBECTL_TEXT.match(rest))
+
+
+def _lines(text: str) -> Iterator[str]:
+    return (match[0] for match in _LINE.finditer(text, 0, HEAD_BYTES))
 
 
 def refuse_binary(name: str, head: bytes) -> None:

@@ -16,7 +16,7 @@ _OTHER_WORDS = b"|".join(re.escape(word).encode() for word in WORDS if word not 
 _ODD_SCALAR = (
     rb"(?:%s|[-+.]{0,2}(?i:nan|inf|infinity)" % _OTHER_WORDS
     # Anything like a number, unless JSON would spell it the same way.
-    + rb"|(?!-?(?:0|[1-9]\d{0,14})(?:\.\d{0,9}[1-9])?(?![-+\w.]))"
+    + rb"|(?!(?:0|-?[1-9]\d{0,14})(?:\.\d{0,9}[1-9])?(?![-+\w.]))"
     + rb"[-+]?_*(?:0_*[xXoObB][\da-fA-F_]*|[\d_]*\.?[\d_]*(?<=[\d_.])(?:[eE][-+_\d]*)?))"
 )
 _ENDS_SCALAR = rb"(?=[ \t]*(?:[\r\n,\]}]|:\s)|[ \t]+#)"

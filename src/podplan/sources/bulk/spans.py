@@ -73,4 +73,7 @@ class SpanOrigin(Struct, frozen=True, gc=False):
 def _as_text(origin: SpanOrigin) -> TextOrigin:
     text = encodings.decode(origin.store.read(origin.start, origin.end))[0]
     is_json = text.startswith("{")
-    return TextOrigin(Excerpt(origin.store.source, text, is_json=is_json), () if is_json else (0,))
+    excerpt = Excerpt(origin.store.source, text, is_json=is_json)
+    # The fast decoders let some faults pass, and positions need a document that parses.
+    excerpt.parse()
+    return TextOrigin(excerpt, () if is_json else (0,))

@@ -23,7 +23,9 @@ _SEPARATOR = re.compile(
 )
 _CONTENT = re.compile(r"^[ \t]*[^\s#]", re.MULTILINE)
 _JSON_START = re.compile(r"[\s\x1e]*[{\[]")
-_SURELY_JSON = re.compile(r'[\s\[]*\{\s*"')
+_LEADING_COMMENT = re.compile(r"\s*(?://|/\*)")
+_NO_COMMENTS = "not valid JSON: it cannot have comments"
+_SURELY_JSON = re.compile(r'[\s\[]*\{\s*["/]')
 # Up to this size, text that fails as JSON gets a second try as YAML.
 LARGEST_LOOSE_JSON = 2**22
 
@@ -55,6 +57,8 @@ class Excerpt:
 
     def parse(self) -> list[tuple["Excerpt", Any]]:
         """The documents in this text, each with the excerpt that holds it alone."""
+        if comment := _LEADING_COMMENT.match(self.text):
+            raise self.error(_NO_COMMENTS, comment.end())
         try:
             if _JSON_START.match(self.text):
                 return self._parse_json_or_flow()
@@ -72,7 +76,7 @@ class Excerpt:
                 return self._parse_yaml()
             # YAML would take a // comment for a part of the next key.
             if self.text.startswith(("//", "/*"), fault.offset):
-                raise SyntaxProblem("not valid JSON: it cannot have comments", fault.offset) from None
+                raise SyntaxProblem(_NO_COMMENTS, fault.offset) from None
             try:
                 return self._parse_yaml()
             except SyntaxProblem:

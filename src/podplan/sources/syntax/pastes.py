@@ -3,7 +3,8 @@
 import re
 
 _INVISIBLE = re.compile(r"\x1b\[[0-9;]*[mK]|(?<![^\n])\ufeff+")
-_ODD_INDENT = re.compile(r"^ *\xa0[ \xa0]*", re.MULTILINE)
+# Web pages give no-break spaces for those of an indent, and those after a dash or a key.
+_LAYOUT = re.compile(r"""^[- \xa0]*(?:["']?[-\w./]+["']?:[ \xa0]*)?""", re.MULTILINE)
 _MARGIN = " \t>"
 _LOG_START = re.compile(r"^==== START logs for .*====", re.MULTILINE)
 _LOG_END = re.compile(r"==== END logs for .*====")
@@ -30,7 +31,7 @@ def clean(text: str) -> str:
     if "\n" not in text:
         text = text.replace("\r", "\n")
     if "\xa0" in text:
-        text = _ODD_INDENT.sub(lambda match: blank(match[0]), text)
+        text = _LAYOUT.sub(lambda match: match[0].replace("\xa0", " "), text)
     text = text.rstrip("\0\x1a").ljust(len(text))
     text = _without_logs(text)
     text, margin = _with_plain_margin(text)
