@@ -81,6 +81,12 @@ class Block:
         """Whether a section that is absent before the last one was absent from kubectl's output too."""
         return "Name" in self.sections and not self.elided and not self.command.pipe
 
+    @property
+    def is_only_words(self) -> bool:
+        """Whether an error message or the user's own words stand below the command, and no output."""
+        has_rows = any("%)" in text or "FailedScheduling" in text for text in self.all_lines())
+        return not has_rows and not self.sections.keys() & (_KNOWN_KEYS - {"Status"})
+
     def value(self, key: str) -> str:
         return self.sections[key].value if key in self.sections else ""
 

@@ -100,6 +100,8 @@ class Evidence:
     pods: list[PodFacts] = field(default_factory=list)
     # Text about nodes or pods that could not be read, or that does not say whose it is.
     unread: list[Place] = field(default_factory=list)
+    # Blocks with a part left out, where no command shows that both ends are of one object.
+    bridged: list[Place] = field(default_factory=list)
     other_kinds: list[Place] = field(default_factory=list)
     server_versions: list[str] = field(default_factory=list)
     times: list[float] = field(default_factory=list)

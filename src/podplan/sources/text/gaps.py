@@ -74,7 +74,7 @@ def missing_of_pod(facts: PodFacts, pod: Pod, has_model: bool) -> tuple[str, ...
     if pod.spec.node_name and facts.ready is None:
         missing.append("readiness")
     if has_model:
-        if pod.spec.priority is None and pod.spec.priority_class_name:
+        if facts.priority is None and pod.spec.priority_class_name and not pod.spec.priority:
             missing.append("priority")
         return tuple(missing)
     if not facts.shows("containers"):

@@ -31,6 +31,8 @@ def join(evidence: Evidence, inventory: Inventory) -> Joined:
     for pod in pods:
         if pod.node and pod.node not in nodes and pod.phase not in ("Succeeded", "Failed"):
             nodes[pod.node] = NodeFacts(name=pod.node, place=pod.place)
+    if places := [str(place) for place in evidence.bridged]:
+        guesses.append(Guess(f"The text from {listing(places)} on is of one node or pod, despite the part left out."))
     if any(pod.created or pod.age is not None for pod in pods):
         guesses.append(Guess("Pods were created when the text says that they started, or as long ago as their age."))
     return Joined(list(nodes.values()), pods, inventory.read_at or max(evidence.times, default=_UNDATED), guesses)

@@ -66,7 +66,7 @@ def _read_pod_table(block: Block) -> tuple[list[PodFacts], list[Share]]:
                 place=block.place._replace(line=line.number),
                 node=block.name,
                 age=values.read_age(age),
-                totals=ResourceRequirements(_unless_zero(cells[0], cells[4]), _unless_zero(cells[2], cells[6])),
+                totals=_totals(*cells[::2]),
             )
             pods.append(pod)
     return pods, shares
@@ -94,8 +94,13 @@ def _shares(cells: list[str]) -> list[Share]:
     ]
 
 
-def _unless_zero(cpu: str, memory: str) -> Resources:
-    return {resource: quantity for resource, quantity in (("cpu", cpu), ("memory", memory)) if quantity != "0"}
+def _totals(cpu: str, cpu_limit: str, memory: str, memory_limit: str) -> ResourceRequirements:
+    """kubectl prints 0 for what is not set. Beside a limit the 0 is real, or the request would have copied it."""
+    limits: Resources = {name: limit for name, limit in (("cpu", cpu_limit), ("memory", memory_limit)) if limit != "0"}
+    requests: Resources = {"cpu": cpu, "memory": memory}
+    return ResourceRequirements(
+        {name: each for name, each in requests.items() if each != "0" or name in limits}, limits
+    )
 
 
 def _read_conditions(block: Block) -> tuple[Condition, ...]:

@@ -7,12 +7,15 @@ from msgspec import to_builtins
 from msgspec.structs import replace
 
 from podplan.objects import labels
+from podplan.objects.admission import Refused, admit, with_default_tolerations
 from podplan.objects.inventory import Inventory
 from podplan.objects.meta import KubeObject, LabelSelector, ObjectMeta, OwnerReference, make_ref
 from podplan.objects.pod import Pod, PodTemplateSpec
+from podplan.objects.validation import validate_readable
 from podplan.objects.workloads import Deployment, ReplicaSet, Workload, WorkloadSpec
 from podplan.sources.text.facts import PodFacts
 from podplan.sources.text.identity import made_up_uid
+from podplan.sources.text.requests import ANY_FIELD_COUNTS
 
 _API_VERSIONS = {
     **dict.fromkeys(("ReplicaSet", "StatefulSet", "DaemonSet", "Deployment"), "apps/v1"),
@@ -58,16 +61,33 @@ def owner_reference(owner: str, namespace: str, inventory: Inventory) -> OwnerRe
 
 
 def model_of(pod: PodFacts, namespace: str, inventory: Inventory) -> Model | None:
-    if manifest := inventory.get(Pod, pod.name, namespace):
-        return Model(manifest, PodTemplateSpec(manifest.metadata, manifest.spec))
-    if not pod.owner:
+    model = _written_model(pod, namespace, inventory)
+    if model is None:
         return None
-    kind, _, name = pod.owner.partition("/")
-    if isinstance(owner := inventory.find(make_ref(kind, namespace, name)), Workload):
-        return Model(owner, owner.spec.template)
-    if kind == "ReplicaSet" and (deployment := deployment_of(name, namespace, inventory)):
-        return Model(deployment, _template_of(name, deployment))
-    return None
+    template = model.template
+    pod_labels = template.metadata.labels | (pod.labels or {})
+    try:
+        spec = admit(template.spec, pod_labels, namespace, inventory, ANY_FIELD_COUNTS)
+    except Refused:
+        # The pod exists, so it was admitted before whatever refuses it now.
+        spec = with_default_tolerations(template.spec)
+    return Model(model.source, replace(template, spec=spec))
+
+
+def _written_model(pod: PodFacts, namespace: str, inventory: Inventory) -> Model | None:
+    kind, _, name = (pod.owner or "").partition("/")
+    source = inventory.get(Pod, pod.name, namespace) or inventory.find(make_ref(kind, namespace, name))
+    if source is None and kind == "ReplicaSet":
+        source = deployment_of(name, namespace, inventory)
+    if not isinstance(source, Pod | Workload):
+        return None
+    # Its quantities and selector are about to be read, before the cluster's release is known.
+    validate_readable(source)
+    if isinstance(source, Pod):
+        return Model(source, PodTemplateSpec(source.metadata, source.spec))
+    if isinstance(source, Deployment) and kind == "ReplicaSet":
+        return Model(source, _template_of(name, source))
+    return Model(source, source.spec.template)
 
 
 def missing_replica_set(name: str, deployment: Deployment, pods: int, inventory: Inventory) -> ReplicaSet:

@@ -12,7 +12,7 @@ from podplan.objects.workloads import StatefulSet
 from podplan.sources.text.facts import PodFacts
 from podplan.sources.text.identity import made_up_uid
 from podplan.sources.text.owners import Model
-from podplan.sources.text.requests import agreeing_with_totals, with_default_requests
+from podplan.sources.text.requests import agreeing_with_totals
 
 _SPEC_FIELDS = {
     "node_selector": "node_selector",
@@ -74,7 +74,7 @@ def _spec(facts: PodFacts, model: Model | None) -> PodSpec:
 
 
 def _written_spec(facts: PodFacts, model: Model) -> PodSpec:
-    spec = with_default_requests(model.template.spec)
+    spec = model.template.spec
     if not isinstance(model.source, StatefulSet):
         return spec
     names = [claim.metadata.name for claim in model.source.spec.volume_claim_templates]

@@ -8,6 +8,8 @@ from podplan.objects.inventory import Inventory
 from podplan.objects.meta import KubeObject, make_ref, owner_ref, split_ref
 from podplan.objects.node import Node
 from podplan.objects.pod import Pod, ResourceRequirements
+from podplan.objects.policies import LimitRange, RuntimeClass
+from podplan.objects.validation import validate_readable
 from podplan.objects.workloads import ReplicaSet
 from podplan.sources.text import gaps, owners
 from podplan.sources.text.facts import Evidence, NodeFacts, Place, PodFacts, TextOrigin
@@ -34,6 +36,8 @@ class _Rebuilder:
         self._dumped_onto = {pod.spec.node_name for pod in inventory.all(Pod) if pod.metadata.uid}
 
     def run(self) -> None:
+        for settings in (*self._inventory.all(LimitRange), *self._inventory.all(RuntimeClass)):
+            validate_readable(settings)
         self._add_nodes()
         self._add_pods()
         self._add_replica_sets()
@@ -56,6 +60,8 @@ class _Rebuilder:
             manifest = self._inventory.get(Node, facts.name)
             if manifest and manifest.metadata.uid:
                 continue
+            if manifest:
+                validate_readable(manifest)
             node, estimates = build_node(facts, manifest, self._facts.now)
             self._add(node, facts.place)
             missing[node.ref] = gaps.missing_of_node(facts, node, manifest)
@@ -141,7 +147,12 @@ class _Rebuilder:
             self._inventory.unknowns.append(Gap(summary, tuple(stand_ins), ALL_PODS))
 
     def _add_stand_in(self, node: NodeFacts, pods: list[Pod]) -> bool:
-        rest = unaccounted(node.allocated or {}, pods)
+        if not node.allocated:
+            return False
+        for pod in pods:
+            if pod.ref not in self._inventory.partial:
+                validate_readable(pod)
+        rest = unaccounted(node.allocated, pods)
         if rest:
             facts = PodFacts(name=f"unlisted-on-{node.name}", place=node.place, node=node.name)
             self._add(build_pod(replace(facts, totals=ResourceRequirements(rest)), None, None, 0), node.place)

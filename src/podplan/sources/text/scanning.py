@@ -75,11 +75,13 @@ class _Scanner:
             if "Name" in block.sections and len(block.sections) > 2:
                 evidence.other_kinds.append(block.place)
             return
-        if len(block.sections) == 1 and not any("%)" in text or "FailedSched" in text for text in block.all_lines()):
-            return  # Only an error message, or words of the user's own.
+        if block.is_only_words:
+            return
         if not is_name(block.name):
             evidence.unread.append(block.place)
             return
+        if block.elided and block.command.verb != "describe":
+            evidence.bridged.append(block.place)
         if block.kind == "Pod":
             evidence.pods.append(read_pod_block(block))
         else:
