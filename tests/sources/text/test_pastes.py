@@ -130,7 +130,7 @@ def test_the_newest_failure_counts():
 def test_a_pod_without_events_is_not_taken_for_gated():
     inventory = read(PENDING[: PENDING.index("Events:")] + "Events:  <none>\n")
     assert inventory.find(BUILDER).spec.scheduling_gates == ()
-    assert "scheduling gates" in unknown_of(inventory, BUILDER)
+    assert "scheduler, scheduling gates" in unknown_of(inventory, BUILDER)
 
 
 def test_a_running_init_container_of_a_running_pod_is_a_sidecar():

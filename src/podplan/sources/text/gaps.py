@@ -82,8 +82,9 @@ def missing_of_pod(facts: PodFacts, pod: Pod, has_model: bool) -> tuple[str, ...
     elif not facts.totals and (facts.runtime_class or (facts.init_containers and facts.phase != "Running")):
         missing.append("overhead" if facts.runtime_class else "sidecars")
     missing += [words for fact, words in _POD_FACTS.items() if not facts.shows(fact)]
-    if facts.gated is not False and not pod.spec.node_name and not facts.failure:
-        missing.append("scheduling gates")
+    if not pod.spec.node_name and not facts.failure:
+        # Either would explain why no scheduler has spoken.
+        missing += ["scheduler"] if facts.gated is False else ["scheduler", "scheduling gates"]
     return (*missing, "affinity")
 
 
