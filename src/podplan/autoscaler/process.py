@@ -1,0 +1,181 @@
+"""One autoscaler process. It is shown the cluster, and says what it would do; a restart is a new one."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from msgspec.structs import replace
+
+from podplan.autoscaler.census import Census, CensusTaker
+from podplan.autoscaler.health import Health, Standing
+from podplan.autoscaler.observation import NEVER, Observation, Scan
+from podplan.autoscaler.scale_down.planner import ScaleDownPlanner, Stays
+from podplan.autoscaler.scale_up.estimator import Trial
+from podplan.autoscaler.scale_up.evidence import Refusal, ScaleUp
+from podplan.autoscaler.scale_up.pending import batch_closes, classes_of, counts_from, is_expendable
+from podplan.autoscaler.scale_up.planner import ScaleUpPlanner
+from podplan.autoscaler.setup import AutoscalerSetup
+from podplan.autoscaler.snapshot import Snapshot, deal_out, take_snapshot
+from podplan.autoscaler.templates.beliefs import Beliefs, pick_template
+from podplan.autoscaler.templates.daemons import counts_as_daemon
+from podplan.autoscaler.templates.template import NodeTemplate
+from podplan.cluster.choices import Choices
+from podplan.cluster.live_pod import LivePod
+
+
+@dataclass
+class View:
+    """What one scan works out from what it reads, each part only if it is needed."""
+
+    setup: AutoscalerSetup
+    seen: Observation
+    census: Census
+    standings: dict[str, Standing]
+    beliefs: Beliefs
+    choices: Choices
+
+    @cached_property
+    def variants(self) -> dict[str, dict[NodeTemplate, int]]:
+        state, now = self.seen.state, self.seen.now
+        return {group.name: self.beliefs.variants(group, self.census, state, now) for group in self.setup.managed}
+
+    @cached_property
+    def templates(self) -> dict[str, NodeTemplate]:
+        picked = {name: pick_template(variants, self.choices) for name, variants in self.variants.items()}
+        return {name: template for name, template in picked.items() if template}
+
+    @cached_property
+    def snapshot(self) -> Snapshot:
+        growing = any(standing.upcoming for standing in self.standings.values())
+        return take_snapshot(
+            self.setup, self.seen.state, self.census, self.standings, self.templates if growing else {}
+        )
+
+    def planner(self) -> ScaleUpPlanner:
+        return ScaleUpPlanner(self.setup, self.snapshot.state, self.census, self.standings, self.templates)
+
+
+class Autoscaler:
+    def __init__(self, setup: AutoscalerSetup, choices: Choices, started: float, stays: Stays | None = None) -> None:
+        self.setup = setup
+        # Every reason that held for each node at some scan.
+        self.stays: Stays = {} if stays is None else stays
+        self._choices = choices
+        self._census = CensusTaker(setup)
+        self._health = Health(setup, started)
+        self._beliefs = Beliefs(setup)
+        self._scale_down = ScaleDownPlanner(setup, choices, self.stays)
+
+    def view(self, seen: Observation, choices: Choices | None = None) -> View:
+        """Changes nothing."""
+        census = self._census.take(seen.state, seen.now)
+        standings = {
+            group.name: self._health.standing(group, census, seen.sizes[group.name], seen.now)
+            for group in self.setup.managed
+        }
+        return View(self.setup, seen, census, standings, self._beliefs, choices or Choices())
+
+    def is_healthy(self, view: View) -> bool:
+        return self._health.cluster_is_healthy(view.census)
+
+    def scan(self, seen: Observation, *, scale_down: bool = True) -> Scan:
+        """The caller carries out what it decides before the next scan."""
+        settings, census = self.setup.settings, self._census.take(seen.state, seen.now)
+        scan = Scan(failures=self._health.settle_requests(census, seen.sizes, seen.now))
+        self._beliefs.remember(census, seen.state, seen.now)
+        view = self.view(seen, self._choices)
+        self._abandon_overdue(view, scan)
+        scan.healthy = self.is_healthy(view)
+        if scan.healthy:
+            waits_for_more = self._help_pods(view, scan)
+            if not scan.scale_up and scale_down and settings.scale_down_enabled:
+                self._scale_down.plan(seen, census, view.snapshot, scan, may_remove=not waits_for_more)
+            below = any(each.target < each.group.min_size for each in view.standings.values())
+            if not scan.scale_up and below and settings.enforce_node_group_min_size:
+                scan.scale_up = view.planner().raise_to_minimum()
+        else:
+            self._scale_down.forget_unneeded()
+        if scan.scale_up:
+            self._note_scale_up(scan.scale_up, seen.now)
+        if scan.scale_up or scan.abandoned:
+            _wake(scan, [seen.now], seen.now)
+        _wake(scan, [*self._health.deadlines(seen.sizes), census.valid_until], seen.now)
+        _wake(scan, self._beliefs.changes(census, seen.now), seen.now)
+        return scan
+
+    def removal_failed(self, group: str, now: float) -> None:
+        self._scale_down.pause(group, now + self.setup.settings.scale_down_delay_after_failure)
+
+    def review_nodes(self, seen: Observation, *, explain: bool = False) -> None:
+        """Complete `stays` with all that holds each node now. `explain` adds why other nodes refuse a pod."""
+        view = self.view(seen)
+        self._scale_down.review(seen, view.census, view.snapshot, explain=explain)
+
+    def _abandon_overdue(self, view: View, scan: Scan) -> None:
+        for name, standing in view.standings.items():
+            count = min(standing.overdue, standing.target - standing.group.min_size)
+            if count > 0:
+                scan.abandoned[name] = count
+                standing.target -= count
+
+    def _help_pods(self, view: View, scan: Scan) -> bool:
+        """True if it holds back for more pods of the same burst."""
+        setup, now = self.setup, view.seen.now
+        pods = [pod for pod in view.seen.unschedulable if not is_expendable(pod, setup)] + self._unbind_drained(view)
+        if not pods:
+            return False
+        snapshot = view.snapshot
+        left = [pod for pod in deal_out(pods, snapshot, setup, self._choices) if not counts_as_daemon(pod)]
+        scan.awaiting = {
+            pod: snapshot.stand_ins[node] for pod, node in snapshot.expected.items() if node in snapshot.stand_ins
+        }
+        several = any(len(view.variants[group]) > 1 for group in snapshot.stand_ins.values())
+        if snapshot.stand_ins and (snapshot.by_luck or several):
+            _wake(scan, [now], now)
+        _wake(scan, (counts_from(pod, setup) for pod in left if counts_from(pod, setup) > now), now)
+        left = [pod for pod in left if counts_from(pod, setup) <= now]
+        if not left:
+            return False
+        if now < (closes := batch_closes(left)):
+            _wake(scan, [closes], now)
+            return True
+        planner, classes = view.planner(), classes_of(left)
+        scan.refusals = list(filter(None, map(planner.refusal, classes)))
+        scan.scale_up = planner.plan(classes, self._choices)
+        if not scan.scale_up:
+            _wake(scan, (self._next_chance(refusal, view) for refusal in scan.refusals), now)
+        return False
+
+    def _unbind_drained(self, view: View) -> list[LivePod]:
+        """The pods of a node that is being drained will soon need another."""
+        pods = [
+            replace(pod, node="")
+            for node in view.seen.draining
+            for pod in view.snapshot.state.pods_on(node)
+            if pod.owner and not (pod.terminating or pod.is_mirror or counts_as_daemon(pod))
+        ]
+        for pod in pods:
+            view.snapshot.state.update_pod(pod)
+        return pods
+
+    def _next_chance(self, refusal: Refusal, view: View) -> float:
+        """A backoff may end, and the next scan may copy another node of a mixed group."""
+        pod, chance = refusal.pods[0].template, NEVER
+        for verdict in refusal.verdicts:
+            if verdict.skip and verdict.skip.until is None:
+                continue
+            others = (each for each in view.variants[verdict.group.name] if each is not verdict.template)
+            if not verdict.rejections or any(
+                not Trial(view.snapshot.state, other, self.setup).rejections(pod) for other in others
+            ):
+                chance = min(chance, (verdict.skip and verdict.skip.until) or view.seen.now)
+        return chance
+
+    def _note_scale_up(self, scale_up: ScaleUp, now: float) -> None:
+        for group, before, after in scale_up.increases:
+            self._health.requested(group, after - before, now)
+            self._scale_down.pause(group, now + self.setup.settings.scale_down_delay_after_add)
+
+
+def _wake(scan: Scan, times: Iterable[float], now: float) -> None:
+    scan.scale_up_due = min([scan.scale_up_due, *(time for time in times if time >= now)])

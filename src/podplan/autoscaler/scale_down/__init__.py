@@ -1,0 +1,1 @@
+"""Which nodes the autoscaler removes, and every reason why the others stay."""

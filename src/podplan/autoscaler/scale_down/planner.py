@@ -1,0 +1,197 @@
+"""Scale-down from scan to scan: which nodes are unneeded, since when, and which of them go now."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from podplan.autoscaler.census import LONG_AGO, Census, Member
+from podplan.autoscaler.observation import Observation, Scan
+from podplan.autoscaler.placing import in_any_order
+from podplan.autoscaler.scale_down.destinations import Destinations
+from podplan.autoscaler.scale_down.evidence import Reason, Removal, Stay, Utilisation
+from podplan.autoscaler.scale_down.rules import judge_pods
+from podplan.autoscaler.scale_down.survey import Survey
+from podplan.autoscaler.setup import AutoscalerSetup
+from podplan.autoscaler.snapshot import Snapshot
+from podplan.cluster.choices import Choices
+from podplan.cluster.live_pod import LivePod
+from podplan.objects.node_groups import NodeGroup
+
+# Of the nodes that are already unneeded, only so many have their pods moved again at each scan. The others keep
+# their timers, and are tried when their turn to go comes near.
+_RETRIED_EACH_SCAN = 30
+# How often a node is tried again in an unchanged cluster, if another order of packing might free it.
+_SECOND_CHANCES = 3
+
+# By node, each reason with its evidence.
+Stays = dict[str, dict[Reason, list[Stay]]]
+
+
+class _Candidate(NamedTuple):
+    member: Member
+    group: NodeGroup
+    utilisation: Utilisation
+
+
+@dataclass
+class _Setback:
+    recheck: float
+    revision: int
+    chances: int
+
+
+class ScaleDownPlanner:
+    def __init__(self, setup: AutoscalerSetup, choices: Choices, stays: Stays) -> None:
+        self._setup = setup
+        self._choices = choices
+        self._stays = stays
+        self._unneeded: dict[str, float] = {}
+        self._setbacks: dict[str, _Setback] = {}
+        self._hints: dict[int, str] = {}
+        # When the delay after a scale-up, a removal or a failure ends: by group, or under "" for all.
+        self._pauses: dict[str, float] = {}
+        self._with_terminating: set[str] | None = None
+
+    def pause(self, group: str, until: float) -> None:
+        scope = group if self._setup.settings.scale_down_delay_type_local else ""
+        self._pauses[scope] = max(until, self._pauses.get(scope, LONG_AGO))
+
+    def forget_unneeded(self) -> None:
+        self._unneeded = {}
+
+    def plan(self, seen: Observation, census: Census, snapshot: Snapshot, scan: Scan, *, may_remove: bool) -> None:
+        survey = self._survey(seen, census, snapshot)
+        candidates = []
+        for member in survey.members:
+            stays, utilisation = survey.standing_reasons(member)
+            self._record(member.name, stays)
+            if not stays and member.group and utilisation and not self._is_set_back(member.name, seen, scan):
+                candidates.append(_Candidate(member, member.group, utilisation))
+        tried = self._find_unneeded(candidates, survey, seen, scan)
+        scan.unneeded = list(self._unneeded)
+        ripe = self._ripe(candidates, tried, seen.now, scan)
+        if may_remove:
+            scan.removals = self._within_limits(ripe, tried, survey, seen)
+        for removal in scan.removals:
+            del self._unneeded[removal.node]
+            self.pause(removal.group, seen.now + self._setup.settings.scale_down_delay_after_delete)
+
+    def review(self, seen: Observation, census: Census, snapshot: Snapshot, *, explain: bool = False) -> None:
+        """Record all that holds each node now, where a scan stops at the first hurdle."""
+        survey = self._survey(seen, census, snapshot)
+        destinations = Destinations(self._setup, snapshot.state, survey.closed, {}, Choices())
+        for member in survey.members:
+            stays, _ = survey.standing_reasons(member)
+            if member.group:
+                pods, objections = judge_pods(member.name, survey.context)
+                if all(stay.reason is not Reason.ABOVE_THRESHOLD for stay in stays):
+                    stuck = destinations.vacate(member.name, pods, keep=False, explain=explain)
+                    objections += [stuck] if stuck else []
+                stays += objections + [each for each in survey.floors(member, member.group) if each not in stays]
+            self._record(member.name, stays)
+
+    def _survey(self, seen: Observation, census: Census, snapshot: Snapshot) -> Survey:
+        if self._with_terminating is None:
+            self._with_terminating = {pod.node for pod in seen.state.all_pods() if pod.terminating}
+        return Survey(self._setup, seen, census, snapshot, self._with_terminating)
+
+    def _record(self, node: str, stays: Iterable[Stay]) -> None:
+        latest: dict[Reason, list[Stay]] = {}
+        for stay in stays:
+            latest.setdefault(stay.reason, []).append(stay)
+        if latest:
+            self._stays.setdefault(node, {}).update(latest)
+
+    def _is_set_back(self, node: str, seen: Observation, scan: Scan) -> bool:
+        setback = self._setbacks.get(node)
+        if setback is None or setback.recheck < seen.now:
+            return False
+        if setback.revision != seen.revision or setback.chances:
+            scan.scale_down_due = min(scan.scale_down_due, setback.recheck)
+        return True
+
+    def _find_unneeded(
+        self, candidates: list[_Candidate], survey: Survey, seen: Observation, scan: Scan
+    ) -> dict[str, list[LivePod]]:
+        """Updates the timers. Gives the pods to move, for each node that this scan found a way to empty."""
+        settings, context, before = self._setup.settings, survey.context, self._unneeded
+        names = dict.fromkeys(each.member.name for each in candidates)
+        fresh = in_any_order([name for name in names if name not in before], self._choices)
+        ordered = [name for name in before if name in names] + fresh
+        ordered.sort(key=lambda name: any(not (pod.is_daemon or pod.is_mirror) for pod in context.state.pods_on(name)))
+        destinations = Destinations(self._setup, context.state, survey.closed, self._hints, self._choices)
+        retries, newcomers = _RETRIED_EACH_SCAN + settings.max_scale_down_parallelism, 0
+        tried: dict[str, list[LivePod]] = {}
+        self._unneeded = {}
+        for name in ordered:
+            if name in before and len(tried) >= retries:
+                self._unneeded[name] = before[name]
+                continue
+            if name not in before and newcomers >= max(2 * settings.max_scale_down_parallelism, 1):
+                scan.scale_down_due = seen.now
+                continue
+            pods, stays = judge_pods(name, context)
+            if not stays and (stuck := destinations.vacate(name, pods, keep=settings.parallel_drain)):
+                stays = [stuck]
+            if stays:
+                self._set_back(name, stays, destinations.disturbed, seen, scan)
+                continue
+            for pod in pods if settings.parallel_drain else ():
+                context.spend(pod)
+            newcomers += name not in before
+            tried[name], self._unneeded[name] = pods, before.get(name, seen.now)
+        return tried
+
+    def _set_back(self, node: str, stays: list[Stay], disturbed: bool, seen: Observation, scan: Scan) -> None:
+        self._record(node, stays)
+        last = self._setbacks.get(node)
+        chances = last.chances - 1 if last and last.revision == seen.revision else _SECOND_CHANCES
+        chances = max(chances, 0) if disturbed and stays[0].reason is Reason.NO_DESTINATION else 0
+        recheck = seen.now + self._setup.settings.unremovable_node_recheck_timeout
+        ends = [stay.until for stay in stays if stay.until is not None]
+        if len(ends) == len(stays):
+            recheck, chances = max(recheck, *ends), 1
+        self._setbacks[node] = _Setback(recheck, seen.revision, chances)
+        self._is_set_back(node, seen, scan)
+
+    def _ripe(
+        self, candidates: list[_Candidate], tried: dict[str, list[LivePod]], now: float, scan: Scan
+    ) -> list[_Candidate]:
+        ripe = []
+        for each in candidates:
+            if each.member.name in tried:
+                settings = self._setup.group_settings[each.group.name]
+                wait = settings.scale_down_unneeded_time if each.member.ready else settings.scale_down_unready_time
+                paused = max(self._pauses.get(scope, LONG_AGO) for scope in ("", each.group.name))
+                due = self._unneeded[each.member.name] + wait
+                if due < now and paused <= now:
+                    ripe.append(each)
+                else:
+                    scan.scale_down_due = min(scan.scale_down_due, max(due, paused))
+        return ripe
+
+    def _within_limits(
+        self, ripe: list[_Candidate], tried: dict[str, list[LivePod]], survey: Survey, seen: Observation
+    ) -> list[Removal]:
+        settings = self._setup.settings
+        slots = settings.max_scale_down_parallelism - len(seen.deleting)
+        drains = settings.max_drain_parallelism - len(seen.draining)
+        if not settings.parallel_drain:
+            slots, drains = (0 if seen.draining else settings.max_empty_bulk_delete), 1
+        removals: list[Removal] = []
+        for member, group, utilisation in sorted(
+            in_any_order(ripe, self._choices), key=lambda each: bool(tried[each.member.name])
+        ):
+            pods = tried[member.name]
+            floors = list(survey.floors(member, group))
+            self._record(member.name, floors)
+            if (
+                floors
+                or len(removals) >= slots
+                or (pods and (drains <= 0 or (removals and not settings.parallel_drain)))
+            ):
+                continue
+            drains -= bool(pods)
+            survey.count_as_leaving(member, group)
+            removals.append(Removal(member.name, group.name, tuple(pods), utilisation, self._unneeded[member.name]))
+        return removals

@@ -1,0 +1,27 @@
+"""Pods that need no other node: mirror pods, daemons, and those long overdue in Terminating."""
+
+from podplan.autoscaler.scale_down.rules.context import Context, Pass
+from podplan.autoscaler.templates.daemons import counts_as_daemon
+from podplan.cluster.live_pod import LivePod
+from podplan.objects.times import parse_time
+
+_PATIENCE = 30
+
+
+def overdue_from(pod: LivePod) -> float:
+    """Infinite unless the pod was found terminating."""
+    deleted = pod.found.metadata.deletion_timestamp if pod.terminating and pod.found else None
+    grace = pod.template.spec.termination_grace_period_seconds
+    return parse_time(deleted) + grace + _PATIENCE if deleted else float("inf")
+
+
+def mirror(pod: LivePod, context: Context) -> Pass | None:
+    return Pass.LEFT_BEHIND if pod.is_mirror else None
+
+
+def long_terminating(pod: LivePod, context: Context) -> Pass | None:
+    return Pass.LEFT_BEHIND if overdue_from(pod) < context.now else None
+
+
+def daemon(pod: LivePod, context: Context) -> Pass | None:
+    return Pass.LEFT_BEHIND if counts_as_daemon(pod) else None

@@ -1,0 +1,49 @@
+"""How full the autoscaler takes a node to be."""
+
+from podplan.autoscaler.census import Member
+from podplan.autoscaler.scale_down.evidence import Utilisation
+from podplan.autoscaler.scale_down.rules.left_behind import overdue_from
+from podplan.autoscaler.settings import Settings
+from podplan.autoscaler.setup import AutoscalerSetup
+from podplan.autoscaler.templates.daemons import counts_as_daemon
+from podplan.cluster.state import ClusterState
+from podplan.objects.node_groups import GPU
+
+
+class Gauge:
+    """Reads the snapshot as it is now; pods that move later do not count."""
+
+    def __init__(self, setup: AutoscalerSetup, state: ClusterState, now: float, with_terminating: set[str]) -> None:
+        self._setup = setup
+        self._state = state
+        self._now = now
+        self._with_terminating = with_terminating
+        self._columns = {
+            name: (state.nodes.allocatable(name).tolist(), state.free(name).tolist()) for name in ("cpu", "memory", GPU)
+        }
+
+    def read(self, member: Member, settings: Settings) -> Utilisation:
+        if member.has_gpu and self._setup.release.gpu_threshold:
+            return self._of(GPU, member.name, settings, settings.scale_down_gpu_utilization_threshold)
+        cpu = self._of("cpu", member.name, settings, settings.scale_down_utilization_threshold)
+        memory = self._of("memory", member.name, settings, settings.scale_down_utilization_threshold)
+        return cpu if cpu.ratio > memory.ratio else memory
+
+    def is_low(self, utilisation: Utilisation) -> bool:
+        if utilisation.ratio == utilisation.threshold:
+            return self._setup.release.removable_at_threshold
+        return utilisation.ratio < utilisation.threshold
+
+    def _of(self, resource: str, node: str, settings: Settings, threshold: float) -> Utilisation:
+        row = self._state.nodes.row_of[node]
+        sizes, free = self._columns[resource]
+        requested, allocatable = sizes[row] - free[row], sizes[row]
+        daemons, mirrors = settings.ignore_daemonsets_utilization, settings.ignore_mirror_pods_utilization
+        if daemons or mirrors or node in self._with_terminating:
+            for pod in self._state.pods_on(node):
+                asked = pod.template.demand.real.get(resource, 0)
+                if (daemons and counts_as_daemon(pod)) or (mirrors and pod.is_mirror):
+                    requested, allocatable = requested - asked, allocatable - asked
+                elif overdue_from(pod) < self._now:
+                    requested -= asked
+        return Utilisation(resource, requested, allocatable, threshold)

@@ -1,0 +1,80 @@
+"""The cluster as the autoscaler sees it: no expendable pods, and a template in place of each node on its way."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
+
+from podplan.autoscaler.census import Census
+from podplan.autoscaler.health import Standing
+from podplan.autoscaler.placing import Walk, in_any_order, shape
+from podplan.autoscaler.setup import AutoscalerSetup
+from podplan.autoscaler.templates.template import NodeTemplate, add_with_pods, renamed
+from podplan.cluster.choices import Choices
+from podplan.cluster.live_pod import LivePod
+from podplan.cluster.state import ClusterState
+from podplan.cluster.template import Template
+
+
+@dataclass
+class Snapshot:
+    state: ClusterState
+    # The group of each stand-in, by its name.
+    stand_ins: dict[str, str] = field(default_factory=dict)
+    # The node that each waiting pod is expected to get, by pod id.
+    expected: dict[int, str] = field(default_factory=dict)
+    # Whether another order of pods and nodes might have left other pods without a node.
+    by_luck: bool = False
+
+
+def take_snapshot(
+    setup: AutoscalerSetup,
+    state: ClusterState,
+    census: Census,
+    standings: Mapping[str, Standing],
+    templates: Mapping[str, NodeTemplate],
+) -> Snapshot:
+    snapshot = Snapshot(setup.filters.fork(state))
+    view, cutoff = snapshot.state, setup.settings.expendable_pods_priority_cutoff
+    if view.lowest_priority < cutoff:
+        for pod in [pod for pod in view.all_pods() if pod.template.priority < cutoff]:
+            view.remove_pod(pod)
+    growing = [name for name, standing in standings.items() if standing.upcoming and name in templates]
+    if starting := [member.name for name in growing for member in census.groups[name].not_started]:
+        view.remove_nodes(starting)
+    for name in growing:
+        snapshot.stand_ins |= {f"upcoming {name} {number}": name for number in range(standings[name].upcoming)}
+    if snapshot.stand_ins:
+        copies = {node: templates[group] for node, group in snapshot.stand_ins.items()}
+        add_with_pods(view, [(renamed(template.node, node), template.pods) for node, template in copies.items()])
+    return snapshot
+
+
+def deal_out(pods: Sequence[LivePod], snapshot: Snapshot, setup: AutoscalerSetup, choices: Choices) -> list[LivePod]:
+    """Put pods on the nodes that are there or on their way. Gives those that fit none."""
+    view, profile = snapshot.state, setup.filters.profile
+    waiting = []
+    for pod in pods:
+        if pod.nominated:
+            view.update_pod(replace(pod, node=pod.nominated))
+            snapshot.expected[pod.id] = pod.nominated
+        else:
+            waiting.append(pod)
+    fits = {each: bool(profile.feasible(each, view).any()) for each in dict.fromkeys(p.template for p in waiting)}
+    hopeful = [pod for pod in waiting if fits[pod.template]]
+    rows = list(range(len(view.nodes)))
+    if len({shape(template) for template, fit in fits.items() if fit}) > 1:
+        snapshot.by_luck = True
+        hopeful = sorted(in_any_order(hopeful, choices), key=lambda pod: -pod.template.priority)
+        rows = in_any_order(rows, choices)
+    walk = Walk(rows)
+    refused: set[Template] = set()
+    # A pod that fits nowhere at first may fit once its companions have a place.
+    for pod in hopeful + [pod for pod in waiting if hopeful and not fits[pod.template]]:
+        row = None if pod.template in refused else walk.next_fit(profile.feasible(pod.template, view))
+        if row is None:
+            refused.add(pod.template)
+        else:
+            snapshot.expected[pod.id] = view.nodes.objects[row].name
+            view.update_pod(replace(pod, node=snapshot.expected[pod.id]))
+    return [pod for pod in waiting if pod.id not in snapshot.expected]

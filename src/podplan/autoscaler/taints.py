@@ -1,0 +1,53 @@
+"""The taints that the autoscaler reads a meaning into, and the two that it sets."""
+
+from podplan.autoscaler.releases import AutoscalerRelease
+from podplan.autoscaler.settings import Settings
+from podplan.objects import labels
+from podplan.objects.node import Taint
+
+TO_BE_DELETED = Taint("ToBeDeletedByClusterAutoscaler", "", "NoSchedule")
+DELETION_CANDIDATE = Taint("DeletionCandidateOfClusterAutoscaler", "", "PreferNoSchedule")
+STARTUP_PREFIX = "startup-taint." + labels.AUTOSCALER_PREFIX
+STATUS_PREFIX = "status-taint." + labels.AUTOSCALER_PREFIX
+IGNORE_PREFIX = "ignore-taint." + labels.AUTOSCALER_PREFIX
+
+# These tell of a node's state, and a new node does not have them.
+PASSING = frozenset(
+    {
+        TO_BE_DELETED.key,
+        DELETION_CANDIDATE.key,
+        labels.NOT_READY,
+        labels.UNREACHABLE,
+        labels.UNSCHEDULABLE,
+        labels.NETWORK_UNAVAILABLE,
+        *labels.PRESSURE_TAINTS,
+        "node.cloudprovider.kubernetes.io/uninitialized",
+        "node.cloudprovider.kubernetes.io/shutdown",
+    }
+)
+
+
+class TaintRules:
+    def __init__(self, settings: Settings, release: AutoscalerRelease) -> None:
+        self._startup_keys = {*settings.startup_taint, *settings.ignore_taint}
+        self._status_keys = set(settings.status_taint)
+        self._startup_prefixes = settings.startup_taint_prefix
+        self._status_prefixes: tuple[str, ...] = ()
+        if release.ignore_taint_prefix:
+            self._startup_prefixes += (IGNORE_PREFIX,)
+        if release.startup_and_status_taints:
+            self._startup_prefixes += (STARTUP_PREFIX,)
+            self._status_prefixes += (STATUS_PREFIX,)
+
+    def is_startup(self, taint: Taint) -> bool:
+        """A node that has such a taint is still on its way."""
+        return taint.key in self._startup_keys or taint.key.startswith(self._startup_prefixes)
+
+    def is_status(self, taint: Taint) -> bool:
+        return taint.key in self._status_keys or taint.key.startswith(self._status_prefixes)
+
+    def lasting(self, taints: tuple[Taint, ...]) -> tuple[Taint, ...]:
+        """Those that a template keeps."""
+        return tuple(
+            taint for taint in taints if not (taint.key in PASSING or self.is_startup(taint) or self.is_status(taint))
+        )

@@ -1,0 +1,102 @@
+"""The node that really arrives when a group grows: first as it registers, then as it settles."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from podplan.autoscaler.census import Member
+from podplan.autoscaler.setup import AutoscalerSetup
+from podplan.objects import labels
+from podplan.objects.meta import Labels, ObjectMeta, Resources
+from podplan.objects.node import Node, NodeSpec
+from podplan.objects.node_groups import GPU, Late, NodeGroup
+from podplan.objects.quantity import amount
+from podplan.objects.real_node import CSI_ZONE_LABELS, real_node
+
+_ZONE_LABELS = (labels.ZONE, labels.BETA_ZONE, *CSI_ZONE_LABELS.values())
+# Of these formats only tags are known, and a node is better evidence than a tag.
+_TAGS_ONLY = ("asg", "vmss")
+
+
+def settled_node(
+    group: NodeGroup, name: str, zone: str, siblings: Sequence[Member], setup: AutoscalerSetup
+) -> Node | None:
+    """Modelled on the group's present or former nodes, else on its description. None if neither gives its size."""
+    described = real_node(group, name, zone)
+    models = sorted([each for each in siblings if each.ready] or siblings, key=lambda each: each.created)
+    if not models:
+        return described if group.size else None
+    model = next((each.node for each in models if each.node.zone == zone), models[0].node)
+    # A label or taint that some older node lacks was put on by hand, or is passing.
+    seasoned = [
+        each.node for each in models if each.created <= models[-1].created - setup.settings.max_node_startup_time
+    ]
+    witnesses = seasoned or [each.node for each in models]
+    own = {
+        key: zone if zone and key in _ZONE_LABELS else value
+        for key, value in model.metadata.labels.items()
+        if all(key in each.metadata.labels for each in witnesses)
+    }
+    declared = {} if group.address.format in _TAGS_ONLY else group.real.labels
+    taints = tuple(
+        taint
+        for taint in setup.taints.lasting(model.spec.taints)
+        if taint.key != labels.OUT_OF_SERVICE and all(taint in each.spec.taints for each in witnesses)
+    )
+    # A device plugin may not have reported on a young sibling yet.
+    devices: Resources = {}
+    if not amount(GPU, model.allocatable.get(GPU, 0)) and group.size and group.size.gpus:
+        devices = {key: value for key, value in described.allocatable.items() if key == group.size.gpu_resource}
+    status = replace(
+        described.status,
+        capacity=(model.status.capacity or model.allocatable) | devices,
+        allocatable=model.allocatable | devices,
+        node_info=model.status.node_info,
+        declared_features=model.status.declared_features,
+    )
+    metadata = replace(described.metadata, labels=declared | own | {labels.HOSTNAME: name})
+    return Node("v1", metadata, spec=NodeSpec(taints=taints), status=status)
+
+
+def late_for(group: NodeGroup, node: Node, late: Sequence[Late]) -> list[Late]:
+    """What settles late on this node, each with its value. What the node would never have is left out."""
+    resolved: dict[tuple[str, str], Late] = {}
+    for each in (*group.late, *late):
+        value = each.value
+        if value is None and each.kind == "label":
+            zonal = node.zone if each.key in _ZONE_LABELS else None
+            value = node.metadata.labels.get(each.key, group.told.labels.get(each.key, zonal))
+        elif value is None and each.kind == "resource":
+            quantity = node.allocatable.get(each.key, group.told.resources.get(each.key))
+            value = None if quantity is None else str(quantity)
+        if value is not None:
+            resolved[each.kind, each.key] = replace(each, value=value)
+    return list(resolved.values())
+
+
+def unsettled(node: Node, late: Sequence[Late]) -> Node:
+    """The node as it turns Ready."""
+    for each in late:
+        node = _with(node, each, settled=False)
+    return node
+
+
+def settled(node: Node, late: Sequence[Late]) -> Node:
+    for each in late:
+        node = _with(node, each, settled=True)
+    return node
+
+
+def _with(node: Node, late: Late, *, settled: bool) -> Node:
+    def changed(values: Labels | Resources) -> Labels:
+        others = {key: str(value) for key, value in values.items() if key != late.key}
+        return others | {late.key: late.value or ""} if settled else others
+
+    if late.kind == "label":
+        metadata: ObjectMeta = replace(node.metadata, labels=changed(node.metadata.labels))
+        return replace(node, metadata=metadata)
+    if late.kind == "resource":
+        status = replace(node.status, capacity=changed(node.status.capacity), allocatable=changed(node.allocatable))
+        return replace(node, status=status)
+    taints = tuple(taint for taint in node.spec.taints if (taint.key, taint.effect) != (late.key, late.effect))
+    return replace(node, spec=replace(node.spec, taints=taints if settled else (*taints, late.taint)))

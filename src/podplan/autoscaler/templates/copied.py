@@ -1,0 +1,42 @@
+"""The template that the autoscaler makes from a node of the group."""
+
+from podplan.autoscaler.setup import AutoscalerSetup
+from podplan.autoscaler.templates.daemons import expected_daemons, resident_pods
+from podplan.autoscaler.templates.described import hints_of
+from podplan.autoscaler.templates.template import Ignored, IgnoredHint, NodeTemplate, Source
+from podplan.cluster.state import ClusterState
+from podplan.objects import labels
+from podplan.objects.meta import ObjectMeta
+from podplan.objects.node import Node, NodeSpec, NodeStatus
+from podplan.objects.node_groups import NodeGroup
+from podplan.objects.quantity import amount
+
+
+def copied_template(
+    group: NodeGroup, live: Node, source: Source, setup: AutoscalerSetup, state: ClusterState
+) -> NodeTemplate:
+    added = group.told.resources if group.provider == "aws" and setup.release.resource_tags_on_live_nodes else {}
+    node = Node(
+        metadata=ObjectMeta(
+            labels={key: value for key, value in live.metadata.labels.items() if key != labels.HOSTNAME}
+        ),
+        spec=NodeSpec(taints=setup.taints.lasting(live.spec.taints)),
+        status=NodeStatus(added | (live.status.capacity or live.allocatable), added | live.allocatable),
+    )
+    pods = resident_pods(live.name, state)
+    running = {pod.owner.ref for pod in pods}
+    for daemon in expected_daemons(node, state):
+        critical = daemon.spec.priority_class_name == "system-node-critical"
+        forced = setup.settings.force_ds or (critical and setup.release.critical_daemons_always_join)
+        if forced and daemon.owner.ref not in running:
+            pods += (daemon,)
+    ignored = tuple(hint for hint in hints_of(group.told, Ignored.NODE_WINS) if not _holds(hint, node))
+    return NodeTemplate(group, source, node, pods, live.name, ignored)
+
+
+def _holds(hint: IgnoredHint, node: Node) -> bool:
+    if hint.aspect == "label":
+        return node.metadata.labels.get(hint.key) == hint.value
+    if hint.aspect == "taint":
+        return any(taint.key == hint.key for taint in node.spec.taints)
+    return amount(hint.key, node.status.capacity.get(hint.key, 0)) == amount(hint.key, hint.value)

@@ -1,0 +1,70 @@
+"""The pods that come with a node."""
+
+from msgspec.structs import replace
+
+from podplan.cluster.building import owner_of
+from podplan.cluster.label_columns import label_of
+from podplan.cluster.live_pod import LivePod
+from podplan.cluster.state import ClusterState
+from podplan.cluster.template import Owner, Template
+from podplan.objects import labels
+from podplan.objects.admission import Refused, admit
+from podplan.objects.affinity import untolerated
+from podplan.objects.node import Node
+from podplan.objects.pod import Container, PodSpec, ResourceRequirements
+from podplan.objects.workloads import DaemonSet
+
+DAEMON_ANNOTATION = labels.AUTOSCALER_PREFIX + "daemonset-pod"
+_KUBE_PROXY = PodSpec(containers=(Container("kube-proxy", resources=ResourceRequirements({"cpu": "100m"})),))
+
+
+def counts_as_daemon(pod: LivePod) -> bool:
+    return pod.is_daemon or pod.annotations.get(DAEMON_ANNOTATION) == "true"
+
+
+def resident_pods(node: str, state: ClusterState) -> tuple[Template, ...]:
+    staying = (pod for pod in state.pods_on(node) if not pod.terminating)
+    return tuple(pod.template for pod in staying if pod.is_mirror or counts_as_daemon(pod))
+
+
+def made_up_kube_proxy(state: ClusterState) -> Template:
+    """Every provider puts this on a template that it builds from a description."""
+    return state.catalog.template("kube-system", {"component": "kube-proxy", "tier": "node"}, _KUBE_PROXY, Owner())
+
+
+def expected_daemons(node: Node, state: ClusterState) -> list[Template]:
+    """As the autoscaler reads them from the DaemonSets: never admitted, so a limit does not stand in for a request."""
+    pods = state.surroundings.memo(DaemonSet).once("as written", lambda: _daemons(state, admitted=False))
+    return [pod for pod in pods if _runs_on(pod, node)]
+
+
+def real_daemons(node: Node, state: ClusterState) -> list[Template]:
+    pods = state.surroundings.memo(DaemonSet).once("as admitted", lambda: _daemons(state, admitted=True))
+    return [pod for pod in pods if _runs_on(pod, node)]
+
+
+def _daemons(state: ClusterState, *, admitted: bool) -> list[Template]:
+    pods = []
+    for daemon_set in state.inventory.all(DaemonSet):
+        namespace, written = daemon_set.namespace, daemon_set.spec.template
+        spec, own_labels = written.spec, written.metadata.labels
+        try:
+            spec = admit(spec, own_labels, namespace, state.inventory, state.release) if admitted else _bare(spec)
+        except Refused:
+            continue
+        pods.append(state.catalog.template(namespace, own_labels, spec, owner_of(daemon_set)))
+    return pods
+
+
+def _bare(spec: PodSpec) -> PodSpec:
+    def without_limits(containers: tuple[Container, ...]) -> tuple[Container, ...]:
+        return tuple(replace(each, resources=ResourceRequirements(each.resources.requests)) for each in containers)
+
+    return replace(
+        spec, containers=without_limits(spec.containers), init_containers=without_limits(spec.init_containers)
+    )
+
+
+def _runs_on(pod: Template, node: Node) -> bool:
+    selected = any(all(clause.admits(label_of(node, clause.key)) for clause in term) for term in pod.node_terms)
+    return selected and not untolerated(node.spec.taints, pod.spec.tolerations)

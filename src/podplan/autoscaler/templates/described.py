@@ -1,0 +1,113 @@
+"""The template that each provider builds for a group without a usable node."""
+
+from podplan.autoscaler.releases import (
+    EKS_LOOKUP_FROM,
+    LABEL_TAGS_WIN_FROM,
+    RESOURCE_TAGS_FROM,
+    AutoscalerRelease,
+    first_release_with,
+)
+from podplan.autoscaler.setup import AutoscalerSetup
+from podplan.autoscaler.templates.daemons import expected_daemons, made_up_kube_proxy
+from podplan.autoscaler.templates.template import Ignored, IgnoredHint, NodeTemplate, Source
+from podplan.cluster.state import ClusterState
+from podplan.objects import labels
+from podplan.objects.meta import Labels, ObjectMeta, Resources
+from podplan.objects.node import Node, NodeSpec, NodeStatus
+from podplan.objects.node_groups import GPU, NodeGroup, Told
+from podplan.objects.quantity import amounts
+from podplan.objects.real_node import CSI_ZONE_LABELS, DEFAULT_MAX_PODS, as_quantities
+from podplan.objects.reserved import DISK
+
+_OLD_NAMES = {
+    labels.INSTANCE_TYPE: "beta.kubernetes.io/instance-type",
+    labels.REGION: labels.BETA_REGION,
+    labels.ZONE: labels.BETA_ZONE,
+}
+_OLD_PLATFORM_NAMES = {labels.OS: "beta.kubernetes.io/os", labels.ARCH: "beta.kubernetes.io/arch"}
+
+
+def described_zones(group: NodeGroup) -> tuple[str, ...]:
+    """The zones that the description may name. AWS always names the first."""
+    return (group.zones[:1] if group.provider in ("aws", "generic") else group.zones) or ("",)
+
+
+def described_template(group: NodeGroup, zone: str, setup: AutoscalerSetup, state: ClusterState) -> NodeTemplate | None:
+    """None if the size of the group's nodes is not known."""
+    if group.size is None:
+        return None
+    release = setup.release
+    ignored: list[IgnoredHint] = []
+    told = _all_told(group, release, ignored)
+    capacity = {"pods": DEFAULT_MAX_PODS, "cpu": group.size.cpu, "memory": group.size.memory, GPU: group.size.gpus}
+    capacity |= amounts(_heeded_resources(group, told, release, ignored))
+    reserved = amounts(told.reserved)
+    allocatable = {resource: max(0, value - reserved.get(resource, 0)) for resource, value in capacity.items()}
+    node = Node(
+        metadata=ObjectMeta(labels=_labels(group, zone, told, release, ignored)),
+        spec=NodeSpec(taints=setup.taints.lasting(told.taints)),
+        status=NodeStatus(as_quantities(capacity), as_quantities(allocatable)),
+    )
+    pods = (made_up_kube_proxy(state), *expected_daemons(node, state))
+    return NodeTemplate(group, Source.DESCRIPTION, node, pods, ignored=tuple(ignored))
+
+
+def hints_of(told: Told, why: Ignored) -> list[IgnoredHint]:
+    return [
+        *(IgnoredHint("label", key, value, why) for key, value in told.labels.items()),
+        *(IgnoredHint("taint", taint.key, f"{taint.value}:{taint.effect}", why) for taint in told.taints),
+        *(IgnoredHint("resource", name, str(quantity), why) for name, quantity in told.resources.items()),
+    ]
+
+
+def _all_told(group: NodeGroup, release: AutoscalerRelease, ignored: list[IgnoredHint]) -> Told:
+    tags, api = group.told, group.told_by_api
+    if not release.eks_lookup:
+        upgrade = first_release_with(EKS_LOOKUP_FROM, release.version)
+        ignored += [hint._replace(heeded_from=upgrade) for hint in hints_of(api, Ignored.RELEASE_ASKS_NO_EKS_API)]
+        return tags
+    taints = tuple(dict.fromkeys(tags.taints + api.taints))
+    return Told(tags.labels | api.labels, taints, tags.resources | api.resources, tags.reserved)
+
+
+def _heeded_resources(
+    group: NodeGroup, told: Told, release: AutoscalerRelease, ignored: list[IgnoredHint]
+) -> Resources:
+    if group.provider != "aws" or release.all_resource_tags:
+        return told.resources
+    why, upgrade = Ignored.RELEASE_READS_NO_RESOURCE_TAGS, first_release_with(RESOURCE_TAGS_FROM, release.version)
+    unread = {name: str(quantity) for name, quantity in told.resources.items() if name != DISK}
+    ignored += [IgnoredHint("resource", name, quantity, why, upgrade) for name, quantity in unread.items()]
+    return {name: quantity for name, quantity in told.resources.items() if name not in unread}
+
+
+def _labels(group: NodeGroup, zone: str, told: Told, release: AutoscalerRelease, ignored: list[IgnoredHint]) -> Labels:
+    built_in = _built_in_labels(group, zone, release)
+    if group.provider == "aws" and not release.label_tags_win:
+        upgrade = first_release_with(LABEL_TAGS_WIN_FROM, release.version)
+        beaten = {key: value for key, value in told.labels.items() if built_in.get(key, value) != value}
+        ignored += [IgnoredHint("label", *label, Ignored.BUILT_IN_LABEL_WINS, upgrade) for label in beaten.items()]
+        return told.labels | built_in
+    merged = built_in | told.labels
+    if release.stable_label_names:
+        merged |= {old: merged[stable] for stable, old in _OLD_NAMES.items() if stable in merged}
+    return merged
+
+
+def _built_in_labels(group: NodeGroup, zone: str, release: AutoscalerRelease) -> Labels:
+    provider = group.provider
+    stable = {
+        # These two providers know a group's operating system only from what it is told.
+        labels.OS: "linux" if provider in ("aws", "clusterapi") else group.os,
+        labels.ARCH: group.size.arch if group.size else "amd64",
+    }
+    if provider != "clusterapi":
+        stable |= {labels.INSTANCE_TYPE: group.instance_type, labels.REGION: group.region, labels.ZONE: zone}
+    old = {name: stable.get(key, "") for key, name in (_OLD_NAMES | _OLD_PLATFORM_NAMES).items()}
+    if provider == "aws" and not release.stable_label_names:
+        stable = old
+    elif provider == "azure":
+        stable |= old
+    if provider in CSI_ZONE_LABELS and (provider != "aws" or release.ebs_zone_label):
+        stable[CSI_ZONE_LABELS[provider]] = zone
+    return {key: value for key, value in stable.items() if value}

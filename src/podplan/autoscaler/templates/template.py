@@ -1,0 +1,70 @@
+"""The node that the autoscaler believes a group would add, and where that belief comes from."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Literal, NamedTuple
+
+from msgspec.structs import replace
+
+from podplan.cluster.live_pod import LivePod
+from podplan.cluster.state import ClusterState
+from podplan.cluster.template import Template
+from podplan.objects import labels
+from podplan.objects.meta import ObjectMeta
+from podplan.objects.node import Node
+from podplan.objects.node_groups import NodeGroup
+from podplan.objects.versions import Version
+
+Aspect = Literal["label", "taint", "resource"]
+
+
+class Source(StrEnum):
+    LIVE_NODE = "live-node"
+    MEMORY = "memory"
+    # The provider's account of an empty group: its instance type and tags.
+    DESCRIPTION = "description"
+    # A node that is cordoned or has only just turned Ready, for want of a description.
+    YOUNG_NODE = "young-node"
+
+
+class Ignored(StrEnum):
+    RELEASE_READS_NO_RESOURCE_TAGS = "release-reads-no-resource-tags"
+    BUILT_IN_LABEL_WINS = "built-in-label-wins"
+    RELEASE_ASKS_NO_EKS_API = "release-asks-no-eks-api"
+    NODE_WINS = "node-wins"
+
+
+class IgnoredHint(NamedTuple):
+    """Something that the group tells the autoscaler, and that its template lacks even so."""
+
+    aspect: Aspect
+    key: str
+    value: str
+    why: Ignored
+    # The nearest release that would heed it.
+    heeded_from: Version | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class NodeTemplate:
+    group: NodeGroup
+    source: Source
+    node: Node
+    # The DaemonSet and mirror pods that every new node is expected to run.
+    pods: tuple[Template, ...]
+    copied_from: str = ""
+    ignored: tuple[IgnoredHint, ...] = ()
+
+    def add_copies(self, state: ClusterState, names: list[str]) -> None:
+        add_with_pods(state, [(renamed(self.node, name), self.pods) for name in names])
+
+
+def add_with_pods(state: ClusterState, nodes: list[tuple[Node, tuple[Template, ...]]]) -> None:
+    state.add_nodes([node for node, _ in nodes])
+    for node, pods in nodes:
+        for pod in pods:
+            state.add_pod(LivePod(pod.owner.ref.rpartition("/")[2] or "static", pod, {}, 0.0, node.name))
+
+
+def renamed(node: Node, name: str) -> Node:
+    return replace(node, metadata=ObjectMeta(name=name, labels=node.metadata.labels | {labels.HOSTNAME: name}))
