@@ -4,6 +4,7 @@ from msgspec.structs import replace
 
 from podplan.cluster.catalog import Catalog
 from podplan.cluster.live_pod import LivePod
+from podplan.cluster.node_table import NodeTable
 from podplan.cluster.state import ClusterState
 from podplan.cluster.surroundings import Surroundings
 from podplan.cluster.template import Owner, Template
@@ -37,7 +38,8 @@ def build_state(inventory: Inventory, release: Release, now: float) -> ClusterSt
     catalog = Catalog(release, {each.name: each.metadata.labels for each in inventory.all(Namespace)})
     reader = PodReader(catalog, inventory, now)
     live = [pod for pod in inventory.all(Pod) if not pod.finished]
-    return ClusterState(catalog, surroundings, inventory.all(Node), [reader.read(p, n) for n, p in enumerate(live)])
+    nodes = NodeTable().with_nodes(inventory.all(Node))
+    return ClusterState(catalog, surroundings, nodes, [reader.read(pod, pod_id) for pod_id, pod in enumerate(live)])
 
 
 def owner_of(workload: Workload) -> Owner:

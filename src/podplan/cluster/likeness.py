@@ -16,16 +16,8 @@ from podplan.objects.storage import CSINode, PersistentVolume
 def pod_likeness(pod: LivePod) -> Hashable:
     """All but its name and its node. A pod that was read keeps its identity, since its uid can break a tie."""
     identity = pod.id if pod.found else None
-    return (
-        identity,
-        pod.template,
-        pod.created,
-        pod.started,
-        pod.ready,
-        pod.ready_since,
-        pod.terminating,
-        pod.nominated,
-    )
+    times = (pod.created, pod.started, pod.ready_since, pod.terminating_since)
+    return identity, pod.template, times, pod.ready, pod.terminating, pod.nominated
 
 
 def node_likeness(row: int, state: ClusterState) -> Hashable:
@@ -36,7 +28,8 @@ def node_likeness(row: int, state: ClusterState) -> Hashable:
         return node.name
     own_labels = {key: "" if key == labels.HOSTNAME else value for key, value in node.metadata.labels.items()}
     drivers = getattr(state.inventory.get(CSINode, node.name), "spec", None)
-    body = (own_labels, node.metadata.annotations, node.spec, node.allocatable, node.status.images, node.ready, drivers)
+    marks = (own_labels, node.metadata.annotations.get(labels.PREFER_AVOID_PODS), node.spec.taints, node.ready)
+    body = (marks, node.spec.unschedulable, node.allocatable, node.status.images, drivers)
     return msgpack.encode(body), frozenset(Counter(map(pod_likeness, state.pods_on(node.name))).items())
 
 

@@ -18,7 +18,8 @@ class LivePod(Struct, frozen=True, gc=False):
     ready: bool = False
     ready_since: float = 0.0
     terminating: bool = False
-    # When its containers started; None while the phase is Pending.
+    terminating_since: float = 0.0
+    # When its node took it up; None until then.
     started: float | None = None
     nominated: str = ""
     # The object that was read; None for a pod that a rehearsal made.

@@ -24,14 +24,15 @@ _COUNT_BUDGET = 2**25
 
 class ClusterState:
     def __init__(
-        self, catalog: Catalog, surroundings: Surroundings, nodes: Sequence[Node], pods: list[LivePod]
+        self, catalog: Catalog, surroundings: Surroundings, nodes: NodeTable, slots: Sequence[LivePod | None]
     ) -> None:
-        """Each pod's id must be its place in `pods`."""
+        """Each pod's id must be its place in `slots`."""
         self.release = catalog.release
         self.catalog = catalog
         self.surroundings = surroundings
-        self.nodes = NodeTable().with_nodes(nodes)
-        self.pods: list[LivePod | None] = list(pods)
+        self.nodes = nodes
+        self.pods = list(slots)
+        pods = list(self.all_pods())
         # The rows whose pods changed, in order. Caches of scores read it to redo only those.
         self.touched_rows: list[int] = []
         self.nominated = {pod.id: None for pod in pods if pod.nominated and not pod.node}
@@ -65,6 +66,18 @@ class ClusterState:
         other._padded_free = {resource: column.copy() for resource, column in self._padded_free.items()}
         other._forget_counts()
         return other
+
+    def without(self, pods: Collection[LivePod]) -> "ClusterState":
+        """A fork that lacks these pods."""
+        if len(pods) < len(self.pods) // 5:
+            other = self.fork()
+            for pod in pods:
+                other.remove_pod(pod)
+            return other
+        slots = list(self.pods)
+        for pod in pods:
+            slots[pod.id] = None
+        return ClusterState(self.catalog, self.surroundings, self.nodes, slots)
 
     def free(self, resource: str) -> Ints:
         """Allocatable less requests, for each node. `pods` is a resource too."""

@@ -28,6 +28,10 @@ class Surroundings:
             memo = self._memos[kind] = Memo(65536)
         return memo
 
+    def epoch(self, kind: type[KubeObject]) -> object:
+        """A cache key that stays the same until an object of this kind changes."""
+        return self.memo(kind).once("epoch", object)
+
     def selecting(self, kind: type[T], template: Template) -> list[T]:
         """The Services, budgets or workloads whose selector matches pods of this template."""
         memo = self.memo(kind)

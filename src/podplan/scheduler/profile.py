@@ -12,6 +12,8 @@ from podplan.cluster.template import Template
 from podplan.objects.caveats import Unknown
 from podplan.scheduler.evidence import Rejection
 from podplan.scheduler.framework import Filter, Scorer
+from podplan.scheduler.plugins.pod_topology_spread import PodTopologySpread
+from podplan.scheduler.plugins.spread_rules import SpreadRule
 
 DEFAULT_SCHEDULER = "default-scheduler"
 
@@ -68,6 +70,13 @@ class Profile:
                 for row in rejected:
                     found.setdefault(row, []).extend(explain(row))
         return found
+
+    def spread_rules(self, pod: Template, state: ClusterState) -> list[SpreadRule]:
+        """The pod's own spread constraints, or the defaults that this profile gives it."""
+        for plugin in (*self.filters, *(scorer for scorer, _ in self.scorers)):
+            if isinstance(plugin, PodTopologySpread):
+                return plugin.rules(pod, state)
+        return []
 
     def scores(self, pod: Template, state: ClusterState, rows: Ints) -> dict[str, Ints]:
         """Weighted, by plugin, for the feasible nodes in `rows`."""

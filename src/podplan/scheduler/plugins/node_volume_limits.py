@@ -97,8 +97,8 @@ def _limits(plugin: str, state: ClusterState) -> Ints:
         published = node.allocatable.get(plugin.replace("kubernetes.io/", "attachable-volumes-"))
         return parse_quantity(published or (_NITRO_LIMIT if nitro else _IN_TREE[plugin][1]))
 
-    token = state.surroundings.memo(CSINode).once("token", object)
-    return state.nodes.labels.memo.once((token, plugin), lambda: np.array(list(map(limit, state.nodes.objects))))
+    epoch = state.surroundings.epoch(CSINode)
+    return state.nodes.labels.memo.once((epoch, plugin), lambda: np.array(list(map(limit, state.nodes.objects))))
 
 
 def _attachments(driver: str, state: ClusterState) -> tuple[dict[str, set[str]], Ints]:
@@ -112,5 +112,5 @@ def _attachments(driver: str, state: ClusterState) -> tuple[dict[str, set[str]],
                 handles.setdefault(attachment.spec.node_name, set()).add(volume.spec.csi.volume_handle)
         return handles, np.array([len(handles.get(name, ())) for name in state.nodes.row_of], np.int64)
 
-    token = state.surroundings.memo(VolumeAttachment).once("token", object)
-    return state.nodes.labels.memo.once((token, driver), index)
+    epoch = state.surroundings.epoch(VolumeAttachment)
+    return state.nodes.labels.memo.once((epoch, driver), index)

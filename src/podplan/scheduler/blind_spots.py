@@ -1,0 +1,99 @@
+"""What bears on a pod's placement but is missing from the input or not modelled."""
+
+from collections.abc import Iterable
+
+from podplan.cluster.state import ClusterState
+from podplan.cluster.template import Template
+from podplan.objects.admission import BUILT_IN_PRIORITIES
+from podplan.objects.caveats import Unknown
+from podplan.objects.inventory import Inventory
+from podplan.objects.kinds import KINDS
+from podplan.objects.meta import KubeObject
+from podplan.objects.node import Node
+from podplan.objects.pod import Pod
+from podplan.objects.policies import Namespace, PriorityClass, RuntimeClass, Service
+from podplan.objects.storage import (
+    CSIDriver,
+    CSINode,
+    CSIStorageCapacity,
+    PersistentVolume,
+    PersistentVolumeClaim,
+    StorageClass,
+)
+from podplan.scheduler.plugins.claims import bound_volumes, claims_of
+from podplan.scheduler.profile import SchedulerSetup
+
+Kinds = set[type[KubeObject]]
+# Without these a pod looks unschedulable when it may not be.
+STORAGE_KINDS: Kinds = {PersistentVolumeClaim, PersistentVolume, StorageClass, CSIStorageCapacity}
+
+
+def kinds_read(pod: Template, state: ClusterState) -> Kinds:
+    """The kinds that the scheduler's decision on this pod depends on."""
+    spec = pod.spec
+    kinds: Kinds = {Node, Pod}
+    if not spec.topology_spread_constraints and pod.labels:
+        kinds.add(Service)
+    if any(scope.selector for term in pod.terms for scope in term.query.scopes):
+        kinds.add(Namespace)
+    if spec.priority_class_name and spec.priority_class_name not in BUILT_IN_PRIORITIES and not spec.priority:
+        kinds.add(PriorityClass)
+    if spec.runtime_class_name and not spec.overhead:
+        kinds.add(RuntimeClass)
+    if pod.claims:
+        claims = claims_of(pod, state)
+        if len(claims) < len(pod.claims):
+            kinds.add(PersistentVolumeClaim)
+        for claim in claims:
+            kinds |= _kinds_behind(claim, state.inventory)
+        if any(volume.spec.csi for _, volume in bound_volumes(pod, state)):
+            kinds.add(CSINode)
+    return kinds
+
+
+def unmodelled(pod: Template, setup: SchedulerSetup) -> Unknown | None:
+    """Why podplan cannot tell where this pod goes; the caller fills in the subjects."""
+    if not setup.handles(pod):
+        return Unknown(
+            f"The scheduler {pod.spec.scheduler_name!r} is not modelled; the default one's answer is shown.",
+            remedy="If it is a profile of kube-scheduler, pass its configuration with --scheduler-config.",
+        )
+    if pod.spec.resource_claims:
+        return Unknown("Resource claims are not modelled; the devices may rule out more nodes.")
+    return None
+
+
+def missing_kinds(kinds: Iterable[type[KubeObject]], inventory: Inventory) -> list[Unknown]:
+    absent = {kind.__name__ for kind in kinds if not inventory.knows(kind)}
+    refused = [name for name in KINDS if name in absent and name in inventory.refused]
+    undumped = [name for name in KINDS if name in absent and name not in inventory.refused]
+    unknowns = []
+    if refused:
+        remedy = f"Run this as a user who may: kubectl get {_plurals(refused)} -A"
+        unknowns.append(Unknown(f"You may not list {_listed(refused)}.", tuple(refused), remedy))
+    if undumped:
+        remedy = (
+            f"kubectl get {_plurals(undumped)} -A -o json > more.json, then add --from more.json; "
+            "or --complete if there are none"
+        )
+        unknowns.append(Unknown(f"The input has no {_listed(undumped)}.", tuple(undumped), remedy))
+    return unknowns
+
+
+def _kinds_behind(claim: PersistentVolumeClaim, inventory: Inventory) -> Kinds:
+    if claim.spec.volume_name:
+        return {PersistentVolume}
+    storage_class = inventory.get(StorageClass, claim.class_name)
+    if storage_class is None or not storage_class.provisions:
+        return {StorageClass, PersistentVolume}
+    driver = inventory.get(CSIDriver, storage_class.provisioner)
+    return {CSIStorageCapacity} if driver and driver.spec.storage_capacity else {CSIDriver}
+
+
+def _plurals(kinds: list[str]) -> str:
+    return ",".join(KINDS[name].plural for name in kinds)
+
+
+def _listed(kinds: list[str]) -> str:
+    *others, last = (name + KINDS[name].plural[len(name) :] if name[-1] != "y" else f"{name[:-1]}ies" for name in kinds)
+    return f"{', '.join(others)} or {last}" if others else last

@@ -1,0 +1,34 @@
+"""Anything that takes part in a run beside the built-in components: an operation, an expectation, the autoscaler."""
+
+from collections.abc import Hashable
+
+from podplan.cluster.live_pod import LivePod
+from podplan.objects.node import Node
+from podplan.simulation.symptoms import Symptom
+
+
+class Actor:
+    """Add one to `World.actors`. For something that comes or goes, `old` or `new` is None."""
+
+    @property
+    def watches_time(self) -> bool:
+        """Whether it may still act differently if a pod starts or stops sooner or later."""
+        return True
+
+    def pod_changed(self, old: LivePod | None, new: LivePod | None) -> None:
+        pass
+
+    def node_changed(self, old: Node | None, new: Node | None) -> None:
+        pass
+
+    def expects_room_for(self, pod: LivePod) -> bool:
+        """Asked when the run is cut short: whether it is about to bring a node that this Pending pod fits."""
+        return False
+
+    def fingerprint(self) -> Hashable:
+        """Equal in two runs only if it will act alike in both. By default, never equal."""
+        return object()
+
+    def symptoms(self) -> list[Symptom]:
+        """What it saw go wrong. Asked at the end of the run."""
+        return []

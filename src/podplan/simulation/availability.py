@@ -1,0 +1,65 @@
+"""Follows how many pods of each touched workload are ready, and how low that falls."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from typing import TYPE_CHECKING, NamedTuple
+
+from podplan.cluster.live_pod import LivePod
+
+if TYPE_CHECKING:
+    from podplan.simulation.world import World
+
+
+class Gap(NamedTuple):
+    """The first time that a workload had no ready pod left."""
+
+    at: float
+    ready_before: int
+    last_event: str
+    node: str
+    seconds: float | None = None
+
+
+class Availability:
+    def __init__(self, world: World) -> None:
+        self._world = world
+        # Every workload that the run has touched is in `ready`, in order.
+        self.ready: dict[str, int] = {}
+        self.lowest: dict[str, int] = {}
+        self.gaps: dict[str, Gap] = {}
+        # The workloads that are meant to have no pods just now: scaled to 0, deleted, or being recreated.
+        self.excused: set[str] = set()
+        self._highest: dict[str, int] = {}
+
+    def touch(self, workload: str) -> None:
+        if workload not in self.ready:
+            census = self._world.start.census(workload)
+            self.ready[workload] = self._highest[workload] = census.ready
+            if census.placement or census.pending:
+                self.lowest[workload] = census.ready
+
+    def pod_changed(self, pod: LivePod, old: LivePod | None, new: LivePod | None) -> None:
+        world = self._world
+        workload = world.roster.workload_of(pod)
+        self.touch(workload)
+        change = _serves(new) - _serves(old)
+        if not change:
+            return
+        ready = self.ready[workload] = self.ready[workload] + change
+        gap = self.gaps.get(workload)
+        if change > 0:
+            self._highest[workload] = max(ready, self._highest[workload])
+            if gap and gap.seconds is None:
+                self.gaps[workload] = gap._replace(seconds=world.elapsed - gap.at)
+            return
+        self.lowest[workload] = min(ready, self.lowest.get(workload, ready))
+        if not ready and not gap and workload not in self.excused:
+            self.gaps[workload] = Gap(world.elapsed, self._highest[workload], world.timeline[-1].event, pod.node)
+
+    def fingerprint(self) -> Hashable:
+        return frozenset(self.lowest.items()), frozenset(self.gaps), frozenset(self.excused)
+
+
+def _serves(pod: LivePod | None) -> bool:
+    return pod is not None and pod.ready and not pod.terminating

@@ -1,0 +1,101 @@
+"""The virtual clock. What is due at one instant is concurrent, and chance decides its order."""
+
+import heapq
+import math
+from collections.abc import Callable, Hashable, Iterator
+from enum import IntEnum
+from typing import Any
+
+from podplan.cluster.choices import Chance, Choices
+
+# A function and its one argument. An int argument is always a pod's id.
+Task = tuple[Callable[[Any], None], Any]
+
+
+class Lane(IntEnum):
+    """The components that work side by side."""
+
+    CLIENT = 0
+    KUBELET = 1
+    SCHEDULER = 2
+    CONTROLLER = 3
+
+
+# How likely each lane is to move next, relative to the others that have work.
+_SPEED = (24.0, 6.0, 3.0, 1.0)
+# Controllers mostly work in the order in which they were woken.
+_MOSTLY_IN_ORDER = (6.0, 1.0, 1.0, 1.0, 1.0, 1.0)
+
+
+class Clock:
+    def __init__(self, now: float, choices: Choices, likeness: Callable[[Task], Hashable]) -> None:
+        self.now = now
+        self.tasks_done = 0
+        self._choices = choices
+        self._likeness = likeness
+        self._lanes: tuple[list[Task], ...] = ([], [], [], [])
+        self._times: list[float] = []
+        self._timers: dict[float, list[tuple[Lane, Task]]] = {}
+        self._sleepers: list[tuple[float, float, Lane, Task]] = []
+
+    def soon(self, lane: Lane, function: Callable[[Any], None], argument: Any = None) -> None:
+        self._lanes[lane].append((function, argument))
+
+    def after(self, delay: float, lane: Lane, function: Callable[[Any], None], argument: Any = None) -> None:
+        # To the millisecond, so that sums of the same delays in another order are the same instant.
+        time = round((self.now + delay) * 1000) / 1000
+        if time <= self.now:
+            self.soon(lane, function, argument)
+        elif time in self._timers:
+            self._timers[time].append((lane, (function, argument)))
+        else:
+            self._timers[time] = [(lane, (function, argument))]
+            heapq.heappush(self._times, time)
+
+    def poll(self, period: float, lane: Lane, function: Callable[[Any], None], argument: Any = None) -> None:
+        """Run at the first multiple of `period` from now that follows a change. Without one, never."""
+        self._sleepers.append((self.now, period, lane, (function, argument)))
+
+    def stir(self) -> None:
+        """Something has changed, so polling is worth it again."""
+        if self._sleepers:
+            sleepers, self._sleepers = self._sleepers, []
+            for since, period, lane, task in sleepers:
+                ticks = max(1, math.ceil(round((self.now - since) / period, 5)))
+                self.after(since + ticks * period - self.now, lane, *task)
+
+    @property
+    def still(self) -> bool:
+        return not self._times and not any(self._lanes)
+
+    def advance(self, until: float, order_matters: Callable[[], bool]) -> bool:
+        """Do one task. False if there is none before `until`."""
+        busy = [lane for lane in (0, 1, 2, 3) if self._lanes[lane]]
+        if not busy:
+            if not self._times or self._times[0] > until:
+                return False
+            self.now = heapq.heappop(self._times)
+            for lane, task in self._timers.pop(self.now):
+                self._lanes[lane].append(task)
+            return True
+        chosen = busy[0]
+        if len(busy) > 1:
+            chosen = busy[self._choices.pick(Chance.ORDER, len(busy), [_SPEED[lane] for lane in busy])]
+        tasks = self._lanes[chosen]
+        index = len(tasks) - 1
+        if index and (chosen != Lane.KUBELET or order_matters()):
+            in_order = chosen == Lane.CONTROLLER and len(tasks) <= len(_MOSTLY_IN_ORDER)
+            weights = _MOSTLY_IN_ORDER[: len(tasks)] if in_order else None
+            index = self._choices.pick(Chance.ORDER, len(tasks), weights, lambda i: self._likeness(tasks[i]))
+        function, argument = tasks.pop(index)
+        self.tasks_done += 1
+        function(argument)
+        return True
+
+    def agenda(self) -> Iterator[tuple[Hashable, Task]]:
+        """Every task to come, with when."""
+        for tasks in self._lanes:
+            yield from ((self.now, task) for task in tasks)
+        for time, timers in self._timers.items():
+            yield from ((time, task) for _, task in timers)
+        yield from (((since, period), task) for since, period, _, task in self._sleepers)

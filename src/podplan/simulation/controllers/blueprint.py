@@ -1,0 +1,124 @@
+"""From a workload's pod template to the pod that is really created, with what admission gave its live siblings."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from msgspec.structs import replace
+
+from podplan.cluster.arrays import Memo
+from podplan.cluster.live_pod import LivePod
+from podplan.cluster.state import ClusterState
+from podplan.cluster.template import Owner, Template
+from podplan.objects import labels
+from podplan.objects.admission import admit
+from podplan.objects.affinity import Affinity, Toleration
+from podplan.objects.meta import Labels
+from podplan.objects.pod import Container, PodSpec, PodTemplateSpec
+from podplan.objects.policies import LimitRange, PriorityClass
+
+# After this many seconds, an unready pod is taken to be broken rather than starting.
+LONG_UNREADY = 300.0
+# Controllers and the API server set these on each pod; they are not a webhook's doing.
+_OWN_LABELS = frozenset(
+    {labels.POD_TEMPLATE_HASH, labels.REVISION_HASH, labels.STATEFUL_POD_NAME, labels.POD_INDEX}
+    | {labels.ZONE, labels.REGION, "pod-template-generation"}
+)
+
+
+@dataclass(eq=False)
+class Blueprint:
+    namespace: str
+    written: PodTemplateSpec
+    owner: Owner
+    # A live pod, and the template that it was made from. What differs between the two was injected.
+    sibling: LivePod | None = None
+    sibling_written: PodTemplateSpec | None = None
+    _made: Memo = field(default_factory=lambda: Memo(4), repr=False)
+
+    def revised(self, written: PodTemplateSpec, owner: Owner) -> "Blueprint":
+        return Blueprint(self.namespace, written, owner, self.sibling, self.sibling_written)
+
+    @property
+    def labels(self) -> Labels:
+        if self.sibling is None or self.sibling_written is None:
+            return self.written.metadata.labels
+        known = _OWN_LABELS.union(self.sibling_written.metadata.labels)
+        return {k: v for k, v in self.sibling.template.labels.items() if k not in known} | self.written.metadata.labels
+
+    @property
+    def annotations(self) -> Labels:
+        return self.written.metadata.annotations
+
+    @property
+    def spec(self) -> PodSpec:
+        """Before admission."""
+        if self.sibling is None or self.sibling_written is None:
+            return self.written.spec
+        return _with_injected(self.written.spec, self.sibling_written.spec, self.sibling.template.spec)
+
+    def template(self, state: ClusterState, pod_name: str = "") -> Template:
+        """Raises Refused."""
+        if any(volume.ephemeral for volume in self.written.spec.volumes):
+            return self.customised(state, pod_name, {}, self.spec)
+        admission = (state.surroundings.epoch(LimitRange), state.surroundings.epoch(PriorityClass))
+        return self._made.once(admission, lambda: self.customised(state, "", {}, self.spec))
+
+    def customised(self, state: ClusterState, pod_name: str, more_labels: Labels, spec: PodSpec) -> Template:
+        """For controllers whose pods differ from each other. Raises Refused."""
+        pod_labels = self.labels | more_labels
+        like = self.sibling.template.spec if self.sibling else None
+        if (
+            like
+            and not state.inventory.knows(PriorityClass)
+            and spec.priority_class_name in ("", like.priority_class_name)
+        ):
+            spec = replace(spec, priority=like.priority, preemption_policy=like.preemption_policy)
+        spec = admit(spec, pod_labels, self.namespace, state.inventory, state.release)
+        return state.catalog.template(self.namespace, pod_labels, spec, self.owner, pod_name)
+
+
+def _with_injected(written: PodSpec, old: PodSpec, live: PodSpec) -> PodSpec:
+    injected: dict[str, Any] = {
+        "containers": _containers(written.containers, old.containers, live.containers),
+        "init_containers": _containers(written.init_containers, old.init_containers, live.init_containers),
+        "node_selector": {k: v for k, v in live.node_selector.items() if k not in old.node_selector}
+        | written.node_selector,
+        "tolerations": written.tolerations + _injected_tolerations(written, old, live),
+    }
+    named = {volume.name for volume in (*old.volumes, *written.volumes)}
+    injected["volumes"] = written.volumes + tuple(
+        volume for volume in live.volumes if volume.name not in named and not volume.persistent_volume_claim
+    )
+    for name in ("affinity", "topology_spread_constraints", "runtime_class_name"):
+        if not getattr(written, name) and not getattr(old, name) and getattr(live, name) != Affinity():
+            injected[name] = getattr(live, name)
+    if written.scheduler_name == old.scheduler_name:
+        injected["scheduler_name"] = live.scheduler_name
+    if written.runtime_class_name == old.runtime_class_name and live.overhead:
+        injected["overhead"] = live.overhead
+    return replace(written, **injected)
+
+
+def _injected_tolerations(written: PodSpec, old: PodSpec, live: PodSpec) -> tuple[Toleration, ...]:
+    keys = {each.key for each in written.tolerations}
+    return tuple(each for each in live.tolerations if each not in old.tolerations and each.key not in keys)
+
+
+def _containers(
+    written: tuple[Container, ...], old: tuple[Container, ...], live: tuple[Container, ...]
+) -> tuple[Container, ...]:
+    """Injected containers stay, and so do injected resources and images where the template has not changed them."""
+    before = {each.name: each for each in old}
+    running = {each.name: each for each in live}
+
+    def kept(container: Container) -> Container:
+        was, now = before.get(container.name), running.get(container.name)
+        if was is None or now is None:
+            return container
+        resources = now.resources if container.resources == was.resources else container.resources
+        return replace(
+            container, resources=resources, image=now.image if container.image == was.image else container.image
+        )
+
+    names = {*before, *(each.name for each in written)}
+    return (*map(kept, written), *(each for each in live if each.name not in names))

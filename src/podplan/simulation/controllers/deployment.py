@@ -1,0 +1,175 @@
+"""A Deployment moves replicas from its old ReplicaSets to the new one, within maxSurge and maxUnavailable."""
+
+from __future__ import annotations
+
+import zlib
+from collections.abc import Hashable
+from typing import TYPE_CHECKING, cast
+
+from msgspec.structs import replace
+
+from podplan.cluster.building import owner_of
+from podplan.cluster.state import ClusterState
+from podplan.objects import labels
+from podplan.objects.meta import ObjectMeta
+from podplan.objects.workloads import ReplicaSet, Workload, scaled
+from podplan.simulation.controllers.base import WorkloadController
+from podplan.simulation.controllers.blueprint import Blueprint
+from podplan.simulation.controllers.replica_set import ReplicaSetController
+
+if TYPE_CHECKING:
+    from podplan.simulation.world import World
+
+
+def surge_and_unavailable(deployment: Workload) -> tuple[int, int]:
+    rolling, replicas = deployment.spec.strategy.rolling_update, deployment.replicas
+    if deployment.spec.strategy.type == "Recreate" or not replicas:
+        return 0, 0
+    surge = scaled("25%" if rolling.max_surge is None else rolling.max_surge, replicas, round_up=True)
+    unavailable = scaled(
+        "25%" if rolling.max_unavailable is None else rolling.max_unavailable, replicas, round_up=False
+    )
+    return surge, min(unavailable if surge or unavailable else 1, replicas)
+
+
+class DeploymentController(WorkloadController):
+    def __init__(self, workload: Workload, blueprint: Blueprint, newest: str = "") -> None:
+        super().__init__(workload, blueprint)
+        # The ReplicaSet of the current template; "" until it exists.
+        self.newest = newest
+        # The replicas, and the most pods with surge, that the sets were last sized for.
+        self.sized_for = (self.replicas, self.replicas + surge_and_unavailable(workload)[0])
+
+    def update(self, world: World, workload: Workload, *, new_template: bool) -> None:
+        super().update(world, workload, new_template=new_template)
+        if new_template:
+            self.newest = ""
+
+    def sync(self, world: World) -> None:
+        sets = self._sets(world)
+        sizes = [each.replicas for each in sets]
+        if self.workload.spec.paused or (self.sized_for[0] != self.replicas and any(sizes)):
+            self._scale(world, sets)
+            if not self.workload.spec.paused:
+                world.wake(self.ref)
+        elif self.workload.spec.strategy.type == "Recreate":
+            self._recreate(world, sets)
+        else:
+            self._roll(world, sets)
+        self.sized_for = (self.replicas, self.replicas + surge_and_unavailable(self.workload)[0])
+        sets = self._sets(world)
+        settled = self.workload.spec.paused or all(
+            each.replicas == self.replicas if each.ref == self.newest else not each.replicas for each in sets
+        )
+        (world.waiting.discard if settled and self.newest else world.waiting.add)(self.ref)
+        if not settled and sizes != [each.replicas for each in sets]:
+            world.wake(self.ref)
+
+    def uncreated(self, state: ClusterState) -> int:
+        return 0
+
+    def rollout(self, world: World) -> tuple[int, int] | None:
+        sets = self._sets(world)
+        if self.workload.spec.paused or not (self.generation or any(s.replicas for s in sets if s.ref != self.newest)):
+            return None
+        available = sum(self._available(each, world) for each in sets if each.ref == self.newest)
+        old = any(each.active(world.state) for each in sets if each.ref != self.newest)
+        return (available, self.replicas) if old or available < self.replicas else None
+
+    def fingerprint(self) -> Hashable:
+        return super().fingerprint(), self.newest, self.sized_for
+
+    def _sets(self, world: World) -> list[ReplicaSetController]:
+        """Oldest first."""
+        return cast(
+            "list[ReplicaSetController]", [world.roster.get(ref) for ref in world.roster.children.get(self.ref, ())]
+        )
+
+    def _available(self, replica_set: ReplicaSetController, world: World) -> int:
+        pods = world.state.pods_of(replica_set.ref)
+        if self.workload.spec.min_ready_seconds:
+            return min(replica_set.replicas, sum(self.is_available(pod, world) for pod in pods))
+        return min(replica_set.replicas, sum([pod.ready and not pod.terminating for pod in pods]))
+
+    def _roll(self, world: World, sets: list[ReplicaSetController]) -> None:
+        surge, unavailable = surge_and_unavailable(self.workload)
+        old = [each for each in sets if each.ref != self.newest and each.replicas]
+        existed = bool(self.newest)
+        new = self._new_set(world)
+        old_total = sum(each.replicas for each in old)
+        size = min(self.replicas, max(new.replicas, self.replicas + surge - old_total))
+        if size != new.replicas:
+            new.resize(world, size)
+            if existed:
+                return
+        if not old:
+            return
+        available = {each.ref: self._available(each, world) for each in (*old, new)}
+        least = self.replicas - unavailable
+        room = old_total + available[new.ref] - least
+        if room <= 0:
+            return
+        for each in old:
+            unhealthy = min(room, each.replicas - available[each.ref])
+            each.resize(world, each.replicas - unhealthy)
+            room -= unhealthy
+        spare = max(0, sum(available.values()) - least)
+        for each in old:
+            step = min(spare, each.replicas)
+            each.resize(world, each.replicas - step)
+            spare -= step
+
+    def _recreate(self, world: World, sets: list[ReplicaSetController]) -> None:
+        old = [each for each in sets if each.ref != self.newest]
+        for each in old:
+            each.resize(world, 0)
+        if any(world.state.pods_of(each.ref) for each in old):
+            world.availability.excused.add(self.ref)
+        else:
+            self._new_set(world).resize(world, self.replicas)
+            if self.replicas:
+                world.availability.excused.discard(self.ref)
+
+    def _scale(self, world: World, sets: list[ReplicaSetController]) -> None:
+        """In mid-rollout every set keeps its share, and the largest takes the remainder."""
+        active = [each for each in sets if each.replicas] or sets[-1:]
+        if len(active) <= 1:
+            for each in active:
+                each.resize(world, self.replicas)
+            return
+        allowed = self.replicas + surge_and_unavailable(self.workload)[0]
+        change = allowed - sum(each.replicas for each in active)
+        active = sorted(reversed(active) if change > 0 else active, key=lambda each: -each.replicas)
+        sizes, left = [], change
+        for each in active:
+            step = int(each.replicas * allowed / max(self.sized_for[1], 1) + 0.5) - each.replicas
+            step = (min(step, left) if change > 0 else max(step, left)) if left else 0
+            sizes.append(each.replicas + step)
+            left -= step
+        sizes[0] = max(0, sizes[0] + left)
+        for each, size in zip(active, sizes, strict=True):
+            each.resize(world, size)
+
+    def _new_set(self, world: World) -> ReplicaSetController:
+        if not self.newest:
+            replica_set = new_replica_set(self.workload, len(world.roster.children.get(self.ref, ())))
+            blueprint = self.blueprint.revised(replica_set.spec.template, owner_of(replica_set))
+            controller = ReplicaSetController(replica_set, blueprint)
+            controller.never_ready = self.never_ready
+            world.roster.add(controller, self.ref)
+            self.newest = controller.ref
+        return cast("ReplicaSetController", world.roster.get(self.newest))
+
+
+def new_replica_set(deployment: Workload, revision: int) -> ReplicaSet:
+    """With no replicas yet. Its hash is made up: only its being new matters."""
+    digest = f"{zlib.crc32(f'{deployment.ref} {revision}'.encode()):08x}"
+    hashed = {labels.POD_TEMPLATE_HASH: digest}
+    written, selector = deployment.spec.template, deployment.spec.selector or {}
+    template = replace(written, metadata=replace(written.metadata, labels=written.metadata.labels | hashed))
+    selector = selector | {"matchLabels": deployment.selector.match_labels | hashed}
+    return ReplicaSet(
+        metadata=ObjectMeta(name=f"{deployment.name}-{digest}", namespace=deployment.namespace),
+        spec=replace(deployment.spec, replicas=0, selector=selector, template=template),
+        source=deployment.source,
+    )

@@ -1,0 +1,41 @@
+"""ReplicaSets and ReplicationControllers keep a number of pods. A terminating pod is replaced at once."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from podplan.cluster.live_pod import LivePod
+from podplan.simulation.controllers.base import WorkloadController
+from podplan.simulation.controllers.scale_down_order import pods_to_delete
+
+if TYPE_CHECKING:
+    from podplan.simulation.world import World
+
+
+class ReplicaSetController(WorkloadController):
+    def sync(self, world: World) -> None:
+        active = self.active(world.state)
+        for _ in range(self.replicas - len(active)):
+            if not self._create_pod(world):
+                return
+        if len(active) > self.replicas:
+            parent = world.roster.parents.get(self.ref)
+            related = world.roster.pods_of(parent, world.state) if parent else []
+            for pod in pods_to_delete(active, len(active) - self.replicas, related, world):
+                world.delete_pod(pod)
+
+    def pod_changed(self, world: World, old: LivePod, new: LivePod | None) -> None:
+        super().pod_changed(world, old, new)
+        parent = world.roster.parents.get(self.ref, "")
+        if parent in world.waiting and (new is None or old.ready != new.ready or old.terminating != new.terminating):
+            world.wake(parent)
+
+    def resize(self, world: World, replicas: int) -> None:
+        if replicas != self.replicas:
+            world.record("Scaled", self.ref, was=self.replicas, now=replicas)
+            self.replicas = replicas
+            world.wake(self.ref)
+
+    def _create_pod(self, world: World) -> LivePod | None:
+        name = self.next_name()
+        return self.create(world, name, lambda: self.blueprint.template(world.state, name), self.blueprint)

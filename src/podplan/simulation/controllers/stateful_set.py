@@ -1,0 +1,129 @@
+"""A StatefulSet keeps one pod for each ordinal. A name is reused only once its pod is gone, and keeps its claims."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Hashable
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from podplan.cluster.live_pod import LivePod
+from podplan.cluster.state import ClusterState
+from podplan.cluster.template import Template
+from podplan.cluster.volumes import create_claim
+from podplan.objects import labels
+from podplan.objects.pod import ClaimSource, Volume
+from podplan.objects.workloads import Workload, scaled
+from podplan.simulation.controllers.base import WorkloadController
+from podplan.simulation.controllers.blueprint import Blueprint
+
+if TYPE_CHECKING:
+    from podplan.simulation.world import World
+
+
+class StatefulSetController(WorkloadController):
+    def __init__(self, workload: Workload, blueprint: Blueprint) -> None:
+        super().__init__(workload, blueprint)
+        found = blueprint.sibling.template.labels.get(labels.REVISION_HASH, "") if blueprint.sibling else ""
+        self.revision = workload.status.update_revision or found
+        # What the ordinals below the partition are made from.
+        self.held_back = (blueprint, workload.status.current_revision or self.revision)
+
+    def update(self, world: World, workload: Workload, *, new_template: bool) -> None:
+        super().update(world, workload, new_template=new_template)
+        if new_template:
+            self.revision = f"{workload.name}-new{self.generation}"
+
+    def pod_changed(self, world: World, old: LivePod, new: LivePod | None) -> None:
+        if new is None or new.terminating or (self.ref in world.waiting and old.ready != new.ready):
+            world.wake(self.ref)
+
+    def sync(self, world: World) -> None:
+        world.waiting.add(self.ref)
+        ordered = self.workload.spec.pod_management_policy != "Parallel"
+        pods, wanted = self.by_ordinal(world.state), self.ordinals(world.state)
+        for ordinal in wanted:
+            if ordinal not in pods and (created := self._create_pod(world, ordinal)):
+                pods[ordinal] = created
+            if ordered and not self.is_available(pods.get(ordinal), world):
+                return
+        for ordinal in sorted(pods.keys() - set(wanted), reverse=True):
+            world.delete_pod(pods[ordinal])
+            if ordered:
+                return
+        if not self._replace_outdated(world, pods) and all(
+            each in pods and not pods[each].terminating for each in wanted
+        ):
+            world.waiting.discard(self.ref)
+
+    def uncreated(self, state: ClusterState) -> int:
+        pods = self.by_ordinal(state)
+        return sum(ordinal not in pods or pods[ordinal].terminating for ordinal in self.ordinals(state))
+
+    def rollout(self, world: World) -> tuple[int, int] | None:
+        pods, due = self.by_ordinal(world.state), self._due(world.state)
+        if not self.generation and all(self._is_current(pods[each]) for each in due if each in pods):
+            return None
+        done = sum(self.is_available(pods.get(each), world) and self._is_current(pods[each]) for each in due)
+        return (done, len(due)) if done < len(due) else None
+
+    def fingerprint(self) -> Hashable:
+        return super().fingerprint(), self.revision
+
+    def ordinals(self, state: ClusterState) -> range:
+        numbering = self.workload.spec.ordinals if state.release.stateful_set_ordinals else None
+        first = numbering.start if numbering else 0
+        return range(first, first + self.replicas)
+
+    def by_ordinal(self, state: ClusterState) -> dict[int, LivePod]:
+        numbered = ((re.search(r"-([0-9]{1,9})$", pod.name), pod) for pod in state.pods_of(self.ref))
+        return {int(match[1]): pod for match, pod in numbered if match}
+
+    def pod_template(self, state: ClusterState, ordinal: int) -> Template:
+        """Creates the pod's claims in `state` if they are missing. Raises Refused."""
+        workload, name = self.workload, f"{self.workload.name}-{ordinal}"
+        held = ordinal < self.ordinals(state).start + workload.spec.update_strategy.rolling_update.partition
+        blueprint, revision = self.held_back if held else (self.blueprint, self.revision)
+        own = {labels.STATEFUL_POD_NAME: name} | ({labels.REVISION_HASH: revision} if revision else {})
+        if state.release.stateful_set_pod_index:
+            own[labels.POD_INDEX] = str(ordinal)
+        volumes = {}
+        for each in workload.spec.volume_claim_templates:
+            claim = f"{each.metadata.name}-{name}"
+            create_claim(claim, workload.namespace, each, state)
+            volumes[each.metadata.name] = Volume(name=each.metadata.name, persistent_volume_claim=ClaimSource(claim))
+        spec = blueprint.spec
+        others = (volume for volume in spec.volumes if volume.name not in volumes)
+        return blueprint.customised(state, name, own, replace(spec, volumes=(*volumes.values(), *others)))
+
+    def _create_pod(self, world: World, ordinal: int) -> LivePod | None:
+        name = f"{self.workload.name}-{ordinal}"
+        return self.create(world, name, lambda: self.pod_template(world.state, ordinal), self.blueprint)
+
+    def _due(self, state: ClusterState) -> range:
+        """The ordinals that an update replaces by itself."""
+        strategy = self.workload.spec.update_strategy
+        return self.ordinals(state)[strategy.rolling_update.partition :] if strategy.type != "OnDelete" else range(0)
+
+    def _is_current(self, pod: LivePod) -> bool:
+        return pod.template.labels.get(labels.REVISION_HASH, "" if self.generation else self.revision) == self.revision
+
+    def _replace_outdated(self, world: World, pods: dict[int, LivePod]) -> bool:
+        """From the top ordinal down. False if none is left to replace."""
+        due = self._due(world.state)
+        if all(self._is_current(pods[each]) for each in due if each in pods):
+            return False
+        most = self.workload.spec.update_strategy.rolling_update.max_unavailable
+        room = 1
+        if most is not None and world.state.release.stateful_set_max_unavailable:
+            room = max(1, scaled(most, self.replicas, round_up=False))
+        for pod in map(pods.get, reversed(due)):
+            if pod and not self._is_current(pod):
+                world.delete_pod(pod)
+                room -= 1
+            elif not self.is_available(pod, world):
+                room -= 1
+            if not room:
+                break
+        return True

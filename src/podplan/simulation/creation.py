@@ -1,0 +1,128 @@
+"""What can keep a pod from being created at all: a quota, or a webhook whose backends are down."""
+
+from __future__ import annotations
+
+from collections import Counter
+from functools import partial
+from typing import TYPE_CHECKING
+
+from podplan.cluster.live_pod import LivePod
+from podplan.cluster.state import ClusterState
+from podplan.cluster.surroundings import pod_selector
+from podplan.cluster.template import Template
+from podplan.cluster.terms import PodQuery
+from podplan.objects.caveats import Unknown
+from podplan.objects.policies import (
+    MutatingWebhookConfiguration,
+    ResourceQuota,
+    Service,
+    ValidatingWebhookConfiguration,
+    Webhook,
+    WebhookConfiguration,
+)
+from podplan.objects.quantity import Amounts
+from podplan.objects.selectors import from_label_selector, matches
+from podplan.simulation import quotas
+from podplan.simulation.symptoms import CreationRefusal
+
+if TYPE_CHECKING:
+    from podplan.simulation.world import World
+
+WEBHOOK_KINDS = (MutatingWebhookConfiguration, ValidatingWebhookConfiguration)
+
+
+class CreationGate:
+    def __init__(self, world: World) -> None:
+        self._world = world
+        self._used: dict[str, Counter[str]] = {}
+
+    def refusal(self, pod: Template) -> CreationRefusal | None:
+        state = self._world.state
+        self._world.kinds_read.add(ResourceQuota)
+        for configuration, webhook in webhooks_for(pod, "pods", state):
+            service = webhook.client_config.service
+            if (
+                webhook.failure_policy == "Fail"
+                and service
+                and self._has_lost_backends(service.name, service.namespace)
+            ):
+                return CreationRefusal(
+                    configuration.ref, webhook.name, service=f"Service/{service.namespace}/{service.name}"
+                )
+        for quota in self._quotas(pod):
+            if key := quotas.unstated(pod, quota):
+                return CreationRefusal(quota.ref, key)
+            cost, used = self._cost(pod), self._usage(quota)
+            for key, hard in quotas.hard_limits(quota).items():
+                if cost.get(key) and used[key] + cost[key] > hard:
+                    return CreationRefusal(quota.ref, key, used[key] + cost[key] - hard)
+        return None
+
+    def pod_counted(self, pod: LivePod, sign: int) -> None:
+        for quota in self._quotas(pod.template) if self._used else ():
+            if quota.ref in self._used:
+                self._used[quota.ref].update({key: sign * value for key, value in self._cost(pod.template).items()})
+
+    def note_eviction(self, pod: LivePod) -> None:
+        for configuration, webhook in webhooks_for(pod.template, "pods/eviction", self._world.state):
+            summary = f"The webhook {webhook.name} sees evictions and may refuse them; that is not simulated."
+            self._world.unknowns[Unknown(summary, (configuration.ref,))] = None
+
+    def forget(self) -> None:
+        self._used.clear()
+
+    def _quotas(self, pod: Template) -> list[ResourceQuota]:
+        state = self._world.state
+
+        def applying() -> list[ResourceQuota]:
+            return [
+                q
+                for q in state.inventory.all(ResourceQuota)
+                if q.namespace == pod.namespace and quotas.in_scope(pod, q)
+            ]
+
+        return state.surroundings.memo(ResourceQuota).once(pod, applying)
+
+    def _cost(self, pod: Template) -> Amounts:
+        state = self._world.state
+        return state.surroundings.memo(ResourceQuota).once(("cost", pod), lambda: quotas.cost(pod, state.release))
+
+    def _usage(self, quota: ResourceQuota) -> Counter[str]:
+        """Terminating pods count."""
+        if quota.ref not in self._used:
+            state = self._world.state
+            used = self._used[quota.ref] = Counter()
+            neighbours = state.pods_in(state.catalog.matching(PodQuery.within(quota.namespace, ())))
+            for template, count in Counter(pod.template for pod in neighbours).items():
+                if quotas.in_scope(template, quota):
+                    used.update({key: count * value for key, value in self._cost(template).items()})
+        return self._used[quota.ref]
+
+    def _has_lost_backends(self, name: str, namespace: str) -> bool:
+        """One that had no ready pod to begin with is served in some way that we cannot see."""
+        world = self._world
+        service = world.state.inventory.get(Service, name, namespace)
+        if service is None:
+            return False
+        backends = world.state.catalog.matching(PodQuery.within(namespace, pod_selector(service)))
+        if any(pod.ready and not pod.terminating for pod in world.state.pods_in(backends)):
+            return False
+        return any(pod.ready for pod in world.start.state.pods_in(backends))
+
+
+def webhooks_for(pod: Template, resource: str, state: ClusterState) -> list[tuple[WebhookConfiguration, Webhook]]:
+    def matching(kind: type[WebhookConfiguration]) -> list[tuple[WebhookConfiguration, Webhook]]:
+        return [
+            (configuration, webhook)
+            for configuration in state.inventory.all(kind)
+            for webhook in configuration.webhooks
+            if webhook.intercepts(resource)
+            and matches(from_label_selector(webhook.namespace_selector), state.catalog.namespace_labels(pod.namespace))
+            and matches(from_label_selector(webhook.object_selector), pod.labels if resource == "pods" else {})
+        ]
+
+    found: list[tuple[WebhookConfiguration, Webhook]] = []
+    for kind in WEBHOOK_KINDS:
+        if state.inventory.objects.get(kind.__name__):
+            found += state.surroundings.memo(kind).once((pod, resource), partial(matching, kind))
+    return found

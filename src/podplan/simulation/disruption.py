@@ -1,0 +1,123 @@
+"""The disruption controller's view of each budget, and the eviction API."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from enum import Enum, auto
+from typing import TYPE_CHECKING, NamedTuple
+
+from podplan.cluster.choices import Chance
+from podplan.cluster.live_pod import LivePod
+from podplan.cluster.state import ClusterState
+from podplan.cluster.surroundings import pod_selector
+from podplan.cluster.terms import PodQuery
+from podplan.objects.caveats import Unknown
+from podplan.objects.policies import PodDisruptionBudget
+from podplan.objects.workloads import scaled
+
+if TYPE_CHECKING:
+    from podplan.simulation.roster import Roster
+    from podplan.simulation.world import World
+
+# The odds that an eviction collides, or not, with one that spent from the same budget a moment ago.
+_COLLISION_ODDS = (0.9, 0.1)
+
+
+class Standing(NamedTuple):
+    pods: list[LivePod]
+    expected: int
+    desired: int
+    healthy: int
+    # Owners whose scale the budget needs: those that have none, and custom ones whose scale we cannot see.
+    unscalable: list[str]
+    guessed: list[str]
+
+    @property
+    def allowed(self) -> int:
+        return max(0, self.healthy - self.desired) if self.expected and not self.unscalable else 0
+
+
+class Answer(Enum):
+    EVICTED = auto()
+    COLLIDED = auto()
+    TOO_MANY_REQUESTS = auto()
+    SERVER_ERROR = auto()
+
+
+def standing(budget: PodDisruptionBudget, state: ClusterState, roster: Roster) -> Standing:
+    spec = budget.spec
+    pods = state.pods_in(state.catalog.matching(PodQuery.within(budget.namespace, pod_selector(budget))))
+    pods.sort(key=lambda pod: pod.id)
+    healthy = sum(pod.ready and not pod.terminating for pod in pods)
+    if isinstance(spec.min_available, int):
+        return Standing(pods, len(pods), spec.min_available, healthy, [], [])
+    expected, unscalable, guessed = 0, [], []
+    for workload in dict.fromkeys(roster.workload_of(pod) for pod in pods if pod.owner):
+        controller = roster.controllers.get(workload)
+        if controller and controller.scalable:
+            expected += controller.replicas
+        elif "." in workload.partition("/")[0] or not (controller or workload.startswith("CronJob/")):
+            guessed.append(workload)
+            expected += sum(
+                roster.controllers[ref].replicas for ref in roster.family(workload) if ref in roster.controllers
+            )
+        else:
+            unscalable.append(workload)
+    if spec.max_unavailable is not None:
+        desired = max(0, expected - scaled(spec.max_unavailable, expected, round_up=True))
+    elif spec.min_available is not None:
+        desired = scaled(spec.min_available, expected, round_up=True)
+    else:
+        expected = desired = 0
+    return Standing(pods, expected, desired, healthy, unscalable, guessed)
+
+
+class Budgets:
+    def __init__(self, world: World) -> None:
+        self._world = world
+        self._last_spent: dict[str, float] = {}
+
+    def covering(self, pod: LivePod) -> list[PodDisruptionBudget]:
+        return self._world.state.surroundings.selecting(PodDisruptionBudget, pod.template)
+
+    def standing(self, budget: PodDisruptionBudget) -> Standing:
+        found = standing(budget, self._world.state, self._world.roster)
+        if found.guessed:
+            summary = (
+                f"{budget.ref} needs the scale of an owner that podplan cannot read; its pods were counted instead."
+            )
+            self._world.unknowns[Unknown(summary, (budget.ref, *found.guessed))] = None
+        return found
+
+    def allowance(self, budget: PodDisruptionBudget) -> int:
+        return self.standing(budget).allowed
+
+    def evict(self, pod: LivePod, grace: float | None = None) -> Answer:
+        world = self._world
+        world.kinds_read.add(PodDisruptionBudget)
+        world.gate.note_eviction(pod)
+        # A pod that was placed just now is still in the Pending phase, which no budget protects.
+        starting = pod.started is None or (not pod.ready and pod.started == world.clock.now)
+        budgets = [] if pod.terminating or starting else self.covering(pod)
+        if len(budgets) > 1:
+            return Answer.SERVER_ERROR
+        for budget in budgets:
+            found = self.standing(budget)
+            if not pod.ready and (found.healthy >= found.desired > 0 or self._always_allows_unready(budget)):
+                break
+            if not found.allowed:
+                return Answer.TOO_MANY_REQUESTS
+            if self._last_spent.get(budget.ref) == world.clock.now and not world.choices.pick(
+                Chance.ORDER, 2, _COLLISION_ODDS
+            ):
+                return Answer.COLLIDED
+            self._last_spent[budget.ref] = world.clock.now
+        world.delete_pod(pod, "Evicted", grace)
+        return Answer.EVICTED
+
+    def fingerprint(self) -> Hashable:
+        return frozenset(ref for ref, time in self._last_spent.items() if time == self._world.clock.now)
+
+    def _always_allows_unready(self, budget: PodDisruptionBudget) -> bool:
+        supported = self._world.state.release.unhealthy_pod_eviction_policy
+        return supported and budget.spec.unhealthy_pod_eviction_policy == "AlwaysAllow"

@@ -1,0 +1,104 @@
+"""What a finished run could not know, and which of its symptoms rest on that."""
+
+from msgspec.structs import replace
+
+from podplan.cluster.live_pod import LivePod
+from podplan.objects.caveats import Unknown
+from podplan.objects.meta import find_condition
+from podplan.objects.node import Node
+from podplan.objects.pod import Pod
+from podplan.objects.policies import ResourceQuota, Service
+from podplan.objects.storage import PersistentVolumeClaim
+from podplan.objects.workloads import ReplicaSet, StatefulSet
+from podplan.scheduler.blind_spots import STORAGE_KINDS, Kinds, kinds_read, unmodelled
+from podplan.simulation.symptoms import DrainBlocked, PiledUp, PodsPending, RolloutStuck, Symptom
+from podplan.simulation.world import World
+
+
+class Doubts:
+    def __init__(self, world: World, symptoms: list[Symptom], *, whole_cluster: bool) -> None:
+        self._world = world
+        inventory = world.state.inventory
+        self.kinds: Kinds = {Node, Pod, *world.kinds_read}
+        self.unknowns: list[Unknown] = list(world.unknowns)
+        # The workloads whose Pending pods, and those whose placement, may not be what we found.
+        self._room_in_doubt: set[str] = set()
+        self._place_in_doubt: set[str] = set()
+        for template, pod in world.queue.tried.items():
+            if not whole_cluster and pod.found and world.state.pods[pod.id] == pod:
+                continue  # It was Pending before and still is, which does not count.
+            workload, kinds = world.roster.workload_of(pod), kinds_read(template, world.state)
+            if pod.owner.startswith("ReplicaSet/") and pod.owner in world.start.roster.controllers:
+                kinds.add(ReplicaSet)
+            if pod.owner.startswith("StatefulSet/") and template.claims and world.start.census(workload).placement:
+                kinds |= {PersistentVolumeClaim, StatefulSet}
+            self.kinds |= kinds
+            absent = {kind for kind in kinds if not world.start.facts.inventory.knows(kind)}
+            if absent & STORAGE_KINDS or Node in absent:
+                self._room_in_doubt.add(workload)
+            if absent & {Service, ReplicaSet, Pod}:
+                self._place_in_doubt.add(workload)
+            if unknown := unmodelled(template, world.start.setup) or self._surprise(pod):
+                self.unknowns.append(replace(unknown, subjects=(workload,)))
+        if world.queue.tried:
+            self.unknowns += world.start.setup.unknowns
+        self._note_custom_owners(symptoms)
+        self._note_storage_quotas()
+        self._doubted = {subject for unknown in (*self.unknowns, *inventory.unknowns) for subject in unknown.subjects}
+
+    def marked(self, symptom: Symptom) -> Symptom:
+        subjects = {symptom.subject}
+        if isinstance(symptom, DrainBlocked):
+            subjects = {symptom.workload, symptom.budget or ""}
+        partial = bool(self._world.state.inventory.partial)
+        if isinstance(symptom, PiledUp):
+            doubtful = partial or bool(self._world.start.setup.unknowns) or symptom.subject in self._place_in_doubt
+        else:
+            needs_room = isinstance(symptom, PodsPending | RolloutStuck | DrainBlocked)
+            doubtful = needs_room and (self._has_unsized_nodes() or not subjects.isdisjoint(self._room_in_doubt))
+        rests_on_subject = isinstance(symptom, PodsPending | RolloutStuck | DrainBlocked | PiledUp)
+        if doubtful or (rests_on_subject and not subjects.isdisjoint(self._doubted)):
+            return replace(symptom, doubtful=True)
+        return symptom
+
+    def _has_unsized_nodes(self) -> bool:
+        return not self._world.state.nodes.allocatable("cpu").all()
+
+    def _surprise(self, pod: LivePod) -> Unknown | None:
+        world = self._world
+        if pod.template.spec.scheduling_gates and world.state.release.scheduling_gates:
+            return Unknown("A scheduling gate holds the pod until some controller lifts it; that is not modelled.")
+        condition = pod.found and find_condition(pod.found.status.conditions, "PodScheduled")
+        if condition and condition.reason == "Unschedulable" and not pod.nominated:
+            before = world.start.state
+            if world.start.setup.profile_for(pod.template).feasible(pod.template, before).any():
+                return Unknown(
+                    "The real scheduler found no node for a pod that fits here, so the input may lack something.",
+                    remedy=f"podplan explain -n {pod.namespace} {pod.name}",
+                )
+        return None
+
+    def _note_custom_owners(self, symptoms: list[Symptom]) -> None:
+        """An operator is taken to recreate its pod. That matters only where the replacement then fits nowhere."""
+        for symptom in symptoms:
+            if (
+                isinstance(symptom, PodsPending)
+                and symptom.severity != "info"
+                and "." in symptom.subject.partition("/")[0]
+            ):
+                recreated = any((pod := self._world.state.pods[each]) and not pod.found for each in symptom.pod_ids)
+                if recreated:
+                    summary = "A copy of the lost pod fits nowhere, but its operator may do something else instead."
+                    self.unknowns.append(Unknown(summary, (symptom.subject,)))
+
+    def _note_storage_quotas(self) -> None:
+        before, after = self._world.start.state.inventory, self._world.state.inventory
+        if before is after:
+            return
+        for quota in after.all(ResourceQuota):
+            if any(word in key for key in quota.spec.hard for word in ("requests.storage", "persistentvolumeclaims")):
+                claims = (claim for claim in after.all(PersistentVolumeClaim) if claim.namespace == quota.namespace)
+                if any(before.find(claim.ref) is None for claim in claims):
+                    self.unknowns.append(
+                        Unknown("A quota on storage may refuse the new claims; that is not modelled.", (quota.ref,))
+                    )

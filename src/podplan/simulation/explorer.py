@@ -1,0 +1,157 @@
+"""Runs a rehearsal many times, searches for worse, and groups what it finds."""
+
+import math
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+
+from podplan.objects.caveats import Assumption, Unknown
+from podplan.scheduler.blind_spots import Kinds
+from podplan.simulation.chance import Sampler, choices_for
+from podplan.simulation.outcome import GroupBy, Outcome
+from podplan.simulation.parallel import Workers, fan_out
+from podplan.simulation.rehearsal import Rehearsal
+from podplan.simulation.search import Search
+from podplan.simulation.symptoms import SEVERITY_RANK, Symptom
+from podplan.simulation.world import World
+
+MOST_DEFAULT_RUNS = 200
+_MOST_DEFAULT_STATES = 2000
+# The work that the default runs, and the default search, may take: about two seconds and one.
+_SAMPLING_WORK, _SEARCH_WORK = 60_000, 20_000
+# Below this much work, starting processes costs more than it saves.
+_WORTH_SHARING = 20_000
+
+# Told what is being done, how much of it is done, and how much there is.
+Progress = Callable[[str, int, int], None]
+
+
+@dataclass(frozen=True)
+class Effort:
+    """None lets the size of the work decide."""
+
+    runs: int | None = None
+    search: int | None = None
+    seed: int = 0
+    replay: str | None = None
+    group_by: GroupBy = "consequence"
+    workers: Workers = 1
+
+
+@dataclass
+class Group:
+    """Runs that came to the same, shown by the worst of them."""
+
+    outcome: Outcome
+    runs: int
+
+
+@dataclass
+class Sighting:
+    """A symptom in the worst form that any run showed."""
+
+    symptom: Symptom
+    token: str
+    # In how many of the sampled runs; 0 if only the search found it.
+    runs: int
+
+
+@dataclass
+class Exploration:
+    rehearsal: Rehearsal
+    group_by: GroupBy
+    runs: int = 0
+    searched: int = 0
+    exhaustive: bool = False
+    kinds_read: Kinds = field(default_factory=set)
+    unknowns: dict[Unknown, None] = field(default_factory=dict)
+    assumptions: dict[Assumption, None] = field(default_factory=dict)
+    _groups: dict[Hashable, Group] = field(default_factory=dict)
+    _sightings: dict[Hashable, Sighting] = field(default_factory=dict)
+    _worlds: dict[str, World] = field(default_factory=dict)
+
+    @property
+    def groups(self) -> list[Group]:
+        """The most frequent first."""
+        return sorted(self._groups.values(), key=lambda group: -group.runs)
+
+    @property
+    def worst(self) -> Outcome:
+        return max((group.outcome for group in self.groups), key=lambda outcome: outcome.harm)
+
+    @property
+    def sightings(self) -> list[Sighting]:
+        """The gravest first, then the most frequent."""
+        return sorted(self._sightings.values(), key=lambda each: (_gravity(each.symptom), each.runs), reverse=True)
+
+    def world(self, token: str) -> World:
+        """The end of a run, replayed unless it is among the last few asked for."""
+        if token not in self._worlds:
+            self.keep(token, self.rehearsal.replay(token))
+        return self._worlds[token]
+
+    def keep(self, token: str, world: World) -> None:
+        self._worlds = dict([*self._worlds.items(), (token, world)][-4:])
+
+    def add(self, outcome: Outcome, runs: int) -> None:
+        self.runs += runs
+        self.kinds_read |= outcome.kinds_read
+        self.unknowns |= dict.fromkeys(outcome.unknowns)
+        self.assumptions |= dict.fromkeys(outcome.assumptions)
+        group = self._groups.setdefault(outcome.key(self.group_by), Group(outcome, 0))
+        group.runs += runs
+        if outcome.harm > group.outcome.harm:
+            group.outcome = outcome
+        by_key = {(each.key, each.severity): each for each in reversed(outcome.symptoms)}
+        for key, symptom in reversed(by_key.items()):
+            sighting = self._sightings.setdefault(key, Sighting(symptom, outcome.token, 0))
+            sighting.runs += runs
+            if _gravity(symptom) > _gravity(sighting.symptom):
+                sighting.symptom, sighting.token = symptom, outcome.token
+
+
+def explore(rehearsal: Rehearsal, effort: Effort, progress: Progress | None = None) -> Exploration:
+    exploration = Exploration(rehearsal, effort.group_by)
+    choices = choices_for(effort.replay) if effort.replay else Sampler(effort.seed, 0)
+    world = rehearsal.run(choices)
+    first = rehearsal.outcome(world, effort.replay or choices.token)
+    exploration.keep(first.token, world)
+    if effort.replay:
+        exploration.add(first, 1)
+        return exploration
+    runs = effort.runs or _round_down(min(MOST_DEFAULT_RUNS, max(1, _SAMPLING_WORK // first.work)))
+    if isinstance(choices, Sampler) and not choices.picks:
+        exploration.add(first, runs)
+        exploration.exhaustive = choices.enumerable
+        return exploration
+
+    exploration.add(first, 1)
+    workers = 1 if isinstance(effort.workers, int) and first.work * runs < _WORTH_SHARING else effort.workers
+    for outcome in fan_out(_sample, (rehearsal, effort.seed), range(1, runs), workers):
+        exploration.add(outcome, 1)
+        if progress:
+            progress("Rehearsing", exploration.runs, runs)
+    if effort.search is None:
+        states, work = _MOST_DEFAULT_STATES if first.work < _SEARCH_WORK else 0, float(_SEARCH_WORK)
+    else:
+        states, work = effort.search, math.inf
+    search = Search(rehearsal, effort.group_by, states, work)
+    for outcome in search.outcomes():
+        exploration.add(outcome, 0)
+        if progress:
+            progress("Searching for worse", search.tried, states)
+    exploration.searched, exploration.exhaustive = search.tried, search.exhaustive
+    return exploration
+
+
+def _sample(shared: tuple[Rehearsal, int], run: int) -> Outcome:
+    rehearsal, seed = shared
+    sampler = Sampler(seed, run)
+    return rehearsal.outcome(rehearsal.run(sampler), sampler.token)
+
+
+def _gravity(symptom: Symptom) -> tuple[int, bool]:
+    return SEVERITY_RANK[symptom.severity], not symptom.doubtful
+
+
+def _round_down(runs: int) -> int:
+    return next(each for each in (200, 100, 50, 20, 10, 5, 3, 2, 1) if each <= runs)

@@ -1,0 +1,193 @@
+"""Reads the symptoms off a finished run. What was no better before the operation is only `info`."""
+
+from collections.abc import Hashable
+
+from msgspec.structs import replace
+
+from podplan.cluster.live_pod import LivePod
+from podplan.cluster.state import ClusterState
+from podplan.cluster.volumes import volume_terms
+from podplan.scheduler.plugins.claims import bound_volumes
+from podplan.scheduler.plugins.node_affinity import pinned_names
+from podplan.simulation.controllers.job import JobController
+from podplan.simulation.controllers.stateful_set import StatefulSetController
+from podplan.simulation.placement_quality import Flaw, flaws
+from podplan.simulation.roster import Roster
+from podplan.simulation.symptoms import (
+    LostForGood,
+    Outage,
+    PodsPending,
+    PodsUncreated,
+    Preempted,
+    RolloutStuck,
+    Severity,
+    Symptom,
+)
+from podplan.simulation.world import World
+
+
+class Judge:
+    def __init__(self, world: World, *, whole_cluster: bool) -> None:
+        """With `whole_cluster`, what was wrong before counts too."""
+        self._world = world
+        self._whole_cluster = whole_cluster
+        # The clock was stopped while things were still moving.
+        self._cut = not world.clock.still
+
+    def workloads(self) -> list[str]:
+        roster = self._world.roster
+        if self._whole_cluster:
+            return roster.workloads()
+        waiting = (roster.workload_of(pod) for pod in self._world.state.pods_on(""))
+        unsettled = (roster.parents.get(ref, ref) for ref in roster.unsettled)
+        return list(dict.fromkeys([*self._world.availability.ready, *waiting, *unsettled]))
+
+    def symptoms(self) -> list[Symptom]:
+        world = self._world
+        found = [*world.symptoms, *(symptom for actor in list(world.actors) for symptom in actor.symptoms())]
+        for workload in self.workloads():
+            pods = _live(world.roster, workload, world.state)
+            found += self._shortfalls(workload, pods) + self._losses(workload, pods) + self._flaws(workload, pods)
+        return found + self._preemptions()
+
+    def _shortfalls(self, workload: str, pods: list[LivePod]) -> list[Symptom]:
+        world, start = self._world, self._world.start
+        pending = [pod for pod in pods if not pod.node and not self._is_on_its_way(pod)]
+        # Pods on a lost node that nothing evicts are as good as missing.
+        stranded = [pod for pod in pods if pod.node in world.lifecycle.lost and pod.node in world.dead and pod.owner]
+        stranded = [pod for pod in stranded if not pod.is_daemon and not pod.is_mirror]
+        uncreated = 0 if self._cut else _uncreated(world.roster, workload, world.state) + len(stranded)
+        controller = world.roster.controllers.get(workload)
+        progress = controller.rollout(world) if controller and not self._cut else None
+        if not (pending or uncreated or progress):
+            return []
+        before = start.census(workload).pending + _uncreated(start.roster, workload, start.state)
+        severity: Severity = "error" if self._whole_cluster or len(pending) + uncreated > before else "info"
+        blocker = self._blocker(workload) or next(iter(stranded), None)
+        tied = all(self._is_tied_to_loss(pod) for pod in pending) and (
+            not uncreated or (blocker and self._waits_on_loss(blocker, workload))
+        )
+        if severity == "error" and world.lifecycle.lost and tied and any(pod.ready for pod in pods):
+            severity = "warning"
+        found: list[Symptom] = []
+        if progress and controller:
+            asked = getattr(controller, "generation", 0) > getattr(
+                start.roster.controllers.get(workload), "generation", 0
+            )
+            found.append(
+                RolloutStuck(*progress, subject=workload, severity="error" if asked or self._whole_cluster else "info")
+            )
+        if pending:
+            found.append(PodsPending(tuple(pod.id for pod in pending), subject=workload, severity=severity))
+        family = [world.roster.controllers.get(ref) for ref in world.roster.family(workload)]
+        refusal = next((each.refusal for each in family if each and each.refusal), None)
+        if uncreated and (refusal or not pending):
+            found.append(PodsUncreated(uncreated, refusal, blocker.id if blocker else None, subject=workload, severity=severity))
+        return found
+
+    def _losses(self, workload: str, pods: list[LivePod]) -> list[Symptom]:
+        world = self._world
+        controller, gap = world.roster.controllers.get(workload), world.availability.gaps.get(workload)
+        if workload in world.roster.bare:
+            before = world.start.census(workload).placement
+            mirrored = any(pod.is_mirror for pod in world.start.roster.pods_of(workload, world.start.state))
+            lost = (before or gap) and not pods and not mirrored and workload not in world.availability.excused
+            return (
+                [LostForGood(gap.node if gap else next(iter(before)), subject=workload, severity="warning")]
+                if lost
+                else []
+            )
+        family = [world.roster.controllers.get(ref) for ref in world.roster.family(workload)]
+        if jobs := [each for each in family if isinstance(each, JobController)]:
+            return [
+                LostForGood(j.gave_up_on, subject=workload, severity="warning")
+                for j in jobs
+                if j.gave_up_on is not None
+            ]
+        if gap is None or workload.startswith(("DaemonSet/", "Job/")):
+            return []
+        replicas = controller.replicas if controller else sum(each.replicas for each in family if each)
+        severity: Severity = "error" if replicas > 1 else "warning"
+        return [
+            Outage(
+                replicas,
+                gap.ready_before,
+                gap.at,
+                gap.seconds,
+                gap.last_event,
+                gap.node,
+                subject=workload,
+                severity=severity,
+            )
+        ]
+
+    def _flaws(self, workload: str, pods: list[LivePod]) -> list[Symptom]:
+        world, start = self._world, self._world.start
+        if not pods or workload.startswith(("Job/", "CronJob/")):
+            return []
+        profile = start.setup.profile_for(pods[-1].template)
+        now = flaws(workload, pods, profile, world.state)
+        if not now or self._whole_cluster:
+            return [flaw.symptom for flaw in now.values()]
+        key = ("flaws", workload)
+        if key not in start.memo:
+            start.memo[key] = flaws(workload, _live(start.roster, workload, start.state), profile, start.state)
+        before: dict[Hashable, Flaw] = start.memo[key]
+        return [
+            replace(flaw.symptom, severity="info")
+            if rule in before and before[rule].size >= flaw.size
+            else flaw.symptom
+            for rule, flaw in now.items()
+        ]
+
+    def _preemptions(self) -> list[Symptom]:
+        roster = self._world.roster
+        found: dict[str, Preempted] = {}
+        for pod, preemption in self._world.queue.preemptions:
+            for position, victim in enumerate(preemption.victims):
+                workload = roster.workload_of(victim)
+                so_far = found.get(workload) or Preempted(
+                    roster.workload_of(pod), (), 0, subject=workload, severity="warning"
+                )
+                broken = so_far.budgets_broken + (position < preemption.violations)
+                found[workload] = replace(so_far, victims=(*so_far.victims, victim.ref), budgets_broken=broken)
+        return list(found.values())
+
+    def _is_on_its_way(self, pod: LivePod) -> bool:
+        """At a cut: whether the pod is only waiting for something that has been set going."""
+        return self._cut and (bool(pod.nominated) or any(actor.expects_room_for(pod) for actor in self._world.actors))
+
+    def _blocker(self, workload: str) -> LivePod | None:
+        """The pod that keeps its controller from creating more."""
+        world = self._world
+        pods = world.roster.pods_of(workload, world.state)
+        stuck = next((pod for pod in pods if pod.terminating), None)
+        if stuck or not isinstance(world.roster.controllers.get(workload), StatefulSetController):
+            return stuck
+        return next((pod for pod in pods if not pod.ready), None)
+
+    def _waits_on_loss(self, blocker: LivePod, workload: str) -> bool:
+        """A StatefulSet's pod keeps its name on a lost node, by design."""
+        keeps_name = not workload.startswith(("Deployment/", "ReplicaSet/", "ReplicationController/"))
+        return self._is_tied_to_loss(blocker) or (keeps_name and blocker.node in self._world.dead)
+
+    def _is_tied_to_loss(self, pod: LivePod) -> bool:
+        """Whether its volumes can be reached from no node that is left."""
+        world = self._world
+        if pod.is_daemon:
+            return not world.dead.isdisjoint(pinned_names(pod.template) or ())
+        nodes = world.state.nodes
+        for _, volume in bound_volumes(pod.template, world.state):
+            reaching = nodes.labels.mask(volume_terms(volume)).nonzero()[0].tolist()
+            if all(nodes.objects[row].name in world.dead for row in reaching):
+                return True
+        return False
+
+
+def _live(roster: Roster, workload: str, state: ClusterState) -> list[LivePod]:
+    pods = [pod for pod in roster.pods_of(workload, state) if not pod.terminating]
+    return sorted(pods, key=lambda pod: (pod.created, pod.id))
+
+
+def _uncreated(roster: Roster, workload: str, state: ClusterState) -> int:
+    return sum(roster.controllers[ref].uncreated(state) for ref in roster.family(workload) if ref in roster.controllers)

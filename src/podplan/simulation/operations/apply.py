@@ -1,0 +1,130 @@
+"""kubectl apply. An existing workload is updated, and rolls out if its pod template has changed."""
+
+from typing import Any
+
+from msgspec.structs import replace
+
+from podplan.cluster.building import PodReader
+from podplan.objects.admission import with_default_class
+from podplan.objects.caveats import Assumption
+from podplan.objects.errors import field_error
+from podplan.objects.meta import KubeObject
+from podplan.objects.node import Node
+from podplan.objects.pod import Container, Pod, PodSpec, ResourceRequirements
+from podplan.objects.quantity import amounts
+from podplan.objects.selectors import from_label_selector
+from podplan.objects.storage import PersistentVolumeClaim
+from podplan.objects.workloads import Workload
+from podplan.simulation.controllers.base import WorkloadController, note_new_template
+from podplan.simulation.controllers.discovery import controller_for
+from podplan.simulation.operations.base import Operation
+from podplan.simulation.symptoms import PodsUncreated
+from podplan.simulation.world import World
+
+
+class Apply(Operation, kw_only=True):
+    # Validated already.
+    objects: tuple[KubeObject, ...]
+
+    def start(self, world: World) -> None:
+        others = [obj for obj in self.objects if not isinstance(obj, Pod | Node | Workload | PersistentVolumeClaim)]
+        if others:
+            world.change_objects(others)
+        inventory = world.state.inventory
+        claims = [obj for obj in self.objects if isinstance(obj, PersistentVolumeClaim) and not inventory.find(obj.ref)]
+        if claims:
+            world.change_objects([with_default_class(_as_new(claim), inventory) for claim in claims])
+        nodes = [obj for obj in self.objects if isinstance(obj, Node)]
+        known = world.state.nodes.row_of
+        for change, exists in ((world.update_nodes, True), (world.add_nodes, False)):
+            if chosen := [node for node in nodes if (node.name in known) == exists]:
+                change(chosen)
+        for obj in self.objects:
+            if isinstance(obj, Workload):
+                apply_workload(obj, world)
+            elif isinstance(obj, Pod):
+                _create_pod(obj, world)
+
+
+def apply_workload(workload: Workload, world: World) -> WorkloadController:
+    controller = world.roster.get(workload.ref)
+    if not isinstance(controller, WorkloadController):
+        world.kinds_read.add(type(workload))
+        # Pods that are there already belong to an earlier version that the input lacks.
+        pods = world.roster.pods_of(workload.ref, world.state)
+        controller = controller_for(workload, [])
+        world.roster.add(controller)
+        world.record("Applied", workload.ref, change="created")
+        controller.update(world, workload, new_template=bool(pods))
+        return controller
+    live = controller.workload
+    if workload.spec.selector and from_label_selector(workload.selector) != from_label_selector(live.selector):
+        raise field_error(workload, ("spec", "selector"), "differs from the live object's, and the field is immutable")
+    if workload.spec.replicas is None:
+        workload = replace(workload, spec=replace(workload.spec, replicas=live.spec.replicas))
+    changed = _template_changed(workload, live, world)
+    world.record("Applied", workload.ref, change="new pod template" if changed else "same pod template")
+    controller.update(world, replace(workload, status=live.status), new_template=changed)
+    return controller
+
+
+def _as_new(claim: PersistentVolumeClaim) -> PersistentVolumeClaim:
+    return replace(claim, metadata=replace(claim.metadata, uid=""))
+
+
+def _create_pod(pod: Pod, world: World) -> None:
+    state = world.state
+    if pod.ref in world.roster.bare and world.roster.pods_of(pod.ref, state):
+        world.assumptions[
+            Assumption(f"{pod.ref} exists already and stays as it is: a pod's spec cannot be changed.")
+        ] = None
+        return
+    pod = replace(pod, metadata=replace(pod.metadata, uid="", owner_references=()))
+    template = PodReader(state.catalog, state.inventory, world.clock.now).read(pod).template
+    note_new_template(world, template)
+    if refusal := world.gate.refusal(template):
+        world.record("FailedCreate", pod.ref, by=refusal.by, what=refusal.what)
+        world.symptoms.append(PodsUncreated(1, refusal, None, subject=pod.ref))
+    else:
+        world.create_pod(pod.name, template, pod.metadata.annotations, pod.spec.node_name)
+
+
+def _template_changed(new: Workload, live: Workload, world: World) -> bool:
+    ours, theirs = new.spec.template, live.spec.template
+    if ours.metadata.labels != theirs.metadata.labels or _comparable(ours.spec) != _comparable(theirs.spec):
+        return True
+    if not ours.metadata.annotations.items() <= theirs.metadata.annotations.items():
+        return True
+    if new.source is live.source:
+        return False
+    # A change to a field that podplan does not read, such as env, starts a rollout too.
+    written, stored = (each.origin and each.origin.document() for each in (new, live))
+    if not written or not stored:
+        world.assumptions[
+            Assumption(f"{new.ref} rolls out: the input cannot show whether its pod template changed.")
+        ] = None
+        return True
+    return not _contained(written["spec"].get("template"), stored["spec"].get("template"))
+
+
+def _comparable(spec: PodSpec) -> PodSpec:
+    """With quantities as numbers, since the API server rewrites 0.5 as 500m."""
+
+    def canonical(container: Container) -> Container:
+        requests, limits = container.resources.requests, container.resources.limits
+        return replace(container, resources=ResourceRequirements({**amounts(requests)}, {**amounts(limits)}))
+
+    return replace(
+        spec,
+        containers=tuple(map(canonical, spec.containers)),
+        init_containers=tuple(map(canonical, spec.init_containers)),
+    )
+
+
+def _contained(written: Any, stored: Any) -> bool:
+    """Whether the stored value says all that the written one does. The rest is taken for the server's defaults."""
+    if isinstance(written, dict) and isinstance(stored, dict):
+        return all(key == "resources" or _contained(value, stored.get(key)) for key, value in written.items())
+    if isinstance(written, list) and isinstance(stored, list):
+        return len(written) == len(stored) and all(map(_contained, written, stored))
+    return bool(written == stored or (not written and not stored) or written is None)

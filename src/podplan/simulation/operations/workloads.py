@@ -1,0 +1,77 @@
+"""kubectl scale, rollout restart and delete."""
+
+from typing import Annotated
+
+from msgspec import Meta
+from msgspec.structs import replace
+
+from podplan.objects.errors import InputError
+from podplan.objects.kinds import kind_named
+from podplan.objects.node import Node
+from podplan.objects.pod import Pod
+from podplan.objects.validation import MOST_REPLICAS
+from podplan.objects.workloads import DaemonSet, Deployment, StatefulSet, Workload
+from podplan.simulation.controllers.daemon_set import DaemonSetController
+from podplan.simulation.operations.base import Operation, WorkloadOperation, find_ref
+from podplan.simulation.world import World
+
+
+class Scale(WorkloadOperation, kw_only=True):
+    replicas: Annotated[int, Meta(ge=0, le=MOST_REPLICAS)]
+
+    def start(self, world: World) -> None:
+        controller = self.controller(world)
+        if not controller.scalable:
+            raise InputError(f"{controller.ref} has no replicas to scale")
+        world.record("Scaled", controller.ref, was=controller.replicas, now=self.replicas)
+        controller.update(world, _with_replicas(controller.workload, self.replicas), new_template=False)
+
+
+class Restart(WorkloadOperation, kw_only=True):
+    def start(self, world: World) -> None:
+        controller = self.controller(world)
+        if not isinstance(controller.workload, Deployment | StatefulSet | DaemonSet):
+            raise InputError(f"{controller.ref}: only Deployments, StatefulSets and DaemonSets can be restarted")
+        if controller.workload.spec.paused:
+            raise InputError(f"{controller.ref} is paused, and kubectl would refuse to restart it")
+        world.record("Restarted", controller.ref)
+        controller.update(world, controller.workload, new_template=True)
+
+
+class Delete(Operation, kw_only=True):
+    # KIND/NAME: a pod, a workload, a node, a budget and so on.
+    object: str
+    namespace: str = ""
+    # For a pod: do not wait for its kubelet.
+    force: bool = False
+
+    def start(self, world: World) -> None:
+        kind = kind_named(self.object.partition("/")[0])
+        if kind is None:
+            raise InputError(f"delete: {self.object!r} is not of a kind that podplan reads")
+        if kind.type is Pod:
+            pods = {pod.ref: pod for pod in world.state.all_pods()}
+            pod = pods[find_ref(self.object, self.namespace, pods)]
+            world.availability.excused.add(pod.ref)
+            (world.remove_pod if self.force else world.delete_pod)(pod)
+        elif kind.type is Node:
+            ref = find_ref(self.object, "", (node.ref for node in world.state.nodes.objects))
+            world.remove_nodes([ref.partition("/")[2]])
+        elif issubclass(kind.type, Workload):
+            self._delete_workload(world)
+        else:
+            objects = {obj.ref: obj for obj in world.state.inventory.all(kind.type)}
+            doomed = objects[find_ref(self.object, self.namespace, objects)]
+            world.record("Deleted", doomed.ref)
+            world.change_objects(removed=[doomed])
+
+    def _delete_workload(self, world: World) -> None:
+        controller = WorkloadOperation(workload=self.object, namespace=self.namespace).controller(world)
+        world.record("Deleted", controller.ref)
+        if isinstance(controller, DaemonSetController):
+            controller.deleted = True
+        controller.update(world, _with_replicas(controller.workload, 0), new_template=False)
+
+
+def _with_replicas(workload: Workload, replicas: int) -> Workload:
+    return replace(workload, spec=replace(workload.spec, replicas=replicas))

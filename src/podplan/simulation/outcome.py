@@ -1,0 +1,87 @@
+"""What one run came to, small enough to send between processes."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from typing import Literal
+
+from podplan.objects.caveats import Assumption, Unknown
+from podplan.objects.times import format_duration
+from podplan.scheduler.blind_spots import Kinds
+from podplan.simulation.doubts import Doubts
+from podplan.simulation.judging import Judge
+from podplan.simulation.operations.drain import Draining
+from podplan.simulation.start import Census
+from podplan.simulation.symptoms import DrainBlocked, Symptom
+from podplan.simulation.world import World
+
+GroupBy = Literal["consequence", "placement"]
+
+
+@dataclass
+class Outcome:
+    token: str
+    symptoms: list[Symptom]
+    # Only the workloads that end elsewhere than they began.
+    placement: dict[str, dict[str, int]]
+    pending: dict[str, int]
+    min_ready: dict[str, int]
+    drained: bool | None
+    stopped_by: Literal["refusal", "blocked"] | None
+    seconds: float
+    # A measure of the effort that the run took, the same on every machine.
+    work: int
+    kinds_read: Kinds = field(default_factory=set)
+    unknowns: list[Unknown] = field(default_factory=list)
+    assumptions: list[Assumption] = field(default_factory=list)
+
+    @property
+    def harm(self) -> tuple[int, ...]:
+        """Greater is worse."""
+        errors = [each for each in self.symptoms if each.severity == "error"]
+        warnings = sum(each.severity == "warning" for each in self.symptoms)
+        sure = sum(not each.doubtful for each in errors)
+        return sure, len(errors), sum(self.pending.values()), warnings, -sum(self.min_ready.values())
+
+    def key(self, group_by: GroupBy) -> Hashable:
+        shared = (self.drained, self.stopped_by, frozenset(self.pending.items()))
+        if group_by == "placement":
+            return shared, frozenset((workload, frozenset(nodes.items())) for workload, nodes in self.placement.items())
+        return shared, frozenset(self.min_ready.items()), frozenset((each.key, each.severity) for each in self.symptoms)
+
+
+def outcome_of(world: World, token: str, *, whole_cluster: bool) -> Outcome:
+    judge = Judge(world, whole_cluster=whole_cluster)
+    symptoms = judge.symptoms()
+    drains = [actor for actor in world.actors if isinstance(actor, Draining)]
+    if not world.clock.still and (world.waiting or world.lifecycle.busy or not all(each.finished for each in drains)):
+        summary = f"The operation had not ended when the rehearsal stopped, after {format_duration(world.elapsed)}."
+        world.unknowns[Unknown(summary, remedy="Give it longer with --for.")] = None
+        symptoms = [each for each in symptoms if not isinstance(each, DrainBlocked) or each.timed_out]
+    doubts = Doubts(world, symptoms, whole_cluster=whole_cluster)
+    placement, pending = {}, {}
+    for workload in judge.workloads():
+        census = Census.of(world.roster.pods_of(workload, world.state))
+        if census.placement != world.start.census(workload).placement:
+            placement[workload] = census.placement
+        if census.pending:
+            pending[workload] = census.pending
+    stops = [each.stopped_by for each in drains if each.stopped_by]
+    return Outcome(
+        token=token,
+        symptoms=[doubts.marked(each) for each in symptoms],
+        placement=placement,
+        pending=pending,
+        min_ready={name: low for name, low in world.availability.lowest.items() if not name.startswith("Pod/")},
+        drained=not stops if drains else None,
+        stopped_by=min(stops, default=None),
+        seconds=world.timeline[-1].at if world.timeline else 0.0,
+        work=work_of(world),
+        kinds_read=doubts.kinds,
+        unknowns=doubts.unknowns,
+        assumptions=list(world.assumptions),
+    )
+
+
+def work_of(world: World) -> int:
+    state = world.state
+    return 10 + world.clock.tasks_done * (1 + len(state.nodes) // 1000) + len(state.pods) // 500

@@ -1,0 +1,123 @@
+"""How badly a workload's pods lie at one moment: piled up, skewed, or against their preferences."""
+
+from collections.abc import Hashable
+from typing import NamedTuple
+
+import numpy as np
+
+from podplan.cluster.arrays import Mask, all_of, highest, lowest
+from podplan.cluster.live_pod import LivePod
+from podplan.cluster.state import ClusterState
+from podplan.cluster.template import Template
+from podplan.cluster.terms import Term
+from podplan.objects import labels
+from podplan.scheduler.plugins.node_affinity import preference_weights
+from podplan.scheduler.profile import Profile
+from podplan.simulation.symptoms import PiledUp, PreferenceBroken, Severity, Skewed, Symptom
+
+_MOST_DOMAINS_SHOWN = 12
+
+
+class Flaw(NamedTuple):
+    # Comparable between two moments for the same rule.
+    size: int
+    symptom: Symptom
+
+
+def flaws(workload: str, pods: list[LivePod], profile: Profile, state: ClusterState) -> dict[Hashable, Flaw]:
+    """By rule. `pods` are the workload's pods that are not terminating, oldest first."""
+    placed = [pod for pod in pods if pod.node in state.nodes.row_of]
+    if not placed or placed[0].is_daemon:
+        return {}
+    template = placed[-1].template
+    found = _skews(workload, placed, profile, state)
+    if (
+        len(placed) == len(pods) > 1
+        and all(pod.node == placed[0].node for pod in placed)
+        and not _wants_company(template)
+    ):
+        usable = usable_nodes(template, profile, state)
+        if np.count_nonzero(usable) > usable[state.nodes.row_of[placed[0].node]] and not _share_a_claim(placed):
+            severity: Severity = "error" if len(placed) > 2 else "warning"
+            found["piled"] = Flaw(
+                len(placed), PiledUp(placed[0].node, _ids(placed), subject=workload, severity=severity)
+            )
+    for position, term in enumerate(template.terms):
+        if term.weight and (against := _against_term(term, placed, state)):
+            found[position] = Flaw(
+                len(against), PreferenceBroken(term, _ids(against), subject=workload, severity="warning")
+            )
+    if template.node_affinity.preferred:
+        weights = preference_weights(template.node_affinity.preferred, state)
+        best = highest(weights * usable_nodes(template, profile, state))
+        if against := [pod for pod in placed if weights[state.nodes.row_of[pod.node]] < best]:
+            found["node"] = Flaw(
+                len(against), PreferenceBroken(None, _ids(against), subject=workload, severity="warning")
+            )
+    return found
+
+
+def usable_nodes(pod: Template, profile: Profile, state: ClusterState) -> Mask:
+    """Those that pass the pod's selectors and taints, and are not cordoned."""
+    mask = all_of(plugin.filter(pod, state) for plugin in profile.filters_for(pod) if plugin.static)
+    return np.ones(len(state.nodes), np.bool_) if mask is None else mask
+
+
+def _skews(workload: str, placed: list[LivePod], profile: Profile, state: ClusterState) -> dict[Hashable, Flaw]:
+    template = placed[-1].template
+    found: dict[Hashable, Flaw] = {}
+    for rule in profile.spread_rules(template, state):
+        if rule.position is None and len(placed) <= rule.max_skew:
+            continue
+        domains = state.nodes.labels.domains(rule.key)
+        counts = rule.counts(domains, state)
+        if highest(counts) <= rule.max_skew:
+            continue
+        # A drained or lost domain holds nothing, and that is no fault of the spread.
+        open_codes = domains.only(usable_nodes(template, profile, state)).occupied
+        held = counts.take(open_codes)
+        if len(held) and highest(held) - lowest(held) > rule.max_skew:
+            order = open_codes[np.argsort(-held, kind="stable")].tolist()
+            shown = order if len(order) <= _MOST_DOMAINS_SHOWN else order[: _MOST_DOMAINS_SHOWN - 1] + order[-1:]
+            crowded = [pod for pod in placed if domains.codes[state.nodes.row_of[pod.node]] == order[0]]
+            by_domain = tuple((domains.values[code] or "", int(counts[code])) for code in shown)
+            symptom = Skewed(
+                rule.key,
+                rule.max_skew,
+                rule.hard,
+                rule.position,
+                by_domain,
+                _ids(crowded),
+                subject=workload,
+                severity="warning",
+            )
+            if crowded:
+                found[rule.key, rule.hard] = Flaw(highest(held) - lowest(held), symptom)
+    return found
+
+
+def _against_term(term: Term, placed: list[LivePod], state: ClusterState) -> list[LivePod]:
+    domains, members = state.nodes.labels.domains(term.topology_key), state.catalog.matching(term.query)
+    counts = state.counts(members, domains, terminating=False)
+    total = int(counts.sum())
+    against = []
+    for pod in placed:
+        code = domains.codes[state.nodes.row_of[pod.node]]
+        itself = bool(code) and members in pod.template.sets
+        others_here = counts[code] - itself
+        if others_here > 0 if term.anti else not others_here and total > itself:
+            against.append(pod)
+    return against
+
+
+def _wants_company(pod: Template) -> bool:
+    return any(not term.anti and term.topology_key == labels.HOSTNAME for term in pod.terms)
+
+
+def _share_a_claim(pods: list[LivePod]) -> bool:
+    """Replicas that mount one claim are often meant to share its node."""
+    return bool(set(pods[0].template.claims) & set(pods[-1].template.claims))
+
+
+def _ids(pods: list[LivePod]) -> tuple[int, ...]:
+    return tuple(pod.id for pod in pods)

@@ -1,0 +1,207 @@
+"""The scheduling queue: priorities, backoff, retries on the events that could help, and preemption."""
+
+from __future__ import annotations
+
+import heapq
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from podplan.cluster.likeness import pod_likeness
+from podplan.cluster.live_pod import LivePod
+from podplan.cluster.template import PodSet, Template
+from podplan.cluster.volumes import prepare_claims
+from podplan.objects.node import Node
+from podplan.objects.policies import PodDisruptionBudget
+from podplan.scheduler.cycle import Scheduler
+from podplan.scheduler.plugins.delayed_claims import bind_delayed_claims
+from podplan.scheduler.preemption import Preemption, preempt
+from podplan.simulation.clock import Lane
+
+if TYPE_CHECKING:
+    from podplan.simulation.world import World
+
+# Pods that wait together: those of one template that have no nominated node, or one pod that has.
+_Berth = tuple[Template, int | None]
+
+
+@dataclass
+class _Parked:
+    """Equal pods fail alike, so only the first is retried, and the next only if it succeeds."""
+
+    pod_ids: dict[int, None] = field(default_factory=dict)
+    attempts: int = 0
+    not_before: float = 0.0
+    retrying: bool = False
+
+
+class SchedulingQueue:
+    def __init__(self, world: World) -> None:
+        self._world = world
+        self._scheduler = Scheduler(world.start.setup, world.state, world.choices)
+        self._active: list[tuple[int, int, int]] = []
+        self._arrivals = 0
+        self._running = False
+        # `explain` pauses the queue to look at new pods before anything is placed.
+        self.paused = False
+        self._counted_sets: dict[Template, set[PodSet]] = {}
+        self.parked: dict[_Berth, _Parked] = {}
+        # One pod for each template that was put to the scheduler.
+        self.tried: dict[Template, LivePod] = {}
+        self.preemptions: list[tuple[LivePod, Preemption]] = []
+
+    def resume(self) -> None:
+        for pod in sorted(self._world.state.pods_on(""), key=lambda pod: pod.created):
+            if not pod.terminating:
+                prepare_claims(pod.template, self._world.state, self._world.choices)
+                self.add(pod)
+
+    def add(self, pod: LivePod) -> None:
+        if pod.template.spec.scheduling_gates and self._world.state.release.scheduling_gates:
+            self.tried.setdefault(pod.template, pod)
+            return
+        self._arrivals += 1
+        heapq.heappush(self._active, (-pod.template.priority, self._arrivals, pod.id))
+        self._keep_running()
+
+    def bind(self, pod: LivePod, row: int) -> None:
+        world = self._world
+        if pod.id in world.watched:
+            world.decisions[pod.id] = world.state.fork()
+        if pod.template.claims:
+            bind_delayed_claims(pod.template, row, world.state)
+        node = world.state.nodes.objects[row]
+        placed = replace(pod, node=node.metadata.name, nominated="", started=world.clock.now)
+        world.record("Scheduled", pod.ref, placed.node)
+        world.update_pod(pod, placed)
+        world.kubelet.start(placed)
+        if node.spec.taints:
+            world.lifecycle.watch_pod(placed, node)
+
+    def pod_changed(self, old: LivePod, new: LivePod | None) -> None:
+        if (new is None and old.node) or (old.nominated and (new is None or new.nominated != old.nominated)):
+            self.retry_all()
+        elif new is not None and (old.node != new.node or old.terminating != new.terminating):
+            # A pod that arrives or starts to leave frees no room, but it may satisfy affinity or even out a spread.
+            for berth in [berth for berth in self.parked if self._counts(berth[0], new.template)]:
+                self._retry_later(berth)
+
+    def node_changed(self, old: Node | None, new: Node | None) -> None:
+        only_worse = old and new and old.metadata == new.metadata and set(old.spec.taints) < set(new.spec.taints)
+        for berth in list(self.parked):
+            if not only_worse or any(each.node_taints_policy for each in berth[0].spec.topology_spread_constraints):
+                self._retry_later(berth)
+
+    def retry_all(self) -> None:
+        for berth in list(self.parked):
+            self._retry_later(berth)
+
+    def fingerprint(self) -> Hashable:
+        def likeness(pod_id: int) -> Hashable:
+            pod = self._world.state.pods[pod_id]
+            return pod and pod_likeness(pod)
+
+        active = tuple(likeness(pod_id) for *_, pod_id in sorted(self._active))
+        parked = frozenset(
+            (tuple(map(likeness, each.pod_ids)), each.attempts, each.not_before, each.retrying)
+            for each in self.parked.values()
+        )
+        victims = frozenset(self._world.roster.workload_of(v) for _, each in self.preemptions for v in each.victims)
+        return active, parked, victims
+
+    def _counts(self, waiting: Template, moved: Template) -> bool:
+        """Whether a hard spread rule or required affinity of the waiting pod counts the pod that moved."""
+        if waiting not in self._counted_sets:
+            state = self._world.state
+            spread = self._world.start.setup.profile_for(waiting).spread_rules(waiting, state)
+            wanted = [state.catalog.matching(term.query) for term in waiting.terms if not term.anti and not term.weight]
+            self._counted_sets[waiting] = {*wanted, *(rule.members for rule in spread if rule.hard)}
+        return not self._counted_sets[waiting].isdisjoint(moved.sets)
+
+    def _keep_running(self) -> None:
+        if self._active and not self._running and not self.paused:
+            self._running = True
+            self._world.clock.soon(Lane.SCHEDULER, self._schedule_next)
+
+    def _schedule_next(self, _: None) -> None:
+        pod = self._world.state.pods[heapq.heappop(self._active)[2]]
+        if pod is not None and not pod.node:
+            self._schedule(pod)
+        self._running = False
+        self._keep_running()
+
+    def _schedule(self, pod: LivePod) -> None:
+        self.tried.setdefault(pod.template, pod)
+        berth = _berth_of(pod)
+        parked = self.parked.get(berth)
+        is_retry = parked is not None and pod.id in parked.pod_ids
+        # Unless it is being retried, nothing that could help has happened since a pod like this one failed.
+        worth_trying = parked is None or parked.retrying
+        row = self._scheduler.choose(pod) if worth_trying else None
+        if row is not None:
+            self.bind(pod, row)
+        else:
+            if not is_retry:
+                self._world.record("Unschedulable", pod.ref)
+            if worth_trying:
+                pod = self._preempt(pod)
+            self._park(pod, tried=worth_trying)
+        if is_retry and (row is not None or _berth_of(pod) != berth):
+            self._retry(berth)
+
+    def _park(self, pod: LivePod, *, tried: bool) -> None:
+        setup = self._world.start.setup
+        parked = self.parked.setdefault(_berth_of(pod), _Parked())
+        parked.pod_ids[pod.id] = None
+        if tried:
+            backoff = min(setup.initial_backoff * 2 ** min(parked.attempts, 30), setup.max_backoff)
+            parked.attempts, parked.not_before, parked.retrying = (
+                parked.attempts + 1,
+                self._world.clock.now + backoff,
+                False,
+            )
+
+    def _retry_later(self, berth: _Berth) -> None:
+        parked, clock = self.parked[berth], self._world.clock
+        if not parked.retrying:
+            parked.retrying = True
+            wait = 0.0 if self._world.state.release.idle_scheduler_skips_backoff else parked.not_before - clock.now
+            clock.after(wait, Lane.SCHEDULER, self._retry, berth)
+
+    def _retry(self, berth: _Berth) -> None:
+        parked, pods = self.parked.get(berth), self._world.state.pods
+        while parked and parked.pod_ids:
+            pod_id = next(iter(parked.pod_ids))
+            pod = pods[pod_id]
+            if pod is not None and not pod.node and _berth_of(pod) == berth:
+                self.add(pod)
+                return
+            del parked.pod_ids[pod_id]
+        self.parked.pop(berth, None)
+
+    def _preempt(self, pod: LivePod) -> LivePod:
+        """Returns the pod, with a nominated node if it has won one."""
+        world = self._world
+        profile = world.start.setup.profile_for(pod.template)
+        preemption = preempt(pod, profile, world.state, world.choices, world.budgets.allowance)
+        if preemption is None:
+            return pod
+        world.kinds_read.add(PodDisruptionBudget)
+        nominee = replace(pod, nominated=preemption.node)
+        leaving = [victim for victim in preemption.victims if not victim.terminating]
+        self.preemptions.append((pod, preemption._replace(victims=leaving)))
+        for other in filter(None, [world.state.pods[each] for each in sorted(world.state.nominated)]):
+            if other.nominated == preemption.node and other.template.priority < pod.template.priority:
+                world.update_pod(other, replace(other, nominated=""))
+                self.add(other)
+        world.record("Nominated", pod.ref, preemption.node)
+        world.update_pod(pod, nominee)
+        for victim in leaving:
+            world.delete_pod(victim, "Preempted", by=pod.ref)
+        return nominee
+
+
+def _berth_of(pod: LivePod) -> _Berth:
+    return pod.template, pod.id if pod.nominated else None

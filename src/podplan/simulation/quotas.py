@@ -1,0 +1,61 @@
+"""What a pod costs against a ResourceQuota."""
+
+from podplan.cluster.template import Template
+from podplan.objects.policies import ResourceQuota, ScopeRequirement
+from podplan.objects.quantity import Amounts, amount, amounts
+from podplan.objects.releases import Release
+from podplan.objects.requests import add_up, container_limits, container_requests, container_total
+from podplan.objects.selectors import Clause
+
+_COMPUTE = ("cpu", "memory")
+
+
+def resource_of(key: str) -> str:
+    """`cpu` for `requests.cpu`."""
+    return key.removeprefix("requests.").removeprefix("limits.")
+
+
+def hard_limits(quota: ResourceQuota) -> Amounts:
+    return {key: amount(resource_of(key), quantity) for key, quantity in quota.spec.hard.items()}
+
+
+def cost(pod: Template, release: Release) -> Amounts:
+    """By the keys that a quota may use."""
+    limits = add_up([container_total(pod.spec, release, container_limits), amounts(pod.spec.overhead)])
+    if pod.spec.resources and release.pod_level_resources:
+        limits |= amounts(pod.spec.resources.limits)
+    requested = {f"requests.{name}": value for name, value in pod.demand.real.items()}
+    return {"pods": 1, "count/pods": 1} | pod.demand.real | requested | {f"limits.{k}": v for k, v in limits.items()}
+
+
+def unstated(pod: Template, quota: ResourceQuota) -> str | None:
+    """A quota on cpu or memory refuses a pod unless each container states that resource."""
+    for key in quota.spec.hard if pod.spec.resources is None else ():
+        read = container_limits if key.startswith("limits.") else container_requests
+        containers = (*pod.spec.containers, *pod.spec.init_containers)
+        if resource_of(key) in _COMPUTE and any(resource_of(key) not in read(each) for each in containers):
+            return key
+    return None
+
+
+def in_scope(pod: Template, quota: ResourceQuota) -> bool:
+    scopes = [
+        *(ScopeRequirement(name, "Exists") for name in quota.spec.scopes),
+        *quota.spec.scope_selector.match_expressions,
+    ]
+    return all(_matches(pod, scope) for scope in scopes)
+
+
+def _matches(pod: Template, scope: ScopeRequirement) -> bool:
+    best_effort = not any(pod.demand.real.get(name) for name in _COMPUTE)
+    bounded = pod.spec.active_deadline_seconds is not None
+    return {
+        "BestEffort": best_effort,
+        "NotBestEffort": not best_effort,
+        "Terminating": bounded,
+        "NotTerminating": not bounded,
+        "PriorityClass": Clause("", scope.operator, scope.values).admits(pod.spec.priority_class_name or None),
+        "CrossNamespacePodAffinity": any(
+            each != ((pod.namespace,), None) for term in pod.terms for each in term.query.scopes
+        ),
+    }.get(scope.scope_name, False)

@@ -1,0 +1,131 @@
+"""Steps to be taken from a start, and one run of them."""
+
+import math
+from collections.abc import Callable, Collection, Hashable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
+
+from podplan.cluster.choices import Choices
+from podplan.objects.caveats import Unknown
+from podplan.simulation.actor import Actor
+from podplan.simulation.chance import Sampler, choices_for
+from podplan.simulation.clock import Lane
+from podplan.simulation.expectations import Expectation
+from podplan.simulation.operations.base import Operation
+from podplan.simulation.outcome import Outcome, outcome_of
+from podplan.simulation.start import Start
+from podplan.simulation.world import World
+
+# A run that has not come to rest after this many seconds, or this many tasks for each pod and node, never will.
+_LONGEST_RUN = 7 * 86400.0
+_MOST_TASKS_EACH = 400
+
+
+class Step(NamedTuple):
+    operation: Operation
+    # Seconds from the start. Without it, the step begins when all before it have come to rest.
+    at: float | None = None
+
+
+@dataclass(frozen=True)
+class Rehearsal:
+    start: Start
+    steps: tuple[Step, ...]
+    expectations: tuple[Expectation, ...] = ()
+    # When to stop at the latest, in seconds from the start.
+    until: float | None = None
+
+    @property
+    def judges_whole_cluster(self) -> bool:
+        return not self.steps
+
+    def run(
+        self, choices: Choices, watched: Collection[int] = (), abandon: Callable[[World], bool] | None = None
+    ) -> World:
+        """`abandon` is asked between tasks whether the rest of the run can be skipped."""
+        world = World(self.start, choices)
+        world.watched = watched
+        world.resume()
+        agenda = _Agenda(self.steps, world)
+        world.actors += [agenda, *(each.watch(world, n) for n, each in enumerate(self.expectations))]
+        clock, matters = world.clock, world.timing_matters
+        end = self.start.now + (_LONGEST_RUN if self.until is None else self.until)
+        agenda.proceed()
+        limit = self._task_limit(world)
+        while clock.advance(end, matters) or (clock.still and agenda.proceed()):
+            if abandon and abandon(world):
+                return world
+            if clock.tasks_done > limit and clock.tasks_done > (limit := self._task_limit(world)):
+                break
+        if not clock.still and (self.until is None or clock.tasks_done > limit):
+            world.unknowns[Unknown("The cluster does not come to rest: pods or nodes keep being replaced.")] = None
+        elif agenda.watches_time:
+            world.unknowns[
+                Unknown("The rehearsal stopped before its last step.", remedy="Give it longer with --for.")
+            ] = None
+        return world
+
+    def outcome(self, world: World, token: str) -> Outcome:
+        return outcome_of(world, token, whole_cluster=self.judges_whole_cluster)
+
+    def replay(self, token: str, watched: Collection[int] = ()) -> World:
+        """For each pod id in `watched`, the world's `decisions` hold the state in which it was placed."""
+        return self.run(choices_for(token), watched)
+
+    def _task_limit(self, world: World) -> float:
+        roster = world.roster
+        wanted = sum(each.replicas for each in roster.own.values())
+        size = len(self.start.state.pods) + len(self.start.state.nodes) + wanted + 50
+        return _MOST_TASKS_EACH * size * math.sqrt(len(self.steps) + 1)
+
+
+def settled(start: Start, operations: Sequence[Operation]) -> Start:
+    """The cluster after these operations have run their likeliest course, as a start for further rehearsals."""
+    world = Rehearsal(start, tuple(map(Step, operations))).run(Sampler(0, 0))
+    roster = world.roster.fork()
+    roster.unsettled = tuple(
+        ref for ref in roster.controllers if ref in world.waiting or roster.controllers[ref].refusal
+    )
+    return replace(
+        start,
+        state=world.state,
+        roster=roster,
+        now=world.clock.now,
+        recipe=partial(settled, start, operations),
+        dead=frozenset(world.dead),
+        memo={},
+    )
+
+
+class _Agenda(Actor):
+    """Takes the steps in order."""
+
+    def __init__(self, steps: tuple[Step, ...], world: World) -> None:
+        self._left = list(steps)
+        self._world = world
+
+    @property
+    def watches_time(self) -> bool:
+        return bool(self._left)
+
+    def fingerprint(self) -> Hashable:
+        return len(self._left)
+
+    def proceed(self) -> bool:
+        """Called at the start and whenever the cluster is at rest. False if no step is left."""
+        if not self._left:
+            return False
+        if self._left[0].at is None:
+            self._take(None)
+        else:
+            self._await_next()
+        return True
+
+    def _take(self, _: None) -> None:
+        self._left.pop(0).operation.start(self._world)
+        self._await_next()
+
+    def _await_next(self) -> None:
+        if self._left and self._left[0].at is not None:
+            self._world.clock.after(self._left[0].at - self._world.elapsed, Lane.CLIENT, self._take)

@@ -1,0 +1,64 @@
+"""The controllers of a run, and which top-level workload each pod belongs to."""
+
+from __future__ import annotations
+
+from copy import copy
+from typing import TYPE_CHECKING
+
+from podplan.cluster.live_pod import LivePod
+from podplan.cluster.state import ClusterState
+
+if TYPE_CHECKING:
+    from podplan.simulation.controllers.base import Controller
+
+
+class Roster:
+    def __init__(self) -> None:
+        # Shared with other runs until a run asks for one through `get`.
+        self.controllers: dict[str, Controller] = {}
+        self.own: dict[str, Controller] = {}
+        self.parents: dict[str, str] = {}
+        self.children: dict[str, tuple[str, ...]] = {}
+        # A pod without a controller is a workload of its own. These are their ids.
+        self.bare: dict[str, int] = {}
+        self.daemon_sets: tuple[str, ...] = ()
+        # The controllers that had work to do when the cluster was read.
+        self.unsettled: tuple[str, ...] = ()
+
+    def fork(self) -> Roster:
+        other = copy(self)
+        other.controllers, other.own = dict(self.controllers), {}
+        other.parents, other.children, other.bare = dict(self.parents), dict(self.children), dict(self.bare)
+        return other
+
+    def add(self, controller: Controller, parent: str = "") -> None:
+        self.controllers[controller.ref] = self.own[controller.ref] = controller
+        if parent:
+            self.parents[controller.ref] = parent
+            self.children[parent] = (*self.children.get(parent, ()), controller.ref)
+        if controller.ref.startswith("DaemonSet/"):
+            self.daemon_sets += (controller.ref,)
+
+    def get(self, ref: str) -> Controller | None:
+        """This run's own copy, which it may change."""
+        controller = self.own.get(ref)
+        if controller is None and ref in self.controllers:
+            controller = self.controllers[ref] = self.own[ref] = self.controllers[ref].fork()
+        return controller
+
+    def workload_of(self, pod: LivePod) -> str:
+        owner = pod.template.owner.ref
+        return self.parents.get(owner, owner) if owner and not owner.startswith("Node/") else pod.ref
+
+    def family(self, workload: str) -> tuple[str, ...]:
+        """The workload and the controllers that it owns."""
+        return (workload, *self.children.get(workload, ()))
+
+    def pods_of(self, workload: str, state: ClusterState) -> list[LivePod]:
+        if workload in self.bare:
+            pod_id = self.bare[workload]
+            return list(filter(None, state.pods[pod_id : pod_id + 1]))
+        return [pod for owner in self.family(workload) for pod in state.pods_of(owner)]
+
+    def workloads(self) -> list[str]:
+        return list(dict.fromkeys([*(self.parents.get(ref, ref) for ref in self.controllers), *self.bare]))

@@ -1,0 +1,117 @@
+"""Looks for outcomes that sampling missed, by trying the other side of each tie and each race."""
+
+from collections import Counter, deque
+from collections.abc import Hashable, Iterator
+
+from podplan.cluster.likeness import pod_likeness
+from podplan.objects.node import Node
+from podplan.simulation.chance import Adversary, Script
+from podplan.simulation.operations.apply import Apply
+from podplan.simulation.operations.drain import Drain
+from podplan.simulation.operations.workloads import Restart, Scale
+from podplan.simulation.outcome import GroupBy, Outcome, work_of
+from podplan.simulation.rehearsal import Rehearsal
+from podplan.simulation.world import World
+
+# Comparing states costs more than it saves once a run has touched this many pods, or the cluster holds this many.
+_MOST_TOUCHED = 60
+_MOST_PODS_FOLDED = 1000
+# The share of the budget that enumeration gets. If it cannot finish, hostile random runs get the rest.
+_ENUMERATION_SHARE = 0.75
+
+
+class Search:
+    def __init__(self, rehearsal: Rehearsal, group_by: GroupBy, states: int, work: float) -> None:
+        """It stops at `states` runs or at `work`, whichever comes first."""
+        self._rehearsal = rehearsal
+        self._fold_nodes = group_by == "consequence" and _nodes_interchangeable(rehearsal)
+        self._states, self._work = states, work
+        self._seen: set[Hashable] = set()
+        self._spent = 0
+        self.tried = 0
+        self.exhaustive = False
+
+    def outcomes(self) -> Iterator[Outcome]:
+        # Breadth first, so that runs with few departures from the most harmful course come early.
+        frontier: deque[tuple[list[int], int, int | None]] = deque([([], 0, None)])
+        complete = True
+        while frontier and self._within(_ENUMERATION_SHARE):
+            trail, position, option = frontier.popleft()
+            script = Script(trail[:position] + ([] if option is None else [option]), fold_nodes=self._fold_nodes)
+            if outcome := self._follow(script):
+                yield outcome
+            complete &= script.enumerable
+            if len(frontier) < self._states:
+                frontier.extend((script.trail, place, other) for place, others in script.untried for other in others)
+            else:
+                complete &= not any(others for _, others in script.untried)
+        self.exhaustive = complete and not frontier
+        while not self.exhaustive and self._within(1):
+            adversary = Adversary(0, self.tried)
+            world = self._rehearsal.run(adversary)
+            self._charge(world)
+            yield self._rehearsal.outcome(world, adversary.token)
+
+    def _within(self, share: float) -> bool:
+        return self.tried < self._states * share and self._spent < self._work * share
+
+    def _charge(self, world: World) -> None:
+        self.tried += 1
+        self._spent += work_of(world)
+
+    def _follow(self, script: Script) -> Outcome | None:
+        """None if the run reaches a state that an earlier one has been through."""
+        checked_at, merged = len(script.trail) - 1, False
+
+        def seen_before(world: World) -> bool:
+            nonlocal checked_at, merged
+            if script.position > checked_at and len(world.changed_pods) <= _MOST_TOUCHED:
+                checked_at, state = script.position, _fingerprint(world)
+                merged = state in self._seen
+                self._seen.add(state)
+            return merged
+
+        world = self._rehearsal.run(script, abandon=seen_before)
+        self._charge(world)
+        return None if merged else self._rehearsal.outcome(world, script.token)
+
+
+def _nodes_interchangeable(rehearsal: Rehearsal) -> bool:
+    """Whether nothing that is yet to come in a run can tell two like nodes apart."""
+    operations = [step.operation for step in rehearsal.steps]
+    blind = all(isinstance(each, Apply | Scale | Restart) for each in operations)
+    small = len(rehearsal.start.state.pods) <= _MOST_PODS_FOLDED
+    return small and (blind or (len(operations) == 1 and isinstance(operations[0], Drain)))
+
+
+def _fingerprint(world: World) -> Hashable:
+    """Equal for two runs that differ only in which of some like pods is which."""
+    state, found_count = world.state, len(world.start.state.pods)
+    pods = Counter(
+        (pod_likeness(pod), pod.node, pod_id if pod_id < found_count else None) if (pod := state.pods[pod_id]) else None
+        for pod_id in world.changed_pods
+    )
+    gone = frozenset(pod_id for pod_id in world.changed_pods if pod_id < found_count and state.pods[pod_id] is None)
+    nodes = tuple(
+        (name, node.spec.taints, node.ready, tuple(node.metadata.labels.items()))
+        if (node := _node(world, name))
+        else name
+        for name in sorted(world.changed_nodes)
+    )
+    tasks = Counter((when, world.task_likeness(task)) for when, task in world.clock.agenda())
+    shared = world.start.roster.controllers
+    controllers = frozenset(
+        (ref, mark)
+        for ref, each in world.roster.own.items()
+        if (mark := each.fingerprint()) != (shared[ref].fingerprint() if ref in shared else None)
+    )
+    built_in = (world.queue.fingerprint(), world.availability.fingerprint(), world.budgets.fingerprint())
+    # Volumes that a run provisions are not compared, so such a run is like no other.
+    volumes = [each.inventory.objects.get("PersistentVolume") for each in (state, world.start.state)]
+    storage = None if volumes[0] is volumes[1] else object()
+    marks = (*built_in, world.lifecycle.fingerprint(), *(each.fingerprint() for each in world.actors))
+    return world.clock.now, frozenset(pods.items()), gone, nodes, frozenset(tasks.items()), controllers, marks, storage
+
+
+def _node(world: World, name: str) -> Node | None:
+    return world.state.nodes[name] if name in world.state.nodes.row_of else None

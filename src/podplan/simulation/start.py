@@ -1,0 +1,85 @@
+"""Where every run of a rehearsal begins."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, NamedTuple
+
+from podplan.cluster.building import build_state
+from podplan.cluster.live_pod import LivePod
+from podplan.cluster.state import ClusterState
+from podplan.objects.inventory import Inventory
+from podplan.objects.origin import Origin
+from podplan.objects.releases import Release
+from podplan.scheduler.config import scheduler_setup
+from podplan.scheduler.profile import SchedulerSetup
+from podplan.simulation.controllers.discovery import discover_controllers
+from podplan.simulation.roster import Roster
+
+
+class Timing(NamedTuple):
+    """Typical durations, in seconds. Runs vary around them."""
+
+    pod_startup: float = 10.0
+    pod_shutdown: float = 5.0
+    node_startup: float = 90.0
+
+
+@dataclass(frozen=True)
+class Facts:
+    """All that was read or set. A fix is tried by changing a copy of this and starting again."""
+
+    inventory: Inventory
+    release: Release
+    now: float
+    scheduler_config: Any = None
+    scheduler_config_origin: Origin | None = None
+    timing: Timing = field(default_factory=Timing)
+
+
+class Census(NamedTuple):
+    """A workload's pods that are not terminating."""
+
+    placement: dict[str, int]
+    pending: int
+    ready: int
+
+    @classmethod
+    def of(cls, pods: list[LivePod]) -> "Census":
+        live = [pod for pod in pods if not pod.terminating]
+        placement = dict(Counter(pod.node for pod in live))
+        return cls(placement, placement.pop("", 0), sum(pod.ready for pod in live))
+
+
+@dataclass(eq=False)
+class Start:
+    """Never changed: each run forks it."""
+
+    facts: Facts
+    state: ClusterState
+    setup: SchedulerSetup
+    roster: Roster
+    now: float
+    # How to build it again. Another process gets this, since it is far smaller than the result.
+    recipe: Callable[[], "Start"]
+    # The nodes whose kubelets do not answer.
+    dead: frozenset[str]
+    # What runs have worked out about the start, for later runs.
+    memo: dict[Any, Any] = field(default_factory=dict)
+
+    def census(self, workload: str) -> Census:
+        if workload not in self.memo:
+            self.memo[workload] = Census.of(self.roster.pods_of(workload, self.state))
+        census: Census = self.memo[workload]
+        return census
+
+    def __reduce__(self) -> tuple[Callable[[], "Start"], tuple[()]]:
+        return self.recipe, ()
+
+
+def begin(facts: Facts) -> Start:
+    state = build_state(facts.inventory, facts.release, facts.now)
+    setup = scheduler_setup(facts.release, facts.scheduler_config, facts.scheduler_config_origin)
+    dead = frozenset(node.name for node in state.nodes.objects if not node.ready)
+    return Start(facts, state, setup, discover_controllers(state, facts.now), facts.now, partial(begin, facts), dead)

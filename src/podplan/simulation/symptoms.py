@@ -1,0 +1,134 @@
+"""What went wrong in a run, as a user would see it. Diagnosis finds the causes behind these."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from podplan.cluster.terms import Term
+
+Severity = Literal["error", "warning", "info"]
+SEVERITY_RANK = {"info": 0, "warning": 1, "error": 2}
+
+
+class Symptom(Struct, frozen=True, kw_only=True):
+    # A workload, or for a drain a node.
+    subject: str
+    # `info` for what was no better before the operation.
+    severity: Severity = "error"
+    # Whether it rests on something in `unknowns`.
+    doubtful: bool = False
+
+    @property
+    def key(self) -> tuple[str, str]:
+        """The same in every run that shows this symptom."""
+        return type(self).__name__, self.subject
+
+
+class DrainRefused(Symptom, frozen=True):
+    # The flag that is missing, and the ref of a pod that needs it.
+    needs: tuple[tuple[str, str], ...]
+
+
+class EvictionFailed(Symptom, frozen=True):
+    """The eviction API answers 500, since more than one budget covers the pod."""
+
+    pod: str
+    budgets: tuple[str, ...]
+
+
+class DrainBlocked(Symptom, frozen=True):
+    pod: str
+    pod_id: int
+    workload: str
+    # None if the pod was evicted but never goes.
+    budget: str | None
+    timed_out: bool = False
+
+
+class RolloutStuck(Symptom, frozen=True):
+    updated: int
+    replicas: int
+
+
+class PodsPending(Symptom, frozen=True):
+    pod_ids: tuple[int, ...]
+
+
+class CreationRefusal(Struct, frozen=True):
+    """`by` is the ref of a ResourceQuota or a webhook configuration, or `admission`."""
+
+    by: str
+    # The quota's resource, the webhook's name, or admission's words.
+    what: str
+    # For a quota: by how much the pod exceeds it, or None if the pod does not state that resource at all.
+    excess: int | None = None
+    # For a webhook: the Service that has no ready pod.
+    service: str = ""
+
+
+class PodsUncreated(Symptom, frozen=True):
+    count: int
+    refusal: CreationRefusal | None
+    # The pod that a StatefulSet waits for.
+    waits_for: int | None
+
+
+class Outage(Symptom, frozen=True):
+    """No pod is ready for a while. With one replica it is a warning."""
+
+    replicas: int
+    ready_before: int
+    at: float
+    # None if it never recovers.
+    seconds: float | None
+    # The event that took the last pod: Evicted, Preempted, Deleted or NotReady.
+    last_event: str
+    node: str
+
+
+class PiledUp(Symptom, frozen=True):
+    """All replicas are on one node. With two it is a warning."""
+
+    node: str
+    # Oldest first, so the last is the decision to look at.
+    pod_ids: tuple[int, ...]
+
+
+class Skewed(Symptom, frozen=True):
+    topology_key: str
+    max_skew: int
+    hard: bool
+    # The rule's place in the pod's constraints; None for the scheduler's default.
+    position: int | None
+    # Over the domains that can take a pod, fullest first.
+    counts: tuple[tuple[str, int], ...]
+    # The workload's pods in the fullest domain, oldest first.
+    pod_ids: tuple[int, ...]
+
+
+class PreferenceBroken(Symptom, frozen=True):
+    # None for preferred node affinity.
+    term: Term | None
+    pod_ids: tuple[int, ...]
+
+
+class Preempted(Symptom, frozen=True):
+    by: str
+    victims: tuple[str, ...]
+    budgets_broken: int
+
+
+class LostForGood(Symptom, frozen=True):
+    node: str
+
+
+class ExpectationFailed(Symptom, frozen=True):
+    # Its place in the scenario's list, and its verb.
+    position: int
+    expectation: str
+    wanted: int
+    seen: int
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return f"Expectation{self.position}", self.subject
