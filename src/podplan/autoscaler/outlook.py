@@ -12,7 +12,7 @@ from podplan.autoscaler.health import GroupSize
 from podplan.autoscaler.observation import Observation
 from podplan.autoscaler.process import Autoscaler
 from podplan.autoscaler.scale_up.evidence import GroupVerdict
-from podplan.autoscaler.scale_up.pending import counts_from, is_expendable
+from podplan.autoscaler.scale_up.pending import counts_from, is_expendable, is_marked_unschedulable
 from podplan.autoscaler.scale_up.planner import ScaleUpPlanner
 from podplan.autoscaler.setup import AutoscalerSetup
 from podplan.autoscaler.snapshot import deal_out
@@ -35,6 +35,8 @@ class Idle(StrEnum):
     """Why the autoscaler tests no group for a pod."""
 
     CLUSTER_UNHEALTHY = "cluster-unhealthy"
+    # It is gated, or waits for a scheduler that has not looked at it.
+    NOT_MARKED = "not-marked"
     EXPENDABLE = "expendable"
     DAEMON = "daemon"
     # In the autoscaler's view, in which expendable pods take no room.
@@ -108,7 +110,8 @@ class Forecaster:
         self._scheduler = scheduler
         self._view = autoscaler.view(seen)
         self._healthy = autoscaler.is_healthy(self._view)
-        waiting = [pod for pod in seen.unschedulable if not is_expendable(pod, self._setup)]
+        marked = [pod for pod in seen.unschedulable if is_marked_unschedulable(pod, scheduler)]
+        waiting = [pod for pod in marked if not is_expendable(pod, self._setup)]
         # Replicas are interchangeable: if one is left without a node, any of them may be.
         self._left = {pod.template for pod in deal_out(waiting, self._view.snapshot, self._setup, Choices())}
         self._arrivals: dict[str, ClusterState | None] = {}
@@ -140,6 +143,8 @@ class Forecaster:
         snapshot = self._view.snapshot
         if not self._healthy:
             return Idle.CLUSTER_UNHEALTHY, ""
+        if not is_marked_unschedulable(pod, self._scheduler):
+            return Idle.NOT_MARKED, ""
         if is_expendable(pod, self._setup):
             return Idle.EXPENDABLE, ""
         if pod.template not in self._left and (node := snapshot.expected.get(pod.id)):

@@ -75,6 +75,10 @@ class Autoscaler:
         }
         return View(self.setup, seen, census, standings, self._beliefs, choices or Choices())
 
+    def look(self, seen: Observation) -> None:
+        """Take note of the nodes, and decide nothing."""
+        self._beliefs.remember(self._census.take(seen.state, seen.now), seen.state, seen.now)
+
     def is_healthy(self, view: View) -> bool:
         return self._health.cluster_is_healthy(view.census)
 
@@ -82,7 +86,7 @@ class Autoscaler:
         """The caller carries out what it decides before the next scan."""
         settings, census = self.setup.settings, self._census.take(seen.state, seen.now)
         scan = Scan(failures=self._health.settle_requests(census, seen.sizes, seen.now))
-        self._beliefs.remember(census, seen.state, seen.now)
+        self.look(seen)
         view = self.view(seen, self._choices)
         self._abandon_overdue(view, scan)
         scan.healthy = self.is_healthy(view)

@@ -1,7 +1,7 @@
 """All that stays the same from scan to scan and from run to run: release, settings and groups."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 
 from podplan.autoscaler.filters import Filters
@@ -41,6 +41,10 @@ class AutoscalerSetup:
 
     def __post_init__(self) -> None:
         self._owners: dict[str, NodeGroup | None] = {}
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        """Another process gets none of the caches."""
+        return AutoscalerSetup, tuple(getattr(self, each.name) for each in fields(self))
 
     @cached_property
     def by_name(self) -> dict[str, NodeGroup]:

@@ -52,6 +52,15 @@ class Clock:
             self._timers[time] = [(lane, (function, argument))]
             heapq.heappush(self._times, time)
 
+    def cancel(self, function: Callable[[Any], None]) -> None:
+        """Drop the timers of this function, so that they keep no run from coming to rest."""
+        for time, timers in list(self._timers.items()):
+            timers[:] = [timer for timer in timers if timer[1][0] != function]
+            if not timers:
+                del self._timers[time]
+                self._times.remove(time)
+                heapq.heapify(self._times)
+
     def poll(self, period: float, lane: Lane, function: Callable[[Any], None], argument: Any = None) -> None:
         """Run at the first multiple of `period` from now that follows a change. Without one, never."""
         self._sleepers.append((self.now, period, lane, (function, argument)))

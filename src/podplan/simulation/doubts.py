@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from podplan.autoscaler.karpenter import karpenter_unknown, runs_karpenter
 from podplan.cluster.live_pod import LivePod
 from podplan.objects.caveats import Unknown
 from podplan.objects.meta import find_condition
@@ -43,6 +44,7 @@ class Doubts:
         if world.queue.tried:
             self.unknowns += world.start.setup.unknowns
         self._note_custom_owners(symptoms)
+        self._note_karpenter(symptoms)
         self._note_storage_quotas()
         self._doubted = {subject for unknown in (*self.unknowns, *inventory.unknowns) for subject in unknown.subjects}
 
@@ -90,6 +92,11 @@ class Doubts:
                 if recreated:
                     summary = "A copy of the lost pod fits nowhere, but its operator may do something else instead."
                     self.unknowns.append(Unknown(summary, (symptom.subject,)))
+
+    def _note_karpenter(self, symptoms: list[Symptom]) -> None:
+        waiting = tuple(each.subject for each in symptoms if isinstance(each, PodsPending) and each.severity != "info")
+        if waiting and runs_karpenter(self._world.start.state):
+            self.unknowns.append(karpenter_unknown(waiting))
 
     def _note_storage_quotas(self) -> None:
         before, after = self._world.start.state.inventory, self._world.state.inventory

@@ -10,6 +10,7 @@ from podplan.scheduler.blind_spots import Kinds
 from podplan.simulation.doubts import Doubts
 from podplan.simulation.judging import Judge
 from podplan.simulation.operations.drain import Draining
+from podplan.simulation.scaling.account import Scaled
 from podplan.simulation.start import Census
 from podplan.simulation.symptoms import DrainBlocked, Symptom
 from podplan.simulation.world import World
@@ -33,6 +34,7 @@ class Outcome:
     kinds_read: Kinds = field(default_factory=set)
     unknowns: list[Unknown] = field(default_factory=list)
     assumptions: list[Assumption] = field(default_factory=list)
+    scaled: Scaled = field(default_factory=Scaled)
 
     @property
     def harm(self) -> tuple[int, ...]:
@@ -43,7 +45,7 @@ class Outcome:
         return sure, len(errors), sum(self.pending.values()), warnings, -sum(self.min_ready.values())
 
     def key(self, group_by: GroupBy) -> Hashable:
-        shared = (self.drained, self.stopped_by, frozenset(self.pending.items()))
+        shared = (self.drained, self.stopped_by, frozenset(self.pending.items()), self.scaled.key(group_by))
         if group_by == "placement":
             return shared, frozenset((workload, frozenset(nodes.items())) for workload, nodes in self.placement.items())
         return shared, frozenset(self.min_ready.items()), frozenset((each.key, each.severity) for each in self.symptoms)
@@ -79,9 +81,11 @@ def outcome_of(world: World, token: str, *, whole_cluster: bool) -> Outcome:
         kinds_read=doubts.kinds,
         unknowns=doubts.unknowns,
         assumptions=list(world.assumptions),
+        scaled=world.scaling.summary() if world.scaling else Scaled(),
     )
 
 
 def work_of(world: World) -> int:
     state = world.state
-    return 10 + world.clock.tasks_done * (1 + len(state.nodes) // 1000) + len(state.pods) // 500
+    scans = world.scaling.work if world.scaling else 0
+    return 10 + world.clock.tasks_done * (1 + len(state.nodes) // 1000) + len(state.pods) // 500 + scans

@@ -155,6 +155,8 @@ class SchedulingQueue:
         setup = self._world.start.setup
         parked = self.parked.setdefault(_berth_of(pod), _Parked())
         parked.pod_ids[pod.id] = None
+        if self._world.scaling:
+            self._world.scaling.stir()
         if tried:
             backoff = min(setup.initial_backoff * 2 ** min(parked.attempts, 30), setup.max_backoff)
             parked.attempts, parked.not_before, parked.retrying = (

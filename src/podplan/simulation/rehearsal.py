@@ -14,6 +14,7 @@ from podplan.simulation.clock import Lane
 from podplan.simulation.expectations import Expectation
 from podplan.simulation.operations.base import Operation
 from podplan.simulation.outcome import Outcome, outcome_of
+from podplan.simulation.scaling.loop import Scaling
 from podplan.simulation.start import Start
 from podplan.simulation.world import World
 
@@ -35,6 +36,9 @@ class Rehearsal:
     expectations: tuple[Expectation, ...] = ()
     # When to stop at the latest, in seconds from the start.
     until: float | None = None
+    # Whether the autoscaler may remove nodes. By default only with no steps or with `until`, because what it removes
+    # ten minutes later is not the doing of a drain or a rollout.
+    scale_down: bool | None = None
 
     @property
     def judges_whole_cluster(self) -> bool:
@@ -46,6 +50,11 @@ class Rehearsal:
         """`abandon` is asked between tasks whether the rest of the run can be skipped."""
         world = World(self.start, choices)
         world.watched = watched
+        if autoscaler := self.start.facts.autoscaler:
+            shrinks = (not self.steps or self.until is not None) if self.scale_down is None else self.scale_down
+            world.scaling = Scaling(world, autoscaler, scale_down=shrinks, open_ended=self.until is None)
+            world.actors.append(world.scaling)
+            world.scaling.resume()
         world.resume()
         agenda = _Agenda(self.steps, world)
         world.actors += [agenda, *(each.watch(world, n) for n, each in enumerate(self.expectations))]
@@ -95,6 +104,7 @@ def settled(start: Start, operations: Sequence[Operation]) -> Start:
         recipe=partial(settled, start, operations),
         dead=frozenset(world.dead),
         memo={},
+        group_targets=world.scaling.cloud.targets if world.scaling else None,
     )
 
 
@@ -123,6 +133,8 @@ class _Agenda(Actor):
         return True
 
     def _take(self, _: None) -> None:
+        if self._world.scaling:
+            self._world.scaling.step_taken()
         self._left.pop(0).operation.start(self._world)
         self._await_next()
 

@@ -6,10 +6,12 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple
 
+from podplan.autoscaler.setup import AutoscalerSetup
 from podplan.cluster.building import build_state
 from podplan.cluster.live_pod import LivePod
 from podplan.cluster.state import ClusterState
 from podplan.objects.inventory import Inventory
+from podplan.objects.node_groups import Late
 from podplan.objects.origin import Origin
 from podplan.objects.releases import Release
 from podplan.scheduler.config import scheduler_setup
@@ -36,6 +38,9 @@ class Facts:
     scheduler_config: Any = None
     scheduler_config_origin: Origin | None = None
     timing: Timing = field(default_factory=Timing)
+    autoscaler: AutoscalerSetup | None = None
+    # What settles late on every new node.
+    late: tuple[Late, ...] = ()
 
 
 class Census(NamedTuple):
@@ -67,6 +72,8 @@ class Start:
     dead: frozenset[str]
     # What runs have worked out about the start, for later runs.
     memo: dict[Any, Any] = field(default_factory=dict)
+    # The sizes of the node groups, where an earlier run has changed them.
+    group_targets: dict[str, int] | None = None
 
     def census(self, workload: str) -> Census:
         if workload not in self.memo:

@@ -122,6 +122,18 @@ class LostForGood(Symptom, frozen=True):
     node: str
 
 
+class AddedInVain(Symptom, frozen=True):
+    """The autoscaler asked a group for nodes that no pod came to use."""
+
+    nodes: tuple[str, ...]
+
+
+class ScalingLoop(Symptom, frozen=True):
+    """A group shrinks and grows again, or a node's drain fails, over and over."""
+
+    rounds: int
+
+
 class ExpectationFailed(Symptom, frozen=True):
     # Its place in the scenario's list, and its verb.
     position: int

@@ -1,7 +1,7 @@
 """One run's cluster. Every change goes through here, so that each component hears of it."""
 
 from collections.abc import Collection, Hashable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -26,6 +26,9 @@ from podplan.simulation.queue import SchedulingQueue
 from podplan.simulation.start import Start
 from podplan.simulation.symptoms import Symptom
 
+if TYPE_CHECKING:
+    from podplan.simulation.scaling.loop import Scaling
+
 
 class Event(Struct, gc=False):
     # Seconds since the start.
@@ -46,6 +49,8 @@ class World:
         self.clock = Clock(start.now, choices, self.task_likeness)
         self.dead = set(start.dead)
         self.actors: list[Actor] = []
+        # The autoscaler and its cloud, if the cluster has node groups. It is one of the actors too.
+        self.scaling: Scaling | None = None
         self.timeline: list[Event] = []
         # What went wrong in passing. What shows in the end state is found by `judging`.
         self.symptoms: list[Symptom] = []

@@ -23,6 +23,8 @@ class Gauge:
         }
 
     def read(self, member: Member, settings: Settings) -> Utilisation:
+        if not member.ready:
+            self._with_terminating.add(member.name)
         if member.has_gpu and self._setup.release.gpu_threshold:
             return self._of(GPU, member.name, settings, settings.scale_down_gpu_utilization_threshold)
         cpu = self._of("cpu", member.name, settings, settings.scale_down_utilization_threshold)

@@ -6,14 +6,26 @@ from contextlib import suppress
 from podplan.autoscaler.setup import AutoscalerSetup
 from podplan.cluster.live_pod import LivePod
 from podplan.objects import labels
+from podplan.objects.meta import find_condition
 from podplan.objects.node_groups import GPU
 from podplan.objects.times import parse_duration
+from podplan.scheduler.profile import SchedulerSetup
 
 DELAY_ANNOTATION = labels.AUTOSCALER_PREFIX + "pod-scale-up-delay"
 _BATCHING_TIME = 2.0
 _GPU_BATCHING_TIME = 30.0
 
 PodClass = list[LivePod]
+
+
+def is_marked_unschedulable(pod: LivePod, scheduler: SchedulerSetup) -> bool:
+    """For a pod that fits no node: whether a scheduler says so, which is all that the autoscaler goes by."""
+    if pod.terminating or pod.template.spec.scheduling_gates:
+        return False
+    if pod.found is None or scheduler.handles(pod.template):
+        return True
+    condition = find_condition(pod.found.status.conditions, "PodScheduled")
+    return condition is not None and condition.reason == "Unschedulable"
 
 
 def is_expendable(pod: LivePod, setup: AutoscalerSetup) -> bool:

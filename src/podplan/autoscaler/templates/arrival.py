@@ -1,5 +1,7 @@
 """The node that really arrives when a group grows: first as it registers, then as it settles."""
 
+import re
+from collections import Counter
 from collections.abc import Sequence
 
 from msgspec.structs import replace
@@ -56,6 +58,28 @@ def settled_node(
     )
     metadata = replace(described.metadata, labels=declared | own | {labels.HOSTNAME: name})
     return Node("v1", metadata, spec=NodeSpec(taints=taints), status=status)
+
+
+def node_stem(group: NodeGroup) -> str:
+    """What the names of the nodes that podplan makes for a group begin with."""
+    return re.sub(r"[^a-z0-9.]+", "-", group.name.lower())[:50].strip("-.") or "node"
+
+
+def starting_nodes(groups: Sequence[NodeGroup]) -> list[Node]:
+    """The groups at their desired sizes, spread over their zones, for a cluster that nothing else describes."""
+    nodes = []
+    made: Counter[str] = Counter()
+    for group in groups:
+        stem, zones = node_stem(group), group.zones or ("",)
+        for number in range(group.desired_size if group.size else 0):
+            made[stem] += 1
+            nodes.append(real_node(group, f"{stem}-{made[stem]}", zones[number % len(zones)]))
+    return nodes
+
+
+def named(node: Node, name: str) -> Node:
+    metadata = replace(node.metadata, name=name, labels=node.metadata.labels | {labels.HOSTNAME: name})
+    return replace(node, metadata=metadata)
 
 
 def late_for(group: NodeGroup, node: Node, late: Sequence[Late]) -> list[Late]:

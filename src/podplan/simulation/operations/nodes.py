@@ -89,11 +89,16 @@ class Fail(NodeOperation, kw_only=True):
 
     def start(self, world: World) -> None:
         world.lifecycle.lose(self.targets(world), deleted=self.deleted)
+        if world.scaling and self.zone and not (self.nodes or self.selector):
+            world.scaling.cloud.down_zones.add(self.zone)
 
 
 class Recover(NodeOperation, kw_only=True):
     def start(self, world: World) -> None:
         names = self.targets(world)
-        if world.dead.isdisjoint(names):
+        if world.scaling and self.zone in world.scaling.cloud.down_zones:
+            world.scaling.cloud.down_zones.remove(self.zone)
+            world.scaling.cloud.retry()
+        elif world.dead.isdisjoint(names):
             raise InputError(f"recover: none of these nodes is down at {world.elapsed:g}s, or they have been deleted")
         world.lifecycle.recover([name for name in names if name in world.dead])

@@ -2,8 +2,10 @@
 
 from podplan.autoscaler.scale_down.evidence import Stay
 from podplan.autoscaler.scale_down.rules import annotation, budget, controller, left_behind, local_storage, system
-from podplan.autoscaler.scale_down.rules.context import Context, Pass, Rule
+from podplan.autoscaler.scale_down.rules.context import SAFE_TO_EVICT, Context, Pass, Rule
+from podplan.autoscaler.templates.daemons import DAEMON_ANNOTATION
 from podplan.cluster.live_pod import LivePod
+from podplan.objects import labels
 
 RULES: tuple[Rule, ...] = (
     left_behind.mirror,
@@ -17,19 +19,32 @@ RULES: tuple[Rule, ...] = (
     local_storage.local_storage,
     budget.budget_left,
 )
+_ANNOTATIONS = frozenset({labels.MIRROR_POD, DAEMON_ANNOTATION, SAFE_TO_EVICT, local_storage.SAFE_VOLUMES})
 
 
 def judge_pods(node: str, context: Context) -> tuple[list[LivePod], list[Stay]]:
     """The pods that need another node, and every objection; the real autoscaler stops at the first."""
-    moving, objections = [], []
+    moving: list[LivePod] = []
+    objections: list[Stay] = []
     for pod in context.state.pods_on(node):
-        verdict = None
-        for rule in RULES:
-            verdict = rule(pod, context)
-            if isinstance(verdict, Stay):
-                objections.append(verdict)
-            elif verdict:
-                break
-        if verdict is not Pass.LEFT_BEHIND:
+        like_its_siblings = not pod.terminating and _ANNOTATIONS.isdisjoint(pod.annotations)
+        moves = context.harmless.get(pod.template) if like_its_siblings else None
+        if moves is None:
+            moves, own = _judge(pod, context)
+            objections += own
+            if like_its_siblings and not own and pod.namespace != "kube-system" and not context.budgets(pod):
+                context.harmless[pod.template] = moves
+        if moves:
             moving.append(pod)
     return moving, objections
+
+
+def _judge(pod: LivePod, context: Context) -> tuple[bool, list[Stay]]:
+    objections = []
+    for rule in RULES:
+        verdict = rule(pod, context)
+        if isinstance(verdict, Stay):
+            objections.append(verdict)
+        elif verdict:
+            return verdict is Pass.MOVABLE, objections
+    return True, objections

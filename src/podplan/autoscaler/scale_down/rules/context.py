@@ -8,6 +8,7 @@ from podplan.autoscaler.scale_down.evidence import Stay
 from podplan.autoscaler.setup import AutoscalerSetup
 from podplan.cluster.live_pod import LivePod
 from podplan.cluster.state import ClusterState
+from podplan.cluster.template import Template
 from podplan.objects import labels
 from podplan.objects.policies import PodDisruptionBudget
 
@@ -28,6 +29,8 @@ class Context:
     state: ClusterState
     now: float
     disruptions_allowed: Callable[[PodDisruptionBudget], int]
+    # The templates whose pods no rule objects to, and whether such a pod needs another node.
+    harmless: dict[Template, bool] = field(default_factory=dict)
     _left: dict[str, int] = field(default_factory=dict)
 
     def budgets(self, pod: LivePod) -> list[PodDisruptionBudget]:

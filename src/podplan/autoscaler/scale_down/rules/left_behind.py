@@ -9,10 +9,11 @@ _PATIENCE = 30
 
 
 def overdue_from(pod: LivePod) -> float:
-    """Infinite unless the pod was found terminating."""
-    deleted = pod.found.metadata.deletion_timestamp if pod.terminating and pod.found else None
+    if not pod.terminating:
+        return float("inf")
     grace = pod.template.spec.termination_grace_period_seconds
-    return parse_time(deleted) + grace + _PATIENCE if deleted else float("inf")
+    deadline = pod.found and pod.found.metadata.deletion_timestamp
+    return (parse_time(deadline) if deadline else pod.terminating_since + grace) + grace + _PATIENCE
 
 
 def mirror(pod: LivePod, context: Context) -> Pass | None:

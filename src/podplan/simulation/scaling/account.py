@@ -1,0 +1,151 @@
+"""What the autoscaler did in one run, and what came of it."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+
+from podplan.autoscaler.health import Backoff
+from podplan.autoscaler.outlook import subject_of
+from podplan.autoscaler.scale_down.evidence import Removal
+from podplan.autoscaler.scale_up.evidence import Increase, Refusal, ScaleUp
+from podplan.autoscaler.templates.daemons import real_daemons
+from podplan.autoscaler.templates.template import add_with_pods
+from podplan.cluster.live_pod import LivePod
+from podplan.cluster.template import Template
+from podplan.objects.node_groups import Late
+from podplan.simulation.symptoms import AddedInVain, Symptom
+
+if TYPE_CHECKING:
+    from podplan.simulation.scaling.cloud import Cloud
+    from podplan.simulation.world import World
+
+
+class Unsettled(NamedTuple):
+    """A Ready node that refuses a pod only for want of something that is yet to settle."""
+
+    node: str
+    late: Late
+
+
+class Decision(NamedTuple):
+    # Seconds since the start.
+    at: float
+    scale_up: ScaleUp
+    despite: Unsettled | None
+
+
+@dataclass(frozen=True)
+class Scaled:
+    """For an outcome."""
+
+    scale_ups: tuple[Increase, ...] = ()
+    # The group of each node that was removed.
+    removed: dict[str, str] = field(default_factory=dict)
+    unremovable: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    # The pods that got a node which came during the run, and the longest that one of them waited, in seconds.
+    pods_helped: int = 0
+    longest_wait: float = 0.0
+
+    def key(self, group_by: str) -> Hashable:
+        if group_by == "placement":
+            return tuple(sorted(self.scale_ups)), frozenset(self.removed), frozenset(self.unremovable.items())
+        return tuple(sorted(self.scale_ups)), tuple(sorted(self.removed.values()))
+
+
+class Account:
+    """Diagnosis reads its lists in a replay."""
+
+    def __init__(self, world: World, cloud: Cloud) -> None:
+        self._world = world
+        self._cloud = cloud
+        self.decisions: list[Decision] = []
+        self.removals: list[Removal] = []
+        self.failures: list[Backoff] = []
+        # The latest for each kind of pod.
+        self.refusals: dict[Template, Refusal] = {}
+        # Whether it stood still at some scan, because too many nodes were unready.
+        self.unhealthy = False
+        self.waits: list[float] = []
+        self._used: set[str] = set()
+
+    def scaled_up(self, scale_up: ScaleUp) -> None:
+        world, chosen = self._world, scale_up.chosen
+        despite = self._unsettled_for(chosen.pods) if chosen else None
+        self.decisions.append(Decision(world.elapsed, scale_up, despite))
+        facts: dict[str, object] = {"reason": "below-minimum"}
+        if chosen:
+            workloads = list(dict.fromkeys(world.roster.workload_of(pod) for pod in chosen.pods))
+            facts = {"reason": "pods-pending", "pods": len(chosen.pods), "workloads": workloads}
+            facts["template"] = chosen.template.source.value
+        if despite:
+            late = despite.late
+            facts |= {"reason": "node-unsettled", "what": late.kind, "key": late.key, "seconds": late.delay}
+        for group, before, after in scale_up.increases:
+            sizes = {"from": before, "to": after}
+            world.record("ScaleUp", f"NodeGroup/{group}", despite.node if despite else "", **sizes, **facts)
+
+    def refused(self, refusal: Refusal) -> None:
+        pod = refusal.pods[0]
+        earlier, self.refusals[pod.template] = self.refusals.get(pod.template), refusal
+        if refusal.message and refusal.message != (earlier and earlier.message):
+            self._world.record("NotTriggerScaleUp", pod.ref, message=refusal.message)
+
+    def placed(self, pod: LivePod) -> None:
+        instance = self._cloud.arrived.get(pod.node)
+        if instance and not pod.is_daemon:
+            self._used.add(pod.node)
+            if wait := self._world.clock.now - max(pod.created, self._world.start.now):
+                self.waits.append(wait)
+
+    def prospects(self) -> dict[int, str]:
+        """By pod id, the node on its way that each waiting pod will really fit."""
+        world, cloud = self._world, self._cloud
+        waiting = [pod for pod in world.state.pods_on("") if not pod.is_daemon]
+        coming = [each.node for each in cloud.booting.values() if each.node]
+        present = world.state.nodes.row_of
+        settling = [each.node for each in cloud.arrived.values() if each.late and each.node and each.name in present]
+        if not waiting or not (coming or settling):
+            return {}
+        state = world.state.fork()
+        state.update_nodes(settling)
+        add_with_pods(state, [(node, tuple(real_daemons(node, state))) for node in coming])
+        rows = np.array([state.nodes.row_of[node.name] for node in settling + coming])
+        found = {}
+        for pod in sorted(waiting, key=_largest_first):
+            fitting = rows[world.start.setup.profile_for(pod.template).feasible(pod.template, state).take(rows)]
+            if len(fitting):
+                found[pod.id] = state.nodes.objects[fitting[0]].name
+                state.update_pod(replace(pod, node=found[pod.id], nominated=""))
+        return found
+
+    def added_in_vain(self, prospects: dict[int, str]) -> list[Symptom]:
+        useful = self._used | set(prospects.values())
+        instances = (*self._cloud.arrived.values(), *self._cloud.booting.values())
+        idle = [each for each in instances if each.for_pods and each.node and each.name not in useful]
+        return [
+            AddedInVain(tuple(each.name for each in idle if each.group.ref == ref), subject=ref, severity="warning")
+            for ref in dict.fromkeys(each.group.ref for each in idle)
+        ]
+
+    def _unsettled_for(self, pods: list[LivePod]) -> Unsettled | None:
+        world = self._world
+        for instance in self._cloud.arrived.values():
+            row = world.state.nodes.row_of.get(instance.name)
+            late = {(each.kind, each.key): each for each in instance.late}
+            for pod in dict.fromkeys(pod.template for pod in pods) if late and row is not None else ():
+                found = world.start.setup.profile_for(pod).rejections(pod, world.state, np.array([row]))
+                subjects = [subject_of(rejection) for rejections in found.values() for rejection in rejections]
+                awaited = [each for key, each in late.items() if key in subjects]
+                if awaited and all(subject in late for subject in subjects):
+                    return Unsettled(instance.name, max(awaited, key=lambda each: each.delay))
+        return None
+
+
+def _largest_first(pod: LivePod) -> tuple[int, int, int]:
+    asked = pod.template.demand.real
+    return -pod.template.priority, -asked.get("cpu", 0), -asked.get("memory", 0)

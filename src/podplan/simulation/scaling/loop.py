@@ -1,0 +1,190 @@
+"""The scan loop. A scan that could decide nothing new is skipped, so a quiet cluster costs nothing."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Hashable
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from podplan.autoscaler.observation import NEVER, Observation, Scan
+from podplan.autoscaler.process import Autoscaler
+from podplan.autoscaler.scale_up.pending import is_marked_unschedulable
+from podplan.autoscaler.setup import AutoscalerSetup
+from podplan.cluster.live_pod import LivePod
+from podplan.objects.node import Node
+from podplan.objects.workloads import DaemonSet
+from podplan.simulation.actor import Actor
+from podplan.simulation.clock import Lane
+from podplan.simulation.scaling.account import Account, Scaled
+from podplan.simulation.scaling.cloud import Cloud
+from podplan.simulation.scaling.shrinking import Shrinking
+from podplan.simulation.symptoms import Symptom
+
+if TYPE_CHECKING:
+    from podplan.simulation.world import World
+
+# Scans fall just after round times, so that they see what happened then instead of racing with it.
+_PHASE = 0.1
+# A group that has timed out this often since the last step is at its longest backoff, and would go on for ever.
+_MOST_TIMEOUTS = 6
+
+
+class Scaling(Actor):
+    def __init__(self, world: World, setup: AutoscalerSetup, *, scale_down: bool, open_ended: bool) -> None:
+        """An `open_ended` run has no time limit, so what would repeat for ever is cut short."""
+        self._world = world
+        self.setup = setup
+        self._open_ended = open_ended
+        self.cloud = Cloud(world, setup)
+        self.account = Account(world, self.cloud)
+        self.autoscaler = Autoscaler(setup, world.choices, world.clock.now)
+        self.shrinking = Shrinking(world, self, scale_down and setup.settings.scale_down_enabled)
+        self._revision = 0
+        self._last_tick = -1
+        self._next_tick: int | None = None
+        self._timeouts: Counter[str] = Counter()
+        self._consulted = False
+        # The effort that the scans took, in the units of a task.
+        self.work = 0
+
+    def resume(self) -> None:
+        self.cloud.resume()
+        # It has been running all along, so it knows the nodes that the first step may take away.
+        self.autoscaler.look(self.observe())
+        below = any(self.cloud.targets[group.name] < group.min_size for group in self.setup.managed)
+        if self.shrinking.enabled or self.cloud.booting or below:
+            self.stir()
+
+    def restart(self) -> None:
+        world = self._world
+        self.shrinking.abort_all()
+        self.autoscaler = Autoscaler(self.setup, world.choices, world.clock.now, self.autoscaler.stays)
+        world.record("AutoscalerRestarted", self.setup.source or "Autoscaler/cluster-autoscaler")
+        self.stir()
+
+    def step_taken(self) -> None:
+        """What had been cut short gets another chance."""
+        if self._timeouts or self.shrinking.forget_repeats():
+            self._timeouts.clear()
+            self.stir()
+
+    def stir(self) -> None:
+        self._scan_at(self._world.clock.now)
+
+    def observe(self) -> Observation:
+        world = self._world
+        parked = sorted({pod_id for berth in world.queue.parked.values() for pod_id in berth.pod_ids})
+        waiting = [pod for pod in filter(None, map(world.state.pods.__getitem__, parked)) if not pod.node]
+        waiting = [pod for pod in waiting if is_marked_unschedulable(pod, world.start.setup)]
+        deleting = self.shrinking.under_way
+        draining = [name for name, each in deleting.items() if each.removal.pods]
+        sizes, allowed = self.cloud.sizes(), world.budgets.allowance
+        return Observation(world.state, world.clock.now, sizes, waiting, deleting, draining, allowed, self._revision)
+
+    @property
+    def watches_time(self) -> bool:
+        return bool(self.shrinking.under_way)
+
+    def pod_changed(self, old: LivePod | None, new: LivePod | None) -> None:
+        self._revision += 1
+        if new and new.node and old and not old.node:
+            self.account.placed(new)
+        if old and not new and old.node in self.shrinking.under_way:
+            self.shrinking.under_way[old.node].pod_gone(old)
+        if self.shrinking.enabled or self._world.queue.parked:
+            self.stir()
+
+    def node_changed(self, old: Node | None, new: Node | None) -> None:
+        if self.shrinking.marking:
+            return
+        self._revision += 1
+        if old and not new and old.name in self._world.lifecycle.lost and old.name not in self.shrinking.under_way:
+            self.cloud.replace_lost(old)
+        self.stir()
+
+    def expects_room_for(self, pod: LivePod) -> bool:
+        return pod.id in self._prospects
+
+    def fingerprint(self) -> Hashable:
+        idle = not (self.shrinking.enabled or self.cloud.booting or self.cloud.arrived or self.account.decisions)
+        return (self._consulted, self._last_tick) if idle else object()
+
+    def symptoms(self) -> list[Symptom]:
+        world = self._world
+        if self._consulted or self.shrinking.enabled:
+            waiting = tuple(dict.fromkeys(world.roster.workload_of(pod) for pod in world.state.pods_on("")))
+            for unknown in self.setup.unknowns:
+                world.unknowns[replace(unknown, subjects=unknown.subjects + waiting)] = None
+        return self.account.added_in_vain(self._prospects) + self.shrinking.symptoms()
+
+    def summary(self) -> Scaled:
+        account = self.account
+        return Scaled(
+            scale_ups=tuple(each for decision in account.decisions for each in decision.scale_up.increases),
+            removed={removal.node: removal.group for removal in account.removals},
+            unremovable=self.shrinking.unremovable(),
+            pods_helped=len(account.waits),
+            longest_wait=round(max(account.waits, default=0.0), 1),
+        )
+
+    @cached_property
+    def _prospects(self) -> dict[int, str]:
+        """For the end of the run."""
+        return self.account.prospects()
+
+    def _scan_at(self, time: float) -> None:
+        if time == NEVER or not self.setup.running:
+            return
+        clock, interval = self._world.clock, self.setup.settings.scan_interval
+        first = self._world.start.now + _PHASE
+        tick = max(self._last_tick + 1, math.ceil(round((time - first) / interval, 5)))
+        if self._next_tick is None or tick < self._next_tick:
+            if self._next_tick is not None:
+                clock.cancel(self._scan)
+            self._next_tick = tick
+            clock.after(first + tick * interval - clock.now, Lane.CLIENT, self._scan)
+
+    def _scan(self, _: None) -> None:
+        assert self._next_tick is not None
+        self._last_tick, self._next_tick = self._next_tick, None
+        if self._open_ended and max(self._timeouts.values(), default=0) >= _MOST_TIMEOUTS:
+            return
+        seen = self.observe()
+        scan = self.autoscaler.scan(seen, scale_down=self.shrinking.active(self._open_ended))
+        if scan.unneeded is not None:
+            self.work += 10 + len(seen.state.nodes) // 2 + 5 * min(len(scan.unneeded), 40)
+        if seen.unschedulable:
+            self.work += 10 + len(seen.unschedulable) + len(seen.state.nodes) // 10
+            self.work += 10 * len(self.setup.managed) if scan.scale_up or scan.refusals else 0
+            self._consulted = True
+            self._world.kinds_read.add(DaemonSet)
+        self._carry_out(scan, seen)
+        self.shrinking.carry_out(scan)
+        # Without a waiting pod or a scale-down, a deadline changes nothing that a later scan could not catch up on.
+        if seen.unschedulable or scan.scale_up or self.cloud.booting or self.shrinking.enabled:
+            self._scan_at(min(scan.scale_up_due, scan.scale_down_due))
+
+    def _carry_out(self, scan: Scan, seen: Observation) -> None:
+        world = self._world
+        for failure in scan.failures:
+            self._timeouts[failure.group] += 1
+            self.account.failures.append(failure)
+            world.record("ScaleUpTimedOut", f"NodeGroup/{failure.group}", backoff=failure.duration)
+        for group, count in scan.abandoned.items():
+            world.record("InstancesGivenUp", f"NodeGroup/{group}", nodes=count)
+            self.cloud.give_up(group, count)
+        if not scan.healthy and seen.unschedulable and not self.account.unhealthy:
+            self.account.unhealthy = True
+            world.record("AutoscalerHalted", self.setup.source or "Autoscaler/cluster-autoscaler")
+        if scan.scale_up is None:
+            for refusal in scan.refusals:
+                self.account.refused(refusal)
+            return
+        self.account.scaled_up(scan.scale_up)
+        for group, before, after in scan.scale_up.increases:
+            self.shrinking.grew(group)
+            self.cloud.grow(group, after - before, for_pods=scan.scale_up.chosen is not None)

@@ -1,0 +1,132 @@
+"""Carries out a scan's scale-down, and notices when nodes only come and go in a circle."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import TYPE_CHECKING
+
+from podplan.autoscaler.observation import Scan
+from podplan.autoscaler.scale_down.evidence import Reason
+from podplan.autoscaler.taints import DELETION_CANDIDATE
+from podplan.objects.policies import PodDisruptionBudget
+from podplan.simulation.controllers.node_lifecycle import with_taints
+from podplan.simulation.scaling.removal import Removing
+from podplan.simulation.symptoms import ScalingLoop, Symptom
+
+if TYPE_CHECKING:
+    from podplan.simulation.scaling.loop import Scaling
+    from podplan.simulation.world import World
+
+# So many rounds of shrinking and growing again, or failed drains of one node, show that it would go on for ever.
+_MOST_REPEATS = 3
+
+
+class Shrinking:
+    def __init__(self, world: World, scaling: Scaling, enabled: bool) -> None:
+        self._world = world
+        self._scaling = scaling
+        self.enabled = enabled
+        self.under_way: dict[str, Removing] = {}
+        # True while it sets its own soft taints, which are no news to the autoscaler.
+        self.marking = False
+        self._marked: dict[str, None] = {}
+        self._shrunk: set[str] = set()
+        # By the ref of the group or node, since the last step.
+        self._repeats: Counter[str] = Counter()
+        self._loops: dict[str, int] = {}
+        if enabled:
+            nodes = world.state.nodes.objects
+            marked = (node for node in nodes if any(each.key == DELETION_CANDIDATE.key for each in node.spec.taints))
+            self._marked = dict.fromkeys(node.name for node in marked)
+
+    def active(self, open_ended: bool) -> bool:
+        return self.enabled and not (open_ended and max(self._repeats.values(), default=0) >= _MOST_REPEATS)
+
+    def carry_out(self, scan: Scan) -> None:
+        world = self._world
+        for removal in scan.removals:
+            utilisation = removal.utilisation
+            world.record(
+                "ScaleDown",
+                f"Node/{removal.node}",
+                removal.node,
+                group=removal.group,
+                pods=len(removal.pods),
+                resource=utilisation.resource,
+                utilisation=round(utilisation.ratio, 3),
+                seconds=round(world.clock.now - removal.unneeded_since, 1),
+            )
+            self.under_way[removal.node] = Removing(removal, world, self._scaling.setup, self._finish)
+        if scan.unneeded is not None:
+            world.kinds_read.add(PodDisruptionBudget)
+            self._mark(scan.unneeded)
+
+    def grew(self, group: str) -> None:
+        if group in self._shrunk:
+            self._shrunk.remove(group)
+            self._repeated(f"NodeGroup/{group}")
+
+    def forget_repeats(self) -> bool:
+        """True if there were any."""
+        had_some = bool(self._repeats)
+        self._repeats.clear()
+        self._shrunk.clear()
+        return had_some
+
+    def abort_all(self) -> None:
+        for removing in list(self.under_way.values()):
+            removing.abort()
+
+    def symptoms(self) -> list[Symptom]:
+        return [ScalingLoop(rounds, subject=ref, severity="warning") for ref, rounds in self._loops.items()]
+
+    def unremovable(self) -> dict[str, tuple[str, ...]]:
+        if not self.enabled:
+            return {}
+        autoscaler, present = self._scaling.autoscaler, self._world.state.nodes.row_of
+        autoscaler.review_nodes(self._scaling.observe())
+        stays = autoscaler.stays
+        return {node: tuple(each.value for each in Reason if each in stays[node]) for node in present if node in stays}
+
+    def _repeated(self, ref: str) -> None:
+        self._repeats[ref] += 1
+        if self._repeats[ref] >= _MOST_REPEATS:
+            self._loops[ref] = self._repeats[ref]
+
+    def _finish(self, removing: Removing, emptied: bool) -> None:
+        world, scaling, removal = self._world, self._scaling, removing.removal
+        present = removal.node in world.state.nodes.row_of
+        if emptied or not present:
+            scaling.cloud.targets[removal.group] -= 1
+            scaling.account.removals.append(removal)
+            self._shrunk.add(removal.group)
+            if present:
+                world.remove_nodes([removal.node])
+        else:
+            world.record("ScaleDownFailed", f"Node/{removal.node}", removal.node)
+            scaling.autoscaler.removal_failed(removal.group, world.clock.now)
+            self._repeated(f"Node/{removal.node}")
+        del self.under_way[removal.node]
+        scaling.stir()
+
+    def _mark(self, unneeded: list[str]) -> None:
+        """The scheduler prefers to keep pods off the nodes that are about to go."""
+        nodes, most = self._world.state.nodes, self._scaling.setup.settings.max_bulk_soft_taint_count
+        wanted = dict.fromkeys(unneeded)
+        self._marked = {name: None for name in self._marked if name in nodes.row_of}
+        stale = [name for name in self._marked if name not in wanted and name not in self.under_way]
+        changes = stale + [name for name in wanted if name not in self._marked]
+        changed = []
+        for name in changes[:most]:
+            if name in wanted:
+                self._marked[name] = None
+                changed.append(with_taints(nodes[name], added=[DELETION_CANDIDATE]))
+            else:
+                del self._marked[name]
+                changed.append(with_taints(nodes[name], removed=[DELETION_CANDIDATE]))
+        if changed:
+            self.marking = True
+            self._world.update_nodes(changed)
+            self.marking = False
+        if len(changes) > most > 0:
+            self._scaling.stir()
