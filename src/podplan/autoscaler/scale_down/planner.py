@@ -1,6 +1,6 @@
 """Scale-down from scan to scan: which nodes are unneeded, since when, and which of them go now."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -17,9 +17,9 @@ from podplan.cluster.choices import Choices
 from podplan.cluster.live_pod import LivePod
 from podplan.objects.node_groups import NodeGroup
 
-# Of the nodes that are already unneeded, only so many have their pods moved again at each scan. The others keep
-# their timers, and are tried when their turn to go comes near.
-_RETRIED_EACH_SCAN = 30
+# With more unneeded nodes than this, a scan moves the pods again only of those that are next to be drained. The
+# others keep their timers, and are tried when their turn comes.
+_ALL_RETRIED = 20
 # How often a node is tried again in an unchanged cluster, if another order of packing might free it.
 _SECOND_CHANCES = 3
 
@@ -47,6 +47,7 @@ class ScaleDownPlanner:
         self._stays = stays
         self._unneeded: dict[str, float] = {}
         self._setbacks: dict[str, _Setback] = {}
+        self._standing: dict[str, tuple[Member, Hashable, _Candidate | None]] = {}
         self._hints: dict[int, str] = {}
         # When the delay after a scale-up, a removal or a failure ends: by group, or under "" for all.
         self._pauses: dict[str, float] = {}
@@ -63,10 +64,9 @@ class ScaleDownPlanner:
         survey = self._survey(seen, census, snapshot)
         candidates = []
         for member in survey.members:
-            stays, utilisation = survey.standing_reasons(member)
-            self._record(member.name, stays)
-            if not stays and member.group and utilisation and not self._is_set_back(member.name, seen, scan):
-                candidates.append(_Candidate(member, member.group, utilisation))
+            candidate = self._as_candidate(member, survey)
+            if candidate and not self._is_set_back(member.name, seen, scan):
+                candidates.append(candidate)
         tried = self._find_unneeded(candidates, survey, seen, scan)
         scan.unneeded = list(self._unneeded)
         ripe = self._ripe(candidates, tried, seen.now, scan)
@@ -95,6 +95,19 @@ class ScaleDownPlanner:
             self._with_terminating = {pod.node for pod in seen.state.all_pods() if pod.terminating}
         return Survey(self._setup, seen, census, snapshot, self._with_terminating)
 
+    def _as_candidate(self, member: Member, survey: Survey) -> _Candidate | None:
+        """Most nodes are as they were at the last scan."""
+        name, marks = member.name, survey.marks(member)
+        known = self._standing.get(name)
+        if known is None or known[0] is not member or known[1] != marks:
+            stays, utilisation = survey.standing_reasons(member)
+            self._record(name, stays)
+            candidate = None
+            if member.group and utilisation and not stays:
+                candidate = _Candidate(member, member.group, utilisation)
+            known = self._standing[name] = (member, marks, candidate)
+        return known[2]
+
     def _record(self, node: str, stays: Iterable[Stay]) -> None:
         latest: dict[Reason, list[Stay]] = {}
         for stay in stays:
@@ -120,11 +133,12 @@ class ScaleDownPlanner:
         ordered = [name for name in before if name in names] + fresh
         ordered.sort(key=lambda name: any(not (pod.is_daemon or pod.is_mirror) for pod in context.state.pods_on(name)))
         destinations = Destinations(self._setup, context.state, survey.closed, self._hints, self._choices)
-        retries, newcomers = _RETRIED_EACH_SCAN + settings.max_scale_down_parallelism, 0
+        retries = len(before) if len(before) <= _ALL_RETRIED else settings.max_drain_parallelism + 1
+        newcomers = 0
         tried: dict[str, list[LivePod]] = {}
         self._unneeded = {}
         for name in ordered:
-            if name in before and len(tried) >= retries:
+            if name in before and retries <= 0:
                 self._unneeded[name] = before[name]
                 continue
             if name not in before and newcomers >= max(2 * settings.max_scale_down_parallelism, 1):
@@ -139,6 +153,7 @@ class ScaleDownPlanner:
             for pod in pods if settings.parallel_drain else ():
                 context.spend(pod)
             newcomers += name not in before
+            retries -= name in before and bool(pods)
             tried[name], self._unneeded[name] = pods, before.get(name, seen.now)
         return tried
 

@@ -1,7 +1,7 @@
 """What holds each node at one scan, short of moving its pods."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from functools import cached_property
 
 from podplan.autoscaler.census import Census, Member
@@ -33,6 +33,11 @@ class Survey:
         self.closed = [*seen.deleting, *snapshot.stand_ins]
         leaving = [each.group for each in census.members if each.name in seen.deleting] if seen.deleting else []
         self._leaving = Counter(group.name for group in leaving if group)
+
+    def marks(self, member: Member) -> Hashable:
+        """A node's standing reasons stay the same for as long as it and these do."""
+        group = member.group
+        return group and (self._seen.sizes[group.name].target <= group.min_size, self._gauge.marks(member))
 
     def standing_reasons(self, member: Member) -> tuple[list[Stay], Utilisation | None]:
         """The reasons that keep a node from being a candidate, and its utilisation if it is managed."""

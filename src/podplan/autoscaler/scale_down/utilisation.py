@@ -1,5 +1,7 @@
 """How full the autoscaler takes a node to be."""
 
+from collections.abc import Hashable
+
 from podplan.autoscaler.census import Member
 from podplan.autoscaler.scale_down.evidence import Utilisation
 from podplan.autoscaler.scale_down.rules.left_behind import overdue_from
@@ -21,6 +23,13 @@ class Gauge:
         self._columns = {
             name: (state.nodes.allocatable(name).tolist(), state.free(name).tolist()) for name in ("cpu", "memory", GPU)
         }
+        self._free = list(zip(*(free for _, free in self._columns.values()), strict=True))
+
+    def marks(self, member: Member) -> Hashable:
+        """What a reading depends on."""
+        if not member.ready or member.name in self._with_terminating:
+            return self._now
+        return self._free[self._state.nodes.row_of[member.name]]
 
     def read(self, member: Member, settings: Settings) -> Utilisation:
         if not member.ready:

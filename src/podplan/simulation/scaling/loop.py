@@ -156,7 +156,7 @@ class Scaling(Actor):
         seen = self.observe()
         scan = self.autoscaler.scan(seen, scale_down=self.shrinking.active(self._open_ended))
         if scan.unneeded is not None:
-            self.work += 10 + len(seen.state.nodes) // 2 + 5 * min(len(scan.unneeded), 40)
+            self.work += 10 + len(seen.state.nodes) // 10 + 10 * min(len(scan.unneeded), 20)
         if seen.unschedulable:
             self.work += 10 + len(seen.unschedulable) + len(seen.state.nodes) // 10
             self.work += 10 * len(self.setup.managed) if scan.scale_up or scan.refusals else 0

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from podplan.autoscaler.observation import Scan
 from podplan.autoscaler.scale_down.evidence import Reason
 from podplan.autoscaler.taints import DELETION_CANDIDATE
+from podplan.objects.caveats import Unknown
 from podplan.objects.policies import PodDisruptionBudget
 from podplan.simulation.controllers.node_lifecycle import with_taints
 from podplan.simulation.scaling.removal import Removing
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
 
 # So many rounds of shrinking and growing again, or failed drains of one node, show that it would go on for ever.
 _MOST_REPEATS = 3
+# Drains go one by one, so following all of them on a large and idle cluster would take minutes.
+_MOST_DRAINS = 100
 
 
 class Shrinking:
@@ -33,6 +36,7 @@ class Shrinking:
         self._shrunk: set[str] = set()
         # By the ref of the group or node, since the last step.
         self._repeats: Counter[str] = Counter()
+        self._drains = 0
         self._loops: dict[str, int] = {}
         if enabled:
             nodes = world.state.nodes.objects
@@ -40,11 +44,18 @@ class Shrinking:
             self._marked = dict.fromkeys(node.name for node in marked)
 
     def active(self, open_ended: bool) -> bool:
-        return self.enabled and not (open_ended and max(self._repeats.values(), default=0) >= _MOST_REPEATS)
+        if not (self.enabled and open_ended):
+            return self.enabled
+        if self._drains >= _MOST_DRAINS:
+            summary = f"Scale-down was followed for its first {_MOST_DRAINS} drains; it may remove more nodes."
+            self._world.unknowns[Unknown(summary, remedy="Set a time limit with --for, such as --for 12h.")] = None
+            return False
+        return max(self._repeats.values(), default=0) < _MOST_REPEATS
 
     def carry_out(self, scan: Scan) -> None:
         world = self._world
         for removal in scan.removals:
+            self._drains += bool(removal.pods)
             utilisation = removal.utilisation
             world.record(
                 "ScaleDown",
