@@ -47,7 +47,7 @@ class Judge:
         found = [*world.symptoms, *(symptom for actor in list(world.actors) for symptom in actor.symptoms())]
         for workload in self.workloads():
             pods = _live(world.roster, workload, world.state)
-            found += self._shortfalls(workload, pods) + self._losses(workload, pods) + self._flaws(workload, pods)
+            found += self._shortfalls(workload, pods) + self._losses(workload, pods) + self.flaws(workload)
         return found + self._preemptions()
 
     def _shortfalls(self, workload: str, pods: list[LivePod]) -> list[Symptom]:
@@ -82,7 +82,9 @@ class Judge:
         family = [world.roster.controllers.get(ref) for ref in world.roster.family(workload)]
         refusal = next((each.refusal for each in family if each and each.refusal), None)
         if uncreated and (refusal or not pending):
-            found.append(PodsUncreated(uncreated, refusal, blocker.id if blocker else None, subject=workload, severity=severity))
+            found.append(
+                PodsUncreated(uncreated, refusal, blocker.id if blocker else None, subject=workload, severity=severity)
+            )
         return found
 
     def _losses(self, workload: str, pods: list[LivePod]) -> list[Symptom]:
@@ -121,8 +123,9 @@ class Judge:
             )
         ]
 
-    def _flaws(self, workload: str, pods: list[LivePod]) -> list[Symptom]:
+    def flaws(self, workload: str) -> list[Symptom]:
         world, start = self._world, self._world.start
+        pods = _live(world.roster, workload, world.state)
         if not pods or workload.startswith(("Job/", "CronJob/")):
             return []
         profile = start.setup.profile_for(pods[-1].template)

@@ -49,10 +49,10 @@ class FileReader:
 
     def finish(self) -> Inventory:
         inventory = self._collector.finish()
-        for partial in self._partials:
+        if self._partials:
             from podplan.sources.text import merge_partial
 
-            merge_partial(inventory, partial)
+            merge_partial(inventory, *self._partials)
         return inventory
 
     def _read_file(self, blob: Blob, data: Buffer) -> bool:

@@ -85,9 +85,10 @@ class Account:
         if despite:
             late = despite.late
             facts |= {"reason": "node-unsettled", "what": late.kind, "key": late.key, "seconds": late.delay}
+            facts["unsettled"] = despite.node
         for group, before, after in scale_up.increases:
             sizes = {"from": before, "to": after}
-            world.record("ScaleUp", f"NodeGroup/{group}", despite.node if despite else "", **sizes, **facts)
+            world.record("ScaleUp", f"NodeGroup/{group}", "", **sizes, **facts)
 
     def refused(self, refusal: Refusal) -> None:
         pod = refusal.pods[0]

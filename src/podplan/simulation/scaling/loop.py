@@ -38,6 +38,7 @@ class Scaling(Actor):
         """An `open_ended` run has no time limit, so what would repeat for ever is cut short."""
         self._world = world
         self.setup = setup
+        self._ref = setup.source or "Deployment/kube-system/cluster-autoscaler"
         self._open_ended = open_ended
         self.cloud = Cloud(world, setup)
         self.account = Account(world, self.cloud)
@@ -63,7 +64,7 @@ class Scaling(Actor):
         world = self._world
         self.shrinking.abort_all()
         self.autoscaler = Autoscaler(self.setup, world.choices, world.clock.now, self.autoscaler.stays)
-        world.record("AutoscalerRestarted", self.setup.source or "Autoscaler/cluster-autoscaler")
+        world.record("AutoscalerRestarted", self._ref)
         self.stir()
 
     def step_taken(self) -> None:
@@ -179,7 +180,8 @@ class Scaling(Actor):
             self.cloud.give_up(group, count)
         if not scan.healthy and seen.unschedulable and not self.account.unhealthy:
             self.account.unhealthy = True
-            world.record("AutoscalerHalted", self.setup.source or "Autoscaler/cluster-autoscaler")
+            census = self.autoscaler.view(seen).census
+            world.record("AutoscalerHalted", self._ref, ready=len(census.total.ready), nodes=len(census.members))
         if scan.scale_up is None:
             for refusal in scan.refusals:
                 self.account.refused(refusal)
