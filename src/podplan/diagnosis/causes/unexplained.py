@@ -1,0 +1,16 @@
+"""A symptom that no cause accounts for is reported as such. The nearest cause would mislead."""
+
+from typing import ClassVar
+
+from podplan.diagnosis.model import Cause
+from podplan.simulation.symptoms import Symptom
+
+
+class Unexplained(Cause, frozen=True):
+    id: ClassVar[str] = "unexplained"
+
+    symptom: Symptom
+
+
+class ExpectationNotMet(Unexplained, frozen=True):
+    id: ClassVar[str] = "expectation-failed"

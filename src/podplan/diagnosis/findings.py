@@ -1,0 +1,113 @@
+"""From symptoms to findings: one for each subject and cause, roots first."""
+
+from collections.abc import Callable
+from functools import cache
+
+from podplan.cluster.state import ClusterState
+from podplan.diagnosis.causes import DETECTORS
+from podplan.diagnosis.causes.unexplained import ExpectationNotMet, Unexplained
+from podplan.diagnosis.model import Certainty, Finding, Link
+from podplan.diagnosis.scene import Scene
+from podplan.scheduler.reconstruction import reconstruct
+from podplan.simulation.explorer import Exploration, Sighting
+from podplan.simulation.symptoms import SEVERITY_RANK, ExpectationFailed, PiledUp, PreferenceBroken, Skewed, Symptom
+
+# Beyond this many symptoms of one kind, the rest are listed without a search for their causes.
+_MOST_DIAGNOSED = 300
+# A replay keeps the decisions on this many of the youngest pods of each symptom.
+_DECISIONS_KEPT = 8
+
+
+class Findings:
+    def __init__(self) -> None:
+        self._found: dict[tuple[str, str], Finding] = {}
+
+    def add(self, symptom: Symptom, links: list[Link], certainty: Certainty, replay: str | None) -> None:
+        if not links:
+            kind = ExpectationNotMet if isinstance(symptom, ExpectationFailed) else Unexplained
+            links = [Link(kind(symptom, subject=symptom.subject))]
+        for link in links:
+            self._merge(link, symptom, certainty, replay)
+
+    def in_order(self) -> list[Finding]:
+        """The gravest chains first, and within a chain the root first."""
+        ordered: dict[Finding, None] = {}
+
+        def visit(finding: Finding, path: tuple[Finding, ...]) -> None:
+            for cause in finding.caused_by:
+                if cause not in ordered and cause not in path:
+                    visit(cause, (*path, finding))
+            ordered[finding] = None
+
+        for finding in sorted(self._found.values(), key=_gravity, reverse=True):
+            visit(finding, ())
+        return list(ordered)
+
+    def _merge(self, link: Link, symptom: Symptom, certainty: Certainty, replay: str | None) -> Finding:
+        seen = Finding(
+            link.cause, symptom.severity, certainty, place=link.place, replay=replay, doubtful=symptom.doubtful
+        )
+        finding = self._found.setdefault((link.cause.id, link.cause.subject), seen)
+        if _gravity(seen) > _gravity(finding):
+            finding.cause, finding.place, finding.replay = seen.cause, seen.place, seen.replay
+            finding.severity, finding.certainty, finding.doubtful = seen.severity, seen.certainty, seen.doubtful
+        if all(each.key != symptom.key for each in finding.symptoms):
+            finding.symptoms.append(symptom)
+            finding.symptoms.sort(key=lambda each: -SEVERITY_RANK[each.severity])
+        finding.remedies += [remedy for remedy in link.remedies if remedy not in finding.remedies]
+        for inner in link.because:
+            cause = self._merge(inner, symptom, certainty, replay)
+            if cause is not finding and cause not in finding.caused_by:
+                finding.caused_by.append(cause)
+        return finding
+
+
+def detect(symptom: Symptom, scene: Scene) -> list[Link]:
+    detector = DETECTORS.get(type(symptom))
+    return detector(symptom, scene) if detector else []
+
+
+def diagnose(exploration: Exploration) -> list[Finding]:
+    findings = Findings()
+    by_run: dict[str, list[Sighting]] = {}
+    for sighting in exploration.sightings:
+        by_run.setdefault(sighting.token, []).append(sighting)
+    for token, sightings in by_run.items():
+        scene = Scene(exploration.rehearsal, exploration.world(token), _decisions(exploration, token, sightings))
+        looked_at: dict[type[Symptom], int] = {}
+        for sighting in sightings:
+            symptom = sighting.symptom
+            looked_at[type(symptom)] = looked_at.get(type(symptom), 0) + 1
+            links = detect(symptom, scene) if looked_at[type(symptom)] <= _MOST_DIAGNOSED else []
+            findings.add(symptom, links, _certainty(sighting, exploration), token)
+    return findings.in_order()
+
+
+def _decisions(exploration: Exploration, token: str, sightings: list[Sighting]) -> Callable[[int], ClusterState | None]:
+    """The run is replayed, once, only if a detector asks how a pod was placed."""
+    start = exploration.rehearsal.start
+    symptoms = [each.symptom for each in sightings if isinstance(each.symptom, PiledUp | Skewed | PreferenceBroken)]
+    watched = {pod_id for symptom in symptoms[:_MOST_DIAGNOSED] for pod_id in symptom.pod_ids[-_DECISIONS_KEPT:]}
+
+    @cache
+    def replayed() -> dict[int, ClusterState]:
+        return exploration.rehearsal.replay(token, watched).decisions
+
+    def state_before(pod_id: int) -> ClusterState | None:
+        found = start.state.pods[pod_id] if pod_id < len(start.state.pods) else None
+        if found and found.node:
+            return next(reconstruct([found], start.setup, start.state))[1].state
+        return replayed().get(pod_id) if pod_id in watched else None
+
+    return state_before
+
+
+def _certainty(sighting: Sighting, exploration: Exploration) -> Certainty:
+    if sighting.runs < exploration.runs or sighting.symptom.doubtful:
+        return "possible"
+    was_so = sighting.symptom.severity == "info" or exploration.rehearsal.judges_whole_cluster
+    return "happening" if was_so else "certain"
+
+
+def _gravity(finding: Finding) -> tuple[int, bool, bool]:
+    return SEVERITY_RANK[finding.severity], not finding.doubtful, finding.certainty != "possible"

@@ -1,0 +1,43 @@
+"""What a detector may look at."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from podplan.cluster.live_pod import LivePod
+from podplan.cluster.state import ClusterState
+from podplan.objects.workloads import Workload
+from podplan.scheduler.assessment import Assessment, assess
+from podplan.simulation.controllers.base import WorkloadController
+from podplan.simulation.rehearsal import Rehearsal
+from podplan.simulation.world import World
+
+
+@dataclass
+class Scene:
+    """The end of one run. For `explain` it is the cluster as it stands, and the rehearsal has no steps."""
+
+    rehearsal: Rehearsal
+    world: World
+    # From a pod's id to the state just before it was placed; None where that is not known.
+    state_before: Callable[[int], ClusterState | None]
+
+    @property
+    def state(self) -> ClusterState:
+        return self.world.state
+
+    def pod(self, pod_id: int) -> LivePod:
+        pod = self.state.pods[pod_id]
+        assert pod is not None
+        return pod
+
+    def workload_of(self, pod: LivePod) -> str:
+        return self.world.roster.workload_of(pod)
+
+    def workload(self, ref: str) -> Workload | None:
+        """The object as it is at the end of the run, if the input has it."""
+        controller = self.world.roster.controllers.get(ref)
+        return controller.workload if isinstance(controller, WorkloadController) else None
+
+    def assess(self, pod: LivePod, state: ClusterState | None = None) -> Assessment:
+        """`pod` must not be on a node of that state."""
+        return assess(pod, self.world.start.setup, state or self.state, preemption=False)
