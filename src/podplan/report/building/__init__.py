@@ -1,0 +1,1 @@
+"""From typed evidence to the result model."""

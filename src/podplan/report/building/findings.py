@@ -1,0 +1,42 @@
+"""Findings and caveats as the result shows them."""
+
+from collections.abc import Iterable, Sequence
+
+from podplan.diagnosis import model as diagnosis
+from podplan.objects.caveats import Unknown
+from podplan.report.model import Finding, Source
+from podplan.report.wording.causes import describe_cause
+from podplan.report.wording.phrases import sentence
+from podplan.report.wording.symptoms import describe_symptom
+
+
+def reported_findings(findings: Sequence[diagnosis.Finding]) -> list[Finding]:
+    position = {finding: index for index, finding in enumerate(findings)}
+    return [
+        Finding(
+            cause=finding.cause.id,
+            severity=finding.severity,
+            certainty=finding.certainty,
+            subject=finding.cause.subject,
+            summary=describe_cause(finding.cause),
+            effects=list(dict.fromkeys(sentence(describe_symptom(each)) for each in finding.symptoms)),
+            source=_source(finding.place),
+            caused_by=[position[each] for each in finding.caused_by if each in position],
+            replay=finding.replay,
+        )
+        for finding in findings
+    ]
+
+
+def merged_unknowns(unknowns: Iterable[Unknown]) -> list[Unknown]:
+    """Those that differ only in their subjects become one."""
+    subjects: dict[tuple[str, str | None], dict[str, None]] = {}
+    for unknown in unknowns:
+        subjects.setdefault((unknown.summary, unknown.remedy), {}).update(dict.fromkeys(unknown.subjects))
+    return [Unknown(summary, tuple(named), remedy) for (summary, remedy), named in subjects.items()]
+
+
+def _source(place: diagnosis.Place | None) -> Source | None:
+    if place is None or place.origin is None or place.origin.file == "<cluster>":
+        return None
+    return Source(file=place.origin.file, line=place.origin.line(place.path))

@@ -1,0 +1,110 @@
+"""One pod's explanation."""
+
+import re
+
+from podplan.cluster.live_pod import LivePod
+from podplan.cluster.state import ClusterState
+from podplan.objects.meta import find_condition
+from podplan.report.model import NodeVerdict, PodExplanation, Preemption, Rejection
+from podplan.report.wording.decisions import node_summary, placed_summary, unplaced_summary
+from podplan.report.wording.rejections import detail
+from podplan.scheduler import evidence
+from podplan.scheduler.assessment import Assessment
+from podplan.scheduler.cycle import nodes_sought
+from podplan.scheduler.profile import SchedulerSetup
+from podplan.scheduler.reconstruction import Reconstruction, decisive_plugin
+
+
+class PodReporter:
+    def __init__(self, setup: SchedulerSetup, state: ClusterState, asked_node: str | None) -> None:
+        self._setup = setup
+        self._state = state
+        self._asked_node = asked_node
+        inferred = [each.summary for each in state.inventory.assumptions if each.summary.startswith("About ")]
+        self._approximate = {name for text in inferred for name in re.findall(r" on (\S+),", text)}
+        # Replicas share their assessment's tables, and so can their reports.
+        self._verdicts: dict[int, tuple[Assessment, list[NodeVerdict]]] = {}
+
+    def unplaced(self, assessment: Assessment) -> PodExplanation:
+        preemption, pod = assessment.preemption, assessment.pod
+        explanation = self._explanation(assessment, unplaced_summary(assessment))
+        explanation.decided_by = decisive_plugin(assessment)
+        explanation.preemption = preemption and Preemption(
+            node=preemption.node, victims=[v.key for v in preemption.victims]
+        )
+        if pod.template.spec.scheduling_gates and self._state.release.scheduling_gates:
+            gates = ", ".join(gate.name for gate in pod.template.spec.scheduling_gates)
+            explanation.summary = (
+                f"{pod.key} is held by its scheduling gate {gates}. Once that is lifted: {explanation.summary}"
+            )
+        if contradiction := _contradiction(pod, assessment.message):
+            explanation.notes.append(contradiction)
+        return explanation
+
+    def placed(self, pod: LivePod, then: Reconstruction) -> PodExplanation:
+        explanation = self._explanation(then.as_now, placed_summary(pod.key, then))
+        explanation.node, explanation.decided_by = pod.node, then.deciding_plugin
+        explanation.notes.append("This is a reconstruction: the pod and all younger pods were taken off their nodes.")
+        if then.without_image is not then.as_now and pod.node in then.as_now.scores:
+            explanation.notes.append(
+                f"The pod may have brought its image to {pod.node}. "
+                f"Without that copy the node's total is {then.without_image.total(pod.node)}."
+            )
+        return explanation
+
+    def _explanation(self, assessment: Assessment, summary: str) -> PodExplanation:
+        if self._asked_node:
+            summary = node_summary(assessment, self._asked_node, approximate=self._asked_node in self._approximate)
+        if id(assessment.scores) not in self._verdicts:
+            self._verdicts[id(assessment.scores)] = (assessment, self._node_verdicts(assessment))
+        count = len(self._state.nodes)
+        sought = nodes_sought(count, self._setup.profile_for(assessment.pod.template).percentage_of_nodes)
+        sampling = (
+            f"The real scheduler scores only the first {sought} fitting nodes that it finds, so it may miss the best."
+        )
+        return PodExplanation(
+            pod=assessment.pod.key,
+            summary=summary,
+            best=assessment.best,
+            nodes=self._verdicts[id(assessment.scores)][1],
+            message=assessment.message,
+            notes=[sampling] if len(assessment.scores) > sought else [],
+        )
+
+    def _node_verdicts(self, assessment: Assessment) -> list[NodeVerdict]:
+        fitting = [
+            NodeVerdict(
+                name=name, feasible=True, total=sum(scores.values()), scores={p: s for p, s in scores.items() if s}
+            )
+            for name, scores in assessment.scores.items()
+        ]
+        rejected = [
+            NodeVerdict(name=name, feasible=False, rejections=[self._rejection(each, name) for each in found])
+            for name, found in sorted(assessment.rejections.items(), key=lambda item: distance(item[1]))
+        ]
+        return sorted(fitting, key=lambda node: -(node.total or 0)) + rejected
+
+    def _rejection(self, rejection: evidence.Rejection, node: str) -> Rejection:
+        words = detail(rejection, approximate=node in self._approximate)
+        return Rejection(plugin=rejection.plugin, reason=rejection.reason, detail=words)
+
+
+def distance(rejections: list[evidence.Rejection]) -> tuple[int, int, float]:
+    """How far a node is from fitting: what no eviction mends counts most, then the number of reasons, then the gap."""
+    reasons = [each for each in rejections if each.evidence]
+    short = [each.evidence for each in reasons if isinstance(each.evidence, evidence.Shortfall)]
+    gap = max(((each.needed - each.free) / max(each.needed, 1) for each in short), default=1.0)
+    return sum(not each.resolvable for each in reasons), len(reasons), gap
+
+
+def _contradiction(pod: LivePod, ours: str | None) -> str | None:
+    condition = pod.found and find_condition(pod.found.status.conditions, "PodScheduled")
+    if not condition or condition.reason != "Unschedulable" or not condition.message:
+        return None
+    recorded = re.split(r"\.+(?:\s|$)", condition.message)[0]
+    if ours is not None and re.split(r"\.+(?:\s|$)", ours)[0] == recorded:
+        return None
+    return (
+        f'The scheduler recorded something else: "{recorded}." Either the cluster has changed since, '
+        "or the input, the version or the scheduler's configuration is not the real one."
+    )

@@ -1,0 +1,31 @@
+"""The autoscaler's part of a pod's explanation."""
+
+from podplan.autoscaler.outlook import GroupOutlook, Outlook
+from podplan.objects.versions import Version
+from podplan.report.model import GroupVerdict, NodeDifference, ScaleUpOutlook
+from podplan.report.wording.outlook import group_summary, outlook_summary
+
+
+def scale_up_outlook(outlook: Outlook, release: Version) -> ScaleUpOutlook:
+    """Groups that grow come first, then those whose real node would do."""
+    groups = sorted(outlook.groups, key=lambda each: (not each.verdict.fits, bool(each.real_rejections)))
+    return ScaleUpOutlook(
+        summary=outlook_summary(outlook, release),
+        groups=[_group(each, release) for each in groups],
+        message=outlook.message,
+    )
+
+
+def _group(outlook: GroupOutlook, release: Version) -> GroupVerdict:
+    verdict, deciding = outlook.verdict, outlook.deciding
+    return GroupVerdict(
+        name=verdict.group.name,
+        fits=verdict.fits,
+        reasons=list(verdict.reasons),
+        summary=group_summary(outlook, release),
+        template_from=verdict.template.source.value if verdict.template else None,
+        differences=[
+            NodeDifference(kind=each.aspect, key=each.key, template=each.first, real=each.second, decides=each in deciding)
+            for each in sorted(outlook.differences, key=lambda each: each not in deciding)
+        ],
+    )

@@ -1,0 +1,68 @@
+"""A rehearsal's result."""
+
+from collections.abc import Sequence
+
+from podplan.diagnosis.model import Finding
+from podplan.diagnosis.verdict import verdict_of
+from podplan.objects.caveats import Assumption, Unknown
+from podplan.report.building.findings import reported_findings
+from podplan.report.model import Event, Outcome, Placement, Simulation
+from podplan.report.picture import Picture
+from podplan.report.wording.headline import headline
+from podplan.report.wording.phrases import sentence
+from podplan.report.wording.steps import event_detail
+from podplan.report.wording.symptoms import describe_symptom
+from podplan.simulation.explorer import Exploration, Group
+from podplan.simulation.start import Census
+
+
+def simulation_result(
+    exploration: Exploration, findings: Sequence[Finding], assumptions: list[Assumption], unknowns: list[Unknown]
+) -> Simulation:
+    start, worst, groups = exploration.rehearsal.start, exploration.worst, exploration.groups
+    world = exploration.world(worst.token)
+    unchanged: Placement = {}
+    if exploration.group_by == "placement":
+        unchanged = {workload: start.census(workload).placement for workload in start.roster.workloads()}
+    touched = list(world.availability.ready)
+    verdict = verdict_of(findings, unknowns)
+    return Simulation(
+        kubernetes_version=str(start.facts.release.version),
+        summary=headline(exploration, findings, unknowns, verdict),
+        verdict=verdict,
+        runs=exploration.runs,
+        exhaustive=exploration.exhaustive,
+        outcomes=[_outcome(group, exploration.runs, unchanged) for group in groups],
+        timeline=[Event(e.at, e.event, e.subject, e.node or None, event_detail(e)) for e in world.timeline],
+        findings=reported_findings(findings),
+        assumptions=assumptions,
+        unknowns=unknowns,
+        _picture=Picture(
+            before=start.state,
+            after=world.state,
+            placement_before={workload: _with_pending(start.census(workload)) for workload in touched},
+            placement_after={w: _with_pending(Census.of(world.roster.pods_of(w, world.state))) for w in touched},
+            worst=next(index for index, group in enumerate(groups) if group.outcome is worst),
+            searched=exploration.searched,
+        ),
+    )
+
+
+def _outcome(group: Group, runs: int, unchanged: Placement) -> Outcome:
+    outcome = group.outcome
+    return Outcome(
+        share=round(group.runs / runs, 6),
+        replay=outcome.token,
+        problems=[sentence(describe_symptom(each)) for each in outcome.symptoms if each.severity != "info"],
+        placement={
+            name: dict(sorted(nodes.items())) for name, nodes in (unchanged | outcome.placement).items() if nodes
+        },
+        pending=outcome.pending,
+        min_ready=outcome.min_ready,
+        drained=outcome.drained,
+        stopped_by=outcome.stopped_by,
+    )
+
+
+def _with_pending(census: Census) -> dict[str, int]:
+    return census.placement | ({"": census.pending} if census.pending else {})

@@ -1,0 +1,150 @@
+"""The results, as the Python API returns them and as JSON shows them. These names are public and stay."""
+
+from typing import Any, Literal
+
+import msgspec
+from msgspec import UNSET, Struct, UnsetType, field
+
+from podplan.objects.caveats import Assumption, Unknown
+
+Placement = dict[str, dict[str, int]]
+
+
+class Part(Struct, rename="camel", kw_only=True):
+    pass
+
+
+class Source(Part, kw_only=True):
+    file: str
+    line: int | None
+
+
+class Fix(Part, kw_only=True):
+    summary: str
+    verified: bool
+    # A unified diff against the user's files, or a shell command, or both.
+    patch: str | None = None
+    command: str | None = None
+    trade_offs: list[str] = []
+
+
+class Finding(Part, kw_only=True):
+    cause: str
+    severity: Literal["error", "warning", "info"]
+    certainty: Literal["happening", "certain", "possible"]
+    subject: str
+    summary: str
+    # What it leads to.
+    effects: list[str] = []
+    source: Source | None = None
+    caused_by: list[int] = []
+    replay: str | None = None
+    fixes: list[Fix] = []
+
+
+class Result(Part, kw_only=True):
+    api_version: str = "podplan/v1"
+    kind: str
+    kubernetes_version: str
+    # The answer in one sentence.
+    summary: str
+    findings: list[Finding] = []
+    assumptions: list[Assumption] = []
+    unknowns: list[Unknown] = []
+    # A `Picture`, for the renderers that draw the cluster. It is private, and not part of the JSON.
+    _picture: Any | UnsetType = field(default=UNSET, name="_picture")
+
+    def to_dict(self) -> dict[str, Any]:
+        """The result as `-o json` prints it."""
+        return dict(msgspec.json.decode(self.to_json()))
+
+    def to_json(self) -> bytes:
+        return msgspec.json.encode(msgspec.structs.replace(self, _picture=UNSET))
+
+
+class Rejection(Part, kw_only=True):
+    plugin: str
+    reason: str
+    detail: str
+
+
+class NodeVerdict(Part, kw_only=True, omit_defaults=True):
+    name: str
+    feasible: bool
+    total: int | None = None
+    scores: dict[str, int] | None = None
+    rejections: list[Rejection] | None = None
+
+
+class Preemption(Part, kw_only=True):
+    node: str
+    victims: list[str]
+
+
+class GroupVerdict(Part, kw_only=True):
+    name: str
+    fits: bool
+    reasons: list[str]
+
+
+class ScaleUpOutlook(Part, kw_only=True):
+    groups: list[GroupVerdict]
+    message: str | None
+
+
+class PodExplanation(Part, kw_only=True):
+    pod: str
+    summary: str
+    # The node that it is on. If set, all below is a reconstruction.
+    node: str | None = None
+    best: list[str]
+    decided_by: str | None = None
+    # Fitting nodes by falling total, then rejected ones, the closest first.
+    nodes: list[NodeVerdict]
+    message: str | None = None
+    preemption: Preemption | None = None
+    scale_up: ScaleUpOutlook | None = None
+    notes: list[str] = []
+
+
+class Explanation(Result, kw_only=True):
+    kind: str = "Explanation"
+    pods: list[PodExplanation]
+
+
+class ScaleUp(Part, kw_only=True):
+    group: str
+    from_: int = field(name="from")
+    to: int
+
+
+class Outcome(Part, kw_only=True):
+    share: float
+    replay: str
+    # What goes wrong in it, if anything.
+    problems: list[str]
+    placement: Placement
+    pending: dict[str, int]
+    min_ready: dict[str, int]
+    drained: bool | None
+    stopped_by: Literal["refusal", "blocked"] | None
+    scale_ups: list[ScaleUp] = []
+    removed_nodes: list[str] = []
+    unremovable: dict[str, list[str]] = {}
+
+
+class Event(Struct, gc=False):
+    at: float
+    event: str
+    subject: str
+    node: str | None
+    detail: str | None
+
+
+class Simulation(Result, kw_only=True):
+    kind: str = "Simulation"
+    verdict: Literal["safe", "risky", "unknown", "unsafe"]
+    runs: int
+    exhaustive: bool
+    outcomes: list[Outcome]
+    timeline: list[Event]

@@ -1,0 +1,29 @@
+"""What the drawing renderers need beyond the JSON: the nodes, and the worst run before and after."""
+
+from dataclasses import dataclass, field
+
+from podplan.cluster.state import ClusterState
+from podplan.report.model import Placement, Result
+
+
+@dataclass
+class Picture:
+    before: ClusterState
+    after: ClusterState
+    # For each workload that the worst run touched: pods by node, with "" for Pending ones.
+    placement_before: Placement = field(default_factory=dict)
+    placement_after: Placement = field(default_factory=dict)
+    # The worst outcome's place in `outcomes`.
+    worst: int = 0
+    searched: int = 0
+    # The node that `explain --node` asks about.
+    asked_node: str | None = None
+
+    def zone_of(self, node: str) -> str:
+        tables = (state.nodes for state in (self.after, self.before) if node in state.nodes.row_of)
+        return next((table[node].zone for table in tables), "")
+
+
+def picture_of(result: Result) -> Picture:
+    picture: Picture = result._picture  # type: ignore[assignment]
+    return picture

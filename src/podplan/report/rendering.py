@@ -1,0 +1,23 @@
+"""Picks the renderer. Each is imported only when it is asked for."""
+
+import msgspec
+
+from podplan.objects.errors import InputError
+from podplan.report.model import Result
+
+
+def render(result: Result, output: str, *, colour: bool = False, width: int = 120) -> bytes:
+    match output:
+        case "json":
+            return msgspec.json.format(result.to_json(), indent=2) + b"\n"
+        case "yaml":
+            import yaml
+
+            dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
+            return str(yaml.dump(result.to_dict(), Dumper=dumper, sort_keys=False, width=2**20)).encode()
+        case "text" | "wide":
+            from podplan.report.text import render_text
+            from podplan.report.text.page import Page
+
+            return render_text(result, Page(colour=colour, width=width, wide=output == "wide")).encode(errors="replace")
+    raise InputError(f"-o {output} is not a format")

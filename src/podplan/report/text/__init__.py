@@ -1,0 +1,27 @@
+"""For the terminal: the answer first, then the evidence, then the fix."""
+
+from podplan.report.model import Explanation, Result, Simulation
+from podplan.report.text.caveats import write_caveats
+from podplan.report.text.explanation import write_explanation
+from podplan.report.text.findings import write_findings
+from podplan.report.text.page import Page
+from podplan.report.text.simulation import write_simulation
+
+
+def render_text(result: Result, page: Page) -> str:
+    return render_answer(result, page) + render_advice(result, page)
+
+
+def render_answer(result: Result, page: Page) -> str:
+    """The part that does not wait for fixes to be verified."""
+    if isinstance(result, Explanation):
+        write_explanation(result, page)
+    elif isinstance(result, Simulation):
+        write_simulation(result, page)
+    return page.take()
+
+
+def render_advice(result: Result, page: Page) -> str:
+    write_findings(result.findings, page)
+    write_caveats(result, page)
+    return page.take()

@@ -1,0 +1,27 @@
+"""What the answer could not know, and what it took for granted."""
+
+from podplan.objects.kinds import KINDS
+from podplan.report.model import Result
+from podplan.report.text.page import Page
+from podplan.report.wording.phrases import listed, named
+
+_MOST_UNKNOWNS, _MOST_ASSUMPTIONS = 6, 5
+
+
+def write_caveats(result: Result, page: Page) -> None:
+    if result.unknowns:
+        page.heading("Unknown")
+        for unknown in result.unknowns[: page.most(_MOST_UNKNOWNS)]:
+            subjects = [
+                named(each) for each in unknown.subjects if each not in KINDS and named(each) not in unknown.summary
+            ]
+            page.paragraph(unknown.summary + (f" ({listed(subjects)})" if subjects else ""), bullet="? ")
+            if unknown.remedy:
+                page.line((unknown.remedy, "cyan"), indent=4)
+        page.left_out(len(result.unknowns), _MOST_UNKNOWNS, "unknowns")
+    if result.assumptions:
+        page.gap()
+        for index, assumption in enumerate(result.assumptions[: page.most(_MOST_ASSUMPTIONS)]):
+            option = f" ({assumption.option})" if assumption.option else ""
+            page.paragraph(assumption.summary.rstrip(".") + option, 0, "dim", "         " if index else "Assumed: ")
+        page.left_out(len(result.assumptions), _MOST_ASSUMPTIONS, "assumptions", indent=9)

@@ -1,0 +1,69 @@
+"""The autoscaler in the text output: each group's answer to a pod, and the nodes that come, go and stay."""
+
+from podplan.objects.quantity import amount
+from podplan.report.model import GroupVerdict, NodeDifference, Outcome, ScaleUpOutlook
+from podplan.report.text.page import Cell, Page
+from podplan.report.wording.phrases import counted, listed, quantity
+from podplan.report.wording.scaling import STAY_REASONS, waiting
+
+_MOST_GROUPS, _MOST_DIFFERENCES, _MOST_KINDS_OF_STAY = 6, 5, 6
+
+
+def write_outlook(outlook: ScaleUpOutlook, page: Page) -> None:
+    if not outlook.groups:
+        return
+    page.heading("Node groups")
+    for group in outlook.groups[: page.most(_MOST_GROUPS)]:
+        page.paragraph(f"{group.name}: {group.summary}.", bullet="- ")
+        if page.wide or any(each.decides for each in group.differences):
+            _write_differences(group, page)
+    page.left_out(len(outlook.groups), _MOST_GROUPS, "groups")
+    if outlook.message:
+        page.gap()
+        page.paragraph(f"The autoscaler's words: {outlook.message}", style="dim")
+
+
+def _write_differences(group: GroupVerdict, page: Page) -> None:
+    rows: list[list[Cell]] = [["", ("TEMPLATE", "dim"), ("REAL NODE", "dim")]]
+    for each in group.differences[: page.most(_MOST_DIFFERENCES)]:
+        name = each.key if each.kind == "resource" else f"{each.kind} {each.key}"
+        style = "red" if each.decides else "dim"
+        rows.append([(name, style), (_value(each, each.template), style), (_value(each, each.real), style)])
+    if group.differences:
+        page.table(rows, indent=6)
+        page.left_out(len(group.differences), _MOST_DIFFERENCES, "differences", indent=6)
+
+
+def _value(difference: NodeDifference, value: str | None) -> str:
+    if value is None:
+        return "-"
+    return quantity(difference.key, amount(difference.key, value)) if difference.kind == "resource" else value or '""'
+
+
+def write_scaling(outcome: Outcome, page: Page) -> None:
+    if not (outcome.scale_ups or outcome.removed_nodes or outcome.unremovable or outcome.waited_for_nodes):
+        return
+    page.heading("Nodes")
+    steps: dict[str, list[str]] = {}
+    for each in outcome.scale_ups:
+        steps.setdefault(each.group, []).append(f"{each.from_} to {each.to}")
+    for group, sizes in steps.items():
+        page.paragraph(f"{group} grows from {listed(sizes, len(sizes) if page.wide else 4)}.")
+    if waited := outcome.waited_for_nodes:
+        page.paragraph(f"{waiting(waited.pods, waited.longest)}.")
+    if removed := outcome.removed_nodes:
+        page.paragraph(f"The autoscaler removes {listed(removed, len(removed) if page.wide else 6)}.")
+    _write_stays(outcome, page)
+
+
+def _write_stays(outcome: Outcome, page: Page) -> None:
+    """Nodes that stay for the same reasons share a line. Idle ones come first, since those cost money."""
+    alike: dict[tuple[str, ...], list[str]] = {}
+    for node, reasons in outcome.unremovable.items():
+        shown = ("above-threshold",) if "above-threshold" in reasons and not page.wide else tuple(reasons)
+        alike.setdefault(shown, []).append(node)
+    ranked = sorted(alike.items(), key=lambda kind: ("above-threshold" in kind[0] or "unmanaged" in kind[0], -len(kind[1])))
+    for held_by, nodes in ranked[: page.most(_MOST_KINDS_OF_STAY)]:
+        who = listed(nodes, len(nodes)) if page.wide or len(nodes) <= 3 else f"{counted(len(nodes), 'node')} ({nodes[0]}, ...)"
+        page.paragraph(f"Kept: {who}: {'; '.join(STAY_REASONS[reason] for reason in held_by)}.")
+    page.left_out(len(ranked), _MOST_KINDS_OF_STAY, "sets of reasons")

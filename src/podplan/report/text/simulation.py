@@ -1,0 +1,137 @@
+"""The verdict, where the pods were and end up, the outcomes, and the worst run's timeline."""
+
+from collections import Counter
+
+from podplan.objects.times import format_duration
+from podplan.report.model import Event, Outcome, Simulation
+from podplan.report.picture import Picture, picture_of
+from podplan.report.text.page import VERDICT_STYLES, Cell, Page
+from podplan.report.wording.phrases import counted, listed, named
+
+_MOST_WORKLOADS, _MOST_ROWS, _MOST_OUTCOMES, _MOST_EVENTS = 4, 8, 4, 8
+_BAR = 16
+# Events that only confirm what the ones around them show.
+_ROUTINE = frozenset({"Created", "Gone", "Applied"})
+
+
+def write_simulation(result: Simulation, page: Page) -> None:
+    page.line((result.verdict.upper(), VERDICT_STYLES[result.verdict]), "  ", (result.summary, "bold"))
+    picture = picture_of(result)
+    worst = result.outcomes[picture.worst]
+    troubled = [finding.subject for finding in result.findings if finding.severity != "info"]
+    moved = [name for name, after in picture.placement_after.items() if after != picture.placement_before[name]]
+    moved.sort(key=lambda name: (name not in troubled and name not in worst.pending, name.startswith("DaemonSet/")))
+    for workload in moved[: page.most(_MOST_WORKLOADS)]:
+        _write_bars(workload, worst, picture, page)
+    drawn = moved[: page.most(_MOST_WORKLOADS)]
+    dips = [(name, low) for name, low in worst.min_ready.items() if name not in drawn]
+    if dips or len(moved) > len(drawn):
+        page.gap()
+        page.left_out(len(moved), len(drawn), "workloads that move")
+    if dips:
+        lows = (f"{named(name)} {low}" for name, low in sorted(dips, key=lambda dip: dip[1]))
+        page.paragraph(f"Lowest ready: {listed(lows, len(dips) if page.wide else 6)}")
+    if len(result.outcomes) > 1:
+        _write_outcomes(result, picture, page)
+    _write_timeline(result.timeline, len(result.outcomes) > 1, page)
+
+
+def _write_bars(workload: str, worst: Outcome, picture: Picture, page: Page) -> None:
+    before, after = picture.placement_before[workload], picture.placement_after[workload]
+    places = sorted({*before, *after} - {""})
+    if len(picture.after.nodes) <= 4:
+        places = sorted({*places, *picture.after.nodes.row_of})
+    by_zone = not page.wide and len(places) > _MOST_ROWS and all(map(picture.zone_of, places))
+    if by_zone:
+        before, after = _by_zone(before, picture), _by_zone(after, picture)
+        places = sorted({*before, *after} - {""})
+    if not page.wide and len(places) > _MOST_ROWS:
+        places.sort(key=lambda place: -abs(after.get(place, 0) - before.get(place, 0)))
+    shown = places[: page.most(_MOST_ROWS)] + [""] * ("" in before or "" in after)
+    scale = min(1.0, _BAR / max([*before.values(), *after.values(), 1]))
+
+    def bar(count: int, style: str) -> Cell:
+        return f"{'█' * max(round(count * scale), 1)} {count}" if count else "0", style if count else "dim"
+
+    rows: list[list[Cell]] = []
+    for place in shown:
+        was: list[Cell] = [bar(before.get(place, 0), "dim"), ("→", "dim")] if before else []
+        zone = "" if by_zone or not place else picture.zone_of(place)
+        rows.append([place or "Pending", (zone, "dim"), *was, bar(after.get(place, 0), "cyan" if place else "red")])
+    lowest = f"  lowest ready: {worst.min_ready[workload]}" if workload in worst.min_ready else ""
+    page.gap()
+    page.line((named(workload), "bold"), (lowest, "dim"), indent=2)
+    page.table(rows, indent=4)
+    page.left_out(len(places), _MOST_ROWS, "nodes", indent=4)
+
+
+def _by_zone(placement: dict[str, int], picture: Picture) -> dict[str, int]:
+    zones: Counter[str] = Counter()
+    for node, count in placement.items():
+        zones[node and picture.zone_of(node)] += count
+    return dict(zones)
+
+
+def _write_outcomes(result: Simulation, picture: Picture, page: Page) -> None:
+    searched = (
+        "every tie and order tried" if result.exhaustive else f"{counted(picture.searched, 'more state')} searched"
+    )
+    page.heading(f"Outcomes ({counted(result.runs, 'run')}, {searched})")
+    shown = result.outcomes[: page.most(_MOST_OUTCOMES)]
+    if picture.worst >= len(shown):
+        shown[-1] = result.outcomes[picture.worst]
+    rows: list[list[Cell]] = [
+        [
+            f"{outcome.share:.0%}" if outcome.share >= 0.01 else "rare",
+            _gist(outcome, result),
+            (f"--replay {outcome.replay}", "dim"),
+        ]
+        for outcome in shown
+    ]
+    page.table(rows, right=[0])
+    page.left_out(len(result.outcomes), _MOST_OUTCOMES, "outcomes")
+
+
+def _gist(outcome: Outcome, result: Simulation) -> str:
+    """What sets this outcome apart from the others."""
+    others = [each for each in result.outcomes if each is not outcome]
+    if own := [problem for problem in outcome.problems if any(problem not in each.problems for each in others)]:
+        return own[0].rstrip(".") + f" (+{len(own) - 1})" * (len(own) > 1)
+    for name, low in outcome.min_ready.items():
+        if any(each.min_ready.get(name) != low for each in others):
+            return f"{named(name)} keeps at least {low} ready"
+    for name, nodes in outcome.placement.items():
+        if any(each.placement.get(name) != nodes for each in others):
+            return f"{named(name)}: {listed((f'{count} on {node}' for node, count in nodes.items()), 4)}"
+    return "No other problem" if outcome.problems else "No problem"
+
+
+def _write_timeline(events: list[Event], several: bool, page: Page) -> None:
+    """Like events at one moment share a line."""
+    lines: dict[tuple[object, ...], list[Event]] = {}
+    for index, event in enumerate(events):
+        if page.wide or event.event not in _ROUTINE:
+            lines.setdefault((index,) if page.wide else (event.at, event.event, event.detail), []).append(event)
+    if not lines:
+        return
+    page.heading(f"Timeline{' of the worst run' * several}")
+    rows = [_timeline_row(alike) for alike in lines.values()]
+    if not page.wide and len(rows) > _MOST_EVENTS + 1:
+        skipped: list[Cell] = ["", ("...", "dim"), (f"{len(rows) - _MOST_EVENTS:,} more; -o wide shows all", "dim")]
+        rows = [*rows[: _MOST_EVENTS // 2], skipped, *rows[-_MOST_EVENTS // 2 :]]
+    page.table(rows, right=[0])
+
+
+def _timeline_row(alike: list[Event]) -> list[Cell]:
+    first = alike[0]
+    subjects = list(dict.fromkeys(named(event.subject) for event in alike))
+    nodes = list(dict.fromkeys(event.node for event in alike if event.node and not event.subject.startswith("Node/")))
+    who = (
+        counted(len(subjects), "pod") if len(subjects) > 2 and first.subject.startswith("Pod/") else listed(subjects, 2)
+    )
+    where = f" on {listed(nodes, 2)}" if nodes else ""
+    return [
+        (format_duration(first.at), "dim"),
+        first.event,
+        f"{who}{where}{f': {first.detail}' if first.detail else ''}",
+    ]

@@ -1,0 +1,140 @@
+"""The answer to "why here?" or "why not?" in one sentence."""
+
+from collections import Counter
+
+from podplan.report.model import PodExplanation
+from podplan.report.wording.phrases import agreeing, counted, listed, named, sentence
+from podplan.report.wording.rejections import detail, gist
+from podplan.report.wording.symptoms import describe_symptom
+from podplan.scheduler.assessment import Assessment
+from podplan.scheduler.evidence import ClaimUnusable
+from podplan.scheduler.reconstruction import Reconstruction, decisive_plugin
+from podplan.simulation.symptoms import Symptom
+
+_PLUGIN_MEANINGS = {
+    "NodeResourcesFit": "its resources score best",
+    "NodeResourcesLeastAllocated": "it has the most room",
+    "NodeResourcesMostAllocated": "it is the fullest",
+    "RequestedToCapacityRatio": "its utilisation scores best",
+    "NodeResourcesBalancedAllocation": "its cpu and memory stay the most even",
+    "ImageLocality": "it has the image",
+    "PodTopologySpread": "it spreads the replicas best",
+    "SelectorSpread": "it spreads the replicas best",
+    "InterPodAffinity": "it suits the pod affinity rules best",
+    "NodeAffinity": "it is a preferred node",
+    "TaintToleration": "it has the fewest PreferNoSchedule taints",
+    "NodePreferAvoidPods": "the others ask to avoid this pod",
+}
+
+
+def overview(pods: list[PodExplanation], workload: str | None, symptoms: list[Symptom]) -> str:
+    """The first line for any number of pods."""
+    if len(pods) == 1:
+        return pods[0].summary
+    if not pods:
+        nothing = f"{named(workload)} has no pods." if workload else "No pod is waiting for a node."
+        return sentence(describe_symptom(symptoms[0])) if symptoms else nothing
+    stuck = [pod for pod in pods if pod.message and not pod.node]
+    whose = f" of {named(workload)}" if workload else ""
+    if stuck:
+        share = f"{len(stuck):,} of {len(pods):,} pods{whose}"
+        return f"{share} {agreeing(len(stuck), 'fits', 'fit')} no node. {stuck[0].summary}"
+    if symptoms:
+        return sentence(describe_symptom(symptoms[0]))
+    nodes = Counter(pod.node for pod in pods if pod.node)
+    if nodes.total() < len(pods):
+        return f"Each of the {len(pods):,} pods{whose} has a node that fits, judged alone."
+    return f"The {len(pods):,} pods{whose} are on {listed(f'{node} ({count})' for node, count in nodes.most_common())}."
+
+
+def unplaced_summary(assessment: Assessment) -> str:
+    pod, best = assessment.pod.key, assessment.best
+    if not best:
+        return f"{pod} {_fits_nowhere(assessment)}"
+    if len(assessment.scores) == 1:
+        return f"{pod} would go to {best[0]}, {_the_only_fit(assessment)}."
+    if assessment.pod.nominated in best:
+        return f"{pod} would go to {best[0]}, the node that it is nominated for."
+    plugin = decisive_plugin(assessment)
+    if len(best) > 1:
+        ahead = f", ahead of the rest on {plugin}" if plugin else ""
+        return f"{pod} would go to {listed(best, joiner='or')}: they tie{ahead}, and the scheduler picks one by chance."
+    return f"{pod} would go to {best[0]}: {_wins(assessment, plugin)}."
+
+
+def placed_summary(pod: str, then: Reconstruction) -> str:
+    node, now, bare = then.node, then.as_now, then.without_image
+    opening = f"{pod} is on {node}"
+    if node in now.rejections:
+        why = listed(dict.fromkeys(gist(each) for each in now.rejections[node] if each.evidence))
+        return f"{opening}, which would not take it today ({why}): the node has changed, or the scheduler was bypassed."
+    if node not in now.scores:
+        return f"{opening}, which is not in the input."
+    if len(now.scores) == 1:
+        return f"{opening}, {_the_only_fit(now)}."
+    if then.deciding_plugin:
+        return f"{opening}: {_wins(bare, then.deciding_plugin)}."
+    if node in bare.best and len(bare.best) > 1:
+        others = listed(each for each in bare.best if each != node)
+        image = "" if now.best == bare.best else f", unless {node} had the image already"
+        return f"{opening}, most likely by chance: it ties with {others}{image}."
+    if node in bare.best:
+        return f"{opening}: it scores highest, whether or not it had the image then."
+    if node in now.best:
+        return (
+            f"{opening}: it scores highest only if it had the image already; else {listed(bare.best)} would have won."
+        )
+    rival = now.best[0]
+    lead = f"{now.total(rival) - now.total(node)} higher, mostly on {now.deciding_plugin(rival, node)}"
+    return f"{opening}, although {rival} scores {lead}: the cluster has probably changed since."
+
+
+def node_summary(assessment: Assessment, node: str, *, approximate: bool) -> str:
+    """For `--node`."""
+    pod = assessment.pod.key
+    if rejections := [each for each in assessment.rejections.get(node, []) if each.evidence]:
+        reasons = {
+            gist(each): f"{gist(each)} ({detail(each, approximate=approximate)})" for each in reversed(rejections)
+        }
+        return f"{pod} cannot go to {node}: {'; '.join(reversed(reasons.values()))}."
+    if node not in assessment.scores:
+        return f"{pod} cannot go to {node}: {assessment.rejections[node][0].reason}."
+    if node in assessment.best:
+        others = [each for each in assessment.best if each != node]
+        standing = f"ties for the top score with {listed(others)}" if others else "scores highest"
+        return f"{pod} fits {node}, which {standing}."
+    winner = assessment.best[0]
+    gap, plugin = assessment.total(winner) - assessment.total(node), assessment.deciding_plugin(winner, node)
+    if plugin is None:
+        return f"{pod} fits {node}, but it is nominated for {winner}."
+    return f"{pod} fits {node}, but {winner} scores {gap} higher, mostly on {plugin}."
+
+
+def _fits_nowhere(assessment: Assessment) -> str:
+    firsts = [next((each for each in found if each.evidence), found[0]) for found in assessment.rejections.values()]
+    if not firsts:
+        return "has no node to go to: the cluster has none."
+    if isinstance(firsts[0].evidence, ClaimUnusable):
+        return f"cannot be scheduled on any node: {detail(firsts[0])}."
+    reasons = [f"{reason} on {count:,}" for reason, count in Counter(map(gist, firsts)).most_common()]
+    none = "does not fit the only node" if len(firsts) == 1 else f"fits none of the {len(firsts):,} nodes"
+    text = f"{none}: {gist(firsts[0]) if len(reasons) == 1 else listed(reasons)}."
+    if preemption := assessment.preemption:
+        text += f" It would preempt {counted(len(preemption.victims), 'pod')} on {preemption.node}."
+    return text
+
+
+def _the_only_fit(assessment: Assessment) -> str:
+    others = len(assessment.rejections)
+    return (
+        f"the only node that fits (the other {agreeing(others, 'one does', f'{others:,} do')} not)"
+        if others
+        else "the only node"
+    )
+
+
+def _wins(assessment: Assessment, plugin: str | None) -> str:
+    winner = assessment.best[0]
+    runner_up = max((node for node in assessment.scores if node != winner), key=assessment.total)
+    lead = assessment.total(winner) - assessment.total(runner_up)
+    return f"{_PLUGIN_MEANINGS.get(plugin or '', 'it scores best')} ({plugin} decides; {lead} ahead of {runner_up})"

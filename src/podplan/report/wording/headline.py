@@ -1,0 +1,66 @@
+"""The first line of a rehearsal: what goes wrong and how often, or that nothing does."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from podplan.diagnosis.model import Finding
+from podplan.diagnosis.verdict import Verdict
+from podplan.objects.caveats import Unknown
+from podplan.objects.times import format_duration
+from podplan.report.wording.phrases import agreeing, counted, listed, sentence
+from podplan.report.wording.steps import describe_operation
+from podplan.report.wording.symptoms import describe_symptom
+from podplan.simulation.explorer import Exploration, Sighting
+from podplan.simulation.operations.apply import Apply
+from podplan.simulation.operations.nodes import Fail
+
+
+def headline(
+    exploration: Exploration, findings: Sequence[Finding], unknowns: Sequence[Unknown], verdict: Verdict
+) -> str:
+    reported = {symptom.key for finding in findings if finding.severity != "info" for symptom in finding.symptoms}
+    problems = [
+        each for each in exploration.sightings if each.symptom.severity != "info" and each.symptom.key in reported
+    ]
+    answer = _problem(problems, exploration) if problems else _all_well(exploration)
+    if verdict != "unknown":
+        return sentence(answer)
+    gap = unknowns[0].summary.rstrip(".") if unknowns else "This rests on something that is missing"
+    more = f" (and {counted(len(unknowns) - 1, 'more gap')})" if len(unknowns) > 1 else ""
+    return f"{gap}{more}. On what is known, {answer}."
+
+
+def how_often(runs: int, exploration: Exploration) -> str:
+    if not runs:
+        return f"in none of {counted(exploration.runs, 'run')}, but the search found a way"
+    return f"{runs} of {exploration.runs} runs" if exploration.runs > 1 else "1 run"
+
+
+def _problem(problems: list[Sighting], exploration: Exploration) -> str:
+    worst = problems[0]
+    peers = {each.symptom.subject for each in problems if each.symptom.severity == worst.symptom.severity}
+    more = f", with {counted(len(peers) - 1, 'more problem')} below" if len(peers) > 1 else ""
+    return f"{describe_symptom(worst.symptom)} ({how_often(worst.runs, exploration)}){more}"
+
+
+def _all_well(exploration: Exploration) -> str:
+    operations = [step.operation for step in exploration.rehearsal.steps]
+    asked = operations[1:] if len(operations) > 1 and isinstance(operations[0], Apply) else operations
+    worst = exploration.worst
+    events = Counter(event.event for event in exploration.world(worst.token).timeline)
+    placed = events["Scheduled"]
+    stopped = events["Evicted"] + events["Deleted"] + events["TaintEvicted"]
+    changes = [f"{counted(stopped, 'pod')} stopped"] * bool(stopped) + [f"{counted(placed, 'pod')} placed"] * bool(
+        placed
+    )
+    proof = f"{counted(exploration.runs, 'run')}{'; every tie and order was tried' * exploration.exhaustive}"
+    if expected := len(exploration.rehearsal.expectations):
+        changes.append(f"{counted(expected, 'expectation')} {agreeing(expected, 'holds', 'hold')}")
+    if not asked:
+        what = "the cluster comes to rest"
+    elif len(asked) == 1 and isinstance(asked[0], Fail):
+        what = f"every workload survives {describe_operation(asked[0])}"
+    else:
+        what = f"{describe_operation(asked[0]) if len(asked) == 1 else 'the scenario'} finishes"
+        what += f" in {format_duration(worst.seconds)}" if worst.seconds else ""
+    return f"{what}: {listed(changes) or 'no pod moves'} ({proof})"

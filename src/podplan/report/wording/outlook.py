@@ -1,0 +1,101 @@
+"""Why a group would grow for a waiting pod, or why not."""
+
+from podplan.autoscaler.outlook import GroupOutlook, Idle, Outlook
+from podplan.autoscaler.scale_up.evidence import Bar, GroupVerdict
+from podplan.autoscaler.templates.differences import Difference
+from podplan.autoscaler.templates.template import Ignored, IgnoredHint, NodeTemplate, Source
+from podplan.objects.versions import Version
+from podplan.report.wording.phrases import listed
+from podplan.report.wording.rejections import detail
+from podplan.scheduler.evidence import Rejection
+
+_IDLE = {
+    Idle.CLUSTER_UNHEALTHY: "The autoscaler does nothing, because too few nodes are ready.",
+    Idle.NOT_MARKED: "The autoscaler does not see it, because no scheduler has marked it unschedulable.",
+    Idle.EXPENDABLE: "The autoscaler adds no node for it: its priority is below the cutoff for expendable pods.",
+    Idle.DAEMON: "The autoscaler adds no node for a DaemonSet's pod.",
+    Idle.FITS_NODE: "The autoscaler adds no node: as it sees things, the pod fits {}.",
+    Idle.FITS_UPCOMING_NODE: "It fits a node of {} that is on its way.",
+    Idle.TOO_YOUNG: "The autoscaler adds no node until the pod is older than its scale-up delay.",
+}
+
+
+def outlook_summary(outlook: Outlook, release: Version) -> str:
+    if outlook.idle:
+        return _IDLE[outlook.idle].format(outlook.idle_subject)
+    growing = [each for each in outlook.groups if each.verdict.fits]
+    if helping := [each.verdict.group.name for each in growing if not each.real_rejections]:
+        return f"The autoscaler would add a node to {listed(helping, joiner='or')}."
+    if growing:
+        return f"The autoscaler would add a node to {growing[0].verdict.group.name} in vain: {_in_vain(growing[0])}."
+    # A group whose real node would do is the one that the user expected to grow.
+    for each in sorted(outlook.groups, key=lambda each: each.verdict.skip is not None):
+        if each.real and not each.real_rejections:
+            return f"{each.verdict.group.name} does not grow for it: {group_summary(each, release)}."
+    return "No node group would take it." if outlook.groups else "No node group is known."
+
+
+def group_summary(outlook: GroupOutlook, release: Version) -> str:
+    """A clause about the group."""
+    verdict = outlook.verdict
+    if verdict.fits:
+        return f"grows in vain: {_in_vain(outlook)}" if outlook.real_rejections else "a new node would take the pod"
+    reasons = [_barred(verdict)] if verdict.skip else []
+    if verdict.template and verdict.rejections:
+        reasons.append(_refused(outlook, verdict.template, release))
+    return "; ".join(reasons)
+
+
+def _barred(verdict: GroupVerdict) -> str:
+    assert verdict.skip
+    return {
+        Bar.UNHEALTHY: "too many of its nodes are unready",
+        Bar.NO_TEMPLATE: "the size of its nodes is not known",
+        Bar.BACKOFF: "it is in backoff after a failed scale-up",
+        Bar.AT_MAXIMUM: f"it is at its maximum of {verdict.group.max_size}",
+        Bar.CLUSTER_LIMIT: f"another node would exceed the cluster's {listed(verdict.skip.resources)} limit",
+        Bar.NODE_TOTAL: "the cluster is at --max-nodes-total",
+    }[verdict.skip.bar]
+
+
+def _refused(outlook: GroupOutlook, template: NodeTemplate, release: Version) -> str:
+    whose = {
+        Source.DESCRIPTION: "the empty group's template" if not outlook.verdict.size else "its template from tags",
+        Source.MEMORY: f"its template, remembered from {template.copied_from},",
+    }.get(template.source, f"its template, a copy of {template.copied_from},")
+    if outlook.real_rejections or not outlook.deciding:
+        text = f"{whose} refuses the pod ({_details(outlook.verdict.rejections)})"
+    else:
+        text = f"{whose} {listed(map(_believed, outlook.deciding))}"
+    return "; ".join([text, *(_unheeded(hint, release) for hint in outlook.unheeded)])
+
+
+def _believed(difference: Difference) -> str:
+    aspect, key, believed, real = difference
+    name = key if aspect == "resource" else f"the {aspect} {key}"
+    if believed is None:
+        return f"lacks {name} (a real node has {real or 'it'})"
+    if real is None:
+        return f"has {name}, which a real node lacks"
+    return f"has {key}={believed} (a real node has {real})"
+
+
+def _unheeded(hint: IgnoredHint, release: Version) -> str:
+    tag, later = f"the tag that sets {hint.key}={hint.value}", hint.heeded_from
+    return {
+        Ignored.RELEASE_READS_NO_RESOURCE_TAGS: f"{tag} is ignored, because cluster-autoscaler {release} reads no "
+        f"resource tag but ephemeral-storage; {later} reads them all",
+        Ignored.BUILT_IN_LABEL_WINS: f"{tag} loses to a built-in label in cluster-autoscaler {release}; "
+        f"from {later} the tag wins",
+        Ignored.RELEASE_ASKS_NO_EKS_API: f"EKS knows {hint.key}, but cluster-autoscaler asks it only from {later}",
+        Ignored.NODE_WINS: f"{tag} is ignored, because a node's copy comes before tags",
+    }[hint.why]
+
+
+def _in_vain(outlook: GroupOutlook) -> str:
+    return f"the pod fits its template, but not a real node ({_details(outlook.real_rejections)})"
+
+
+def _details(rejections: tuple[Rejection, ...]) -> str:
+    words = (f"{each.reason}: " * each.reason.startswith("Insufficient") + detail(each) for each in rejections[:3])
+    return "; ".join(dict.fromkeys(words))

@@ -1,0 +1,54 @@
+"""Small pieces of English."""
+
+from collections.abc import Iterable
+
+from podplan.objects import labels
+from podplan.objects.meta import split_ref
+from podplan.objects.quantity import GIB, MIB, format_amount, is_bytes
+
+
+def named(ref: str) -> str:
+    """As kubectl users say it: `deployment/web`. Nodes and pods go by their bare names."""
+    kind, _, name = split_ref(ref)
+    short = {"PodDisruptionBudget": "pdb", "PersistentVolumeClaim": "pvc", "PersistentVolume": "pv"}
+    return name if kind in ("Node", "Pod", "") else f"{short.get(kind, kind.partition('.')[0].lower())}/{name}"
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def agreeing(count: int, singular: str, plural: str) -> str:
+    return singular if count == 1 else plural
+
+
+def listed(items: Iterable[str], most: int = 3, joiner: str = "and") -> str:
+    """`a, b and c`, or `a, b, c and 4 more`."""
+    words = list(items)
+    if len(words) > most + 1:
+        words = [*words[:most], f"{len(words) - most:,} more"]
+    return f"{', '.join(words[:-1])} {joiner} {words[-1]}" if len(words) > 1 else "".join(words)
+
+
+def quantity(resource: str, value: int) -> str:
+    """Exact where that is short; else bytes are rounded down to a readable unit."""
+    exact = format_amount(resource, value)
+    if not is_bytes(resource) or abs(value) < MIB or (value % MIB == 0 and (len(exact) <= 6 or value % GIB == 0)):
+        return exact
+    return f"{value // MIB}Mi" if abs(value) < 10 * GIB else f"{value * 10 // GIB / 10:g}Gi"
+
+
+def domain_noun(topology_key: str) -> str:
+    nouns = {labels.HOSTNAME: "node", labels.ZONE: "zone", labels.BETA_ZONE: "zone", labels.REGION: "region"}
+    return nouns.get(topology_key, topology_key)
+
+
+def sentence(text: str) -> str:
+    """With a full stop, and a capital unless it starts with a name."""
+    first = text.partition(" ")[0]
+    return (text[:1].upper() + text[1:] if first in _OPENERS else text) + ("" if text.endswith(".") else ".")
+
+
+_OPENERS = frozenset(
+    {"the", "a", "all", "both", "no", "it", "every", "nothing", "losing", "scaling", "draining", "applying"}
+)

@@ -1,0 +1,74 @@
+"""What the autoscaler did in a run."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from podplan.objects.times import format_duration
+from podplan.report.wording.phrases import agreeing, counted, listed, named
+
+Facts = dict[str, Any]
+
+STAY_REASONS = {
+    "unmanaged": "in no group that the autoscaler manages",
+    "opted-out": "opted out of scale-down",
+    "group-at-minimum": "its group is at its minimum",
+    "cluster-at-minimum": "the cluster is at its minimum",
+    "above-threshold": "busy above the threshold",
+    "no-destination": "a pod fits nowhere else",
+    "not-safe-to-evict": "a pod is marked not safe to evict",
+    "no-controller": "a pod has no known controller",
+    "controller-gone": "a pod's controller is gone",
+    "too-few-replicas": "a pod's controller has too few replicas",
+    "system-pod": "a kube-system pod has no budget",
+    "local-storage": "a pod has local storage",
+    "budget-spent": "a budget allows no eviction",
+}
+
+
+def nodes_added(increases: Iterable[tuple[str, int, int]]) -> list[str]:
+    """`2 nodes added to spot`, for each group."""
+    added: Counter[str] = Counter()
+    for group, before, after in increases:
+        added[group] += after - before
+    return [f"{counted(count, 'node')} added to {group}" for group, count in added.items()]
+
+
+def waiting(pods: int, seconds: float) -> str:
+    return f"{counted(pods, 'pod')} waited {'up to ' * (pods > 1)}{format_duration(seconds)} for a new node"
+
+
+def _scale_up(facts: Facts) -> str:
+    sizes = f"{facts['from']} to {facts['to']}"
+    if facts["reason"] == "below-minimum":
+        return f"{sizes}, to reach its minimum"
+    pods = f"{counted(facts['pods'], 'pod')} of {listed(map(named, facts['workloads']), 2)}"
+    if facts["reason"] == "node-unsettled":
+        change = "loses" if facts["what"] == "taint" else "gets"
+        return (
+            f"{sizes}, again for {pods}: {facts['unsettled']} {change} the {facts['what']} {facts['key']} "
+            f"only {format_duration(facts['seconds'])} after Ready"
+        )
+    return f"{sizes}, for {pods}" + (", going by a node that it remembers" if facts["template"] == "memory" else "")
+
+
+def _scale_down(facts: Facts) -> str:
+    pods = f"{counted(facts['pods'], 'pod')} to move" if facts["pods"] else "empty"
+    used = f"{facts['utilisation']:.0%} of its {facts['resource']} requested, " * bool(facts["pods"])
+    return f"from {facts['group']}: {pods}, {used}unneeded for {format_duration(facts['seconds'])}"
+
+
+def _settled(facts: Facts) -> str:
+    change = "goes" if facts["what"] == "taint" else "appears"
+    return f"the {facts['what']} {facts['key']} {change}, {format_duration(facts['seconds'])} after Ready"
+
+
+SCALING_DETAILS: dict[str, Callable[[Facts], str]] = {
+    "AutoscalerHalted": lambda facts: f"{facts['ready']} of {counted(facts['nodes'], 'node')} ready, which is too few",
+    "InstancesGivenUp": lambda facts: f"{facts['nodes']} that {agreeing(facts['nodes'], 'has', 'have')} not registered",
+    "NodeSettled": _settled,
+    "NotTriggerScaleUp": lambda facts: str(facts["message"]),
+    "ScaleDown": _scale_down,
+    "ScaleUp": _scale_up,
+    "ScaleUpTimedOut": lambda facts: f"backs off for {format_duration(facts['backoff'])}",
+}

@@ -1,0 +1,56 @@
+"""Names for what was rehearsed, and for what happened along the way."""
+
+from collections.abc import Callable
+from typing import Any
+
+from podplan.report.wording.phrases import counted, listed, named
+from podplan.simulation.operations.apply import Apply
+from podplan.simulation.operations.base import NodeOperation, Operation
+from podplan.simulation.operations.drain import Drain
+from podplan.simulation.operations.nodes import Fail
+from podplan.simulation.operations.upgrade import Upgrade
+from podplan.simulation.operations.workloads import Restart, Scale
+from podplan.simulation.world import Event
+
+# For the events that carry facts.
+DETAILS: dict[str, Callable[[dict[str, Any]], str]] = {
+    "Applied": lambda facts: str(facts["change"]),
+    "DrainRefused": lambda facts: f"needs {listed(facts['flags'])}",
+    "EvictionBlocked": lambda facts: f"by {named(facts['by'])}",
+    "EvictionFailed": lambda facts: f"covered by {listed(map(named, facts['budgets']))}",
+    "EvictionsHalted": lambda facts: f"too much is down, so {counted(facts['nodes'], 'lost node')} keep their pods",
+    "FailedCreate": lambda facts: f"{named(facts['by'])}: {facts['what']}",
+    "Labelled": lambda facts: ",".join(f"{k}-" if v is None else f"{k}={v}" for k, v in facts["labels"].items()),
+    "NodeAdded": lambda facts: str(facts["zone"]),
+    "Preempted": lambda facts: f"for {named(facts['by'])}",
+    "Scaled": lambda facts: f"{facts['was']} to {facts['now']}",
+    "Tainted": lambda facts: str(facts["taint"]),
+}
+
+
+def event_detail(event: Event) -> str | None:
+    return (DETAILS[event.event](event.facts) or None) if event.facts else None
+
+
+def describe_operation(operation: Operation) -> str:
+    """As a noun phrase: `the drain of node-a`."""
+    match operation:
+        case Apply():
+            return "the apply"
+        case Scale():
+            return f"the scaling of {named(operation.workload)} to {operation.replicas}"
+        case Restart():
+            return f"the rollout of {named(operation.workload)}"
+        case Drain():
+            return f"the drain of {_targets(operation)}"
+        case Fail():
+            return f"the loss of {_targets(operation)}"
+        case Upgrade():
+            return f"the upgrade of {_targets(operation)}"
+    return "the scenario"
+
+
+def _targets(operation: NodeOperation) -> str:
+    if operation.nodes:
+        return listed(operation.nodes)
+    return f"the nodes with {operation.selector}" if operation.selector else f"zone {operation.zone}"
