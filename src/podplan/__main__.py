@@ -1,0 +1,6 @@
+"""`python -m podplan`."""
+
+from podplan.cli.main import run
+
+if __name__ == "__main__":
+    run()

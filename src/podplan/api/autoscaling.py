@@ -1,0 +1,65 @@
+"""Loads the node groups and the autoscaler that scales them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from podplan.autoscaler.installed import installed_autoscaler
+from podplan.autoscaler.setup import AutoscalerSetup, autoscaler_setup, command_line
+from podplan.autoscaler.templates.arrival import starting_nodes
+from podplan.objects.caveats import Assumption
+from podplan.objects.errors import InputError
+from podplan.objects.inventory import Inventory
+from podplan.objects.node import Node
+from podplan.objects.policies import ConfigMap
+from podplan.objects.releases import Release
+from podplan.sources.opening import PathLike
+
+_MOST_NODES = 50_000
+
+
+def load_autoscaler(
+    paths: Sequence[PathLike],
+    inventory: Inventory,
+    release: Release,
+    arguments: str | None,
+    version: str | None,
+    *,
+    described: bool,
+) -> AutoscalerSetup | None:
+    """Adds its caveats to the inventory, and for a `described` cluster the groups' nodes too."""
+    has_status = any(each.name.endswith("autoscaler-status") for each in inventory.all(ConfigMap))
+    if not (paths or arguments is not None or version or has_status or installed_autoscaler(inventory)):
+        return None
+    from podplan.sources.groups import infer_node_groups, read_node_groups
+
+    words = command_line(inventory, arguments)
+    if paths:
+        reading = read_node_groups(paths, inventory.all(Node), words)
+    else:
+        reading = infer_node_groups(replace(inventory, arguments={"cluster-autoscaler": words}))
+        if not reading.groups and (arguments is not None or version) and not installed_autoscaler(inventory):
+            raise InputError("the autoscaler's options need node groups; give them with --node-groups")
+    if sum(group.desired_size for group in reading.groups) > _MOST_NODES:
+        raise InputError(f"--node-groups: the desired sizes add up to more than {_MOST_NODES:,} nodes")
+    setup = autoscaler_setup(reading.groups, inventory, release.version, arguments, version)
+    # What is unknown about a group matters once the autoscaler is needed, or if its nodes are missing for it.
+    setup.unknowns += reading.unknowns
+    if described:
+        inventory.add_all(starting_nodes(reading.groups))
+        unsized = {group.ref for group in reading.groups if group.desired_size and not group.size}
+        inventory.unknowns += [each for each in reading.unknowns if unsized.intersection(each.subjects)]
+    else:
+        setup.assumptions += _instances_without_nodes(setup, inventory.all(Node))
+    inventory.assumptions += reading.assumptions + setup.assumptions
+    inventory.notes += reading.notes + setup.notes
+    return setup
+
+
+def _instances_without_nodes(setup: AutoscalerSetup, nodes: list[Node]) -> list[Assumption]:
+    members = [group.name for group in map(setup.group_of, nodes) if group]
+    counts = ((group, members.count(group.name)) for group in setup.groups)
+    return [
+        Assumption(f"{group.name} has {count} of its {group.desired_size} nodes; the rest are taken to be on their way.")
+        for group, count in counts
+        if count < group.target_size(count)
+    ]

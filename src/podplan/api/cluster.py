@@ -1,0 +1,35 @@
+"""A loaded cluster."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from podplan.objects.caveats import Assumption, Unknown
+from podplan.report.building.findings import merged_unknowns
+from podplan.scheduler.blind_spots import Kinds, missing_kinds
+from podplan.simulation.operations.apply import Apply
+from podplan.simulation.start import Start
+
+
+@dataclass(repr=False)
+class Cluster:
+    """What `load` returns, to be passed to `explain`, `simulate` and `check`. Only `notes` is public."""
+
+    # Remarks on the input that do not bear on any answer: skipped files, fields that look misspelt.
+    notes: list[str]
+    _start: Start
+    # The manifests that every command applies first.
+    _manifests: Apply | None
+    # Where names are looked up; "" for everywhere.
+    _namespace: str
+    _assumptions: list[Assumption]
+    _unknowns: list[Unknown]
+
+    def __repr__(self) -> str:
+        state = self._start.state
+        return f"<podplan.Cluster {state.release.version}: {len(state.nodes)} nodes, {len(state.pods)} pods>"
+
+
+def all_unknowns(cluster: Cluster, kinds: Kinds, more: Iterable[Unknown]) -> list[Unknown]:
+    """The kinds that were needed and are missing, then the rest."""
+    missing = missing_kinds(kinds, cluster._start.facts.inventory)
+    return merged_unknowns([*missing, *more, *cluster._unknowns])

@@ -1,0 +1,68 @@
+"""What is taken for granted when the user does not say, and the caveats that go with it."""
+
+from contextlib import suppress
+
+from podplan.objects.caveats import Assumption, Unknown
+from podplan.objects.errors import InputError
+from podplan.objects.inventory import Inventory
+from podplan.objects.node import Node
+from podplan.objects.pod import Pod
+from podplan.objects.releases import NEWEST, Release, nearest_release
+from podplan.objects.times import format_duration, parse_time
+from podplan.objects.versions import Version
+from podplan.simulation.start import Timing
+
+
+def choose_release(asked: str | None, inventory: Inventory) -> tuple[Release, list[Assumption], list[Unknown]]:
+    assumptions = []
+    if asked or inventory.server_version:
+        version = Version.parse(asked or inventory.server_version or "")
+    else:
+        kubelets = []
+        for text in {node.status.node_info.kubelet_version for node in inventory.all(Node) if node.status.node_info}:
+            with suppress(InputError):
+                kubelets.append(Version.parse(text))
+        version = max(kubelets, default=NEWEST)
+        source = "that of the newest kubelet" if kubelets else "the newest that podplan knows"
+        assumptions.append(Assumption(f"Kubernetes {version}, {source}.", "--kube-version"))
+    release = nearest_release(version)
+    if release.version == version:
+        return release, assumptions, []
+    summary = f"Kubernetes {version} is not modelled, so this is the answer of {release.version}."
+    return release, assumptions, [Unknown(summary)]
+
+
+def scheduler_caveats(inventory: Inventory, assumptions: list[Assumption], unknowns: list[Unknown]) -> None:
+    """For when no configuration was given."""
+    for ref, arguments in inventory.arguments.items():
+        configured = any(each.partition("=")[0] in ("--config", "--policy-config-file") for each in arguments)
+        if configured and ref.startswith("Pod/kube-system/kube-scheduler"):
+            summary = "kube-scheduler runs with a configuration file that podplan has not seen."
+            unknowns.append(Unknown(summary, (ref,), "Pass that file with --scheduler-config."))
+            return
+    assumptions.append(Assumption("The scheduler has its default profile.", "--scheduler-config"))
+
+
+def timing_assumptions(timing: Timing, *, nodes_added: bool) -> list[Assumption]:
+    usual, assumptions = Timing(), []
+    if timing.pod_startup == usual.pod_startup or timing.pod_shutdown == usual.pod_shutdown:
+        up, down = format_duration(timing.pod_startup), format_duration(timing.pod_shutdown)
+        assumptions.append(
+            Assumption(f"Pods take about {up} to start and {down} to stop.", "--pod-startup, --pod-shutdown")
+        )
+    if nodes_added and timing.node_startup == usual.node_startup:
+        assumptions.append(Assumption(f"A new node takes {format_duration(timing.node_startup)}.", "--node-startup"))
+    return assumptions
+
+
+def newest_timestamp(inventory: Inventory) -> float | None:
+    """The cluster was read at this moment or later."""
+    stamps = {obj.metadata.creation_timestamp for obj in inventory}
+    for obj in (*inventory.all(Pod), *inventory.all(Node)):
+        if isinstance(obj, Pod | Node):
+            stamps.update([each.last_transition_time for each in obj.status.conditions if each.type == "Ready"])
+    for stamp in sorted(filter(None, stamps), reverse=True):
+        # Validation names a bad one later.
+        with suppress(ValueError):
+            return parse_time(stamp)
+    return None

@@ -1,0 +1,131 @@
+"""`podplan.explain`."""
+
+from dataclasses import dataclass, replace
+
+import msgspec
+
+from podplan.api.cluster import Cluster, all_unknowns
+from podplan.api.pod_lookup import Chosen, choose_pods
+from podplan.cluster.building import PodReader
+from podplan.cluster.live_pod import LivePod
+from podplan.cluster.state import ClusterState
+from podplan.cluster.template import Template
+from podplan.diagnosis.findings import Findings, detect
+from podplan.diagnosis.model import Finding
+from podplan.diagnosis.scene import Scene
+from podplan.objects.caveats import Unknown
+from podplan.objects.node import Node
+from podplan.objects.pod import Pod
+from podplan.report.building.findings import reported_findings
+from podplan.report.building.pods import PodReporter
+from podplan.report.model import Explanation, PodExplanation
+from podplan.report.picture import Picture
+from podplan.report.wording.decisions import overview
+from podplan.scheduler.assessment import Assessment, assess
+from podplan.scheduler.blind_spots import Kinds, kinds_read, unmodelled
+from podplan.scheduler.reconstruction import reconstruct
+from podplan.simulation.judging import Judge
+from podplan.simulation.operations.base import not_found
+from podplan.simulation.rehearsal import Rehearsal
+from podplan.simulation.symptoms import PodsPending, PodsUncreated, Symptom
+from podplan.simulation.world import World
+
+# Pending pods of more workloads than this are explained, but not diagnosed.
+_MOST_DIAGNOSED = 50
+
+
+@dataclass
+class Explained:
+    """A result, with the evidence behind it."""
+
+    result: Explanation
+    world: World
+    findings: list[Finding]
+
+
+def explain(
+    cluster: Cluster, target: str | None = None, *, node: str | None = None, selector: str | None = None
+) -> Explanation:
+    """Why a pod, or each pod of `KIND/NAME`, is where it is or stays Pending. Without a target: every unscheduled pod.
+
+    `node` asks "why not there?", and `selector` narrows the pods by label.
+    """
+    return explain_pods(cluster, target, node, selector).result
+
+
+def explain_pods(cluster: Cluster, target: str | None, node: str | None, selector: str | None) -> Explained:
+    chosen = choose_pods(cluster, target, selector)
+    world, start, state = chosen.world, cluster._start, chosen.world.state
+    if node and node not in state.nodes.row_of:
+        raise not_found("node", node, state.nodes.row_of)
+    reporter = PodReporter(start.setup, state, node)
+    assessments = _assess_unplaced([pod for pod in chosen.pods if not pod.node], world)
+    explained: dict[int, PodExplanation] = {each.pod.id: reporter.unplaced(each) for each in assessments}
+    decisions: dict[int, ClusterState] = {}
+    for pod, then in reconstruct([_with_own_pin(pod, world) for pod in chosen.pods if pod.node], start.setup, state):
+        explained[pod.id], decisions[pod.id] = reporter.placed(pod, then), then.state
+    symptoms = _symptoms(chosen, assessments)
+    scene, collected = Scene(Rehearsal(start, ()), world, decisions.get), Findings()
+    for symptom in symptoms[:_MOST_DIAGNOSED]:
+        links = detect(symptom, scene)
+        if links or isinstance(symptom, PodsUncreated):
+            is_new = symptom.subject in world.availability.ready
+            collected.add(symptom, links, "certain" if is_new else "happening", None)
+    findings, pods = collected.in_order(), [explained[pod.id] for pod in chosen.pods]
+    result = Explanation(
+        kubernetes_version=str(state.release.version),
+        summary=overview(pods, chosen.workload, symptoms),
+        pods=pods,
+        findings=reported_findings(findings),
+        assumptions=[*cluster._assumptions, *world.assumptions],
+        unknowns=_unknowns(cluster, chosen),
+        _picture=Picture(state, state, asked_node=node),
+    )
+    return Explained(result, world, findings)
+
+
+def _assess_unplaced(pods: list[LivePod], world: World) -> list[Assessment]:
+    """Each is judged alone, so like pods share one judgement."""
+    shared: dict[tuple[Template, int | None], Assessment] = {}
+    assessments = []
+    for pod in pods:
+        key = (pod.template, pod.id if pod.nominated else None)
+        if key not in shared:
+            shared[key] = assess(pod, world.start.setup, world.state)
+        assessments.append(replace(shared[key], pod=pod))
+    return assessments
+
+
+def _with_own_pin(pod: LivePod, world: World) -> LivePod:
+    """In the state a placed daemon shares its siblings' template, which lacks the pin that placed it."""
+    if not (pod.is_daemon and pod.found):
+        return pod
+    return msgspec.structs.replace(
+        pod, template=PodReader(world.state.catalog, world.state.inventory, 0).template(pod.found)
+    )
+
+
+def _symptoms(chosen: Chosen, assessments: list[Assessment]) -> list[Symptom]:
+    roster = chosen.world.roster
+    stuck: dict[str, list[int]] = {}
+    for each in assessments:
+        if not each.best and not each.preemption:
+            stuck.setdefault(roster.workload_of(each.pod), []).append(each.pod.id)
+    judge = Judge(chosen.world, whole_cluster=True)
+    placed = dict.fromkeys(roster.workload_of(pod) for pod in chosen.pods if pod.node)
+    return [
+        *(PodsPending(tuple(ids), subject=workload) for workload, ids in stuck.items()),
+        *chosen.refused,
+        *(symptom for workload in placed for symptom in judge.flaws(workload)),
+    ]
+
+
+def _unknowns(cluster: Cluster, chosen: Chosen) -> list[Unknown]:
+    world, setup = chosen.world, cluster._start.setup
+    kinds: Kinds = {Node, Pod, *world.kinds_read}
+    more = [*world.unknowns, *setup.unknowns]
+    for template, pod in {pod.template: pod for pod in chosen.pods}.items():
+        kinds |= kinds_read(template, world.state)
+        if unknown := unmodelled(template, setup):
+            more.append(msgspec.structs.replace(unknown, subjects=(world.roster.workload_of(pod),)))
+    return all_unknowns(cluster, kinds, more)

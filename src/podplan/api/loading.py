@@ -1,0 +1,133 @@
+"""`podplan.load`."""
+
+import os
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+from podplan.api.cluster import Cluster
+from podplan.api.defaults import choose_release, newest_timestamp, scheduler_caveats
+from podplan.objects.errors import InputError
+from podplan.objects.inventory import Inventory
+from podplan.objects.kinds import KINDS
+from podplan.objects.node import Node
+from podplan.objects.origin import Origin
+from podplan.objects.times import parse_duration, parse_time
+from podplan.simulation.scenario import applying
+from podplan.simulation.start import Facts, Timing, begin
+from podplan.sources.documents import read_documents
+from podplan.sources.files import collection_paused, read_cluster, read_manifests
+
+T = TypeVar("T")
+PathLike = str | os.PathLike[str]
+Paths = PathLike | Sequence[PathLike]
+# When a cluster without any timestamp starts. It is fixed, so that the same input gives the same bytes.
+_UNDATED = parse_time("2025-01-01T00:00:00Z")
+
+
+def load(
+    *paths: PathLike,
+    manifests: Paths = (),
+    kustomize: Paths = (),
+    nodes: str | Sequence[str] = (),
+    complete: bool = False,
+    namespace: str | None = None,
+    kube_version: str | None = None,
+    scheduler_config: PathLike | None = None,
+    kubeconfig: PathLike | None = None,
+    context: str | None = None,
+    as_user: str | None = None,
+    request_timeout: str | None = None,
+    now: str | None = None,
+    pod_startup: str | None = None,
+    pod_shutdown: str | None = None,
+    node_startup: str | None = None,
+    progress: Callable[[str], None] | None = None,
+) -> Cluster:
+    """Read a cluster from files, from a description, or else through kubectl. Raises InputError.
+
+    `paths` are the command line's `--from`, `manifests` its `-f` and `kustomize` its `-k`. The rest go by their names.
+    """
+    manifests, kustomize, nodes = _several(manifests), _several(kustomize), _several(nodes)
+    if [*paths, *_several(manifests)].count("-") > 1:
+        raise InputError("stdin can be read only once: give `-` to --from or to -f, not to both")
+    given = {"pod_startup": pod_startup, "pod_shutdown": pod_shutdown, "node_startup": node_startup}
+    timing = Timing(**{name: option(name, parse_duration, text) for name, text in given.items() if text is not None})
+    with collection_paused():
+        if paths:
+            inventory = read_cluster(paths)
+        elif nodes and not (kubeconfig or context):
+            inventory = Inventory(listed=set(KINDS))
+        else:
+            from podplan.sources.live import Connection, current_namespace, read_live
+
+            connection = Connection(os.fspath(kubeconfig) if kubeconfig else None, context, as_user, request_timeout)
+            inventory = read_live(connection, progress or (lambda _: None))
+            namespace = current_namespace(connection) if namespace is None else namespace
+        if complete:
+            inventory.listed |= set(KINDS)
+        if nodes:
+            from podplan.sources.groups.described import described_nodes
+
+            _absorb(inventory, described_nodes(nodes, {node.name for node in inventory.all(Node)}))
+        written = read_manifests(manifests, kustomize, namespace or "default") if manifests or kustomize else None
+        if written:
+            _absorb_caveats(inventory, written)
+            _fill_gaps_in_text(inventory, written)
+        release, assumptions, unknowns = choose_release(kube_version, inventory)
+        config, origin = _scheduler_config(scheduler_config)
+        started = option("now", parse_time, now) if now else inventory.read_at or newest_timestamp(inventory)
+        start = begin(Facts(inventory, release, started or _UNDATED, config, origin, timing))
+    if config is None:
+        scheduler_caveats(inventory, assumptions, unknowns)
+    return Cluster(
+        notes=list(inventory.notes),
+        _start=start,
+        _manifests=applying([written], release) if written else None,
+        _namespace=namespace or "",
+        _assumptions=assumptions + inventory.assumptions,
+        _unknowns=unknowns + inventory.unknowns,
+    )
+
+
+def option(name: str, parse: Callable[[str], T], text: str) -> T:
+    try:
+        return parse(text)
+    except ValueError as error:
+        raise InputError(f"--{name.replace('_', '-')}: {error}") from None
+
+
+def _several(value: Any) -> list[Any]:
+    return [value] if isinstance(value, str | os.PathLike) else list(value)
+
+
+def _absorb(inventory: Inventory, more: Inventory) -> None:
+    inventory.add_all(more)
+    _absorb_caveats(inventory, more)
+
+
+def _absorb_caveats(inventory: Inventory, more: Inventory) -> None:
+    inventory.assumptions += more.assumptions
+    inventory.unknowns += more.unknowns
+    inventory.notes += more.notes
+
+
+def _fill_gaps_in_text(inventory: Inventory, manifests: Inventory) -> None:
+    """Beside pasted text, a workload's manifest shows what the text cannot."""
+    if inventory.partial:
+        from podplan.sources.text import merge_partial
+
+        pods = {ref for ref in inventory.partial if ref.startswith("Pod/")}
+        described = [obj for obj in manifests if any(ref.startswith(f"Pod/{obj.namespace}/{obj.name}") for ref in pods)]
+        inventory.add_all(described)
+        merge_partial(inventory)
+
+
+def _scheduler_config(path: PathLike | None) -> tuple[Any, Origin | None]:
+    if path is None:
+        return None, None
+    documents = read_documents(path)
+    if len(documents) != 1:
+        raise InputError(
+            f"{os.fspath(path)}: expected one KubeSchedulerConfiguration or Policy, found {len(documents)}"
+        )
+    return documents[0].value, documents[0].origin

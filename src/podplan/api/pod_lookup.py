@@ -1,0 +1,91 @@
+"""Which pods `explain` is asked about."""
+
+from typing import NamedTuple
+
+from podplan.api.cluster import Cluster
+from podplan.cluster.live_pod import LivePod
+from podplan.objects.errors import InputError
+from podplan.objects.kinds import kind_named
+from podplan.objects.meta import split_ref
+from podplan.objects.pod import Pod
+from podplan.objects.selectors import matches, parse_selector
+from podplan.simulation.controllers.base import WorkloadController
+from podplan.simulation.newcomers import before_scheduling
+from podplan.simulation.operations.base import Operation, find_ref
+from podplan.simulation.operations.workloads import Scale
+from podplan.simulation.symptoms import PodsUncreated
+from podplan.simulation.world import World
+
+
+class Chosen(NamedTuple):
+    # The cluster with the manifests applied and their first pods created, but not placed.
+    world: World
+    pods: list[LivePod]
+    workload: str | None
+    # The pods that could not even be created.
+    refused: list[PodsUncreated]
+
+
+def choose_pods(cluster: Cluster, target: str | None, selector: str | None) -> Chosen:
+    operations: list[Operation] = [cluster._manifests] if cluster._manifests else []
+    world = before_scheduling(cluster._start, operations)
+    wanted, workload = parse_selector(selector or ""), None
+    if target is None:
+        candidates = list(world.state.all_pods()) if selector else world.state.pods_on("")
+        pods = [pod for pod in candidates if cluster._namespace in ("", pod.namespace) and not pod.terminating]
+    elif named := _pod_name(target, world):
+        pods = [_find_pod(named, cluster._namespace, world)]
+    else:
+        workload = find_ref(
+            target, cluster._namespace, dict.fromkeys([*world.roster.workloads(), *world.roster.controllers])
+        )
+        controller = world.roster.controllers.get(workload)
+        if (
+            not world.roster.pods_of(workload, world.state)
+            and isinstance(controller, WorkloadController)
+            and controller.scalable
+        ):
+            world = before_scheduling(cluster._start, [*operations, Scale(workload=workload, replicas=1)])
+        pods = world.roster.pods_of(workload, world.state)
+        pods = [pod for pod in pods if not pod.found] or pods
+    pods = _one_of_each_new_workload([pod for pod in pods if matches(wanted, pod.template.labels)], world)
+    refused = [each for each in _refusals(world) if target is None or each.subject == workload]
+    return Chosen(world, pods, workload, refused)
+
+
+def _pod_name(target: str, world: World) -> str | None:
+    """`web-1`, `pod/web-1` and `shop/web-1` all name a pod."""
+    first, slash, _ = target.partition("/")
+    if not slash:
+        return f"pod/{target}"
+    if kind := kind_named(first):
+        return target if kind.type is Pod else None
+    is_namespace = target.count("/") == 1 and any(pod.namespace == first for pod in world.state.all_pods())
+    return f"pod/{target}" if is_namespace else None
+
+
+def _find_pod(target: str, namespace: str, world: World) -> LivePod:
+    name = split_ref(target)[2]
+    pods = {pod.ref: pod for pod in world.state.all_pods() if pod.name == name}
+    if not pods:
+        for finished in (pod for pod in world.state.inventory.all(Pod) if pod.name == name and pod.finished):
+            raise InputError(f"{finished.ref} has finished ({finished.status.phase}) and holds no place")
+        for refused in (each for each in _refusals(world) if split_ref(each.subject)[2] == name and each.refusal):
+            raise InputError(f"{refused.subject} would not be created; `podplan apply` says why")
+        pods = {pod.ref: pod for pod in world.state.all_pods()}
+    return pods[find_ref(target, namespace, pods)]
+
+
+def _one_of_each_new_workload(pods: list[LivePod], world: World) -> list[LivePod]:
+    first = {world.roster.workload_of(pod): pod.id for pod in reversed(pods) if not pod.found}
+    return [pod for pod in pods if pod.found or first[world.roster.workload_of(pod)] == pod.id]
+
+
+def _refusals(world: World) -> list[PodsUncreated]:
+    roster = world.roster
+    by_controllers = (
+        PodsUncreated(max(1, each.uncreated(world.state)), each.refusal, None, subject=roster.parents.get(ref, ref))
+        for ref, each in roster.own.items()
+        if each.refusal
+    )
+    return [*(each for each in world.symptoms if isinstance(each, PodsUncreated)), *by_controllers]

@@ -1,0 +1,93 @@
+"""`podplan.simulate`."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from podplan.api.cluster import Cluster, all_unknowns
+from podplan.api.defaults import timing_assumptions
+from podplan.api.loading import option
+from podplan.diagnosis.findings import diagnose
+from podplan.diagnosis.model import Finding
+from podplan.objects.errors import InputError
+from podplan.objects.times import parse_duration
+from podplan.report.building.simulation import simulation_result
+from podplan.report.model import Simulation
+from podplan.simulation.explorer import Effort, Exploration, Progress, explore
+from podplan.simulation.rehearsal import Rehearsal, Step
+from podplan.simulation.scenario import Scenario, read_scenario
+from podplan.sources.documents import Document, read_documents
+from podplan.sources.origins import ValueOrigin
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+# A scenario file, such a file's content, or just its list of steps.
+ScenarioSource = str | os.PathLike[str] | Mapping[str, Any] | Sequence[Mapping[str, Any]]
+
+
+@dataclass
+class Rehearsed:
+    """A result, with the evidence behind it."""
+
+    result: Simulation
+    exploration: Exploration
+    findings: list[Finding]
+
+
+def simulate(
+    cluster: Cluster,
+    scenario: ScenarioSource = (),
+    *,
+    runs: int | None = None,
+    seed: int = 0,
+    search: int | None = None,
+    replay: str | None = None,
+    group_by: Literal["consequence", "placement"] = "consequence",
+    duration: str | None = None,
+    jobs: int = 1,
+    executor: Executor | None = None,
+) -> Simulation:
+    """Rehearse the cluster's manifests and then the scenario. With neither, let the cluster run until it is still.
+
+    `simulate(cluster, [{"drain": {"nodes": ["node-a"], "ignoreDaemonsets": True}}])`. `duration` is `--for`.
+    """
+    return rehearse(cluster, scenario, Effort(runs, search, seed, replay, group_by, executor or jobs), duration).result
+
+
+def rehearse(
+    cluster: Cluster, source: ScenarioSource, effort: Effort, duration: str | None, progress: Progress | None = None
+) -> Rehearsed:
+    if (effort.runs is not None and effort.runs < 1) or effort.group_by not in ("consequence", "placement"):
+        raise InputError("runs must be 1 or more, and group_by consequence or placement")
+    scenario = _scenario(source, cluster)
+    cluster.notes += [note for each in scenario.manifests for note in each.notes if note not in cluster.notes]
+    first = (Step(cluster._manifests),) if cluster._manifests else ()
+    until = option("for", parse_duration, duration) if duration else scenario.until
+    exploration = explore(
+        Rehearsal(cluster._start, first + scenario.steps, scenario.expectations, until), effort, progress
+    )
+    findings = diagnose(exploration)
+    from_steps = [unknown for each in scenario.manifests for unknown in each.unknowns]
+    unknowns = all_unknowns(cluster, exploration.kinds_read, [*exploration.unknowns, *from_steps])
+    timeline = exploration.world(exploration.worst.token).timeline
+    timing = timing_assumptions(cluster._start.facts.timing, nodes_added=any(e.event == "NodeAdded" for e in timeline))
+    assumptions = [*cluster._assumptions, *exploration.assumptions, *(timing if timeline else ())]
+    return Rehearsed(simulation_result(exploration, findings, assumptions, unknowns), exploration, findings)
+
+
+def _scenario(source: ScenarioSource, cluster: Cluster) -> Scenario:
+    if isinstance(source, str | os.PathLike):
+        documents, folder = read_documents(source), Path(source).parent
+        if len(documents) != 1:
+            raise InputError(f"{os.fspath(source)}: expected one Scenario, found {len(documents)} documents")
+        document = documents[0]
+    else:
+        content = source if isinstance(source, Mapping) else {"steps": list(source)}
+        value = {"apiVersion": "podplan/v1", "kind": "Scenario", **content}
+        document, folder = Document(value, ValueOrigin(value)), Path()
+    return read_scenario(document, folder, cluster._namespace, cluster._start.facts.release)

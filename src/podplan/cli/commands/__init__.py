@@ -1,0 +1,1 @@
+"""One file for each command. They import the engine only when they run."""

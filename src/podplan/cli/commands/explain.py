@@ -1,0 +1,29 @@
+"""`podplan explain`."""
+
+from typing import Any
+
+import click
+
+from podplan.cli.options import cluster_options, effort_options, one_name, output_option
+
+
+@click.command("explain")
+@click.argument("target", nargs=-1, metavar="[POD | KIND/NAME]")
+@click.option("--node", help="Why not on this node?")
+@click.option("-l", "--selector", help="The pods with these labels.")
+@cluster_options
+@effort_options
+@output_option
+def command(target: tuple[str, ...], node: str | None, selector: str | None, **options: Any) -> int:
+    """Why here, why not there, why Pending?
+
+    Without a name: every unscheduled pod, each judged alone against the cluster as it stands.
+    """
+    from podplan.api.explaining import explain
+    from podplan.cli.shell import load_cluster, say_notes, show
+
+    name = one_name(target) if target else None
+    cluster = load_cluster(options)
+    say_notes(cluster)
+    show(explain(cluster, name, node=node, selector=selector), options["output"])
+    return 0

@@ -1,0 +1,120 @@
+"""The options that several commands share."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+F = TypeVar("F", bound=Callable[..., Any])
+FORMATS = ("text", "wide", "json", "yaml", "html", "sarif", "junit")
+_PATH = click.Path(allow_dash=True)
+
+
+def _together(*options: Callable[[Any], Any]) -> Callable[[F], F]:
+    def decorate(function: F) -> F:
+        for option in reversed(options):
+            function = option(function)
+        return function
+
+    return decorate
+
+
+# Each is named after the parameter of `podplan.load` that it feeds.
+cluster_options = _together(
+    click.option(
+        "--from",
+        "paths",
+        multiple=True,
+        type=_PATH,
+        help="The cluster: a file, folder, archive or -. Default: kubectl's context.",
+    ),
+    click.option("--complete", is_flag=True, help="The files hold the whole cluster: an absent kind has no objects."),
+    click.option("--nodes", multiple=True, metavar="SPEC", help="Described nodes: 3xm5.large,zones=3 or 2x8cpu/32Gi."),
+    click.option("-f", "--filename", "manifests", multiple=True, type=_PATH, help="Manifests to apply first."),
+    click.option("-k", "--kustomize", multiple=True, type=_PATH, help="A kustomization to apply first."),
+    click.option("-n", "--namespace", help="Where names are looked up, and manifests without a namespace go."),
+    click.option("-A", "--all-namespaces", is_flag=True, help="Look in every namespace."),
+    click.option("--kubeconfig", type=_PATH, help="As in kubectl."),
+    click.option("--context", help="As in kubectl."),
+    click.option("--as", "as_user", metavar="USER", help="As in kubectl."),
+    click.option("--request-timeout", metavar="DURATION", help="As in kubectl."),
+    click.option("--kube-version", metavar="VERSION", help="Default: the server's, else the newest kubelet's."),
+    click.option("--scheduler-config", type=_PATH, help="A KubeSchedulerConfiguration or a legacy Policy."),
+    click.option("--now", metavar="TIME", help="When the simulation starts. Default: when the cluster was read."),
+    click.option("--pod-startup", metavar="DURATION", help="Typical time until a pod is Ready. Default: 10s."),
+    click.option("--pod-shutdown", metavar="DURATION", help="Typical time until a deleted pod is gone. Default: 5s."),
+    click.option("--node-startup", metavar="DURATION", help="Typical time until a new node is Ready. Default: 90s."),
+)
+
+output_option = click.option("-o", "--output", type=click.Choice(FORMATS), default="text", help="Default: text.")
+
+effort_options = _together(
+    click.option(
+        "--runs", type=click.IntRange(1, 10**6), metavar="N", help="Default: up to 200, by the size of the work."
+    ),
+    click.option(
+        "--seed",
+        type=click.IntRange(-(2**63), 2**63),
+        default=0,
+        metavar="N",
+        help="The same input and seed give the same bytes.",
+    ),
+    click.option("--search", type=click.IntRange(0), metavar="N", help="States to try in search of worse. 0: none."),
+    click.option(
+        "-j", "--jobs", type=click.IntRange(1, 1024), metavar="N", help="Processes. Default: one for each core."
+    ),
+    click.option(
+        "--fixes", type=click.Choice(("none", "suggest", "verify")), default="verify", help="Default: verify."
+    ),
+)
+
+verdict_options = _together(
+    click.option("--strict", is_flag=True, help="Exit 1 on `risky` too."),
+    click.option("--allow-unknown", is_flag=True, help="Exit 0 on `unknown`."),
+)
+
+rehearsal_options = _together(
+    cluster_options,
+    effort_options,
+    click.option("--replay", metavar="TOKEN", help="Rerun one outcome."),
+    click.option(
+        "--group-by",
+        type=click.Choice(("consequence", "placement")),
+        default="consequence",
+        help="What makes two runs one outcome.",
+    ),
+    click.option("--for", "duration", metavar="DURATION", help="When the simulation stops at the latest."),
+    verdict_options,
+    output_option,
+)
+
+node_arguments = _together(
+    click.argument("names", nargs=-1, metavar="[NODE]..."),
+    click.option("-l", "--selector", default="", help="The nodes with these labels."),
+)
+
+
+def node_fields(names: tuple[str, ...], selector: str) -> dict[str, Any]:
+    return {"nodes": [name.removeprefix("nodes/").removeprefix("node/") for name in names], "selector": selector}
+
+
+def one_name(words: tuple[str, ...]) -> str:
+    """kubectl takes both `deployment/web` and `deployment web`."""
+    if not 1 <= len(words) <= 2 or (len(words) == 2 and "/" in "".join(words)):
+        raise click.UsageError("name one object, like deployment/web")
+    return "/".join(words)
+
+
+class KubectlFlags(click.Command):
+    """Also takes switches as kubectl does: `--force=true`, `--force=false`."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        switches = {name for each in self.params if getattr(each, "is_bool_flag", False) for name in each.opts}
+        words = []
+        for word in args:
+            name, _, value = word.partition("=")
+            if name not in switches or value not in ("true", "false"):
+                words.append(word)
+            elif value == "true":
+                words.append(name)
+        return super().parse_args(ctx, words)
