@@ -36,6 +36,8 @@ class ClusterState:
         # The rows whose pods changed, in order. Caches of scores read it to redo only those.
         self.touched_rows: list[int] = []
         self.nominated = {pod.id: None for pod in pods if pod.nominated and not pod.node}
+        # Pods that are on (1) or off (-1) their nodes only for a what-if, by id.
+        self.supposed: dict[int, tuple[LivePod, int]] = {}
         self.lowest_priority = min((pod.template.priority for pod in pods), default=0)
         by_node: dict[str, dict[int, None]] = {}
         by_template: dict[Template, dict[int, None]] = {}
@@ -59,7 +61,7 @@ class ClusterState:
         other = copy(self)
         other.pods = list(self.pods)
         other.touched_rows = []
-        other.nominated = dict(self.nominated)
+        other.nominated, other.supposed = dict(self.nominated), dict(self.supposed)
         other._by_node, other._by_template = self._by_node.fork(), self._by_template.fork()
         other._by_owner = self._by_owner.fork()
         other._free = {resource: column.copy() for resource, column in self._free.items()}

@@ -33,6 +33,7 @@ class Release(Versioned):
     overhead_scored_in_cores = before("1.27")
     fit_score_ignores_overhead = between("1.22", "1.24")
     zero_extended_request_checked = before("1.26")
+    init_zero_request_dropped = before("1.23")
     zero_request_checked = before("1.28")
     sidecar_host_ports = since("1.34")
 
@@ -60,6 +61,7 @@ class Release(Versioned):
     # Pod affinity
     affinity_range_includes_zero = before("1.21")
     affinity_namespace_selector = since("1.22")
+    idle_affinity_filter_skipped = since("1.27")
     affinity_match_label_keys = since("1.31")
 
     # Volumes
@@ -68,6 +70,7 @@ class Release(Versioned):
     read_write_once_pod = since("1.27")
     beta_zone_matches_stable = since("1.29")
     attachments_count = since("1.32")
+    lost_claim_rejects_pod = since("1.23")
     missing_volume_rejects_pod = since("1.27")
     newest_default_class_wins = since("1.26")
 

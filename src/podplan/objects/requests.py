@@ -18,6 +18,8 @@ class Demand(NamedTuple):
     # What the two resource scores take the pod to ask while it is being scheduled.
     fit_scored: Amounts
     balance_scored: Amounts
+    # The same for the old plugins that each stood for one scoring strategy.
+    strategy_scored: Amounts
 
 
 def container_requests(container: Container) -> Amounts:
@@ -50,7 +52,10 @@ def container_total(
 ) -> Amounts:
     """The most that the containers hold at any time, from the first init container on."""
     running = [read(each) for each in (*spec.containers, *sidecars(spec, release))]
-    return largest([add_up(running), *_init_steps(spec, release, read)])
+    steps = _init_steps(spec, release, read)
+    if release.init_zero_request_dropped:
+        steps = [{name: value for name, value in step.items() if value or "/" not in name} for step in steps]
+    return largest([add_up(running), *steps])
 
 
 def sidecars(spec: PodSpec, release: Release) -> list[Container]:
@@ -80,6 +85,7 @@ def demand_of(spec: PodSpec, release: Release) -> Demand:
         padded={resource: placed.get(resource, 0) for resource in PADDING},
         fit_scored=add_up([fit, {} if release.fit_score_ignores_overhead else overhead]),
         balance_scored=add_up([balance, overhead]),
+        strategy_scored=add_up([fit, overhead]),
     )
 
 

@@ -4,8 +4,6 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
 from podplan.cluster.choices import Chance, Choices
 from podplan.cluster.live_pod import LivePod
 from podplan.cluster.state import ClusterState
@@ -15,6 +13,7 @@ from podplan.objects.policies import PodDisruptionBudget
 from podplan.objects.times import parse_time
 from podplan.scheduler.profile import Profile
 from podplan.scheduler.refusals import counted_rejections, rejections_beside_nominated
+from podplan.scheduler.supposition import Supposition
 
 _LEAST_CANDIDATES = 100
 # How many disruptions a budget allows.
@@ -97,7 +96,7 @@ def _victims_on(
         return bool(profile.feasible_beside_nominated(pod, trial, only_node=node)[row])
 
     lower.sort(key=_importance)
-    with _DryRun(pod, profile, trial) as dry_run:
+    with Supposition(trial) as dry_run:
         for other in lower:
             dry_run.lift(other)
         if not fits():
@@ -105,41 +104,11 @@ def _victims_on(
         violating = _violating(lower, trial, allowance)
         victims = []
         for other in sorted(lower, key=lambda other: other.id not in violating):
-            dry_run.put_back(other)
+            dry_run.undo(other)
             if not fits():
                 dry_run.lift(other)
                 victims.append(other)
     return Preemption(node, victims, sum(other.id in violating for other in victims)) if victims else None
-
-
-class _DryRun:
-    """Lifts pods off a state, and puts back at the end whatever is still off."""
-
-    def __init__(self, pod: LivePod, profile: Profile, state: ClusterState) -> None:
-        self._state = state
-        self._lifted: dict[int, LivePod] = {}
-        # The counts must exist before a pod is lifted: see `_as_counted`.
-        profile.feasible(pod.template, state)
-
-    def __enter__(self) -> "_DryRun":
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        for pod in list(self._lifted.values()):
-            self.put_back(pod)
-
-    def lift(self, pod: LivePod) -> None:
-        self._lifted[pod.id] = pod
-        self._state.remove_pod(_as_counted(pod))
-
-    def put_back(self, pod: LivePod) -> None:
-        self._state.restore_pod(_as_counted(self._lifted.pop(pod.id)))
-        self._state.pods[pod.id] = pod
-
-
-def _as_counted(pod: LivePod) -> LivePod:
-    """The real dry run lowers spread counts for a terminating pod too, although it was never counted."""
-    return replace(pod, terminating=False) if pod.terminating else pod
 
 
 def _violating(pods: list[LivePod], state: ClusterState, allowance: BudgetSource) -> set[int]:

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field
 
 import numpy as np
-from msgspec.structs import replace
 
 from podplan.cluster.arrays import Ints, Mask, Memo, all_of
 from podplan.cluster.live_pod import LivePod
@@ -14,6 +13,7 @@ from podplan.scheduler.evidence import Rejection
 from podplan.scheduler.framework import Filter, Scorer
 from podplan.scheduler.plugins.pod_topology_spread import PodTopologySpread
 from podplan.scheduler.plugins.spread_rules import SpreadRule
+from podplan.scheduler.supposition import Supposition
 
 DEFAULT_SCHEDULER = "default-scheduler"
 
@@ -50,12 +50,11 @@ class Profile:
         for node, rivals in nominated_rivals(pod, state).items():
             row = state.nodes.row_of[node]
             if mask[row] and only_node in ("", node):
-                for rival in rivals:
-                    state.update_pod(replace(rival, node=node))
-                mask = mask.copy()
-                mask[row] = self.feasible(pod.template, state)[row]
-                for rival in rivals:
-                    state.update_pod(rival)
+                with Supposition(state) as crowded:
+                    for rival in rivals:
+                        crowded.place(rival, node)
+                    mask = mask.copy()
+                    mask[row] = self.feasible(pod.template, state)[row]
         return mask
 
     def rejections(self, pod: Template, state: ClusterState, rows: Ints | None = None) -> dict[int, list[Rejection]]:

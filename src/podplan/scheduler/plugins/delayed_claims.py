@@ -26,7 +26,7 @@ class ClaimPlan(NamedTuple):
 def plan_delayed_claims(pod: Template, state: ClusterState) -> list[ClaimPlan]:
     plans = []
     taken: dict[str, Mask] = {}
-    for claim in sorted((each for each in claims_of(pod, state) if not each.spec.volume_name), key=claim_size):
+    for claim in sorted((each for each in claims_of(pod, state) if not each.spec.volume_name), key=_binding_order):
         storage_class = state.inventory.get(StorageClass, claim.class_name)
         if storage_class is None or not storage_class.waits_for_consumer:
             continue
@@ -52,6 +52,10 @@ def bind_delayed_claims(pod: Template, row: int, state: ClusterState) -> None:
     for plan in plan_delayed_claims(pod, state):
         existing = next((volume for volume, mask in plan.matches if mask[row]), None)
         bind_claim(plan.claim, existing or provision(plan.claim, state.nodes.objects[row], state), state)
+
+
+def _binding_order(claim: PersistentVolumeClaim) -> tuple[bool, int]:
+    return labels.SELECTED_NODE not in claim.metadata.annotations, claim_size(claim)
 
 
 def _room(claim: PersistentVolumeClaim, storage_class: StorageClass, state: ClusterState) -> Mask:

@@ -91,9 +91,20 @@ def _requirements(pod: Template, state: ClusterState) -> list[tuple[_Pull, Mask 
     requirements = _companions([term for term in required if not term.anti], pod, state) if required else []
     repelling = [_Pull(term, state.catalog.matching(term.query), True) for term in required if term.anti]
     repelling += [pull for pull in _pulls_of_others(pod, state) if pull.term.anti and not pull.term.weight]
+    if state.supposed and not required and state.release.idle_affinity_filter_skipped:
+        # Whether the filter runs at all was decided before any pod was supposed on or off.
+        repelling = repelling if any(_really_placed(pull, state) for pull in repelling) else []
     for pull in repelling:
         requirements.append((pull, (pull.counts(state) == 0).take(pull.domains(state).codes)))
     return requirements
+
+
+def _really_placed(pull: _Pull, state: ClusterState) -> int:
+    codes, row_of = pull.domains(state).codes, state.nodes.row_of
+    supposed = (
+        sign * pod.template.sets.count(pull.others) for pod, sign in state.supposed.values() if codes[row_of[pod.node]]
+    )
+    return int(pull.counts(state).sum()) - sum(supposed)
 
 
 def _companions(terms: list[Term], pod: Template, state: ClusterState) -> list[tuple[_Pull, Mask | None]]:

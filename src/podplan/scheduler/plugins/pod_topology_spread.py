@@ -12,6 +12,7 @@ from podplan.cluster.template import Template
 from podplan.objects import labels
 from podplan.objects.affinity import SpreadConstraint
 from podplan.objects.policies import Service
+from podplan.objects.selectors import matches
 from podplan.scheduler.evidence import MissingTopologyKey, Rejection, TooSkewed
 from podplan.scheduler.framework import MAX_SCORE, Explainer, Filter, Scorer
 from podplan.scheduler.plugins.spread_rules import SYSTEM_DEFAULTS, SpreadRule, spread_rules
@@ -88,14 +89,28 @@ class PodTopologySpread(Filter, Scorer):
 
 def _standing(rule: SpreadRule, pod: Template, state: ClusterState) -> _Standing:
     domains, eligible = state.nodes.labels.domains(rule.key), rule.counted_domains(pod, state)
-    counts = rule.counts(eligible, state)
-    if state.release.spread_counts_whole_domain and eligible is not domains:
-        counts = np.zeros_like(counts)
-        counts[eligible.occupied] = rule.counts(domains, state)[eligible.occupied]
+    counted = _whole_domains(domains, eligible, state) if state.release.spread_counts_whole_domain else eligible
+    counts = rule.counts(counted, state)
+    for other, sign in state.supposed.values():
+        # The real what-ifs count by the selector alone, so also a terminating pod, or any under an empty selector.
+        uncounted = other.terminating or rule.members not in other.template.sets
+        if uncounted and other.namespace == pod.namespace and matches(rule.selector, other.template.labels):
+            counts = counts.copy()
+            counts[counted.codes[state.nodes.row_of[other.node]]] += sign
     if len(eligible.occupied) < rule.min_domains:
         return _Standing(domains, counts, 0, 0)
     least_code = int(eligible.occupied[counts.take(eligible.occupied).argmin()])
     return _Standing(domains, counts, int(counts[least_code]), least_code)
+
+
+def _whole_domains(domains: Domains, eligible: Domains, state: ClusterState) -> Domains:
+    """Every node of each eligible domain. A node without the label passes for one whose value is empty."""
+
+    def widen() -> Domains:
+        codes = np.where(domains.codes > 0, domains.codes, domains.code_of.get("", 0))
+        return Domains(codes * np.isin(codes, eligible.occupied), domains.code_of)
+
+    return state.nodes.labels.memo.once(("whole", eligible), widen)
 
 
 def _normalised_scores(rules: list[SpreadRule], pod: Template, state: ClusterState, rows: Ints) -> Ints | int:

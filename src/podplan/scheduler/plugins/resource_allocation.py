@@ -10,7 +10,7 @@ from podplan.cluster.state import ClusterState
 from podplan.cluster.template import Template
 from podplan.objects.releases import Release
 from podplan.scheduler.framework import MAX_SCORE, Scorer
-from podplan.scheduler.plugins.node_resources_fit import CORE_RESOURCES
+from podplan.scheduler.plugins.node_resources_fit import CORE_RESOURCES, NodeResourcesFit
 
 DEFAULT_WEIGHTS = {"cpu": 1, "memory": 1}
 
@@ -24,10 +24,11 @@ class AllocationScorer(Scorer):
 
     def score(self, pod: Template, state: ClusterState, rows: Ints) -> Ints | int:
         release = state.release
+        requests = pod.demand.fit_scored if self.name == NodeResourcesFit.name else pod.demand.strategy_scored
         total: Ints | int = 0
         weight_sum: Ints | int = 0
         for resource, weight in self._weights.items():
-            asked = pod.demand.fit_scored.get(resource, 0)
+            asked = requests.get(resource, 0)
             if release.absent_resource_drops_out and not asked and resource not in CORE_RESOURCES:
                 continue
             allocatable = state.nodes.allocatable(resource).take(rows)

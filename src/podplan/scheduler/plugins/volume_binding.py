@@ -73,7 +73,7 @@ def _claim_problem(name: str, pod: Template, state: ClusterState) -> tuple[str, 
         if any(source and source.claim_name == name for source in generated):
             return "missing", f'waiting for ephemeral volume controller to create the persistentvolumeclaim "{name}"'
         return "missing", f'persistentvolumeclaim "{name}" not found'
-    if claim.status.phase == "Lost":
+    if claim.status.phase == "Lost" and state.release.lost_claim_rejects_pod:
         return (
             "lost",
             f'persistentvolumeclaim "{name}" bound to non-existent persistentvolume "{claim.spec.volume_name}"',
