@@ -7,6 +7,8 @@ from podplan.objects import labels
 from podplan.objects.meta import Labels
 from podplan.objects.pod import Pod
 
+_LONG_UNREADY = 300.0
+
 
 class LivePod(Struct, frozen=True, gc=False):
     name: str
@@ -47,6 +49,10 @@ class LivePod(Struct, frozen=True, gc=False):
     @property
     def is_daemon(self) -> bool:
         return self.template.owner.ref.startswith("DaemonSet/")
+
+    def is_broken(self, now: float) -> bool:
+        """Unready, and not merely starting."""
+        return not self.ready and (now - self.ready_since >= _LONG_UNREADY or bool(self.found and self.found.failing))
 
     @property
     def is_mirror(self) -> bool:

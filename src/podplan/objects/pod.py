@@ -88,8 +88,17 @@ class PodSpec(Fields):
     active_deadline_seconds: int | None = None
 
 
+class Waiting(Fields):
+    reason: str = ""
+
+
+class ContainerState(Fields):
+    waiting: Waiting | None = None
+
+
 class ContainerStatus(Fields):
     name: str = ""
+    state: ContainerState | None = None
     restart_count: int = 0
     allocated_resources: Resources | None = None
     resources: ResourceRequirements | None = None
@@ -112,6 +121,13 @@ class PodTemplateSpec(Fields):
 class Pod(KubeObject):
     spec: PodSpec = field(default_factory=PodSpec)
     status: PodStatus = field(default_factory=PodStatus)
+
+    @property
+    def failing(self) -> bool:
+        """Whether a container has crashed, or cannot get its image or configuration."""
+        statuses = (*self.status.container_statuses, *self.status.init_container_statuses)
+        reasons = (each.state.waiting.reason for each in statuses if each.state and each.state.waiting)
+        return any(each.restart_count for each in statuses) or any("BackOff" in r or "Err" in r for r in reasons)
 
     @property
     def finished(self) -> bool:

@@ -11,7 +11,6 @@ from podplan.cluster.choices import Chance
 from podplan.cluster.live_pod import LivePod
 from podplan.objects.times import parse_time
 from podplan.simulation.clock import Lane
-from podplan.simulation.controllers.blueprint import LONG_UNREADY
 
 if TYPE_CHECKING:
     from podplan.simulation.world import World
@@ -38,7 +37,7 @@ class Kubelet:
             deadline = pod.found and pod.found.metadata.deletion_timestamp
             if deadline and parse_time(deadline) >= start.now:
                 self.stop(pod, None)
-            elif not pod.terminating and start.now - pod.ready_since < LONG_UNREADY:
+            elif not pod.terminating and not pod.is_broken(start.now):
                 world.clock.after(world.timing.pod_startup, Lane.KUBELET, self._turn_ready, pod.id)
 
     def start(self, pod: LivePod) -> None:

@@ -16,8 +16,6 @@ from podplan.objects.meta import Labels
 from podplan.objects.pod import Container, PodSpec, PodTemplateSpec
 from podplan.objects.policies import LimitRange, PriorityClass
 
-# After this many seconds, an unready pod is taken to be broken rather than starting.
-LONG_UNREADY = 300.0
 # Controllers and the API server set these on each pod; they are not a webhook's doing.
 _OWN_LABELS = frozenset(
     {labels.POD_TEMPLATE_HASH, labels.REVISION_HASH, labels.STATEFUL_POD_NAME, labels.POD_INDEX}

@@ -17,7 +17,7 @@ from podplan.objects.workloads import (
     WorkloadSpec,
 )
 from podplan.simulation.controllers.base import Controller, WorkloadController
-from podplan.simulation.controllers.blueprint import LONG_UNREADY, Blueprint
+from podplan.simulation.controllers.blueprint import Blueprint
 from podplan.simulation.controllers.daemon_set import DaemonSetController
 from podplan.simulation.controllers.deployment import DeploymentController
 from podplan.simulation.controllers.job import JobController
@@ -132,7 +132,7 @@ def _long_unready(pods: list[LivePod], state: ClusterState, now: float) -> bool:
     if any(pod.ready for pod in pods):
         return False
     running = [pod for pod in pods if not pod.terminating and pod.node in nodes.row_of and nodes[pod.node].ready]
-    return any(now - pod.ready_since >= LONG_UNREADY for pod in running)
+    return any(pod.is_broken(now) for pod in running)
 
 
 def _age(workload: Workload) -> str:
