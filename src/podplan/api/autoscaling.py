@@ -59,7 +59,9 @@ def _instances_without_nodes(setup: AutoscalerSetup, nodes: list[Node]) -> list[
     members = [group.name for group in map(setup.group_of, nodes) if group]
     counts = ((group, members.count(group.name)) for group in setup.groups)
     return [
-        Assumption(f"{group.name} has {count} of its {group.desired_size} nodes; the rest are taken to be on their way.")
+        Assumption(
+            f"{group.name} has {count} of its {group.desired_size} nodes; the rest are taken to be on their way."
+        )
         for group, count in counts
         if count < group.target_size(count)
     ]

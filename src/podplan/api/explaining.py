@@ -6,6 +6,8 @@ import msgspec
 
 from podplan.api.cluster import Cluster, all_unknowns
 from podplan.api.pod_lookup import Chosen, choose_pods
+from podplan.autoscaler.karpenter import karpenter_unknown, runs_karpenter
+from podplan.autoscaler.outlook import Forecaster
 from podplan.cluster.building import PodReader
 from podplan.cluster.live_pod import LivePod
 from podplan.cluster.state import ClusterState
@@ -16,8 +18,10 @@ from podplan.diagnosis.scene import Scene
 from podplan.objects.caveats import Unknown
 from podplan.objects.node import Node
 from podplan.objects.pod import Pod
+from podplan.objects.workloads import DaemonSet
 from podplan.report.building.findings import reported_findings
 from podplan.report.building.pods import PodReporter
+from podplan.report.building.scale_up import scale_up_outlook
 from podplan.report.model import Explanation, PodExplanation
 from podplan.report.picture import Picture
 from podplan.report.wording.decisions import overview
@@ -61,6 +65,7 @@ def explain_pods(cluster: Cluster, target: str | None, node: str | None, selecto
     reporter = PodReporter(start.setup, state, node)
     assessments = _assess_unplaced([pod for pod in chosen.pods if not pod.node], world)
     explained: dict[int, PodExplanation] = {each.pod.id: reporter.unplaced(each) for each in assessments}
+    _add_outlooks([each.pod for each in assessments if not each.best], explained, world)
     decisions: dict[int, ClusterState] = {}
     for pod, then in reconstruct([_with_own_pin(pod, world) for pod in chosen.pods if pod.node], start.setup, state):
         explained[pod.id], decisions[pod.id] = reporter.placed(pod, then), then.state
@@ -94,6 +99,22 @@ def _assess_unplaced(pods: list[LivePod], world: World) -> list[Assessment]:
             shared[key] = assess(pod, world.start.setup, world.state)
         assessments.append(replace(shared[key], pod=pod))
     return assessments
+
+
+def _add_outlooks(stuck: list[LivePod], explained: dict[int, PodExplanation], world: World) -> None:
+    """What the autoscaler would do for the pods that fit no node."""
+    start, state = world.start, world.state
+    workloads = tuple(dict.fromkeys(world.roster.workload_of(pod) for pod in stuck))
+    if stuck and runs_karpenter(state):
+        world.unknowns[karpenter_unknown(workloads)] = None
+    if stuck and (autoscaler := start.facts.autoscaler):
+        world.kinds_read.add(DaemonSet)
+        world.unknowns |= dict.fromkeys(autoscaler.unknowns)
+        forecaster = Forecaster.as_found(autoscaler, state, start.now, state.pods_on(""), start.setup)
+        for pod in stuck:
+            outlook = scale_up_outlook(forecaster.outlook(pod), autoscaler.release.version)
+            explained[pod.id].scale_up = outlook
+            explained[pod.id].summary += f" {outlook.summary}"
 
 
 def _with_own_pin(pod: LivePod, world: World) -> LivePod:

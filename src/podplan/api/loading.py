@@ -4,12 +4,14 @@ import os
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
+from podplan.api.autoscaling import load_autoscaler
 from podplan.api.cluster import Cluster
 from podplan.api.defaults import choose_release, newest_timestamp, scheduler_caveats
 from podplan.objects.errors import InputError
 from podplan.objects.inventory import Inventory
 from podplan.objects.kinds import KINDS
 from podplan.objects.node import Node
+from podplan.objects.node_groups import parse_late
 from podplan.objects.origin import Origin
 from podplan.objects.times import parse_duration, parse_time
 from podplan.simulation.scenario import applying
@@ -33,6 +35,10 @@ def load(
     namespace: str | None = None,
     kube_version: str | None = None,
     scheduler_config: PathLike | None = None,
+    node_groups: Paths = (),
+    autoscaler_args: str | None = None,
+    autoscaler_version: str | None = None,
+    late: str | Sequence[str] = (),
     kubeconfig: PathLike | None = None,
     context: str | None = None,
     as_user: str | None = None,
@@ -48,14 +54,16 @@ def load(
     `paths` are the command line's `--from`, `manifests` its `-f` and `kustomize` its `-k`. The rest go by their names.
     """
     manifests, kustomize, nodes = _several(manifests), _several(kustomize), _several(nodes)
-    if [*paths, *_several(manifests)].count("-") > 1:
-        raise InputError("stdin can be read only once: give `-` to --from or to -f, not to both")
+    if [*paths, *_several(manifests), *_several(node_groups)].count("-") > 1:
+        raise InputError("stdin can be read only once: give `-` to only one of --from, -f and --node-groups")
+    settling = tuple(option("late", parse_late, each) for each in _several(late))
+    described = bool(nodes or node_groups) and not (paths or kubeconfig or context)
     given = {"pod_startup": pod_startup, "pod_shutdown": pod_shutdown, "node_startup": node_startup}
     timing = Timing(**{name: option(name, parse_duration, text) for name, text in given.items() if text is not None})
     with collection_paused():
         if paths:
             inventory = read_cluster(paths)
-        elif nodes and not (kubeconfig or context):
+        elif described:
             inventory = Inventory(listed=set(KINDS))
         else:
             from podplan.sources.live import Connection, current_namespace, read_live
@@ -76,7 +84,12 @@ def load(
         release, assumptions, unknowns = choose_release(kube_version, inventory)
         config, origin = _scheduler_config(scheduler_config)
         started = option("now", parse_time, now) if now else inventory.read_at or newest_timestamp(inventory)
-        start = begin(Facts(inventory, release, started or _UNDATED, config, origin, timing))
+        autoscaler = load_autoscaler(
+            _several(node_groups), inventory, release, autoscaler_args, autoscaler_version, described=described
+        )
+        if settling and autoscaler is None:
+            raise InputError("--late is about the nodes that a group adds; give the groups with --node-groups")
+        start = begin(Facts(inventory, release, started or _UNDATED, config, origin, timing, autoscaler, settling))
     if config is None:
         scheduler_caveats(inventory, assumptions, unknowns)
     return Cluster(

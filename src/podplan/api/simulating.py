@@ -68,14 +68,18 @@ def rehearse(
     cluster.notes += [note for each in scenario.manifests for note in each.notes if note not in cluster.notes]
     first = (Step(cluster._manifests),) if cluster._manifests else ()
     until = option("for", parse_duration, duration) if duration else scenario.until
+    one_verb = isinstance(source, Sequence) and not isinstance(source, str) and len(source) <= 1
+    scale_down = None if one_verb else True
     exploration = explore(
-        Rehearsal(cluster._start, first + scenario.steps, scenario.expectations, until), effort, progress
+        Rehearsal(cluster._start, first + scenario.steps, scenario.expectations, until, scale_down), effort, progress
     )
     findings = diagnose(exploration)
     from_steps = [unknown for each in scenario.manifests for unknown in each.unknowns]
     unknowns = all_unknowns(cluster, exploration.kinds_read, [*exploration.unknowns, *from_steps])
     timeline = exploration.world(exploration.worst.token).timeline
-    timing = timing_assumptions(cluster._start.facts.timing, nodes_added=any(e.event == "NodeAdded" for e in timeline))
+    timing = timing_assumptions(
+        cluster._start.facts.timing, nodes_added=any(e.event in ("NodeAdded", "ScaleUp") for e in timeline)
+    )
     assumptions = [*cluster._assumptions, *exploration.assumptions, *(timing if timeline else ())]
     return Rehearsed(simulation_result(exploration, findings, assumptions, unknowns), exploration, findings)
 

@@ -16,7 +16,7 @@ from podplan.autoscaler.scale_up.pending import counts_from, is_expendable, is_m
 from podplan.autoscaler.scale_up.planner import ScaleUpPlanner
 from podplan.autoscaler.setup import AutoscalerSetup
 from podplan.autoscaler.snapshot import deal_out
-from podplan.autoscaler.templates.arrival import settled_node
+from podplan.autoscaler.templates.arrival import ZONE_LABELS, settled_node
 from podplan.autoscaler.templates.daemons import counts_as_daemon, real_daemons
 from podplan.autoscaler.templates.differences import Difference, differences
 from podplan.autoscaler.templates.template import IgnoredHint, add_with_pods
@@ -61,6 +61,13 @@ class GroupOutlook:
             {subject_of(each) for each in side} for side in (self.verdict.rejections, self.real_rejections)
         )
         return [each for each in self.differences if (each.aspect, each.key) in believed ^ real]
+
+    @property
+    def hinges_on_zone(self) -> bool:
+        """Whether the group spans zones, and only its template's zone keeps the pod off."""
+        zonal = {("label", key) for key in ZONE_LABELS}
+        refused = {subject_of(each) for each in self.verdict.rejections}
+        return len(self.verdict.group.zones) > 1 and bool(refused) and refused <= zonal
 
     @property
     def unheeded(self) -> list[IgnoredHint]:
@@ -114,6 +121,7 @@ class Forecaster:
         waiting = [pod for pod in marked if not is_expendable(pod, self._setup)]
         # Replicas are interchangeable: if one is left without a node, any of them may be.
         self._left = {pod.template for pod in deal_out(waiting, self._view.snapshot, self._setup, Choices())}
+        self._groups: dict[Template, list[GroupOutlook]] = {}
         self._arrivals: dict[str, ClusterState | None] = {}
 
     @classmethod
@@ -133,7 +141,10 @@ class Forecaster:
         return self._view.planner()
 
     def outlook(self, pod: LivePod) -> Outlook:
-        groups = [self._compared(pod.template, verdict) for verdict in self._planner.verdicts(pod.template)]
+        if pod.template not in self._groups:
+            verdicts = self._planner.verdicts(pod.template)
+            self._groups[pod.template] = [self._compared(pod.template, verdict) for verdict in verdicts]
+        groups = self._groups[pod.template]
         if idle := self._idle(pod):
             return Outlook(groups, None, *idle)
         refusal = self._planner.refusal([pod])

@@ -40,6 +40,12 @@ cluster_options = _together(
     click.option("--request-timeout", metavar="DURATION", help="As in kubectl."),
     click.option("--kube-version", metavar="VERSION", help="Default: the server's, else the newest kubelet's."),
     click.option("--scheduler-config", type=_PATH, help="A KubeSchedulerConfiguration or a legacy Policy."),
+    click.option(
+        "--node-groups", multiple=True, type=_PATH, help="The autoscaler's groups, as a cloud's CLI prints them."
+    ),
+    click.option("--autoscaler-args", metavar="FLAGS", help="Its command line. Default: that of its Deployment."),
+    click.option("--autoscaler-version", metavar="VERSION", help="Default: its image's tag, else that of Kubernetes."),
+    click.option("--late", multiple=True, metavar="WHAT@DELAY", help="What a new node gets after Ready: label:KEY@5s."),
     click.option("--now", metavar="TIME", help="When the simulation starts. Default: when the cluster was read."),
     click.option("--pod-startup", metavar="DURATION", help="Typical time until a pod is Ready. Default: 10s."),
     click.option("--pod-shutdown", metavar="DURATION", help="Typical time until a deleted pod is gone. Default: 5s."),

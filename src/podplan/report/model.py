@@ -81,13 +81,30 @@ class Preemption(Part, kw_only=True):
     victims: list[str]
 
 
+class NodeDifference(Part, kw_only=True):
+    """Between the node that the autoscaler believes in and the one that arrives. None stands for absent."""
+
+    kind: Literal["label", "taint", "resource"]
+    key: str
+    template: str | None
+    real: str | None
+    # Whether one of the two refuses the pod because of it.
+    decides: bool
+
+
 class GroupVerdict(Part, kw_only=True):
     name: str
     fits: bool
+    # In the real autoscaler's words.
     reasons: list[str]
+    summary: str
+    # `live-node`, `memory`, `description` or `young-node`.
+    template_from: str | None
+    differences: list[NodeDifference]
 
 
 class ScaleUpOutlook(Part, kw_only=True):
+    summary: str
     groups: list[GroupVerdict]
     message: str | None
 
@@ -118,6 +135,12 @@ class ScaleUp(Part, kw_only=True):
     to: int
 
 
+class Wait(Part, kw_only=True):
+    pods: int
+    # In seconds.
+    longest: float
+
+
 class Outcome(Part, kw_only=True):
     share: float
     replay: str
@@ -129,6 +152,7 @@ class Outcome(Part, kw_only=True):
     drained: bool | None
     stopped_by: Literal["refusal", "blocked"] | None
     scale_ups: list[ScaleUp] = []
+    waited_for_nodes: Wait | None = None
     removed_nodes: list[str] = []
     unremovable: dict[str, list[str]] = {}
 

@@ -17,6 +17,7 @@ from podplan.simulation.operations.apply import Apply
 from podplan.simulation.operations.base import WorkloadOperation
 from podplan.simulation.operations.drain import Drain
 from podplan.simulation.operations.nodes import AddNodes, Cordon, Fail, LabelNodes, Recover, TaintNodes, Uncordon
+from podplan.simulation.operations.scaling import RestartAutoscaler, SettleLate, StockOut
 from podplan.simulation.operations.upgrade import Upgrade
 from podplan.simulation.operations.workloads import Delete, Restart, Scale
 from podplan.simulation.rehearsal import Step
@@ -53,6 +54,9 @@ class WrittenStep(_Strict):
     taint: TaintNodes | None = None
     label: LabelNodes | None = None
     add_nodes: AddNodes | None = None
+    restart_autoscaler: RestartAutoscaler | None = msgspec.field(default=None, name="restart-autoscaler")
+    stock_out: StockOut | None = msgspec.field(default=None, name="stock-out")
+    late: SettleLate | None = None
 
 
 class WrittenExpectation(_Strict):

@@ -67,7 +67,7 @@ class ScaleUpPlanner:
         if self._full or held_by_total:
             listed = release.node_total_reason if self._full else ""
             return Refusal(pods, verdicts, f"{release.refusal_opening}: {listed}" if listed else None)
-        return Refusal(pods, verdicts, f"{release.refusal_opening}: {listed}".rstrip())
+        return Refusal(pods, verdicts, f"{release.refusal_opening}: {listed}" if listed else None)
 
     def plan(self, classes: Sequence[PodClass], choices: Choices) -> ScaleUp | None:
         fitting: dict[str, list[PodClass]] = {name: [] for name in self._standings}

@@ -15,7 +15,7 @@ from podplan.objects.node_groups import GPU, Late, NodeGroup
 from podplan.objects.quantity import amount
 from podplan.objects.real_node import CSI_ZONE_LABELS, real_node
 
-_ZONE_LABELS = (labels.ZONE, labels.BETA_ZONE, *CSI_ZONE_LABELS.values())
+ZONE_LABELS = (labels.ZONE, labels.BETA_ZONE, *CSI_ZONE_LABELS.values())
 # Of these formats only tags are known, and a node is better evidence than a tag.
 _TAGS_ONLY = ("asg", "vmss")
 
@@ -35,7 +35,7 @@ def settled_node(
     ]
     witnesses = seasoned or [each.node for each in models]
     own = {
-        key: zone if zone and key in _ZONE_LABELS else value
+        key: zone if zone and key in ZONE_LABELS else value
         for key, value in model.metadata.labels.items()
         if all(key in each.metadata.labels for each in witnesses)
     }
@@ -88,7 +88,7 @@ def late_for(group: NodeGroup, node: Node, late: Sequence[Late]) -> list[Late]:
     for each in (*group.late, *late):
         value = each.value
         if value is None and each.kind == "label":
-            zonal = node.zone if each.key in _ZONE_LABELS else None
+            zonal = node.zone if each.key in ZONE_LABELS else None
             value = node.metadata.labels.get(each.key, group.told.labels.get(each.key, zonal))
         elif value is None and each.kind == "resource":
             quantity = node.allocatable.get(each.key, group.told.resources.get(each.key))

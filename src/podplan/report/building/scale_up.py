@@ -25,7 +25,9 @@ def _group(outlook: GroupOutlook, release: Version) -> GroupVerdict:
         summary=group_summary(outlook, release),
         template_from=verdict.template.source.value if verdict.template else None,
         differences=[
-            NodeDifference(kind=each.aspect, key=each.key, template=each.first, real=each.second, decides=each in deciding)
+            NodeDifference(
+                kind=each.aspect, key=each.key, template=each.first, real=each.second, decides=each in deciding
+            )
             for each in sorted(outlook.differences, key=lambda each: each not in deciding)
         ],
     )

@@ -6,7 +6,7 @@ from podplan.diagnosis.model import Finding
 from podplan.diagnosis.verdict import verdict_of
 from podplan.objects.caveats import Assumption, Unknown
 from podplan.report.building.findings import reported_findings
-from podplan.report.model import Event, Outcome, Placement, Simulation
+from podplan.report.model import Event, Outcome, Placement, ScaleUp, Simulation, Wait
 from podplan.report.picture import Picture
 from podplan.report.wording.headline import headline
 from podplan.report.wording.phrases import sentence
@@ -49,7 +49,7 @@ def simulation_result(
 
 
 def _outcome(group: Group, runs: int, unchanged: Placement) -> Outcome:
-    outcome = group.outcome
+    outcome, scaled = group.outcome, group.outcome.scaled
     return Outcome(
         share=round(group.runs / runs, 6),
         replay=outcome.token,
@@ -61,6 +61,10 @@ def _outcome(group: Group, runs: int, unchanged: Placement) -> Outcome:
         min_ready=outcome.min_ready,
         drained=outcome.drained,
         stopped_by=outcome.stopped_by,
+        scale_ups=[ScaleUp(group=name, from_=before, to=after) for name, before, after in scaled.scale_ups],
+        waited_for_nodes=Wait(pods=scaled.pods_helped, longest=scaled.longest_wait) if scaled.pods_helped else None,
+        removed_nodes=sorted(scaled.removed),
+        unremovable={node: list(reasons) for node, reasons in scaled.unremovable.items()},
     )
 
 

@@ -3,6 +3,7 @@
 from podplan.report.model import Explanation, NodeVerdict, PodExplanation
 from podplan.report.picture import Picture, picture_of
 from podplan.report.text.page import Cell, Page
+from podplan.report.text.scaling import write_outlook
 from podplan.report.wording.phrases import counted, listed
 
 _MOST_PODS, _MOST_NODES, _MOST_REASONS, _CLOSEST = 12, 6, 6, 3
@@ -53,6 +54,8 @@ def _write_pod(pod: PodExplanation, picture: Picture, page: Page) -> None:
         page.paragraph(f"The scheduler's words: {pod.message}", style="dim")
     for note in pod.notes:
         page.paragraph(note, style="dim")
+    if pod.scale_up:
+        write_outlook(pod.scale_up, page)
 
 
 def _write_scores(pod: PodExplanation, fitting: list[NodeVerdict], picture: Picture, page: Page) -> None:

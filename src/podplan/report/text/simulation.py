@@ -6,7 +6,9 @@ from podplan.objects.times import format_duration
 from podplan.report.model import Event, Outcome, Simulation
 from podplan.report.picture import Picture, picture_of
 from podplan.report.text.page import VERDICT_STYLES, Cell, Page
+from podplan.report.text.scaling import write_scaling
 from podplan.report.wording.phrases import counted, listed, named
+from podplan.report.wording.scaling import nodes_added
 
 _MOST_WORKLOADS, _MOST_ROWS, _MOST_OUTCOMES, _MOST_EVENTS = 4, 8, 4, 8
 _BAR = 16
@@ -31,6 +33,7 @@ def write_simulation(result: Simulation, page: Page) -> None:
     if dips:
         lows = (f"{named(name)} {low}" for name, low in sorted(dips, key=lambda dip: dip[1]))
         page.paragraph(f"Lowest ready: {listed(lows, len(dips) if page.wide else 6)}")
+    write_scaling(worst, page)
     if len(result.outcomes) > 1:
         _write_outcomes(result, picture, page)
     _write_timeline(result.timeline, len(result.outcomes) > 1, page)
@@ -97,6 +100,10 @@ def _gist(outcome: Outcome, result: Simulation) -> str:
     others = [each for each in result.outcomes if each is not outcome]
     if own := [problem for problem in outcome.problems if any(problem not in each.problems for each in others)]:
         return own[0].rstrip(".") + f" (+{len(own) - 1})" * (len(own) > 1)
+    if any(each.scale_ups != outcome.scale_ups for each in others):
+        return listed(nodes_added((each.group, each.from_, each.to) for each in outcome.scale_ups)) or "No node added"
+    if any(each.removed_nodes != outcome.removed_nodes for each in others):
+        return f"{listed(outcome.removed_nodes) or 'No node'} removed"
     for name, low in outcome.min_ready.items():
         if any(each.min_ready.get(name) != low for each in others):
             return f"{named(name)} keeps at least {low} ready"

@@ -8,6 +8,7 @@ from podplan.diagnosis.verdict import Verdict
 from podplan.objects.caveats import Unknown
 from podplan.objects.times import format_duration
 from podplan.report.wording.phrases import agreeing, counted, listed, sentence
+from podplan.report.wording.scaling import nodes_added, waiting
 from podplan.report.wording.steps import describe_operation
 from podplan.report.wording.symptoms import describe_symptom
 from podplan.simulation.explorer import Exploration, Sighting
@@ -53,6 +54,9 @@ def _all_well(exploration: Exploration) -> str:
     changes = [f"{counted(stopped, 'pod')} stopped"] * bool(stopped) + [f"{counted(placed, 'pod')} placed"] * bool(
         placed
     )
+    changes += nodes_added(worst.scaled.scale_ups)
+    if worst.scaled.removed:
+        changes.append(f"{counted(len(worst.scaled.removed), 'node')} removed")
     proof = f"{counted(exploration.runs, 'run')}{'; every tie and order was tried' * exploration.exhaustive}"
     if expected := len(exploration.rehearsal.expectations):
         changes.append(f"{counted(expected, 'expectation')} {agreeing(expected, 'holds', 'hold')}")
@@ -63,4 +67,5 @@ def _all_well(exploration: Exploration) -> str:
     else:
         what = f"{describe_operation(asked[0]) if len(asked) == 1 else 'the scenario'} finishes"
         what += f" in {format_duration(worst.seconds)}" if worst.seconds else ""
-    return f"{what}: {listed(changes) or 'no pod moves'} ({proof})"
+    wait = f"; {waiting(worst.scaled.pods_helped, worst.scaled.longest_wait)}" if worst.scaled.pods_helped else ""
+    return f"{what}: {listed(changes, 5) or 'no pod moves'}{wait} ({proof})"

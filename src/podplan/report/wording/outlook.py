@@ -30,7 +30,7 @@ def outlook_summary(outlook: Outlook, release: Version) -> str:
         return f"The autoscaler would add a node to {growing[0].verdict.group.name} in vain: {_in_vain(growing[0])}."
     # A group whose real node would do is the one that the user expected to grow.
     for each in sorted(outlook.groups, key=lambda each: each.verdict.skip is not None):
-        if each.real and not each.real_rejections:
+        if each.real and (not each.real_rejections or each.hinges_on_zone):
             return f"{each.verdict.group.name} does not grow for it: {group_summary(each, release)}."
     return "No node group would take it." if outlook.groups else "No node group is known."
 
@@ -67,6 +67,8 @@ def _refused(outlook: GroupOutlook, template: NodeTemplate, release: Version) ->
         text = f"{whose} refuses the pod ({_details(outlook.verdict.rejections)})"
     else:
         text = f"{whose} {listed(map(_believed, outlook.deciding))}"
+    if outlook.hinges_on_zone:
+        text += f"; the group spans {listed(template.group.zones)}, but a template names one zone and the cloud picks"
     return "; ".join([text, *(_unheeded(hint, release) for hint in outlook.unheeded)])
 
 

@@ -11,7 +11,11 @@ def named(ref: str) -> str:
     """As kubectl users say it: `deployment/web`. Nodes and pods go by their bare names."""
     kind, _, name = split_ref(ref)
     short = {"PodDisruptionBudget": "pdb", "PersistentVolumeClaim": "pvc", "PersistentVolume": "pv"}
-    return name if kind in ("Node", "Pod", "") else f"{short.get(kind, kind.partition('.')[0].lower())}/{name}"
+    return (
+        name
+        if kind in ("Node", "NodeGroup", "Pod", "")
+        else f"{short.get(kind, kind.partition('.')[0].lower())}/{name}"
+    )
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from podplan.report.wording.phrases import counted, listed, named
+from podplan.report.wording.scaling import SCALING_DETAILS
 from podplan.simulation.operations.apply import Apply
 from podplan.simulation.operations.base import NodeOperation, Operation
 from podplan.simulation.operations.drain import Drain
@@ -25,6 +26,7 @@ DETAILS: dict[str, Callable[[dict[str, Any]], str]] = {
     "Preempted": lambda facts: f"for {named(facts['by'])}",
     "Scaled": lambda facts: f"{facts['was']} to {facts['now']}",
     "Tainted": lambda facts: str(facts["taint"]),
+    **SCALING_DETAILS,
 }
 
 

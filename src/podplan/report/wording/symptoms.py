@@ -103,6 +103,20 @@ def _(symptom: s.LostForGood) -> str:
 
 
 @describe_symptom.register
+def _(symptom: s.AddedInVain) -> str:
+    group = symptom.subject.partition("/")[2]
+    return f"the autoscaler adds {counted(len(symptom.nodes), 'node')} to {group} that no pod comes to use"
+
+
+@describe_symptom.register
+def _(symptom: s.ScalingLoop) -> str:
+    kind, _, name = symptom.subject.partition("/")
+    if kind == "Node":
+        return f"the autoscaler keeps evicting pods from {name}, and never empties it"
+    return f"the autoscaler keeps shrinking {name} and growing it again"
+
+
+@describe_symptom.register
 def _(symptom: s.ExpectationFailed) -> str:
     name, wanted, seen = named(symptom.subject), symptom.wanted, symptom.seen
     return {
