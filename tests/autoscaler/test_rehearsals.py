@@ -5,6 +5,7 @@ import pickle
 import pytest
 
 from podplan.autoscaler.setup import autoscaler_setup
+from podplan.cluster.choices import Choices
 from podplan.objects import labels
 from podplan.objects.errors import InputError
 from podplan.objects.inventory import Inventory
@@ -64,6 +65,14 @@ def test_an_upgrade_without_surge_counts_on_the_node_that_is_coming():
         start([group(size=2, most=2)], TWO_FULL_NODES), Upgrade(nodes=("work-1",), max_surge=0, max_unavailable=1)
     )
     assert (run.outcome.pending, run.scaled.scale_ups, len(run.world.state.nodes)) == ({}, (), 2)
+
+
+def test_a_surge_node_is_not_taken_for_the_one_that_the_autoscaler_asked_for():
+    objects = [*TWO_FULL_NODES, pod("extra-1", cpu="3", owner=None), pod("extra-2", cpu="3", owner=None)]
+    begun = start([group(size=2)], objects, "--new-pod-scale-up-delay=24h1m")
+    run = Run(begun, Upgrade(nodes=("work-1",)), choices=Choices(), until=104)
+    assert (run.scaled.scale_ups, len(run.events("NodeAdded"))) == ((("work", 2, 4),), 1)
+    assert run.world.scaling.autoscaler.view(run.world.scaling.observe()).standings["work"].upcoming == 2
 
 
 def test_at_a_cut_only_pods_that_fit_a_node_on_its_way_are_excused():

@@ -64,6 +64,8 @@ class Cloud:
         # Both by name. An instance moves from the first to the second when its Node registers.
         self.booting: dict[str, Instance] = {}
         self.arrived: dict[str, Instance] = {}
+        # The nodes that an upgrade has added, less those that it has removed. A surge raises the size for a while.
+        self._surge: Counter[str] = Counter()
         self._launched: Counter[str] = Counter()
 
     def resume(self) -> None:
@@ -80,7 +82,7 @@ class Cloud:
         waiting: dict[str, list[float]] = {name: [] for name in self.targets}
         for instance in self.booting.values():
             waiting[instance.group.name].append(instance.asked)
-        return {name: GroupSize(target, waiting[name]) for name, target in self.targets.items()}
+        return {name: GroupSize(size + max(self._surge[name], 0), waiting[name]) for name, size in self.targets.items()}
 
     def grow(self, group: str, count: int, *, for_pods: bool) -> None:
         self.targets[group] += count
@@ -92,9 +94,17 @@ class Cloud:
         for instance in [each for each in self.booting.values() if each.group.name == group][:count]:
             del self.booting[instance.name]
 
-    def replace_lost(self, node: Node) -> None:
-        if group := self._setup.group_of(node):
+    def node_came(self, node: Node) -> None:
+        if node.name not in self.arrived and (group := self._setup.group_of(node)):
+            self._surge[group.name] += 1
+
+    def node_went(self, node: Node) -> None:
+        """A lost instance is replaced. An upgrade brings its own replacements."""
+        group = self._setup.group_of(node)
+        if group and node.name in self._world.lifecycle.lost:
             self._launch(group, 1)
+        elif group:
+            self._surge[group.name] -= 1
 
     def retry(self) -> None:
         """Capacity may have come back."""

@@ -103,8 +103,10 @@ class Scaling(Actor):
         if self.shrinking.marking:
             return
         self._revision += 1
-        if old and not new and old.name in self._world.lifecycle.lost and old.name not in self.shrinking.under_way:
-            self.cloud.replace_lost(old)
+        if new and not old:
+            self.cloud.node_came(new)
+        elif old and not new and old.name not in self.shrinking.under_way:
+            self.cloud.node_went(old)
         self.stir()
 
     def expects_room_for(self, pod: LivePod) -> bool:
