@@ -9,7 +9,7 @@ from podplan.cluster.state import ClusterState
 
 
 class Supposition:
-    """Leaves the state as it found it. Plugins see the changes in `state.supposed`, since some count them differently."""
+    """Leaves the state as it found it. Plugins see the changes in `state.supposed`, as some count them apart."""
 
     def __init__(self, state: ClusterState) -> None:
         self._state = state
