@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from podplan.cluster.state import ClusterState
 from podplan.report.model import Placement, Result
+from podplan.simulation.roster import Roster
 
 
 @dataclass
@@ -13,6 +14,8 @@ class Picture:
     # For each workload that the worst run touched: pods by node, with "" for Pending ones.
     placement_before: Placement = field(default_factory=dict)
     placement_after: Placement = field(default_factory=dict)
+    # Tells which workload a pod belongs to.
+    roster: Roster = field(default_factory=Roster)
     # The worst outcome's place in `outcomes`.
     worst: int = 0
     searched: int = 0

@@ -15,6 +15,10 @@ def render(result: Result, output: str, *, colour: bool = False, width: int = 12
 
             dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
             return str(yaml.dump(result.to_dict(), Dumper=dumper, sort_keys=False, width=2**20)).encode()
+        case "html":
+            from podplan.report.html import render_html
+
+            return render_html(result).encode(errors="replace")
         case "text" | "wide":
             from podplan.report.text import render_text
             from podplan.report.text.page import Page

@@ -42,6 +42,7 @@ def simulation_result(
             after=world.state,
             placement_before={workload: _with_pending(start.census(workload)) for workload in touched},
             placement_after={w: _with_pending(Census.of(world.roster.pods_of(w, world.state))) for w in touched},
+            roster=world.roster,
             worst=next(index for index, group in enumerate(groups) if group.outcome is worst),
             searched=exploration.searched,
         ),

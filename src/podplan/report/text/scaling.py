@@ -28,13 +28,13 @@ def _write_differences(group: GroupVerdict, page: Page) -> None:
     for each in group.differences[: page.most(_MOST_DIFFERENCES)]:
         name = each.key if each.kind == "resource" else f"{each.kind} {each.key}"
         style = "red" if each.decides else "dim"
-        rows.append([(name, style), (_value(each, each.template), style), (_value(each, each.real), style)])
+        rows.append([(name, style), (shown_value(each, each.template), style), (shown_value(each, each.real), style)])
     if group.differences:
         page.table(rows, indent=6)
         page.left_out(len(group.differences), _MOST_DIFFERENCES, "differences", indent=6)
 
 
-def _value(difference: NodeDifference, value: str | None) -> str:
+def shown_value(difference: NodeDifference, value: str | None) -> str:
     if value is None:
         return "-"
     return quantity(difference.key, amount(difference.key, value)) if difference.kind == "resource" else value or '""'

@@ -86,7 +86,7 @@ def _write_outcomes(result: Simulation, picture: Picture, page: Page) -> None:
     rows: list[list[Cell]] = [
         [
             f"{outcome.share:.0%}" if outcome.share >= 0.01 else "rare",
-            _gist(outcome, result),
+            outcome_gist(outcome, result),
             (f"--replay {outcome.replay}", "dim"),
         ]
         for outcome in shown
@@ -95,7 +95,7 @@ def _write_outcomes(result: Simulation, picture: Picture, page: Page) -> None:
     page.left_out(len(result.outcomes), _MOST_OUTCOMES, "outcomes")
 
 
-def _gist(outcome: Outcome, result: Simulation) -> str:
+def outcome_gist(outcome: Outcome, result: Simulation) -> str:
     """What sets this outcome apart from the others."""
     others = [each for each in result.outcomes if each is not outcome]
     if own := [problem for problem in outcome.problems if any(problem not in each.problems for each in others)]:

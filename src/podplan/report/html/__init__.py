@@ -1,0 +1,87 @@
+"""One self-contained page, for a ticket or a post-mortem."""
+
+import base64
+import hashlib
+from importlib.resources import files
+from typing import Any
+
+import jinja2
+from markupsafe import Markup, escape
+
+from podplan.objects.times import format_duration
+from podplan.report.html.chart import chart_of_explanation, chart_of_simulation
+from podplan.report.html.tables import reasons_of, score_table, workload_rows
+from podplan.report.model import Explanation, Result, Simulation
+from podplan.report.picture import picture_of
+from podplan.report.text.page import printable
+from podplan.report.text.scaling import shown_value
+from podplan.report.text.simulation import outcome_gist
+from podplan.report.wording.phrases import counted, listed, named
+from podplan.report.wording.scaling import STAY_REASONS, waiting
+
+_STYLE_SHEETS = ("page.css", "chart.css")
+
+
+def render_html(result: Result) -> str:
+    style, script = "".join(map(_asset, _STYLE_SHEETS)), _asset("page.js")
+    # Nothing may load, and only this style and this script apply, even if text were to escape its escaping.
+    policy = (
+        f"default-src 'none'; style-src {_digest(style)}; script-src {_digest(script)}; "
+        "img-src data:; base-uri 'none'; form-action 'none'"
+    )
+    template = _environment().get_template(f"{result.kind.lower()}.html")
+    return template.render(
+        result=result, style=Markup(style), script=Markup(script), policy=Markup(policy), **_drawings(result)
+    )
+
+
+def _drawings(result: Result) -> dict[str, Any]:
+    if isinstance(result, Simulation):
+        return {"picture": picture_of(result), "chart": chart_of_simulation(result)}
+    if isinstance(result, Explanation):
+        return {"picture": picture_of(result), "chart": chart_of_explanation(result)}
+    return {}
+
+
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__name__),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        finalize=_visible,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    environment.filters.update(
+        counted=counted, duration=format_duration, listed=listed, named=named, number="{:,}".format, verbatim=_verbatim
+    )
+    environment.globals.update(
+        STAY_REASONS=STAY_REASONS,
+        outcome_gist=outcome_gist,
+        reasons_of=reasons_of,
+        score_table=score_table,
+        shown_value=shown_value,
+        waiting=waiting,
+        workload_rows=workload_rows,
+    )
+    return environment
+
+
+def _visible(value: object) -> object:
+    """Control characters and the marks that reorder text are spelt out."""
+    return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+def _verbatim(text: str) -> Markup:
+    """For what is copied. A browser would drop a bare carriage return, and a patch would no longer apply."""
+    return escape(text).replace("\r", Markup("&#13;"))
+
+
+def _asset(name: str) -> str:
+    return (files(__name__) / "assets" / name).read_text(encoding="utf-8")
+
+
+def _digest(text: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"

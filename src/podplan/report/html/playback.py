@@ -1,0 +1,103 @@
+"""Follows a timeline's events, and tells what each changes on the map."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+
+from podplan.cluster.live_pod import LivePod
+from podplan.cluster.state import ClusterState
+from podplan.report.model import Event
+
+# The states of pods, in the order that they are drawn, with their names in the legend.
+POD_STATES = {"ready": "ready", "unready": "not ready", "leaving": "terminating", "pending": "Pending"}
+_ENDINGS = frozenset({"Deleted", "Evicted", "Preempted", "TaintEvicted"})
+# For each event of a node: the marks that it gains, and those that it loses.
+_NODE_MARKS: dict[str, tuple[set[str], set[str]]] = {
+    "Cordoned": ({"cordoned"}, set()),
+    "Uncordoned": (set(), {"cordoned", "drained"}),
+    "Drained": ({"drained"}, set()),
+    "NodeLost": ({"lost"}, set()),
+    "NodeNotReady": ({"not ready"}, set()),
+    "NodeReady": (set(), {"lost", "not ready"}),
+    "NodeAdded": ({"new"}, {"not yet added", "removed", "lost", "not ready", "drained", "cordoned"}),
+    "NodeRemoved": ({"removed"}, set()),
+}
+_MARKS_BY_WEIGHT = ("not yet added", "removed", "lost", "not ready", "drained", "cordoned", "new")
+
+# A pod's node, its entry in the legend, and its state.
+Spot = tuple[str, int, str]
+
+
+class Playback:
+    def __init__(self, start: ClusterState, entry_of: Callable[[str], int]) -> None:
+        """`entry_of` gives a pod's entry in the legend, by its ref."""
+        self._entry_of = entry_of
+        self._nodes = start.nodes
+        self._marks: dict[str, set[str]] = {}
+        self.spots = self.spots_in(start)
+        self._on_node: dict[str, dict[str, None]] = {}
+        for ref, (node, _, _) in self.spots.items():
+            self._on_node.setdefault(node, {})[ref] = None
+        self._changes: Counter[Spot] = Counter()
+
+    def spots_in(self, state: ClusterState) -> dict[str, Spot]:
+        return {(ref := pod.ref): (pod.node, self._entry_of(ref), _state_of(pod)) for pod in state.all_pods()}
+
+    def status_of(self, node: str) -> str:
+        return next((mark for mark in _MARKS_BY_WEIGHT if mark in self._marks_of(node)), "")
+
+    def play(self, events: Iterable[Event]) -> Counter[Spot]:
+        """How many pods each spot gains or loses."""
+        self._changes = Counter()
+        for event in events:
+            if event.subject.startswith("Pod/"):
+                self._befall_pod(event.event, event.subject, event.node or "")
+            elif event.node and event.event in _NODE_MARKS:
+                self._befall_node(event.event, event.node)
+        return self._changes
+
+    def _befall_pod(self, event: str, ref: str, node: str) -> None:
+        if event == "Created":
+            self._move(ref, "", "pending")
+        elif event == "Scheduled":
+            self._move(ref, node, "unready")
+        elif event == "Ready":
+            self._move(ref, node, "ready")
+        elif event in _ENDINGS and node and self.status_of(node) not in ("removed", "not yet added"):
+            self._move(ref, node, "leaving")
+        elif event in _ENDINGS or event == "Gone":
+            # Without a kubelet to wait for, a deleted pod is gone at once.
+            self._lift(ref)
+
+    def _befall_node(self, event: str, node: str) -> None:
+        gained, lost = _NODE_MARKS[event]
+        self._marks[node] = (self._marks_of(node) - lost) | gained
+        if event == "NodeNotReady":
+            for ref in [ref for ref in self._on_node.get(node, ()) if self.spots[ref][2] == "ready"]:
+                self._move(ref, node, "unready")
+
+    def _marks_of(self, name: str) -> set[str]:
+        if name in self._marks:
+            return self._marks[name]
+        if name not in self._nodes.row_of:
+            return {"not yet added"}
+        node = self._nodes[name]
+        return {mark for mark, holds in (("cordoned", node.spec.unschedulable), ("not ready", not node.ready)) if holds}
+
+    def _move(self, ref: str, node: str, state: str) -> None:
+        self._lift(ref)
+        spot = self.spots[ref] = (node, self._entry_of(ref), state)
+        self._on_node.setdefault(node, {})[ref] = None
+        self._changes[spot] += 1
+
+    def _lift(self, ref: str) -> None:
+        if spot := self.spots.pop(ref, None):
+            del self._on_node[spot[0]][ref]
+            self._changes[spot] -= 1
+
+
+def _state_of(pod: LivePod) -> str:
+    if pod.terminating:
+        return "leaving"
+    if not pod.node:
+        return "pending"
+    return "ready" if pod.ready else "unready"

@@ -1,0 +1,49 @@
+"""Cuts a timeline of any length into few enough steps to walk through."""
+
+from collections.abc import Sequence
+from itertools import groupby
+from math import ceil
+
+from podplan.report.model import Event
+from podplan.report.wording.phrases import counted, listed, named
+
+MOST_STEPS = 200
+
+
+def cut_into_steps(events: Sequence[Event]) -> list[list[Event]]:
+    """Like events in a row; if those are too many, moments; if those are too, runs of moments."""
+    steps = [list(alike) for _, alike in groupby(events, _likeness)]
+    if len(steps) <= MOST_STEPS:
+        return steps
+    moments = [list(together) for _, together in groupby(events, lambda event: event.at)]
+    size = ceil(len(moments) / MOST_STEPS)
+    return [
+        [event for moment in moments[start : start + size] for event in moment]
+        for start in range(0, len(moments), size)
+    ]
+
+
+def describe_step(events: Sequence[Event]) -> list[tuple[str, str]]:
+    """Each kind of event in it, and whom it befalls."""
+    kinds: dict[str, list[Event]] = {}
+    for event in events:
+        kinds.setdefault(event.event, []).append(event)
+    return [(kind, _describe(alike)) for kind, alike in kinds.items()]
+
+
+def _likeness(event: Event) -> tuple[object, ...]:
+    # Where each pod lands is the point of the map, so each node gets a step.
+    return event.at, event.event, event.detail, event.node if event.event == "Scheduled" else None
+
+
+def _describe(alike: list[Event]) -> str:
+    subjects = list(dict.fromkeys(event.subject for event in alike))
+    if len(subjects) > 3 and all(subject.startswith("Pod/") for subject in subjects):
+        text = counted(len(subjects), "pod")
+    else:
+        text = listed(map(named, subjects), 2)
+    if nodes := dict.fromkeys(event.node for event in alike if event.node and not event.subject.startswith("Node/")):
+        text += f" on {listed(nodes, 2)}"
+    if details := dict.fromkeys(event.detail for event in alike if event.detail):
+        text += f": {listed(details, 1)}"
+    return text
