@@ -1,7 +1,7 @@
 """The vocabulary of diagnosis: a cause with its evidence, what could be done about it, and a finding."""
 
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
 
 from msgspec import Struct
 
@@ -11,6 +11,9 @@ from podplan.objects.node_groups import NodeGroup
 from podplan.objects.origin import FieldPath, Origin
 from podplan.simulation.operations.base import Operation
 from podplan.simulation.symptoms import Severity, Symptom
+
+if TYPE_CHECKING:
+    from podplan.diagnosis.fixes.model import Fix
 
 Certainty = Literal["happening", "certain", "possible"]
 
@@ -76,3 +79,5 @@ class Finding:
     remedies: list[Remedy] = field(default_factory=list)
     # It rests on something in `unknowns`, so it cannot make the verdict `unsafe`.
     doubtful: bool = False
+    # Best first. `fixes.engine.attach_fixes` makes them from the remedies.
+    fixes: list["Fix"] = field(default_factory=list)

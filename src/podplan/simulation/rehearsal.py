@@ -9,7 +9,7 @@ from typing import NamedTuple
 from podplan.cluster.choices import Choices
 from podplan.objects.caveats import Unknown
 from podplan.simulation.actor import Actor
-from podplan.simulation.chance import Sampler, choices_for
+from podplan.simulation.chance import choices_for
 from podplan.simulation.clock import Lane
 from podplan.simulation.expectations import Expectation
 from podplan.simulation.operations.base import Operation
@@ -89,9 +89,9 @@ class Rehearsal:
         return _MOST_TASKS_EACH * size * math.sqrt(len(self.steps) + 1)
 
 
-def settled(start: Start, operations: Sequence[Operation]) -> Start:
-    """The cluster after these operations have run their likeliest course, as a start for further rehearsals."""
-    world = Rehearsal(start, tuple(map(Step, operations))).run(Sampler(0, 0))
+def settled(start: Start, operations: Sequence[Operation], token: str = "s0") -> Start:
+    """The cluster after these operations have run the course that `token` names, as a start for further rehearsals."""
+    world = Rehearsal(start, tuple(map(Step, operations))).replay(token)
     roster = world.roster.fork()
     roster.unsettled = tuple(
         ref for ref in roster.controllers if ref in world.waiting or roster.controllers[ref].refusal
@@ -101,7 +101,7 @@ def settled(start: Start, operations: Sequence[Operation]) -> Start:
         state=world.state,
         roster=roster,
         now=world.clock.now,
-        recipe=partial(settled, start, operations),
+        recipe=partial(settled, start, operations, token),
         dead=frozenset(world.dead),
         memo={},
         group_targets=world.scaling.cloud.targets if world.scaling else None,

@@ -1,0 +1,181 @@
+"""Carries remedies into a rehearsal: into its manifests, into its start, or as work to be done before it."""
+
+import dataclasses
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import msgspec
+from msgspec.structs import replace
+
+from podplan.autoscaler.flags import read_flags
+from podplan.autoscaler.setup import AutoscalerSetup
+from podplan.diagnosis.fixes.model import Target
+from podplan.diagnosis.fixes.runner import Runner
+from podplan.diagnosis.model import Remedy
+from podplan.objects.edits import Edit, edited
+from podplan.objects.errors import InputError
+from podplan.objects.meta import KubeObject
+from podplan.objects.node import Node
+from podplan.objects.pod import Pod, PodStatus
+from podplan.objects.storage import PersistentVolumeClaim
+from podplan.objects.validation import validate
+from podplan.objects.workloads import Workload
+from podplan.simulation.controllers.base import WorkloadController
+from podplan.simulation.operations.apply import Apply
+from podplan.simulation.operations.base import Operation
+from podplan.simulation.operations.drain import Drain
+from podplan.simulation.operations.upgrade import Upgrade
+from podplan.simulation.rehearsal import Rehearsal, Step, settled
+from podplan.simulation.start import Start
+
+# Controllers must act on a new one of these before the cluster is at rest.
+_SET_THINGS_GOING = (Node, Pod, Workload, PersistentVolumeClaim)
+
+
+class Changed(NamedTuple):
+    # To be run from the rehearsal's start until the cluster is at rest. The rehearsal then starts from there.
+    preparation: tuple[Operation, ...]
+    rehearsal: Rehearsal
+
+
+def with_remedies(rehearsal: Rehearsal, remedies: Sequence[Remedy], runner: Runner) -> Changed:
+    """Raises InputError if the cluster would refuse the change."""
+    created = {obj.ref: obj for remedy in remedies for obj in remedy.created}
+    targets = targets_of(rehearsal, remedies)
+    manifests: dict[int, KubeObject] = {}
+    rolled: list[KubeObject] = []
+    found: list[KubeObject] = []
+    for ref, edits in edits_by_object(remedies).items():
+        if ref in created:
+            created[ref] = _edited(created[ref], edits, rehearsal.start)
+            continue
+        if ref not in targets:
+            raise InputError(f"{ref} is not in the input")
+        old, in_manifests = targets[ref]
+        new = _edited(old, edits, rehearsal.start)
+        if in_manifests:
+            manifests[id(old)] = new
+        elif isinstance(new, Workload):
+            rolled.append(new)
+        else:
+            found.append(_recreated(old, new))
+    found += [obj for obj in created.values() if not isinstance(obj, _SET_THINGS_GOING)]
+    applied = (*(obj for obj in created.values() if isinstance(obj, _SET_THINGS_GOING)), *rolled)
+    preparation: list[Operation] = [Apply(objects=applied)] if applied else []
+    preparation += [operation for remedy in remedies for operation in remedy.operations]
+    steps = tuple(
+        Step(_with_fields(_with_manifests(step.operation, manifests), remedies), step.at) for step in rehearsal.steps
+    )
+    start = _changed_start(rehearsal.start, found, manifests, remedies, runner)
+    return Changed(tuple(preparation), dataclasses.replace(rehearsal, start=start, steps=steps))
+
+
+def edits_by_object(remedies: Sequence[Remedy]) -> dict[str, list[Edit]]:
+    edits: dict[str, list[Edit]] = {}
+    for edit in (edit for remedy in remedies for edit in remedy.edits):
+        edits.setdefault(edit.ref, []).append(Edit(edit.ref, edit.path, msgspec.to_builtins(edit.value)))
+    return edits
+
+
+def targets_of(rehearsal: Rehearsal, remedies: Sequence[Remedy]) -> dict[str, Target]:
+    """The objects that the remedies edit, where the input has them. The last manifest of an object counts."""
+    refs, start = edits_by_object(remedies), rehearsal.start
+    operations = [*(each for stage in _lineage(start)[1] for each in stage), *(s.operation for s in rehearsal.steps)]
+    targets = {obj.ref: Target(obj, True) for obj in _applied(operations) if obj.ref in refs}
+    for ref in (ref for ref in refs if ref not in targets):
+        controller = start.roster.controllers.get(ref)
+        obj = controller.workload if isinstance(controller, WorkloadController) else start.facts.inventory.find(ref)
+        if obj is not None:
+            targets[ref] = Target(obj, False)
+    return targets
+
+
+def clash(one: Sequence[Remedy], other: Sequence[Remedy]) -> bool:
+    """Whether remedies that were made without knowing of each other change the same thing."""
+    groups = {group.name for remedy in one for group in remedy.node_groups}
+    if any(group.name in groups for remedy in other for group in remedy.node_groups):
+        return True
+    ours = edits_by_object(one)
+    for ref, edits in edits_by_object(other).items():
+        for first, second in ((_reach(a), _reach(b)) for a in ours.get(ref, ()) for b in edits):
+            if first[: len(second)] == second[: len(first)]:
+                return True
+    return False
+
+
+def _reach(edit: Edit) -> tuple[str | int, ...]:
+    """Removing an item renumbers its whole list."""
+    return edit.path[:-1] if edit.value is None and isinstance(edit.path[-1], int) else edit.path
+
+
+def _applied(operations: Sequence[Operation]) -> Iterator[KubeObject]:
+    return (obj for operation in operations if isinstance(operation, Apply) for obj in operation.objects)
+
+
+def _edited(obj: KubeObject, edits: list[Edit], start: Start) -> KubeObject:
+    try:
+        new = edited(obj, edits)
+    except msgspec.ValidationError as error:
+        raise InputError(f"{obj.ref}: {error}") from None
+    validate(new, start.facts.release)
+    return new
+
+
+def _recreated(old: KubeObject, new: KubeObject) -> KubeObject:
+    """A pod's spec changes only by making the pod again."""
+    if isinstance(old, Pod) and isinstance(new, Pod) and old.spec != new.spec:
+        return replace(new, spec=replace(new.spec, node_name=""), status=PodStatus(phase="Pending"))
+    return new
+
+
+def _with_manifests(operation: Operation, manifests: dict[int, KubeObject]) -> Operation:
+    if isinstance(operation, Apply) and any(id(obj) in manifests for obj in operation.objects):
+        return Apply(objects=tuple(manifests.get(id(obj), obj) for obj in operation.objects))
+    return operation
+
+
+def _with_fields(operation: Operation, remedies: Sequence[Remedy]) -> Operation:
+    if not isinstance(operation, Drain | Upgrade):
+        return operation
+    fields = {name: value for remedy in remedies for name, value in remedy.operation_fields.items()}
+    return replace(operation, **{name: value for name, value in fields.items() if name in operation.__struct_fields__})
+
+
+def _lineage(start: Start) -> tuple[Start, list[Sequence[Operation]]]:
+    """The cluster as it was read, and what has been settled on it since."""
+    stages: list[Sequence[Operation]] = []
+    while isinstance(start.recipe, partial) and start.recipe.func is settled:
+        start, operations = start.recipe.args[:2]
+        stages.insert(0, operations)
+    return start, stages
+
+
+def _changed_start(
+    start: Start, found: list[KubeObject], manifests: dict[int, KubeObject], remedies: Sequence[Remedy], runner: Runner
+) -> Start:
+    base, stages = _lineage(start)
+    facts = base.facts
+    if found:
+        facts = dataclasses.replace(facts, inventory=facts.inventory.copy())
+        facts.inventory.add_all(found)
+    if any(remedy.node_groups or remedy.autoscaler_flags for remedy in remedies):
+        facts = dataclasses.replace(facts, autoscaler=_changed_autoscaler(facts.autoscaler, remedies))
+    if facts is not base.facts:
+        base = runner.begin(facts)
+    elif not any(id(obj) in manifests for stage in stages for obj in _applied(stage)):
+        return start
+    for stage in stages:
+        base = runner.settle(base, [_with_manifests(operation, manifests) for operation in stage])
+    return base
+
+
+def _changed_autoscaler(setup: AutoscalerSetup | None, remedies: Sequence[Remedy]) -> AutoscalerSetup:
+    if setup is None:
+        raise InputError("the cluster has no node groups")
+    groups = setup.by_name | {group.name: group for remedy in remedies for group in remedy.node_groups}
+    setup = dataclasses.replace(setup, groups=list(groups.values()))
+    if flags := tuple(flag for remedy in remedies for flag in remedy.autoscaler_flags):
+        arguments = (*setup.arguments, *flags)
+        return dataclasses.replace(setup, arguments=arguments, settings=read_flags(arguments, setup.release).settings)
+    return setup

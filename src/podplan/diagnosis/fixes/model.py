@@ -1,0 +1,101 @@
+"""A fix, and what became of it when it was tried."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+from podplan.diagnosis.model import Remedy
+from podplan.objects.meta import KubeObject
+from podplan.simulation.rehearsal import Rehearsal
+from podplan.simulation.symptoms import Symptom
+
+Mode = Literal["none", "suggest", "verify"]
+StressKind = Literal["drain", "rollout", "zone loss"]
+# Verification was not asked for; nothing in the fix can be run; the work ran out; the symptom passes by itself.
+Untried = Literal["not-asked", "advice", "out-of-work", "passes"]
+LOSES_DATA = 3
+
+
+class Stage(NamedTuple):
+    """A part of a trial: making the change, the scenario, the scenario on other nodes, or a stress on the result."""
+
+    kind: Literal["change", "scenario", "elsewhere"] | StressKind
+    # The nodes, the zone or the workload that it was aimed at.
+    where: tuple[str, ...] = ()
+
+
+class Setback(NamedTuple):
+    stage: Stage
+    # Text is the reason why the change was refused, or why its run cannot be judged.
+    what: Symptom | str
+
+
+@dataclass
+class Proof:
+    """What a verified fix has been through."""
+
+    runs: int = 0
+    exhaustive: bool = False
+    # How the pods of a badly placed workload lie with the fix, fullest node first.
+    spread: tuple[int, ...] = ()
+    # The nodes or zones that the scenario was also aimed at, because the fix moves pods there.
+    elsewhere: tuple[str, ...] = ()
+    stresses: tuple[StressKind, ...] = ()
+    # The cluster is so large that a lost zone was cordoned, and only the workload's own nodes in it failed.
+    partial_zone_loss: bool = False
+
+
+class Target(NamedTuple):
+    """An object that a fix edits, as it is without the fix."""
+
+    obj: KubeObject
+    in_manifests: bool
+
+
+@dataclass(eq=False)
+class Fix:
+    # In order: each may build on the edits of those before it.
+    remedies: tuple[Remedy, ...]
+    # Exactly one of these three is set.
+    proof: Proof | None = None
+    failure: Setback | None = None
+    untried: Untried | None = None
+    trade_offs: list[Setback] = field(default_factory=list)
+    # What it was made for. Set when it is attached to a finding.
+    rehearsal: Rehearsal | None = None
+    targets: dict[str, Target] = field(default_factory=dict)
+
+    @property
+    def verified(self) -> bool:
+        return self.proof is not None
+
+    @property
+    def harm(self) -> int:
+        return cost_of(self.remedies)[0]
+
+    @property
+    def rank(self) -> tuple[int, ...]:
+        """Lower is better."""
+        standing = 3 if self.failure else 2 if self.harm >= LOSES_DATA else 0 if self.verified else 1
+        return standing, not self.verified, *cost_of(self.remedies), len(self.trade_offs)
+
+
+def cost_of(remedies: tuple[Remedy, ...]) -> tuple[int, int]:
+    """Harm, then size."""
+    return max(each.harm for each in remedies), sum(map(_size, remedies))
+
+
+def can_be_tried(remedy: Remedy) -> bool:
+    return _size(remedy) > 0
+
+
+def _size(remedy: Remedy) -> int:
+    # One value set on many objects, such as a label on every node, is one decision.
+    values = {edit.path: _leaves(edit.value) for edit in remedy.edits}
+    others = (remedy.operations, remedy.operation_fields, remedy.node_groups, remedy.autoscaler_flags)
+    return sum(values.values()) + 3 * len(remedy.created) + sum(map(len, others))
+
+
+def _leaves(value: Any) -> int:
+    if isinstance(value, dict):
+        value = list(value.values())
+    return max(1, sum(map(_leaves, value))) if isinstance(value, list | tuple) else 1

@@ -1,0 +1,88 @@
+"""Runs rehearsals for a trial and counts the work, so that the search ends at the same point on every machine."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from podplan.cluster.choices import Choices
+from podplan.objects.errors import InputError
+from podplan.objects.node import Node
+from podplan.objects.pod import Pod
+from podplan.simulation.chance import Adversary, Sampler, choices_for
+from podplan.simulation.operations.base import Operation
+from podplan.simulation.outcome import Outcome, work_of
+from podplan.simulation.rehearsal import Rehearsal, Step, settled
+from podplan.simulation.search import Search
+from podplan.simulation.start import Facts, Start, begin
+
+# A trial that has begun may overrun the allowance by this much work before it is given up.
+_GRACE = 60_000
+_MOST_STATES = 400
+
+
+class OutOfWork(Exception):
+    """The trial cannot be finished within the allowance."""
+
+
+class Runner:
+    def __init__(self, allowance: int, seed: int) -> None:
+        self.allowance = allowance
+        self.spent = 0
+        # Whether the last series that was read to its end tried every tie and order.
+        self.exhaustive = False
+        self._seed = seed
+
+    @property
+    def has_work_left(self) -> bool:
+        return self.spent < self.allowance
+
+    def charge(self, work: int) -> None:
+        self.spent += work
+        if self.spent > self.allowance + _GRACE:
+            raise OutOfWork
+
+    def begin(self, facts: Facts) -> Start:
+        self.charge(50 + len(facts.inventory.all(Pod)) // 4 + 2 * len(facts.inventory.all(Node)))
+        return begin(facts)
+
+    def settle(self, start: Start, operations: Sequence[Operation], token: str = "s0") -> Start:
+        if not operations:
+            return start
+        # `settled` cannot be stopped, so a run that can be shows first whether it is affordable.
+        self.charge(self._run(Rehearsal(start, tuple(map(Step, operations))), choices_for(token), token).work)
+        return settled(start, operations, token)
+
+    def sample(self, rehearsal: Rehearsal, share: float, most: int, replay: str | None = None) -> Iterator[Outcome]:
+        """The known bad case if it applies, a hostile run, and up to `most` runs within a share of the allowance."""
+        self.exhaustive = False
+        sampler = Sampler(self._seed, 0)
+        yield (first := self._run(rehearsal, sampler, sampler.token))
+        if not sampler.picks:
+            self.exhaustive = sampler.enumerable
+            return
+        if replay and replay != first.token:
+            with suppress(InputError):
+                yield self._run(rehearsal, choices_for(replay), replay)
+        for run in range(1, min(most, int(self.allowance * share) // first.work)):
+            sampler = (Adversary if run == 1 else Sampler)(self._seed, run)
+            yield self._run(rehearsal, sampler, sampler.token)
+
+    def explore(self, rehearsal: Rehearsal, share: float, most: int, replay: str | None = None) -> Iterator[Outcome]:
+        """`sample`, and then a search for worse."""
+        work = 0
+        for outcome in self.sample(rehearsal, share * 2 / 3, most, replay):
+            work = outcome.work
+            yield outcome
+        if self.exhaustive or work > self.allowance * share / 3:
+            return
+        search = Search(rehearsal, "consequence", _MOST_STATES, self.allowance * share / 3)
+        try:
+            yield from search.outcomes()
+        finally:
+            self.spent += search.tried * work
+        self.exhaustive = search.exhaustive
+
+    def _run(self, rehearsal: Rehearsal, choices: Choices, token: str) -> Outcome:
+        left = self.allowance + _GRACE - self.spent
+        world = rehearsal.run(choices, abandon=lambda world: not world.clock.tasks_done % 64 and work_of(world) > left)
+        self.charge(work_of(world) + 3 * len(world.roster.controllers) * rehearsal.judges_whole_cluster)
+        return rehearsal.outcome(world, token)

@@ -1,0 +1,114 @@
+"""A drain, a rollout and a zone loss on the cluster that a fix leaves, each compared with the same without it."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from podplan.diagnosis.fixes.elsewhere import hosts_of
+from podplan.diagnosis.fixes.model import Stage
+from podplan.diagnosis.fixes.runner import Runner
+from podplan.diagnosis.fixes.trouble import Baseline, Watch, workload_of
+from podplan.objects.workloads import DaemonSet, Deployment, StatefulSet
+from podplan.simulation.controllers.base import WorkloadController
+from podplan.simulation.operations.apply import Apply
+from podplan.simulation.operations.base import Operation
+from podplan.simulation.operations.drain import AS_PROVIDERS_DO
+from podplan.simulation.operations.nodes import AddNodes, Cordon, Fail
+from podplan.simulation.operations.workloads import Restart, Scale
+from podplan.simulation.rehearsal import Rehearsal, Step
+from podplan.simulation.start import Start
+from podplan.simulation.symptoms import Symptom
+
+SHARE, MOST_RUNS = 0.01, 6
+_MOST_OF_A_KIND = 3
+# A zone with more pods than this is not failed as a whole.
+_LARGEST_ZONE = 600
+
+
+class Stress(NamedTuple):
+    stage: Stage
+    rehearsal: Rehearsal
+
+    @property
+    def is_partial(self) -> bool:
+        return len(self.rehearsal.steps) > 1
+
+
+def result_of(rehearsal: Rehearsal, runner: Runner) -> Start:
+    """The cluster with what the scenario leaves for good, and without what it takes away."""
+    lasting = [step.operation for step in rehearsal.steps if isinstance(step.operation, Apply | Scale | AddNodes)]
+    return runner.settle(rehearsal.start, lasting or [Apply(objects=())])
+
+
+def stages_for(workloads: Sequence[str], start: Start) -> Iterator[Stage]:
+    nodes = start.state.nodes
+    hosts = [node for node, _ in hosts_of(workloads, start).most_common()]
+    hosts = hosts or [name for name in nodes.row_of if name not in start.dead][:1]
+    for workload in [each for each in workloads if _can_restart(each, start)][:_MOST_OF_A_KIND]:
+        yield Stage("rollout", (workload,))
+    if len(nodes) > 1:
+        yield from (Stage("drain", (node,)) for node in hosts[:_MOST_OF_A_KIND])
+    if len({node.zone for node in nodes.objects} - {""}) > 1:
+        zones = [zone for zone in dict.fromkeys(nodes[node].zone for node in hosts) if zone]
+        yield from (Stage("zone loss", (zone,)) for zone in zones[:_MOST_OF_A_KIND])
+
+
+def stress_for(stage: Stage, workloads: Sequence[str], start: Start) -> Stress | None:
+    """None if this cluster lacks what the stage is aimed at."""
+    operations = _operations(stage, workloads, start)
+    steps = tuple(map(Step, operations))
+    return Stress(stage, Rehearsal(start, steps, (Watch(workloads=tuple(workloads)),))) if steps else None
+
+
+class Unfixed:
+    """What each stress does without the fix. It is worked out only when a fix shows something to compare."""
+
+    def __init__(self, rehearsal: Rehearsal, runner: Runner) -> None:
+        self._rehearsal = rehearsal
+        self._runner = runner
+        self._known: dict[tuple[Stage, tuple[str, ...]], Baseline] = {}
+
+    @cached_property
+    def _start(self) -> Start:
+        return result_of(self._rehearsal, self._runner)
+
+    def suffers(self, symptom: Symptom, stage: Stage, workloads: Sequence[str]) -> bool:
+        """The pods may lie elsewhere without the fix, so a stress of the same kind on those places counts too."""
+        alike = (each for each in stages_for(workloads, self._start) if each.kind == stage.kind)
+        return any(self._baseline(each, tuple(workloads)).has_like(symptom) for each in (stage, *alike))
+
+    def is_down(self, symptom: Symptom) -> bool:
+        """Whether its workload has no ready pod without the fix, so that nothing can be worse."""
+        workload = workload_of(symptom)
+        return workload is not None and not self._start.census(workload).ready
+
+    def _baseline(self, stage: Stage, workloads: tuple[str, ...]) -> Baseline:
+        if (stage, workloads) not in self._known:
+            baseline, stress = Baseline(), stress_for(stage, workloads, self._start)
+            for outcome in self._runner.sample(stress.rehearsal, 2 * SHARE, 2 * MOST_RUNS) if stress else ():
+                baseline.add(outcome)
+            self._known[stage, workloads] = baseline
+        return self._known[stage, workloads]
+
+
+def _operations(stage: Stage, workloads: Sequence[str], start: Start) -> list[Operation]:
+    nodes, aim = start.state.nodes, stage.where[0]
+    if stage.kind == "rollout":
+        return [Restart(workload=aim)] if _can_restart(aim, start) else []
+    if stage.kind == "drain":
+        # Without `force`, any pod that lacks a controller would stop the drain before it has shown anything.
+        return [replace(AS_PROVIDERS_DO, nodes=(aim,), force=True)] if aim in nodes.row_of else []
+    members = [node.name for node in nodes.objects if node.zone == aim]
+    if len(members) * len(start.state.pods) <= _LARGEST_ZONE * len(nodes):
+        return [Fail(zone=aim)] if members else []
+    own = tuple(node for node in hosts_of(workloads, start) if nodes[node].zone == aim)
+    return [Cordon(zone=aim), Fail(nodes=own or tuple(members[:1]))]
+
+
+def _can_restart(workload: str, start: Start) -> bool:
+    controller = start.roster.controllers.get(workload)
+    if not isinstance(controller, WorkloadController):
+        return False
+    return isinstance(controller.workload, Deployment | StatefulSet | DaemonSet) and not controller.workload.spec.paused

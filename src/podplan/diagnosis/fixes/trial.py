@@ -1,0 +1,199 @@
+"""Puts one candidate fix to the test: make the change, run the scenario again, then stress the result."""
+
+import dataclasses
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from podplan.diagnosis.fixes import stress
+from podplan.diagnosis.fixes.changes import Changed, with_remedies
+from podplan.diagnosis.fixes.elsewhere import aimed_elsewhere
+from podplan.diagnosis.fixes.model import Fix, Proof, Setback, Stage
+from podplan.diagnosis.fixes.runner import Runner
+from podplan.diagnosis.fixes.trouble import (
+    BadlyPlaced,
+    Baseline,
+    Missing,
+    Watch,
+    at_face_value,
+    trouble_of,
+    workload_of,
+)
+from podplan.diagnosis.model import Remedy
+from podplan.objects.errors import InputError
+from podplan.simulation.outcome import Outcome
+from podplan.simulation.rehearsal import Rehearsal, Step
+from podplan.simulation.symptoms import SEVERITY_RANK, LostForGood, Outage, Symptom
+
+# The parts of the allowance that each stage of one trial may take.
+_BASELINE_SHARE, _CHANGE_SHARE, _SCENARIO_SHARE, _ELSEWHERE_SHARE = 0.04, 0.04, 0.2, 0.02
+_MOST_RUNS, _FEW_RUNS = 200, 30
+# Making the change can leave the pods in several ways. The scenario is run from this many of them.
+_MOST_STARTS = 3
+
+
+@dataclass
+class Problem:
+    """Symptoms to be cured, and the rehearsal that shows them."""
+
+    rehearsal: Rehearsal
+    symptoms: Sequence[Symptom]
+    replay: str | None
+    # All that is known to go wrong in that rehearsal.
+    known: Sequence[Symptom] = ()
+
+
+class BadRun(NamedTuple):
+    """The run that failed a fix, with only the symptoms that count against it."""
+
+    stage: Stage
+    rehearsal: Rehearsal
+    outcome: Outcome
+
+
+class _Failed(Exception):
+    def __init__(self, setback: Setback, run: BadRun | None = None) -> None:
+        self.setback, self.run = setback, run
+
+
+class Trials:
+    """Everything here may raise OutOfWork."""
+
+    def __init__(self, problem: Problem, runner: Runner) -> None:
+        self._problem, self._runner = problem, runner
+        self._keys = {each.key for each in problem.symptoms}
+        self._troubles = {trouble_of(each) for each in problem.symptoms}
+        self._gravity = max(SEVERITY_RANK[at_face_value(each).severity] for each in problem.symptoms)
+        self._workloads = tuple(dict.fromkeys(filter(None, map(workload_of, problem.symptoms))))
+        self._without = _uncut(problem.rehearsal, self._workloads)
+        self._unfixed = stress.Unfixed(self._without, runner)
+        self._baseline = Baseline(problem.known)
+
+    def symptom_shows(self) -> bool:
+        """Without any fix. If it passes by itself, every change would seem to cure it. Call this first."""
+        shows = self._problem.replay is not None and self._problem.rehearsal.until is None
+        for outcome in self._runner.sample(self._without, _BASELINE_SHARE, _FEW_RUNS, self._problem.replay):
+            self._baseline.add(outcome)
+            shows |= any(each.key in self._keys for each in outcome.symptoms)
+        return shows
+
+    def attempt(self, remedies: tuple[Remedy, ...]) -> tuple[Fix, BadRun | None]:
+        fix, proof = Fix(remedies), Proof(exhaustive=True)
+        try:
+            variants = self._make_change(with_remedies(self._without, remedies, self._runner), fix, proof)
+            for rehearsal in variants:
+                self._rerun(rehearsal, len(variants), fix, proof)
+            self._rerun_elsewhere(variants[0], proof)
+            self._stress(variants[0], fix, proof)
+        except _Failed as failed:
+            return Fix(remedies, failure=failed.setback), failed.run
+        except InputError as error:
+            return Fix(remedies, failure=Setback(Stage("change"), str(error))), None
+        fix.proof = proof
+        return fix, None
+
+    def _make_change(self, changed: Changed, fix: Fix, proof: Proof) -> list[Rehearsal]:
+        preparation, rehearsal = changed
+        if not preparation:
+            return [rehearsal]
+        stage, making = Stage("change"), Rehearsal(rehearsal.start, tuple(map(Step, preparation)))
+        ends: dict[object, Outcome] = {}
+        for outcome in self._runner.explore(making, _CHANGE_SHARE, _FEW_RUNS):
+            own = [each for each in outcome.symptoms if each.severity != "info"]
+            self._object_to([each for each in own if self._spoils_change(each)], BadRun(stage, making, outcome))
+            _note_trade_offs(fix, stage, [each for each in own if trouble_of(each) not in self._lasting_troubles])
+            ends.setdefault(outcome.key("placement"), outcome)
+        proof.exhaustive = self._runner.exhaustive and len(ends) <= _MOST_STARTS
+        worst = sorted(ends.values(), key=lambda outcome: outcome.harm, reverse=True)[:_MOST_STARTS]
+        starts = (self._runner.settle(rehearsal.start, preparation, outcome.token) for outcome in worst)
+        return [dataclasses.replace(rehearsal, start=start) for start in starts]
+
+    @property
+    def _lasting_troubles(self) -> set[tuple[str, str]]:
+        """These are judged at the end of the scenario."""
+        return {trouble_of(each) for each in self._problem.symptoms if isinstance(each, BadlyPlaced | Missing)}
+
+    def _spoils_change(self, symptom: Symptom) -> bool:
+        happens_here = symptom.key in self._keys and not isinstance(symptom, BadlyPlaced | Outage)
+        return symptom.severity == "error" or happens_here
+
+    def _rerun(self, rehearsal: Rehearsal, variants: int, fix: Fix, proof: Proof) -> None:
+        stage, replay = Stage("scenario"), self._problem.replay
+        for outcome in self._runner.explore(rehearsal, _SCENARIO_SHARE / variants, _MOST_RUNS // variants, replay):
+            proof.runs += 1
+            if any(isinstance(each, BadlyPlaced) for each in self._problem.symptoms):
+                workload = self._workloads[0]
+                placement = outcome.placement.get(workload, rehearsal.start.census(workload).placement)
+                proof.spread = max(proof.spread, tuple(sorted(placement.values(), reverse=True)))
+            new = [at_face_value(each) for each in outcome.symptoms if self._is_new(each)]
+            remaining = [each for each in outcome.symptoms if each.key in self._keys]
+            self._object_to(
+                remaining + [each for each in new if self._is_as_bad(each)], BadRun(stage, rehearsal, outcome)
+            )
+            _note_trade_offs(fix, stage, new)
+        proof.exhaustive &= self._runner.exhaustive
+
+    def _is_new(self, symptom: Symptom) -> bool:
+        # Other workloads are judged only when a run touches them, so what they started with may not have been seen.
+        started_so = symptom.severity == "info" and symptom.subject not in self._workloads
+        return not self._baseline.has(symptom) and not (started_so and isinstance(symptom, BadlyPlaced))
+
+    def _is_as_bad(self, symptom: Symptom) -> bool:
+        if symptom.severity == "error" or trouble_of(symptom) in self._troubles:
+            return True
+        return workload_of(symptom) in self._workloads and SEVERITY_RANK[symptom.severity] >= self._gravity
+
+    def _rerun_elsewhere(self, fixed: Rehearsal, proof: Proof) -> None:
+        for stage, rehearsal in aimed_elsewhere(self._without, fixed, self._workloads, self._runner):
+            for outcome in self._runner.sample(rehearsal, _ELSEWHERE_SHARE, _FEW_RUNS):
+                again = [each for each in outcome.symptoms if self._is_same_trouble(each)]
+                self._object_to(again, BadRun(stage, rehearsal, outcome))
+            proof.elsewhere += stage.where
+
+    def _is_same_trouble(self, symptom: Symptom) -> bool:
+        return trouble_of(symptom) in self._troubles and (symptom.key in self._keys or self._is_new(symptom))
+
+    def _stress(self, fixed: Rehearsal, fix: Fix, proof: Proof) -> None:
+        start = stress.result_of(fixed, self._runner)
+        edited = (edit.ref for remedy in fix.remedies for edit in remedy.edits if edit.ref in start.roster.controllers)
+        workloads = list(dict.fromkeys([*self._workloads, *edited]))
+        for stage in stress.stages_for(workloads, start):
+            applied = stress.stress_for(stage, workloads, start)
+            assert applied is not None
+            for outcome in self._runner.sample(applied.rehearsal, stress.SHARE, stress.MOST_RUNS):
+                seen = [
+                    each for each in outcome.symptoms if each.severity != "info" and not isinstance(each, LostForGood)
+                ]
+                new = [each for each in seen if not self._unfixed.suffers(each, stage, workloads)]
+                worse = [each for each in new if not self._unfixed.is_down(each)]
+                if errors := [each for each in worse if each.severity == "error"]:
+                    self._object_to(errors, BadRun(stage, applied.rehearsal, outcome))
+                _note_trade_offs(fix, stage, [each for each in new if each in worse or each.severity == "error"])
+            proof.stresses = tuple(dict.fromkeys([*proof.stresses, stage.kind]))  # type: ignore[list-item]
+            proof.partial_zone_loss |= applied.is_partial
+
+    def _object_to(self, symptoms: list[Symptom], run: BadRun) -> None:
+        if symptoms:
+            gravest = max(symptoms, key=lambda each: SEVERITY_RANK[each.severity])
+            outcome = dataclasses.replace(run.outcome, symptoms=symptoms)
+            raise _Failed(Setback(run.stage, gravest), run._replace(outcome=outcome))
+        for unknown in run.outcome.unknowns:
+            if unknown.summary not in self._baseline.unknowns:
+                raise _Failed(Setback(run.stage, unknown.summary))
+
+
+def _uncut(rehearsal: Rehearsal, workloads: tuple[str, ...]) -> Rehearsal:
+    """It runs until the cluster is at rest, and shrinks groups only if it did before."""
+    shrinks = rehearsal.scale_down
+    if shrinks is None:
+        shrinks = not rehearsal.steps or rehearsal.until is not None
+    expectations = (*rehearsal.expectations, Watch(workloads=workloads))
+    return dataclasses.replace(rehearsal, expectations=expectations, until=None, scale_down=shrinks)
+
+
+def _note_trade_offs(fix: Fix, stage: Stage, symptoms: list[Symptom]) -> None:
+    noted = {trouble_of(each.what) for each in fix.trade_offs if isinstance(each.what, Symptom)}
+    for symptom in symptoms:
+        if trouble_of(symptom) not in noted:
+            noted.add(trouble_of(symptom))
+            fix.trade_offs.append(Setback(stage, symptom))

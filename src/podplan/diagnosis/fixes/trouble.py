@@ -1,0 +1,83 @@
+"""Tells when two symptoms are the same trouble, and when a run is worse than it was without the fix."""
+
+from collections.abc import Hashable, Iterable
+
+from msgspec.structs import replace
+
+from podplan.simulation import symptoms as s
+from podplan.simulation.actor import Actor
+from podplan.simulation.expectations import Expectation
+from podplan.simulation.outcome import Outcome
+from podplan.simulation.world import World
+
+BadlyPlaced = s.PiledUp | s.Skewed | s.PreferenceBroken
+Missing = s.PodsPending | s.PodsUncreated | s.RolloutStuck
+
+
+def workload_of(symptom: s.Symptom) -> str | None:
+    if isinstance(symptom, s.DrainBlocked):
+        return symptom.workload
+    return None if symptom.subject.startswith(("Node/", "NodeGroup/")) else symptom.subject
+
+
+def trouble_of(symptom: s.Symptom) -> tuple[str, str]:
+    """The same for a milder form, and for the same harm on another node."""
+    if isinstance(symptom, BadlyPlaced):
+        return "badly placed", symptom.subject
+    if isinstance(symptom, Missing):
+        return "missing", symptom.subject
+    if isinstance(symptom, s.DrainBlocked):
+        return "blocks a drain", symptom.workload
+    if isinstance(symptom, s.EvictionFailed):
+        return "fails an eviction", min(symptom.budgets)
+    return symptom.key
+
+
+def at_face_value(symptom: s.Symptom) -> s.Symptom:
+    """A run calls `info` what it started with, but it may have started with what the fix did."""
+    if symptom.severity != "info":
+        return symptom
+    grave = isinstance(symptom, Missing) or (isinstance(symptom, s.PiledUp) and len(symptom.pod_ids) > 2)
+    return replace(symptom, severity="error" if grave else "warning")
+
+
+class Baseline:
+    """What went wrong without the fix."""
+
+    def __init__(self, symptoms: Iterable[s.Symptom] = ()) -> None:
+        self._severities: dict[Hashable, set[s.Severity]] = {}
+        self.unknowns: set[str] = set()
+        self._note(symptoms)
+
+    def add(self, outcome: Outcome) -> None:
+        self._note(outcome.symptoms)
+        self.unknowns.update(each.summary for each in outcome.unknowns)
+
+    def has(self, symptom: s.Symptom) -> bool:
+        """This very symptom, and at least as grave."""
+        seen = self._severities.get(symptom.key, ())
+        return any(s.SEVERITY_RANK[each] >= s.SEVERITY_RANK[symptom.severity] for each in seen)
+
+    def has_like(self, symptom: s.Symptom) -> bool:
+        """The same trouble. Losing every pod is no worse for having had more of them."""
+        seen = self._severities.get(trouble_of(symptom), set())
+        return bool(seen) and (symptom.severity != "error" or seen != {"warning"} or isinstance(symptom, s.Outage))
+
+    def _note(self, symptoms: Iterable[s.Symptom]) -> None:
+        for symptom in symptoms:
+            for key in (symptom.key, trouble_of(symptom)):
+                self._severities.setdefault(key, set()).add(symptom.severity)
+
+
+class Watch(Expectation, kw_only=True):
+    """Has these workloads judged at the end of a run, whether or not the run touches them."""
+
+    workloads: tuple[str, ...]
+
+    def watch(self, world: World, position: int) -> Actor:
+        for workload in self.workloads:
+            world.availability.touch(workload)
+        return super().watch(world, position)
+
+    def failure(self, world: World) -> None:
+        return None
