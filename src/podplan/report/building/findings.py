@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from podplan.diagnosis import model as diagnosis
 from podplan.objects.caveats import Unknown
 from podplan.report.model import Finding, Source
+from podplan.report.wording import placement  # noqa: F401 (registers its sentences)
 from podplan.report.wording.causes import describe_cause
 from podplan.report.wording.phrases import sentence
 from podplan.report.wording.symptoms import describe_symptom
@@ -20,7 +21,7 @@ def reported_findings(findings: Sequence[diagnosis.Finding]) -> list[Finding]:
             subject=finding.cause.subject,
             summary=describe_cause(finding.cause),
             effects=list(dict.fromkeys(sentence(describe_symptom(each)) for each in finding.symptoms)),
-            source=_source(finding.place),
+            source=source_of(finding.place),
             caused_by=[position[each] for each in finding.caused_by if each in position],
             replay=finding.replay,
         )
@@ -36,7 +37,7 @@ def merged_unknowns(unknowns: Iterable[Unknown]) -> list[Unknown]:
     return [Unknown(summary, tuple(named), remedy) for (summary, remedy), named in subjects.items()]
 
 
-def _source(place: diagnosis.Place | None) -> Source | None:
+def source_of(place: diagnosis.Place | None) -> Source | None:
     if place is None or place.origin is None or place.origin.file == "<cluster>":
         return None
     return Source(file=place.origin.file, line=place.origin.line(place.path))

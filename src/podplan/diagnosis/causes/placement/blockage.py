@@ -1,0 +1,112 @@
+"""What stands between one Pending pod and each node, sorted by the kind of obstacle."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cached_property
+from typing import TypeVar
+
+from podplan.cluster.live_pod import LivePod
+from podplan.diagnosis.causes.placement.more_nodes import nodes_for_waiting
+from podplan.diagnosis.causes.placement.owner import Owner
+from podplan.diagnosis.model import Remedy
+from podplan.diagnosis.scene import Scene
+from podplan.objects import labels
+from podplan.scheduler import evidence as e
+
+E = TypeVar("E", bound=e.Evidence)
+_OUT_OF_USE = (labels.UNSCHEDULABLE, labels.NOT_READY, labels.UNREACHABLE, labels.OUT_OF_SERVICE)
+
+
+class Obstacle(Enum):
+    LABELS = auto()
+    TAINT = auto()
+    # Cordoned or down.
+    OUT_OF_USE = auto()
+    VOLUME_ELSEWHERE = auto()
+    CLAIM = auto()
+    ROOM = auto()
+    SLOTS = auto()
+    ANTI_AFFINITY = auto()
+    NO_COMPANION = auto()
+    SKEW = auto()
+    TOPOLOGY_KEY = auto()
+    OTHER = auto()
+
+
+_OBSTACLES: dict[type, Obstacle] = {
+    e.LabelMismatch: Obstacle.LABELS,
+    e.Untolerated: Obstacle.TAINT,
+    e.Cordoned: Obstacle.OUT_OF_USE,
+    e.VolumeElsewhere: Obstacle.VOLUME_ELSEWHERE,
+    e.ClaimUnusable: Obstacle.CLAIM,
+    e.NoVolume: Obstacle.CLAIM,
+    e.Shortfall: Obstacle.ROOM,
+    e.TooManyVolumes: Obstacle.SLOTS,
+    e.Repelled: Obstacle.ANTI_AFFINITY,
+    e.NoCompanion: Obstacle.NO_COMPANION,
+    e.TooSkewed: Obstacle.SKEW,
+    e.MissingTopologyKey: Obstacle.TOPOLOGY_KEY,
+}
+
+
+def obstacle_of(rejection: e.Rejection) -> Obstacle:
+    match rejection.evidence:
+        case e.Shortfall("pods" | "cpu" | "memory", allocatable=0):
+            # The input does not show the node's size.
+            return Obstacle.OTHER
+        case e.Shortfall("pods"):
+            return Obstacle.SLOTS
+        case e.Untolerated(taint) if taint.key in _OUT_OF_USE:
+            return Obstacle.OUT_OF_USE
+    return _OBSTACLES.get(type(rejection.evidence), Obstacle.OTHER)
+
+
+def distance(rejections: Iterable[e.Rejection]) -> tuple[int, float]:
+    """Sorts the node that comes closest to taking the pod first."""
+    evidence = [each.evidence for each in rejections if each.evidence]
+    lacking = (1 - each.free / max(each.needed, 1) for each in evidence if isinstance(each, e.Shortfall))
+    return len(evidence), sum(lacking)
+
+
+@dataclass
+class Blockage:
+    pod: LivePod
+    scene: Scene
+    # By node. Each has evidence.
+    rejections: dict[str, list[e.Rejection]]
+
+    @cached_property
+    def owner(self) -> Owner:
+        return Owner.of(self.pod, self.scene)
+
+    @cached_property
+    def obstacles(self) -> dict[str, frozenset[Obstacle]]:
+        return {node: frozenset(map(obstacle_of, found)) for node, found in self.rejections.items()}
+
+    @cached_property
+    def waiting(self) -> list[LivePod]:
+        """The workload's pods without a node. The last stands in for those that are created only after it."""
+        roster, state = self.scene.world.roster, self.scene.state
+        pods = [pod for pod in roster.pods_of(self.owner.ref, state) if not pod.node] or [self.pod]
+        controller = roster.controllers.get(self.pod.owner)
+        return pods + pods[-1:] * (controller.uncreated(state) if controller else 0)
+
+    @cached_property
+    def more_nodes(self) -> list[Remedy]:
+        return nodes_for_waiting([pod.template for pod in self.waiting], self.scene)
+
+    def free_of(self, nodes: Iterable[str], *obstacles: Obstacle) -> list[str]:
+        return [node for node in nodes if self.obstacles[node].isdisjoint(obstacles)]
+
+    def closest(self, nodes: Collection[str]) -> str:
+        return min(nodes, key=lambda node: distance(self.rejections[node]))
+
+    def first(self, node: str, *obstacles: Obstacle) -> e.Rejection:
+        """The node's first rejection for the earliest of these obstacles that it has; else its first of all."""
+        found = self.rejections[node]
+        return next((each for obstacle in obstacles for each in found if obstacle_of(each) is obstacle), found[0])
+
+    def evidence(self, nodes: Iterable[str], kind: type[E]) -> list[E]:
+        found = (each.evidence for node in nodes for each in self.rejections[node])
+        return [each for each in found if isinstance(each, kind)]

@@ -1,0 +1,113 @@
+"""The remedy of adding nodes: copies of nodes that the cluster has, as few as take the waiting pods."""
+
+from collections.abc import Iterator, Sequence
+from itertools import count
+from typing import ClassVar
+
+from msgspec.structs import replace
+
+from podplan.cluster.live_pod import LivePod
+from podplan.cluster.state import ClusterState
+from podplan.cluster.template import Template
+from podplan.diagnosis.model import Remedy
+from podplan.diagnosis.scene import Scene
+from podplan.objects import labels
+from podplan.objects.meta import Condition, KubeObject, ObjectMeta
+from podplan.objects.node import Node, NodeSpec
+from podplan.objects.quantity import amounts, format_amount
+from podplan.objects.selectors import matches
+from podplan.objects.storage import CSINode
+from podplan.simulation.operations.nodes import Fail
+
+_MOST_MODELS = 8
+_MOST_NODES = 30
+_MOST_PODS = 500
+_SIZE_FACTORS = (1, 2, 4, 8)
+# Kubernetes and the autoscaler put these taints on a node for the state that it is in.
+_PASSING_TAINTS = ("node.kubernetes.io/", "ToBeDeletedByClusterAutoscaler", "DeletionCandidateOfClusterAutoscaler")
+
+
+class AddNodesLike(Remedy, frozen=True):
+    harm: ClassVar[int] = 1
+
+    # The node that each new one copies.
+    models: tuple[str, ...]
+    zones: tuple[str, ...]
+    # How many times the model's cpu and memory the largest has.
+    factor: int
+
+
+def nodes_for_waiting(pods: Sequence[Template], scene: Scene) -> list[Remedy]:
+    """Empty if no number of nodes would take them all."""
+    state, profile = scene.state.fork(), scene.world.start.setup.profile_for(pods[0])
+    if profile.pod_rejection(pods[0], state):
+        return []
+    added: list[tuple[Node, Node, int]] = []
+    for pod in pods[:_MOST_PODS]:
+        if not profile.feasible(pod, state).any():
+            for model, factor in _models(pod, scene):
+                node = _copy(model, factor, state)
+                trial = _with_node(state, node, model, scene)
+                if profile.feasible(pod, trial).any() and len(added) < _MOST_NODES:
+                    state = trial
+                    added.append((node, model, factor))
+                    break
+            else:
+                return []
+        row = int(profile.feasible(pod, state).argmax())
+        state.add_pod(LivePod("", pod, {}, 0.0, node=state.nodes.objects[row].name))
+    return [_remedy(added, state)] if added else []
+
+
+def node_like(model: Node, scene: Scene) -> Remedy:
+    return _remedy([(_copy(model, 1, scene.state), model, 1)], scene.state)
+
+
+def _remedy(added: list[tuple[Node, Node, int]], state: ClusterState) -> Remedy:
+    created: list[KubeObject] = []
+    for node, model, _ in added:
+        created.append(node)
+        if drivers := state.inventory.get(CSINode, model.name):
+            created.append(replace(drivers, metadata=ObjectMeta(name=node.name), source=None))
+    return AddNodesLike(
+        models=tuple(model.name for _, model, _ in added),
+        zones=tuple(dict.fromkeys(node.zone for node, _, _ in added if node.zone)),
+        factor=max(factor for _, _, factor in added),
+        created=tuple(created),
+    )
+
+
+def _models(pod: Template, scene: Scene) -> Iterator[tuple[Node, int]]:
+    """One node of each zone and shape that the pod's selectors allow; then the same ones, larger."""
+    operations = (step.operation for step in scene.rehearsal.steps)
+    down_zones = {each.zone for each in operations if isinstance(each, Fail) and each.zone}
+    kinds: dict[object, Node] = {}
+    for node in (*scene.state.nodes.objects, *scene.world.start.state.nodes.objects):
+        if node.zone not in down_zones and any(matches(term, node.metadata.labels) for term in pod.node_terms):
+            kinds.setdefault((node.zone, node.pool, node.allocatable.get("cpu"), node.spec.taints), node)
+    models = list(kinds.values())[:_MOST_MODELS]
+    return ((model, factor) for factor in _SIZE_FACTORS for model in models)
+
+
+def _copy(model: Node, factor: int, state: ClusterState) -> Node:
+    name = next(name for n in count(1) if (name := f"{model.name}-extra-{n}") not in state.nodes.row_of)
+    own_names = (model.name, model.metadata.labels.get(labels.HOSTNAME))
+    copied = {key: name if value in own_names else value for key, value in model.metadata.labels.items()}
+    size = dict(model.allocatable)
+    if factor > 1:
+        copied.pop(labels.INSTANCE_TYPE, None)
+        grown = {resource: value * factor for resource, value in amounts(size).items() if resource in ("cpu", "memory")}
+        size |= {resource: format_amount(resource, value) for resource, value in grown.items()}
+    taints = tuple(taint for taint in model.spec.taints if not taint.key.startswith(_PASSING_TAINTS))
+    status = replace(model.status, capacity=size, allocatable=size, conditions=(Condition("Ready", "True"),), images=())
+    return Node("v1", ObjectMeta(name=name, labels=copied), spec=NodeSpec(taints=taints), status=status)
+
+
+def _with_node(state: ClusterState, node: Node, model: Node, scene: Scene) -> ClusterState:
+    """A fork with the node, and on it the daemons that its model runs."""
+    grown = state.fork()
+    grown.add_nodes([node])
+    for pod in scene.state.pods_on(model.name):
+        if pod.is_daemon:
+            grown.add_pod(replace(pod, node=node.name))
+    return grown

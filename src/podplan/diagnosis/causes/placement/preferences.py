@@ -1,0 +1,91 @@
+"""A pod's soft rules in one form: how far each node goes against them, and what would make them hold."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import ClassVar, Literal
+
+import numpy as np
+from msgspec import to_builtins
+
+from podplan.cluster.arrays import Ints
+from podplan.cluster.state import ClusterState
+from podplan.cluster.terms import Term
+from podplan.diagnosis.causes.placement.owner import Owner
+from podplan.diagnosis.causes.placement.spreading import harden_spread, require_term, spread_by
+from podplan.diagnosis.model import Remedy
+from podplan.objects.affinity import PREFERRED, REQUIRED
+from podplan.objects.origin import FieldPath
+from podplan.scheduler.plugins.node_affinity import preference_weights
+from podplan.scheduler.plugins.spread_rules import SpreadRule
+
+PreferenceKind = Literal["spread", "default-spread", "anti-affinity", "affinity", "node-affinity"]
+_TOP_WEIGHT = 100
+
+
+class RaiseWeight(Remedy, frozen=True):
+    weight: int
+
+
+class TightenSkew(Remedy, frozen=True):
+    key: str
+
+
+class RequireNodes(Remedy, frozen=True):
+    harm: ClassVar[int] = 1
+
+
+@dataclass(frozen=True)
+class Preference:
+    kind: PreferenceKind
+    key: str
+    path: FieldPath | None
+    # For each node of a state; lower is better.
+    cost: Callable[[ClusterState], Ints]
+    # A node honours the preference if its cost is lower than the chosen node's by this much.
+    margin: int
+    # What gives it more say in the score, and what makes it a hard rule.
+    louder: list[Remedy]
+    harder: list[Remedy]
+
+
+def of_rule(rule: SpreadRule, owner: Owner, margin: int) -> Preference:
+    def cost(state: ClusterState) -> Ints:
+        domains = state.nodes.labels.domains(rule.key)
+        counts = rule.counts(domains, state).take(domains.codes)
+        return np.where(domains.codes > 0, counts, len(state.pods))
+
+    if rule.position is None:
+        soft, hard = (spread_by(owner, rule.key, hard=each) for each in (False, True))
+        return Preference("default-spread", rule.key, None, cost, margin, [*soft], [*hard])
+    path = owner.rule_path(rule)
+    louder: list[Remedy] = [TightenSkew(rule.key, edits=owner.setting(path, maxSkew=1))] if rule.max_skew > 1 else []
+    return Preference("spread", rule.key, path, cost, margin, louder, [*harden_spread(owner, rule.key, path)])
+
+
+def of_term(term: Term, owner: Owner) -> Preference:
+    def cost(state: ClusterState) -> Ints:
+        domains = state.nodes.labels.domains(term.topology_key)
+        counts = state.counts(state.catalog.matching(term.query), domains).take(domains.codes)
+        return np.where((counts > 0) == term.anti, 1, 0)
+
+    path = owner.term_path(term)
+    louder: list[Remedy] = []
+    if path and term.weight < _TOP_WEIGHT:
+        louder.append(RaiseWeight(_TOP_WEIGHT, edits=owner.setting(path[:-1], weight=_TOP_WEIGHT)))
+    harder: list[Remedy] = [*require_term(owner, term)]
+    if term.anti and any(term in members.terms for members in owner.pod.template.sets):
+        harder = [*spread_by(owner, term.topology_key, hard=True), *harder]
+    return Preference("anti-affinity" if term.anti else "affinity", term.topology_key, path, cost, 1, louder, harder)
+
+
+def of_node_affinity(owner: Owner) -> Preference:
+    affinity, block = owner.pod.template.node_affinity, ("affinity", "nodeAffinity")
+
+    def cost(state: ClusterState) -> Ints:
+        return -preference_weights(affinity.preferred, state)
+
+    harder: list[Remedy] = []
+    if affinity.required is None and affinity.preferred:
+        term = to_builtins(max(affinity.preferred, key=lambda each: each.weight).preference)
+        harder.append(RequireNodes(edits=owner.edit((*block, REQUIRED), {"nodeSelectorTerms": [term]})))
+    return Preference("node-affinity", "", (*block, PREFERRED), cost, 1, [], harder)

@@ -1,0 +1,105 @@
+"""Nodes that lack the label which a rule spreads by."""
+
+from difflib import get_close_matches
+from typing import ClassVar, Literal
+
+from podplan.cluster.state import ClusterState
+from podplan.diagnosis.causes.placement.blockage import Blockage
+from podplan.diagnosis.causes.placement.owner import Owner
+from podplan.diagnosis.causes.placement.spreading import spread_by
+from podplan.diagnosis.model import Cause, Link, Remedy
+from podplan.diagnosis.scene import Scene
+from podplan.objects import labels
+from podplan.objects.edits import Edit
+from podplan.objects.node import Node
+from podplan.objects.origin import FieldPath
+from podplan.scheduler.evidence import MissingTopologyKey
+from podplan.simulation.placement_quality import usable_nodes
+
+RuleKind = Literal["hard", "soft", "default", "anti-affinity", "affinity"]
+_OTHER_NAME = {labels.ZONE: labels.BETA_ZONE, labels.REGION: labels.BETA_REGION}
+_OTHER_NAME |= {legacy: stable for stable, legacy in _OTHER_NAME.items()}
+# For nodes whose zone nothing tells. One shared value claims no more than is known.
+_ONE_DOMAIN = "default"
+
+
+class TopologyLabelMissing(Cause, frozen=True):
+    id: ClassVar[str] = "topology-label-missing"
+
+    key: str
+    rule: RuleKind
+    unlabelled: tuple[str, ...]
+    # How many nodes the pod could use, these among them.
+    nodes: int
+    # A key that they all have and that looks as if it was meant, or "".
+    similar_key: str
+
+
+class LabelTopology(Remedy, frozen=True):
+    key: str
+    nodes: tuple[str, ...]
+    # The one value that all get, where their real ones are not known; else "".
+    placeholder: str
+
+
+class UseTopologyKey(Remedy, frozen=True):
+    key: str
+
+
+def missing_labels(owner: Owner, scene: Scene) -> list[Link]:
+    """One link for each of the pod's rules, the scheduler's defaults too, whose key some usable node lacks."""
+    pod, state = owner.pod.template, scene.state
+    profile = scene.world.start.setup.profile_for(pod)
+    rules: list[tuple[str, RuleKind, FieldPath | None]] = []
+    for rule in profile.spread_rules(pod, state):
+        if rule.key in rule.required_keys or rule.key == labels.HOSTNAME:
+            kind: RuleKind = "hard" if rule.hard else "default" if rule.position is None else "soft"
+            rules.append((rule.key, kind, owner.rule_path(rule)))
+    for term in pod.terms:
+        rules.append((term.topology_key, "anti-affinity" if term.anti else "affinity", owner.term_path(term)))
+    usable, links = usable_nodes(pod, profile, state), []
+    for key, kind, path in rules:
+        rows = (usable & (state.nodes.labels.domains(key).codes == 0)).nonzero()[0].tolist()
+        if unlabelled := [state.nodes.objects[row] for row in rows]:
+            names, similar = tuple(node.name for node in unlabelled), _similar_key(key, unlabelled)
+            cause = TopologyLabelMissing(key, kind, names, int(usable.sum()), similar, subject=owner.ref)
+            links.append(Link(cause, owner.place(path), _remedies(cause, owner, path, state)))
+    return links
+
+
+def label_excludes_nodes(blockage: Blockage, nodes: list[str]) -> list[Link]:
+    keys = {each.key for each in blockage.evidence(nodes, MissingTopologyKey)}
+    return [
+        link
+        for link in missing_labels(blockage.owner, blockage.scene)
+        if isinstance(cause := link.cause, TopologyLabelMissing)
+        and cause.key in keys
+        and cause.rule in ("hard", "affinity")
+    ]
+
+
+def _similar_key(key: str, nodes: list[Node]) -> str:
+    shared = sorted(set.intersection(*(set(node.metadata.labels) for node in nodes)))
+    if _OTHER_NAME.get(key) in shared:
+        return _OTHER_NAME[key]
+    same_ending = [each for each in shared if each.rpartition("/")[2] == key.rpartition("/")[2]]
+    return next(iter(get_close_matches(key, same_ending, 1, 0.0) or get_close_matches(key, shared, 1, 0.92)), "")
+
+
+def _remedies(cause: TopologyLabelMissing, owner: Owner, path: FieldPath | None, state: ClusterState) -> list[Remedy]:
+    remedies: list[Remedy] = []
+    if path and cause.similar_key:
+        remedies.append(UseTopologyKey(cause.similar_key, edits=owner.setting(path, topologyKey=cause.similar_key)))
+    is_known = bool(cause.similar_key) or cause.key == labels.HOSTNAME
+    edits = []
+    for node in (state.nodes[name] for name in cause.unlabelled):
+        value = node.metadata.labels.get(cause.similar_key, node.name) if is_known else _ONE_DOMAIN
+        edits.append(Edit(node.ref, ("metadata", "labels", cause.key), value))
+    remedies.append(LabelTopology(cause.key, cause.unlabelled, "" if is_known else _ONE_DOMAIN, edits=tuple(edits)))
+    if cause.key == labels.HOSTNAME or cause.similar_key:
+        return remedies
+    if cause.rule == "default":
+        remedies += [*spread_by(owner, labels.HOSTNAME, hard=False), *spread_by(owner, labels.HOSTNAME, hard=True)]
+    elif path and (path[0] == "affinity" or spread_by(owner, labels.HOSTNAME, hard=cause.rule == "hard")):
+        remedies.append(UseTopologyKey(labels.HOSTNAME, edits=owner.setting(path, topologyKey=labels.HOSTNAME)))
+    return remedies
