@@ -135,6 +135,12 @@ def test_a_stock_out_without_end_leaves_the_pod_pending():
     assert (run.outcome.pending, run.outcome.unknowns) == ({"ReplicaSet/default/web": 1}, [])
 
 
+def test_a_stock_out_comes_to_rest_although_further_requests_keep_putting_off_the_backoff():
+    mixed = [*web("", "", "", "", cpu="1900m"), pod("big-1", cpu="3800m", owner=None)]
+    run = Run(start([group()], mixed), StockOut(group="work"))
+    assert (sum(run.outcome.pending.values()), run.outcome.unknowns) == (5, [])
+
+
 def test_a_stock_out_that_ends():
     run = Run(start([group()], web("")), StockOut(group="work", duration="5m"))
     assert (run.scaled.scale_ups, run.outcome.pending) == ((("work", 0, 1),), {})

@@ -84,6 +84,15 @@ def read_flags(arguments: Sequence[str], release: AutoscalerRelease, source: str
     return FlagReading(Settings(**_defaults(release, values) | values), list(values), unknowns)
 
 
+def deciding_flags(arguments: Sequence[str]) -> Iterator[tuple[str, str | None]]:
+    """The flags that `read_flags` does not pass over. Of one that is not modelled, only that it is on."""
+    for flag, text in _pairs(arguments):
+        if flag in _NOT_MODELLED and text not in ("", *_FALSE):
+            yield flag, "true"
+        elif flag.replace("-", "_") in _TYPES:
+            yield flag, text
+
+
 def _pairs(arguments: Sequence[str]) -> Iterator[tuple[str, str | None]]:
     """Each flag with its value. A switch takes one only after `=`."""
     for word, following in zip(arguments, [*arguments[1:], None], strict=False):

@@ -22,6 +22,9 @@ from podplan.autoscaler.templates.template import NodeTemplate
 from podplan.cluster.choices import Choices
 from podplan.cluster.live_pod import LivePod
 
+# After so many scans in a row that dealt the same pods to the same nodes, more are unlikely to ask for another node.
+_MOST_DEALS = 20
+
 
 @dataclass
 class View:
@@ -61,6 +64,7 @@ class Autoscaler:
         # Every reason that held for each node at some scan.
         self.stays: Stays = {} if stays is None else stays
         self._choices = choices
+        self._table, self._deals = (0, 0), 0
         self._census = CensusTaker(setup)
         self._health = Health(setup, started)
         self._beliefs = Beliefs(setup)
@@ -134,7 +138,7 @@ class Autoscaler:
             pod: snapshot.stand_ins[node] for pod, node in snapshot.expected.items() if node in snapshot.stand_ins
         }
         several = any(len(view.variants[group]) > 1 for group in snapshot.stand_ins.values())
-        if snapshot.stand_ins and (snapshot.by_luck or several):
+        if snapshot.stand_ins and (snapshot.by_luck or several) and self._deals_again(view):
             _wake(scan, [now], now)
         _wake(scan, (counts_from(pod, setup) for pod in left if counts_from(pod, setup) > now), now)
         left = [pod for pod in left if counts_from(pod, setup) <= now]
@@ -149,6 +153,13 @@ class Autoscaler:
         if not scan.scale_up:
             _wake(scan, (self._next_chance(refusal, view) for refusal in scan.refusals), now)
         return False
+
+    def _deals_again(self, view: View) -> bool:
+        """Whether it is worth another scan to see if the pods fall differently on the same upcoming nodes."""
+        table = (view.seen.revision, len(view.snapshot.stand_ins))
+        self._deals = self._deals + 1 if table == self._table else 1
+        self._table = table
+        return self._deals < _MOST_DEALS
 
     def _unbind_drained(self, view: View) -> list[LivePod]:
         """The pods of a node that is being drained will soon need another."""

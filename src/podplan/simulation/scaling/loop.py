@@ -29,8 +29,9 @@ if TYPE_CHECKING:
 
 # Scans fall just after round times, so that they see what happened then instead of racing with it.
 _PHASE = 0.1
-# A group that has timed out this often since the last step is at its longest backoff, and would go on for ever.
-_MOST_TIMEOUTS = 6
+# A group that has backed off or given up instances this often since the last step would go on so for ever. A scale-up
+# that times out does both, and after six of them the backoff is at its longest.
+_MOST_TIMEOUTS = 12
 
 
 class Scaling(Actor):
@@ -179,6 +180,7 @@ class Scaling(Actor):
             world.record("ScaleUpTimedOut", f"NodeGroup/{failure.group}", backoff=failure.duration)
         for group, count in scan.abandoned.items():
             world.record("InstancesGivenUp", f"NodeGroup/{group}", nodes=count)
+            self._timeouts[group] += 1
             self.cloud.give_up(group, count)
         if not scan.healthy and seen.unschedulable and not self.account.unhealthy:
             self.account.unhealthy = True
