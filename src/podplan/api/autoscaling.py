@@ -1,7 +1,10 @@
 """Loads the node groups and the autoscaler that scales them."""
 
+import shlex
 from collections.abc import Sequence
 from dataclasses import replace
+
+import msgspec
 
 from podplan.autoscaler.installed import installed_autoscaler
 from podplan.autoscaler.setup import AutoscalerSetup, autoscaler_setup, command_line
@@ -11,6 +14,7 @@ from podplan.objects.errors import InputError
 from podplan.objects.inventory import Inventory
 from podplan.objects.node import Node
 from podplan.objects.policies import ConfigMap
+from podplan.objects.recorded_options import RecordedAutoscaler
 from podplan.objects.releases import Release
 from podplan.sources.opening import PathLike
 
@@ -26,15 +30,20 @@ def load_autoscaler(
     *,
     described: bool,
 ) -> AutoscalerSetup | None:
-    """Adds its caveats to the inventory, and for a `described` cluster the groups' nodes too."""
+    """Adds its caveats and what it was given to the inventory, and for a `described` cluster the groups' nodes too."""
+    if recorded := inventory.recorded.autoscaler:
+        version = version or recorded.version
+        arguments = shlex.join(recorded.args) if arguments is None and recorded.args is not None else arguments
     has_status = any(each.name.endswith("autoscaler-status") for each in inventory.all(ConfigMap))
-    if not (paths or arguments is not None or version or has_status or installed_autoscaler(inventory)):
+    if not (paths or recorded or arguments is not None or version or has_status or installed_autoscaler(inventory)):
         return None
-    from podplan.sources.groups import infer_node_groups, read_node_groups
+    from podplan.sources.groups import GroupReading, infer_node_groups, read_node_groups
 
     words = command_line(inventory, arguments)
     if paths:
         reading = read_node_groups(paths, inventory.all(Node), words)
+    elif recorded:
+        reading = GroupReading(list(recorded.groups), list(recorded.assumptions), list(recorded.unknowns))
     else:
         reading = infer_node_groups(replace(inventory, arguments={"cluster-autoscaler": words}))
         if not reading.groups and (arguments is not None or version) and not installed_autoscaler(inventory):
@@ -42,6 +51,9 @@ def load_autoscaler(
     if sum(group.desired_size for group in reading.groups) > _MOST_NODES:
         raise InputError(f"--node-groups: the desired sizes add up to more than {_MOST_NODES:,} nodes")
     setup = autoscaler_setup(reading.groups, inventory, release.version, arguments, version)
+    args = None if arguments is None else words
+    given = RecordedAutoscaler(args, version, (*reading.groups,), (*reading.assumptions,), (*reading.unknowns,))
+    inventory.recorded = msgspec.structs.replace(inventory.recorded, autoscaler=given)
     # What is unknown about a group matters once the autoscaler is needed, or if its nodes are missing for it.
     setup.unknowns += reading.unknowns
     if described:

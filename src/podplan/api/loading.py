@@ -59,7 +59,7 @@ def load(
     settling = tuple(option("late", parse_late, each) for each in _several(late))
     described = bool(nodes or node_groups) and not (paths or kubeconfig or context)
     given = {"pod_startup": pod_startup, "pod_shutdown": pod_shutdown, "node_startup": node_startup}
-    timing = Timing(**{name: option(name, parse_duration, text) for name, text in given.items() if text is not None})
+    durations = {name: option(name, parse_duration, text) for name, text in given.items() if text is not None}
     with collection_paused():
         if paths:
             inventory = read_cluster(paths)
@@ -81,8 +81,16 @@ def load(
         if written:
             _absorb_caveats(inventory, written)
             _fill_gaps_in_text(inventory, written)
+        recorded, written = inventory.recorded, written or inventory.recorded_manifests
+        timing = Timing(
+            **{name: parse_duration(text) for name in given if (text := getattr(recorded, name))} | durations
+        )
+        settling = settling or recorded.late
+        if kube_version:
+            inventory.server_version = kube_version
+            inventory.assumptions = [each for each in inventory.assumptions if each.option != "--kube-version"]
         release, assumptions, unknowns = choose_release(kube_version, inventory)
-        config, origin = _scheduler_config(scheduler_config)
+        config, origin = _scheduler_config(scheduler_config) if scheduler_config else (recorded.scheduler_config, None)
         started = option("now", parse_time, now) if now else inventory.read_at or newest_timestamp(inventory)
         autoscaler = load_autoscaler(
             _several(node_groups), inventory, release, autoscaler_args, autoscaler_version, described=described
@@ -135,9 +143,7 @@ def _fill_gaps_in_text(inventory: Inventory, manifests: Inventory) -> None:
         merge_partial(inventory)
 
 
-def _scheduler_config(path: PathLike | None) -> tuple[Any, Origin | None]:
-    if path is None:
-        return None, None
+def _scheduler_config(path: PathLike) -> tuple[Any, Origin | None]:
     documents = read_documents(path)
     if len(documents) != 1:
         raise InputError(

@@ -6,6 +6,7 @@ from typing import Self, TypeVar, cast
 
 from podplan.objects.caveats import Assumption, Unknown
 from podplan.objects.meta import KubeObject, split_ref
+from podplan.objects.recorded_options import RecordedOptions
 
 T = TypeVar("T", bound=KubeObject)
 
@@ -27,6 +28,9 @@ class Inventory:
     unknowns: list[Unknown] = field(default_factory=list)
     # For stderr: skipped files, fields that look misspelt.
     notes: list[str] = field(default_factory=list)
+    # What a snapshot holds beside the cluster.
+    recorded: RecordedOptions = field(default_factory=RecordedOptions)
+    recorded_manifests: "Inventory | None" = None
 
     def add(self, obj: KubeObject) -> None:
         """Add an object, in place of any of the same name."""

@@ -33,7 +33,11 @@ class Collector:
             return any(found)
         if not isinstance(value, dict):
             return False
-        # podplan's own formats are told apart here: a reader for `kind: Snapshot` goes before the refusal.
+        if value.get("kind") == "Snapshot" and str(value.get("apiVersion")).startswith("podplan/"):
+            from podplan.sources.snapshot.reader import read_snapshot
+
+            read_snapshot(document, self)
+            return True
         if value.get("apiVersion") == "podplan/v1":
             raise InputError(f"{place(document.origin)}: is a podplan {value.get('kind')}, not Kubernetes objects")
         if _is_list(value):

@@ -11,8 +11,9 @@ from podplan.cli.options import rehearsal_options
 @rehearsal_options
 def command(**options: Any) -> int:
     """Where do these pods land? Does the rollout finish?"""
-    from podplan.cli.rehearsing import run_rehearsal
+    from podplan.cli.rehearsing import NO_MANIFESTS, run_rehearsal
 
-    if not options["manifests"] and not options["kustomize"]:
-        raise click.UsageError("give the manifests with -f or -k")
-    return run_rehearsal((), options)
+    # A snapshot may bring the manifests along.
+    if not options["manifests"] and not options["kustomize"] and not options["paths"]:
+        raise click.UsageError(NO_MANIFESTS)
+    return run_rehearsal((), options, needs_manifests=True)

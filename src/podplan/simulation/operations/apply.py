@@ -90,6 +90,16 @@ def _create_pod(pod: Pod, world: World) -> None:
 
 
 def _template_changed(new: Workload, live: Workload, world: World) -> bool:
+    differs = template_differs(new, live)
+    if differs is None:
+        world.assumptions[
+            Assumption(f"{new.ref} rolls out: the input cannot show whether its pod template changed.")
+        ] = None
+    return differs is not False
+
+
+def template_differs(new: Workload, live: Workload) -> bool | None:
+    """None if the input cannot show it."""
     ours, theirs = new.spec.template, live.spec.template
     if ours.metadata.labels != theirs.metadata.labels or _comparable(ours.spec) != _comparable(theirs.spec):
         return True
@@ -100,10 +110,7 @@ def _template_changed(new: Workload, live: Workload, world: World) -> bool:
     # A change to a field that podplan does not read, such as env, starts a rollout too.
     written, stored = (each.origin and each.origin.document() for each in (new, live))
     if not written or not stored:
-        world.assumptions[
-            Assumption(f"{new.ref} rolls out: the input cannot show whether its pod template changed.")
-        ] = None
-        return True
+        return None
     return not _contained(written["spec"].get("template"), stored["spec"].get("template"))
 
 

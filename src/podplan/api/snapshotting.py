@@ -1,0 +1,102 @@
+"""From a loaded cluster to the snapshot that gives the same answers."""
+
+from collections.abc import Iterable, Sequence
+
+from msgspec.structs import replace
+
+from podplan.api.cluster import Cluster
+from podplan.api.defaults import choose_release
+from podplan.autoscaler.flags import deciding_flags
+from podplan.autoscaler.installed import installed_autoscaler
+from podplan.objects.inventory import Inventory
+from podplan.objects.meta import KubeObject
+from podplan.objects.recorded_options import RecordedOptions
+from podplan.objects.times import format_time
+from podplan.objects.workloads import Workload
+from podplan.simulation.operations.apply import template_differs
+from podplan.simulation.start import Facts, Timing
+from podplan.sources.files import collection_paused
+from podplan.sources.snapshot import allow_list
+from podplan.sources.snapshot.format import API_VERSION, KIND, Header, Snapshot
+
+_CONFIG_FLAGS = ("--config", "--policy-config-file")
+
+
+def take_snapshot(cluster: Cluster) -> Snapshot:
+    facts = cluster._start.facts
+    inventory, options = facts.inventory, _options(facts)
+    manifests, same_templates = _manifests(cluster._manifests.objects if cluster._manifests else (), inventory)
+    release, assumptions, unknowns = choose_release(None, inventory)
+    version = inventory.server_version or str(release.version)
+    # Loading says these again.
+    of_autoscaler = {*facts.autoscaler.assumptions} if facts.autoscaler else set()
+    of_autoscaler.update(options.autoscaler.assumptions if options.autoscaler else ())
+    header = Header(
+        api_version=API_VERSION,
+        kind=KIND,
+        kubernetes_version=version,
+        taken_at=format_time(facts.now),
+        listed=tuple(sorted(inventory.listed)),
+        refused=inventory.refused,
+        partial=tuple(sorted(inventory.partial)),
+        arguments=_arguments(inventory),
+        assumptions=(*assumptions, *(each for each in inventory.assumptions if each not in of_autoscaler)),
+        unknowns=(*(() if inventory.server_version else unknowns), *inventory.unknowns),
+        options=options,
+        same_templates=same_templates,
+    )
+    groups = options.autoscaler.groups if options.autoscaler else ()
+    annotations = allow_list.ANNOTATIONS.union(*(group.members.annotations for group in groups))
+    with collection_paused():
+        return Snapshot(header, _allowed(manifests, annotations), _allowed(inventory, annotations))
+
+
+def _allowed(objects: Iterable[KubeObject], annotations: frozenset[str]) -> list[bytes]:
+    return [data for obj in objects if (data := allow_list.allowed_object(obj, annotations))]
+
+
+def _options(facts: Facts) -> RecordedOptions:
+    autoscaler = facts.inventory.recorded.autoscaler
+    if autoscaler:
+        args = None if autoscaler.args is None else _deciding(autoscaler.args)
+        autoscaler = replace(autoscaler, args=args, groups=tuple(map(allow_list.allowed_group, autoscaler.groups)))
+    durations = (
+        None if given == usual else f"{given:.9f}".rstrip("0").rstrip(".") + "s"
+        for given, usual in zip(facts.timing, Timing(), strict=True)
+    )
+    config = facts.scheduler_config and allow_list.allowed_scheduler_config(facts.scheduler_config)
+    return RecordedOptions(config, autoscaler, facts.late, *durations)
+
+
+def _arguments(inventory: Inventory) -> dict[str, tuple[str, ...]]:
+    """Of the scheduler only whether it has a configuration, and of the descheduler only that it runs."""
+    kept = {
+        ref: tuple(flag for word in words if (flag := word.partition("=")[0]) in _CONFIG_FLAGS)
+        for ref, words in inventory.arguments.items()
+    }
+    if installed := installed_autoscaler(inventory):
+        kept[installed.ref] = _deciding(installed.arguments)
+    return kept
+
+
+def _deciding(arguments: Sequence[str]) -> tuple[str, ...]:
+    return tuple(f"--{flag}" if text is None else f"--{flag}={text}" for flag, text in deciding_flags(arguments))
+
+
+def _manifests(objects: Iterable[KubeObject], inventory: Inventory) -> tuple[list[KubeObject], tuple[str, ...]]:
+    """Whether a manifest starts a rollout may rest on a field that is left out, so it is settled here."""
+    manifests, same = [], []
+    for obj in objects:
+        live = inventory.find(obj.ref)
+        differs = template_differs(obj, live) if isinstance(obj, Workload) and isinstance(live, Workload) else None
+        manifests.append(_marked_as_changed(obj) if differs and isinstance(obj, Workload) else obj)
+        if differs is False:
+            same.append(obj.ref)
+    return manifests, tuple(same)
+
+
+def _marked_as_changed(workload: Workload) -> Workload:
+    template = workload.spec.template
+    annotations = template.metadata.annotations | {allow_list.TEMPLATE_CHANGED: "true"}
+    template = replace(template, metadata=replace(template.metadata, annotations=annotations))
+    return replace(workload, spec=replace(workload.spec, template=template))

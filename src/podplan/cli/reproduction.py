@@ -1,0 +1,121 @@
+"""The command that shows a finding, ready to be run on any snapshot."""
+
+import gc
+import inspect
+import io
+import shlex
+import tempfile
+from collections.abc import Sequence
+from contextlib import redirect_stderr, redirect_stdout
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import click
+from click.core import ParameterSource
+from msgspec import json
+
+from podplan.api.loading import load
+from podplan.objects.errors import InputError
+from podplan.objects.kinds import kind_named
+from podplan.sources.snapshot import prose
+from podplan.sources.snapshot.format import Snapshot
+from podplan.sources.snapshot.names import Names
+from podplan.sources.snapshot.writer import as_json
+
+_LOOKUP_OPTIONS = ("namespace", "all_namespaces")
+_WITHOUT_BEARING = {"output": "json", "fixes": "none", "jobs": 1}
+_HURRIED = {"runs": 6, "search": 0}
+
+
+class Sighting(NamedTuple):
+    cause: str
+    subject: str
+    severity: str
+
+    def __str__(self) -> str:
+        return f"{self.cause} on {self.subject} ({self.severity})"
+
+
+@dataclass(frozen=True)
+class Reproduction:
+    root: click.Command
+    verbs: tuple[str, ...]
+    command: click.Command
+    # By parameter name: what the command keeps, and what goes into the snapshot.
+    given: dict[str, Any]
+    loading: dict[str, Any]
+
+    @classmethod
+    def parse(cls, context: click.Context, words: Sequence[str]) -> Self:
+        rest = list(words[1:] if words[0] == "podplan" else words)
+        root = command = context.find_root().command
+        verbs = []
+        while isinstance(command, click.Group) and rest and rest[0] in command.commands:
+            verbs.append(rest.pop(0))
+            command = command.commands[verbs[-1]]
+        if "fixes" not in {each.name for each in command.params}:
+            raise click.UsageError("after --, give a command that shows a finding, such as `apply -f site.yaml`")
+        parsed = command.make_context(" ".join(["podplan", *verbs]), rest)
+        given = {name: context.params[name] for name in _LOOKUP_OPTIONS if context.params[name]}
+        for name, value in parsed.params.items():
+            if parsed.get_parameter_source(name) is ParameterSource.COMMANDLINE and name not in _WITHOUT_BEARING:
+                given[name] = value
+        of_load = {*inspect.signature(load).parameters, *_LOOKUP_OPTIONS}
+        kept = {name: value for name, value in given.items() if name in _LOOKUP_OPTIONS or name not in of_load}
+        return cls(root, tuple(verbs), command, kept, {name: given[name] for name in given if name in of_load})
+
+    def line(self, file: str) -> str:
+        return shlex.join(["podplan", *self._words(self.given), "--from", file])
+
+    def hurried(self) -> Self:
+        return self if self.verbs == ("explain",) else replace(self, given=self.given | _HURRIED)
+
+    def renamed(self, names: Names) -> Self:
+        return replace(self, given={name: _renamed(name, value, names) for name, value in self.given.items()})
+
+    def findings(self, snapshot: Snapshot) -> list[Sighting]:
+        printed = io.BytesIO()
+        with tempfile.TemporaryDirectory(prefix="podplan-") as folder, io.TextIOWrapper(printed) as stdout:
+            path = Path(folder, "snapshot.json")
+            path.write_bytes(as_json(snapshot))
+            words = [*self._words(self.given | _WITHOUT_BEARING), "--from", str(path)]
+            try:
+                with redirect_stdout(stdout), redirect_stderr(io.StringIO()):
+                    self.root.main(words, prog_name="podplan", standalone_mode=False)
+            finally:
+                # Loading a cluster exempts it from collection, and this one is done with.
+                gc.unfreeze()
+            found = json.decode(printed.getvalue())["findings"]
+        return [Sighting(each["cause"], each["subject"], each["severity"]) for each in found]
+
+    def shows(self, snapshot: Snapshot, sighting: Sighting) -> bool:
+        try:
+            return sighting in self.findings(snapshot)
+        except (InputError, click.UsageError):
+            return False
+
+    def _words(self, values: dict[str, Any]) -> list[str]:
+        words = list(self.verbs)
+        for parameter in self.command.params:
+            value = values.get(parameter.name or "")
+            if value is None or value is False:
+                continue
+            for each in value if isinstance(value, tuple) else (value,):
+                if isinstance(parameter, click.Argument):
+                    words.append(each)
+                else:
+                    words += [parameter.opts[0]] if each is True else [parameter.opts[0], str(each)]
+        return words
+
+
+def _renamed(parameter: str, value: Any, names: Names) -> Any:
+    if isinstance(value, tuple):
+        return tuple(_renamed(parameter, each, names) for each in value)
+    if parameter.endswith("selector"):
+        return prose.selector(value, names)
+    if parameter in ("namespace", "node", "zone", "names", "target"):
+        is_kind = parameter != "namespace" and kind_named(value.partition("/")[0]) and value not in names.names
+        parts = value.split("/")
+        return "/".join([*parts[: bool(is_kind)], *map(names.name, parts[bool(is_kind) :])])
+    return value

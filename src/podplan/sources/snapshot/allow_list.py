@@ -1,0 +1,146 @@
+"""What a snapshot keeps. The typed objects hold only fields that bear on placement; this trims the free-form ones."""
+
+from typing import Any
+
+from msgspec import json, to_builtins
+from msgspec.structs import replace
+
+from podplan.objects import labels
+from podplan.objects.errors import InputError
+from podplan.objects.kinds import KINDS
+from podplan.objects.meta import KubeObject
+from podplan.objects.node_groups import MADE_FOR_GROUP, NodeGroup
+from podplan.sources.addons import AUTOSCALER_CONFIG_MAPS
+from podplan.sources.decoding import dig
+from podplan.sources.documents import parse_documents
+from podplan.sources.snapshot.format import Plain
+
+# On the pod template of a manifest that starts a rollout, since the change may be in a field that was left out.
+TEMPLATE_CHANGED = labels.PODPLAN_PREFIX + "template-changed"
+SAFE_VOLUMES = labels.AUTOSCALER_PREFIX + "safe-to-evict-local-volumes"
+_AUTOSCALER_ANNOTATIONS = (
+    "safe-to-evict",
+    "scale-down-disabled",
+    "daemonset-pod",
+    "enable-ds-eviction",
+    "pod-scale-up-delay",
+)
+# Their values are switches, numbers and times.
+NAMELESS_ANNOTATIONS = frozenset(
+    {labels.DELETION_COST, labels.RESTARTED_AT, labels.REVISION, labels.MAX_REPLICAS, labels.DESIRED_REPLICAS}
+    | {labels.BIND_COMPLETED, *labels.DEFAULT_CLASS, TEMPLATE_CHANGED}
+    | {labels.AUTOSCALER_PREFIX + name for name in _AUTOSCALER_ANNOTATIONS}
+    | {"descheduler.alpha.kubernetes.io/evict", "descheduler.alpha.kubernetes.io/prefer-no-eviction"}
+    | {"karpenter.sh/do-not-disrupt", "karpenter.sh/do-not-evict"}
+)
+ANNOTATIONS = NAMELESS_ANNOTATIONS | {
+    labels.MIRROR_POD,
+    labels.PREFER_AVOID_PODS,
+    labels.SELECTED_NODE,
+    labels.BETA_STORAGE_CLASS,
+    SAFE_VOLUMES,
+    MADE_FOR_GROUP,
+}
+_CONDITIONS = frozenset(
+    {"Ready", "PodScheduled", "PodResizePending", "DisruptionTarget", "Complete", "Failed", "Available", "Progressing"}
+    | {"NetworkUnavailable", "DiskPressure", "MemoryPressure", "PIDPressure", "ReplicaFailure"}
+)
+_VOLUME_SOURCES = frozenset(
+    {"persistentVolumeClaim", "ephemeral", "emptyDir", "hostPath", "image"}
+    | {"awsElasticBlockStore", "gcePersistentDisk", "azureDisk", "iscsi", "rbd"}
+)
+_SCHEDULER_FIELDS = frozenset(
+    {"apiVersion", "kind", "profiles", "percentageOfNodesToScore", "podInitialBackoffSeconds", "podMaxBackoffSeconds"}
+    | {"extenders", "predicates", "priorities", "hardPodAffinitySymmetricWeight"}
+)
+_PLUGIN_ARGUMENTS = frozenset(
+    {"scoringStrategy", "resources", "shape", "ignoredResources", "ignoredResourceGroups", "addedAffinity"}
+    | {"defaultConstraints", "defaultingType", "hardPodAffinityWeight", "ignorePreferredTermsOfExistingPods"}
+)
+_DESCHEDULER_FIELDS = frozenset(
+    {"apiVersion", "kind", "profiles", "strategies", "nodeSelector", "evictLocalStoragePods", "ignorePvcPods"}
+    | {"evictSystemCriticalPods", "evictFailedBarePods", "maxNoOfPodsToEvictPerNode"}
+    | {"maxNoOfPodsToEvictPerNamespace", "maxNoOfPodsToEvictTotal"}
+)
+
+
+def allowed_object(obj: KubeObject, annotations: frozenset[str] = ANNOTATIONS) -> bytes | None:
+    """As JSON. None for a ConfigMap with nothing that bears on placement."""
+    value = {"apiVersion": KINDS[obj.kind].api_versions[0], "kind": obj.kind, **to_builtins(replace(obj, source=None))}
+    if obj.kind == "ConfigMap":
+        value["data"] = _config_data(obj.name, value.get("data", {}))
+        if not value["data"]:
+            return None
+    spec = value.get("spec", {})
+    for holder in (value, spec.get("template", {}), *spec.get("volumeClaimTemplates", ())):
+        _trim_metadata(holder, annotations)
+    for pod_spec in (spec, dig(spec, "template", "spec") or {}):
+        _trim_volumes(pod_spec, annotations)
+    if "selector" in spec and obj.kind not in ("Service", "ReplicationController"):
+        spec["selector"] = _only(spec["selector"], frozenset({"matchLabels", "matchExpressions"}))
+    if conditions := dig(value, "status", "conditions"):
+        # A pod without any condition counts as written by hand, and so as Ready.
+        kept = [each for each in conditions if each.get("type") in _CONDITIONS] or [{"type": "Other"}]
+        value["status"]["conditions"] = list(map(_condition, kept))
+    return json.encode(value)
+
+
+def allowed_group(group: NodeGroup) -> NodeGroup:
+    tags = {key: value for key, value in group.tags.items() if "autoscaler" in key or key in group.dropped_tags}
+    return replace(group, tags=tags, source=None)
+
+
+def allowed_scheduler_config(config: Plain) -> Plain:
+    """Without addresses, paths and the arguments of plugins that are not modelled."""
+    kept: Plain = json.decode(json.encode(_only(config, _SCHEDULER_FIELDS)))
+    if kept.get("extenders"):
+        kept["extenders"] = [{} for _ in kept["extenders"]]
+    for profile in filter(None, kept.get("profiles") or ()):
+        for plugin in filter(None, profile.get("pluginConfig") or ()):
+            plugin["args"] = _only(plugin.get("args") or {}, _PLUGIN_ARGUMENTS)
+    for entry in filter(None, [*(kept.get("predicates") or ()), *(kept.get("priorities") or ())]):
+        for name in (entry.get("argument") or {}).keys() - {"requestedToCapacityRatioArguments"}:
+            entry["argument"][name] = {}
+    return kept
+
+
+def _trim_metadata(holder: Plain, annotations: frozenset[str]) -> None:
+    metadata = holder.get("metadata", {})
+    metadata.pop("generateName", None)
+    if kept := _only(metadata.pop("annotations", {}), annotations):
+        metadata["annotations"] = kept
+    # Only their presence can matter, and only while they hold an object back.
+    if metadata.pop("finalizers", ()) and "deletionTimestamp" in metadata:
+        metadata["finalizers"] = [labels.PODPLAN_PREFIX + "finalizer"]
+
+
+def _trim_volumes(spec: Plain, annotations: frozenset[str]) -> None:
+    if volumes := [each for each in spec.pop("volumes", ()) if not _VOLUME_SOURCES.isdisjoint(each)]:
+        spec["volumes"] = volumes
+    for volume in volumes:
+        _trim_metadata(dig(volume, "ephemeral", "volumeClaimTemplate") or {}, annotations)
+
+
+def _condition(condition: Plain) -> Plain:
+    if condition.get("type") != "PodScheduled" or condition.get("reason") != "Unschedulable":
+        condition.pop("message", None)
+    return condition
+
+
+def _config_data(name: str, data: dict[str, str]) -> dict[str, str]:
+    if name.endswith(AUTOSCALER_CONFIG_MAPS[0]):
+        return {"priorities": data.get("priorities", "")}
+    policies = {key: _descheduler_policy(text) for key, text in data.items()}
+    return {key: json.encode(policy).decode() for key, policy in policies.items() if policy}
+
+
+def _descheduler_policy(text: str) -> Plain | None:
+    try:
+        values = [each.value for each in parse_documents(text, "policy")] if "DeschedulerPolicy" in text else []
+    except InputError:
+        return None
+    return next((_only(each, _DESCHEDULER_FIELDS) for each in values if dig(each, "kind") == "DeschedulerPolicy"), None)
+
+
+def _only(mapping: dict[str, Any], keys: frozenset[str]) -> Plain:
+    return {key: value for key, value in mapping.items() if key in keys}

@@ -1,0 +1,47 @@
+"""The parts of a snapshot. Stored files must stay readable, so fields may be added here but never changed."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from msgspec import field, json
+
+from podplan.objects.caveats import Assumption, Unknown
+from podplan.objects.meta import Fields
+from podplan.objects.recorded_options import RecordedOptions
+
+API_VERSION, KIND = "podplan/v1", "Snapshot"
+
+Plain = dict[str, Any]
+
+
+class Header(Fields, forbid_unknown_fields=True):
+    api_version: str
+    kind: str
+    kubernetes_version: str
+    taken_at: str
+    anonymized: bool = False
+    # The kinds that were listed in full. `complete` stands for every kind.
+    listed: tuple[str, ...] = ()
+    complete: bool = False
+    refused: dict[str, str] = {}
+    partial: tuple[str, ...] = ()
+    arguments: dict[str, tuple[str, ...]] = {}
+    assumptions: tuple[Assumption, ...] = ()
+    unknowns: tuple[Unknown, ...] = ()
+    options: RecordedOptions = field(default_factory=RecordedOptions)
+    # The manifests whose pod templates equal the live ones, in the fields that were left out too.
+    same_templates: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """Each object is held as JSON, which takes a tenth of the memory that plain values do."""
+
+    header: Header
+    manifests: list[bytes]
+    items: list[bytes]
+
+
+def as_plain(value: Any) -> Any:
+    """With lists where `msgspec.to_builtins` leaves tuples."""
+    return json.decode(json.encode(value))

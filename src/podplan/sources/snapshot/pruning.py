@@ -1,0 +1,101 @@
+"""Takes objects out of a snapshot so that what is left is still a cluster at rest."""
+
+from collections import Counter
+
+from msgspec import json
+from msgspec.structs import replace
+
+from podplan.objects import labels
+from podplan.objects.meta import make_ref
+from podplan.sources.decoding import dig
+from podplan.sources.snapshot.format import Plain, Snapshot
+
+_COUNTING_ANNOTATIONS = (labels.DESIRED_REPLICAS, labels.MAX_REPLICAS)
+
+
+class Family:
+    """Who owns whom, and what lives on which node. Objects go by their place, the items before the manifests."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot
+        self._data = [*snapshot.items, *snapshot.manifests]
+        self._refs: list[str] = []
+        self._counted: set[int] = set()
+        owners, nodes = [], []
+        for at, data in enumerate(self._data):
+            obj = json.decode(data)
+            self._refs.append(make_ref(obj["kind"], obj["metadata"].get("namespace", ""), obj["metadata"]["name"]))
+            owners.append(_owner(obj))
+            nodes.append(
+                f"Node/{obj['metadata']['name'] if obj['kind'] == 'CSINode' else dig(obj, 'spec', 'nodeName')}"
+            )
+            if _counts_as_replica(obj):
+                self._counted.add(at)
+        places = {ref: at for at, ref in enumerate(self._refs[: len(snapshot.items)])}
+        self._owner = {at: places[ref] for at, ref in enumerate(owners[: len(snapshot.items)]) if ref in places}
+        self._dependants: dict[int, list[int]] = {}
+        for at, ref in enumerate(nodes):
+            for above in {self._owner.get(at), places.get(ref)}:
+                if above is not None:
+                    self._dependants.setdefault(above, []).append(at)
+
+    def nodes(self) -> list[int]:
+        return [at for at, ref in enumerate(self._refs) if ref.startswith("Node/")]
+
+    def roots(self) -> list[int]:
+        return [at for at, ref in enumerate(self._refs) if at not in self._owner and not ref.startswith("Node/")]
+
+    def members(self) -> list[int]:
+        return list(self._owner)
+
+    def without(self, chosen: set[int]) -> Snapshot:
+        """Also without all that they own or host, and with owners that ask for as many pods fewer."""
+        gone, waiting = set(), list(chosen)
+        while waiting:
+            if (at := waiting.pop()) not in gone:
+                gone.add(at)
+                waiting += self._dependants.get(at, ())
+        lost = Counter(owner for pod in gone & self._counted for owner in self._owners_of(pod))
+        left = {at: _shrunk(data, lost[at]) for at, data in enumerate(self._data) if at not in gone}
+        first_manifest, header = len(self._snapshot.items), self._snapshot.header
+        dropped = {self._refs[at] for at in gone if at < first_manifest}
+        header = replace(
+            header,
+            partial=tuple(ref for ref in header.partial if ref not in dropped),
+            arguments={ref: words for ref, words in header.arguments.items() if ref not in dropped},
+        )
+        manifests = [data for at, data in left.items() if at >= first_manifest]
+        return Snapshot(header, manifests, [data for at, data in left.items() if at < first_manifest])
+
+    def _owners_of(self, at: int) -> set[int]:
+        owners = set()
+        while at in self._owner and (at := self._owner[at]) not in owners:
+            owners.add(at)
+        return owners
+
+
+def _owner(obj: Plain) -> str:
+    metadata = obj["metadata"]
+    for owner in metadata.get("ownerReferences", ()):
+        if owner.get("controller"):
+            return make_ref(owner.get("kind", ""), metadata.get("namespace", ""), owner.get("name", ""))
+    return ""
+
+
+def _counts_as_replica(obj: Plain) -> bool:
+    finished = dig(obj, "status", "phase") in ("Succeeded", "Failed")
+    return obj["kind"] == "Pod" and not finished and "deletionTimestamp" not in obj["metadata"]
+
+
+def _shrunk(data: bytes, pods: int) -> bytes:
+    if not pods:
+        return data
+    workload = json.decode(data)
+    spec, annotations = workload.setdefault("spec", {}), workload["metadata"].get("annotations", {})
+    if workload["kind"] != "DaemonSet":
+        field = "parallelism" if workload["kind"] == "Job" else "replicas"
+        spec[field] = max(spec.get(field, 1) - pods, 0)
+    for key in _COUNTING_ANNOTATIONS:
+        if annotations.get(key, "").isdecimal():
+            annotations[key] = str(max(int(annotations[key]) - pods, 0))
+    return json.encode(workload)

@@ -1,0 +1,138 @@
+"""A snapshot into an inventory."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from msgspec import Raw, Struct, ValidationError, convert
+
+from podplan.objects.errors import InputError
+from podplan.objects.inventory import Inventory
+from podplan.objects.kinds import KINDS
+from podplan.objects.origin import FieldPath, Origin, dotted
+from podplan.objects.times import parse_duration, parse_time
+from podplan.objects.versions import Version
+from podplan.sources.bulk.items import ItemReader
+from podplan.sources.collector import Collector
+from podplan.sources.decoding import as_the_server_reads
+from podplan.sources.documents import Document, parse_documents
+from podplan.sources.opening import Buffer
+from podplan.sources.origins import place
+from podplan.sources.snapshot.format import API_VERSION, KIND, Header
+
+_LINES_BEGIN = re.compile(rb'\n(?:items:|"items": \[)\r?\n(?=(?:- )?\{")')
+_ONE_LINE_ITEM = re.compile(rb'(?:- )?(\{".*\}),?\r?\n')
+_LONGEST_ENDING = 256
+
+
+class SnapshotOrigin(Struct, frozen=True, gc=False):
+    """A place in a snapshot, which has lost the fields that podplan does not read."""
+
+    file: str
+    # Its line, or else where to look its lines up.
+    at: int | Origin
+
+    def line(self, path: FieldPath = ()) -> int | None:
+        return self.at if isinstance(self.at, int) else self.at.line(path)
+
+    def document(self) -> None:
+        return None
+
+
+def read_snapshot(document: Document, collector: Collector) -> None:
+    header = _header(document, collector)
+    _collect(document, "items", collector)
+    _finish(document, header, collector.inventory)
+
+
+def read_large_snapshot(name: str, data: Buffer, collector: Collector) -> bool:
+    """The fast route, for a file with one object a line, as podplan writes it. False if it has another shape."""
+    begin = _LINES_BEGIN.search(data)
+    if begin is None:
+        return False
+    spans, position = [], begin.end()
+    while item := _ONE_LINE_ITEM.match(data, position):
+        spans.append(item.span(1))
+        position = item.end()
+    if len(data) - position > _LONGEST_ENDING:
+        return False
+    head, ending = data[: begin.end()], data[position:]
+    try:
+        [shell] = parse_documents((head + ending).decode("utf-8-sig"), name)
+    except (InputError, ValueError):
+        return False
+    if not isinstance(shell.value, dict) or shell.value.get("kind") != KIND or shell.value.get("items"):
+        return False
+    header, reader = _header(shell, collector), ItemReader(collector, "List", "")
+    for line, (start, end) in enumerate(spans, head.count(b"\n") + 1):
+        reader.add_json(Raw(data[start:end]), SnapshotOrigin(name, line))
+    _finish(shell, header, collector.inventory)
+    return True
+
+
+def _header(document: Document, collector: Collector) -> Header:
+    value = document.value
+    if collector.manifests:
+        raise InputError(f"{place(document.origin)}: is a podplan Snapshot; give it with --from")
+    if value["apiVersion"] != API_VERSION:
+        problem = f"this podplan reads snapshots of {API_VERSION}, not {value['apiVersion']}; upgrade podplan"
+        raise _error(document, ("apiVersion",), problem)
+    if value.get("end") is not True:
+        raise InputError(f"{document.origin.file}: the snapshot lacks its last line, `end: true`; was it cut off?")
+    fields = {key: each for key, each in value.items() if key not in ("items", "manifests", "end")}
+    try:
+        header = convert(as_the_server_reads(fields), Header)
+    except ValidationError as error:
+        problem, _, where = str(error).partition(" - at `$")
+        path: FieldPath = tuple(key or int(index) for key, index in re.findall(r"\.(\w+)|\[([0-9]+)\]", where))
+        if unknown := re.fullmatch(r"Object contains unknown field `(.*)`", problem, re.DOTALL):
+            path, problem = (*path, unknown[1]), "is not a field here; if a newer podplan wrote it, upgrade"
+        raise _error(document, path, problem[:1].lower() + problem[1:]) from None
+    _check(document, ("kubernetesVersion",), Version.parse, header.kubernetes_version)
+    _check(document, ("takenAt",), parse_time, header.taken_at)
+    for name in ("podStartup", "podShutdown", "nodeStartup"):
+        _check(document, ("options", name), parse_duration, (fields.get("options") or {}).get(name) or "0")
+    return header
+
+
+def _collect(document: Document, key: str, collector: Collector) -> None:
+    values = document.value.get(key) or []
+    if not isinstance(values, list):
+        raise _error(document, (key,), "expected a list")
+    for index, value in enumerate(values):
+        origin = SnapshotOrigin(document.origin.file, document.at(key, index).origin)
+        if not isinstance(value, dict) or not collector.add_item(Document(value, origin), "List", ""):
+            raise _error(document, (key, index), "expected an object with a kind and a metadata.name")
+
+
+def _finish(document: Document, header: Header, inventory: Inventory) -> None:
+    inventory.server_version, inventory.read_at = header.kubernetes_version, parse_time(header.taken_at)
+    inventory.listed.update(KINDS if header.complete else header.listed)
+    inventory.refused |= header.refused
+    inventory.partial.update(header.partial)
+    inventory.arguments |= header.arguments
+    inventory.assumptions += header.assumptions
+    inventory.unknowns += header.unknowns
+    inventory.recorded = header.options
+    for group in header.options.autoscaler.groups if header.options.autoscaler else ():
+        group.source = None
+    collector = Collector(manifests=True)
+    _collect(document, "manifests", collector)
+    if manifests := list(collector.finish()):
+        inventory.recorded_manifests = collector.inventory
+        inventory.notes += collector.inventory.notes
+    for manifest in manifests:
+        # Sharing a source is how a manifest shows that it hides no change.
+        if manifest.ref in header.same_templates and (live := inventory.find(manifest.ref)):
+            live.source = manifest.source
+
+
+def _check(document: Document, path: FieldPath, parse: Callable[[str], Any], text: str) -> None:
+    try:
+        parse(text)
+    except (ValueError, InputError) as error:
+        raise _error(document, path, str(error)) from None
+
+
+def _error(document: Document, path: FieldPath, problem: str) -> InputError:
+    return InputError(": ".join(filter(None, (place(document.origin, path), dotted(path), problem))))

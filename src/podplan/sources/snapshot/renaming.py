@@ -1,0 +1,169 @@
+"""Replaces the names in plain values, field by field. Text in a field that is not listed here is replaced too."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from msgspec import DecodeError, json
+
+from podplan.objects import labels
+from podplan.objects.node_groups import MADE_FOR_GROUP
+from podplan.sources.decoding import dig
+from podplan.sources.snapshot import prose
+from podplan.sources.snapshot.allow_list import NAMELESS_ANNOTATIONS, SAFE_VOLUMES
+from podplan.sources.snapshot.format import Plain
+from podplan.sources.snapshot.names import Names
+
+# Their text is one of the API's own words, a number or a time.
+_NAMELESS = frozenset(
+    {"apiVersion", "kind", "operator", "effect", "protocol", "restartPolicy", "medium", "preemptionPolicy"}
+    | {"whenUnsatisfiable", "nodeAffinityPolicy", "nodeTaintsPolicy", "phase", "status", "type", "reason"}
+    | {"creationTimestamp", "deletionTimestamp", "lastTransitionTime", "startTime", "finalizers", "accessModes"}
+    | {"volumeMode", "volumeBindingMode", "podManagementPolicy", "unhealthyPodEvictionPolicy", "failurePolicy"}
+    | {"scopes", "scopeName", "operations", "maxSurge", "maxUnavailable", "minAvailable", "capacity"}
+    | {"maximumVolumeSize", "kubeletVersion", "declaredFeatures", "defaultingType", "provider", "instanceTypes", "os"}
+    | {"arch", "gpuResource", "format"}
+)
+_LABELS = frozenset({"labels", "matchLabels", "nodeSelector", "selector"})
+_AMOUNTS = frozenset(
+    {"requests", "limits", "overhead", "podFixed", "capacity", "allocatable", "allocatedResources", "hard"}
+    | {"default", "defaultRequest", "min", "max", "maxLimitRequestRatio", "resources", "reserved", "kubeReserved"}
+    | {"systemReserved", "evictionHard"}
+)
+_SORTS = {"namespace": "ns", "namespaces": "ns", "nodeName": "node", "zones": "zone", "region": "region"}
+_FIRST_NAMED = {"Node": "node", "Namespace": "ns", "PersistentVolume": "volume", "StorageClass": "class"}
+_CLOUDS = ("aws", "azure", "gce")
+
+
+class Renamer:
+    def __init__(self, names: Names, provider_id_prefixes: Iterable[str] = ()) -> None:
+        self.names = names
+        self._prefixes = [prefix.lower() for prefix in provider_id_prefixes if prefix]
+        self._texts: dict[str, Callable[[str], str]] = {
+            **dict.fromkeys(("topologyKey", "topologyKeys", "matchLabelKeys", "mismatchLabelKeys"), names.key),
+            **dict.fromkeys(("image", "names", "reference"), names.image),
+            "uid": lambda uid: names.uids.get(uid) or names.name(uid),
+            "hostIP": names.address,
+            "message": lambda text: prose.scheduler_message(text, names),
+            "providerID": self._provider_id,
+            "providerIdPrefix": self._provider_id_folder,
+            "ignoredResources": names.resource,
+            "ignoredResourceGroups": names.domain,
+        }
+        self._mappings: dict[str, Callable[[Plain], Plain]] = {
+            "annotations": self._annotations,
+            "ownerReferences": self._owner,
+            "rules": _webhook_rule,
+        }
+
+    def rename(self, value: Any, field: str = "") -> Any:
+        if isinstance(value, str):
+            if field in _NAMELESS:
+                return value
+            return (
+                self._texts[field](value) if field in self._texts else self.names.name(value, _SORTS.get(field, "name"))
+            )
+        if isinstance(value, list):
+            return [self.rename(item, field) for item in value]
+        if not isinstance(value, dict):
+            return value
+        if field in self._mappings:
+            return self._mappings[field](value)
+        if field in _LABELS and all(isinstance(item, str) for item in value.values()):
+            return {self.names.key(key): self.names.value(key, item) for key, item in value.items()}
+        if field in _AMOUNTS and not any(isinstance(item, dict | list) for item in value.values()):
+            return self._amounts(value)
+        if isinstance(value.get("key"), str):
+            return self._keyed(value)
+        return {key: self.rename(item, key) for key, item in value.items()}
+
+    def _amounts(self, value: Plain) -> Plain:
+        # The scheduler's configuration lists resources by name and weight.
+        if "name" in value:
+            return value | {"name": self.names.resource(value["name"])}
+        return {self.names.resource(name): amount for name, amount in value.items()}
+
+    def _keyed(self, value: Plain) -> Plain:
+        """A requirement, a taint, a toleration, or what settles late."""
+        names, key = self.names, value["key"]
+        if value.get("kind") == "resource":
+            return value | {"key": names.resource(key)}
+        renamed = value | {"key": names.key(key)}
+        if value.get("value"):
+            renamed["value"] = names.value(key, value["value"])
+        if value.get("values"):
+            renamed["values"] = [names.value(key, each) for each in value["values"]]
+        return renamed
+
+    def _owner(self, owner: Plain) -> Plain:
+        group, slash, version = owner.get("apiVersion", "").rpartition("/")
+        kind, group = self.names.kind(owner.get("kind", ""), group)
+        return {**self.rename(owner), "apiVersion": f"{group}{slash}{version}", "kind": kind}
+
+    def _annotations(self, annotations: Plain) -> Plain:
+        return {self.names.key(key): self._annotation(key, text) for key, text in annotations.items()}
+
+    def _annotation(self, key: str, text: str) -> str:
+        if key in NAMELESS_ANNOTATIONS:
+            return text
+        if key == SAFE_VOLUMES:
+            return ",".join(map(self.names.name, text.split(",")))
+        if key == labels.PREFER_AVOID_PODS:
+            try:
+                return json.encode(self.rename(json.decode(text))).decode()
+            except DecodeError:
+                return ""
+        return self.names.name(text, "group" if key == MADE_FOR_GROUP else "name")
+
+    def _provider_id(self, real: str) -> str:
+        prefix = next((each for each in self._prefixes if real.lower().startswith(each)), real.partition(":")[0])
+        return self._provider_id_folder(prefix) + self.names.name(real.rpartition("/")[2], "instance")
+
+    def _provider_id_folder(self, prefix: str) -> str:
+        cloud = prefix.lower().partition(":")[0]
+        return f"{cloud if cloud in _CLOUDS else 'cloud'}:///{self.names.part('folder', prefix.lower())}/"
+
+
+def name_objects(objects: list[Plain], names: Names) -> None:
+    """Gives objects tokens that show their kind, and ties the names that controllers build to their parts.
+
+    It needs only each object's kind, metadata and spec, and of pods' specs only the volumes.
+    """
+    stateful = {each["metadata"]["name"]: list[str]() for each in objects if each["kind"] == "StatefulSet"}
+    for each in objects:
+        for owner in each["metadata"].get("ownerReferences", ()):
+            if owner.get("kind") == "StatefulSet":
+                stateful.setdefault(owner.get("name", ""), [])
+        for claim in dig(each, "spec", "volumeClaimTemplates") or ():
+            stateful.get(each["metadata"]["name"], []).append(dig(claim, "metadata", "name") or "")
+    # One set may be called like a pod of another, which has the shorter name.
+    for name in sorted(stateful, key=len):
+        names.name(name, "statefulset")
+        names.add_stem(name)
+        for claim in stateful[name]:
+            names.add_stem(claim, name)
+    for each in objects:
+        if each["kind"] not in ("Pod", "ReplicaSet", "PersistentVolumeClaim", "CSINode"):
+            names.name(each["metadata"]["name"], _FIRST_NAMED.get(each["kind"], each["kind"].lower()))
+    for each in objects:
+        if each["kind"] in ("Pod", "ReplicaSet"):
+            _name_generated(each, names)
+
+
+def _name_generated(obj: Plain, names: Names) -> None:
+    metadata = obj["metadata"]
+    digest = metadata.get("labels", {}).get(labels.POD_TEMPLATE_HASH)
+    for name in (metadata["name"], *(owner.get("name", "") for owner in metadata.get("ownerReferences", ()))):
+        if digest and name.endswith(f"-{digest}"):
+            names.name(name.removesuffix(f"-{digest}"), "deployment")
+            names.name(digest, "hash")
+            names.join(name.removesuffix(f"-{digest}"), digest)
+    names.name(metadata["name"], obj["kind"].lower())
+    for volume in dig(obj, "spec", "volumes") or ():
+        if "ephemeral" in volume:
+            names.join(metadata["name"], volume.get("name", ""))
+
+
+def _webhook_rule(rule: Plain) -> Plain:
+    """Only whether it covers pods matters."""
+    public = {"apiGroups": ("", "*"), "resources": ("*", "*/*", "pods", "pods/*", "pods/eviction")}
+    return {key: [each for each in words if key not in public or each in public[key]] for key, words in rule.items()}

@@ -1,0 +1,64 @@
+"""The names that mean something to Kubernetes, a cloud or the autoscaler, and so survive anonymizing."""
+
+from podplan.objects import labels
+from podplan.objects.node_groups import GPU, MADE_FOR_GROUP
+from podplan.objects.real_node import CSI_ZONE_LABELS, WINDOWS_ADDRESSES
+from podplan.sources.addons import AUTOSCALER_CONFIG_MAPS
+from podplan.sources.snapshot.allow_list import ANNOTATIONS
+
+NAMES = frozenset(
+    {"", "true", "false", "default", "kube-system", "kube-public", "kube-node-lease", "default-scheduler"}
+    | {"system-cluster-critical", "system-node-critical", "linux", "windows", "amd64", "arm64", "rbd"}
+    | {"cluster-autoscaler", "descheduler", "karpenter", "kube-proxy", "node", *AUTOSCALER_CONFIG_MAPS}
+    | {"kubernetes.io/no-provisioner", "kubernetes.io/aws-ebs", "kubernetes.io/gce-pd", "kubernetes.io/azure-disk"}
+    | {"ebs.csi.aws.com", "efs.csi.aws.com", "pd.csi.storage.gke.io", "disk.csi.azure.com", "file.csi.azure.com"}
+)
+ZONE_KEYS = frozenset({labels.ZONE, labels.BETA_ZONE, *CSI_ZONE_LABELS.values()})
+REGION_KEYS = frozenset({labels.REGION, labels.BETA_REGION})
+# Their values are public too.
+KEYS_WITH_VALUES = frozenset(
+    {labels.OS, labels.ARCH, labels.INSTANCE_TYPE, labels.POD_INDEX, "pod-template-generation"}
+    | {"beta.kubernetes.io/os", "beta.kubernetes.io/arch", "beta.kubernetes.io/instance-type"}
+    | {"node.kubernetes.io/windows-build", "eks.amazonaws.com/capacityType", "karpenter.sh/capacity-type"}
+)
+_TAINTS = (
+    {labels.NOT_READY, labels.UNREACHABLE, labels.UNSCHEDULABLE, labels.OUT_OF_SERVICE, labels.NETWORK_UNAVAILABLE}
+    | {"node.cloudprovider.kubernetes.io/uninitialized", "node.cloudprovider.kubernetes.io/shutdown"}
+    | {"ToBeDeletedByClusterAutoscaler", "DeletionCandidateOfClusterAutoscaler", "CriticalAddonsOnly"}
+    | {"ebs.csi.aws.com/agent-not-ready", "node.cilium.io/agent-not-ready", *labels.PRESSURE_TAINTS}
+)
+_OF_CONTROLLERS = (
+    {labels.POD_TEMPLATE_HASH, labels.REVISION_HASH, labels.STATEFUL_POD_NAME, "kubernetes.io/metadata.name"}
+    | {"job-name", "controller-uid", "batch.kubernetes.io/job-name", "batch.kubernetes.io/controller-uid"}
+    | {"app.kubernetes.io/name", "app.kubernetes.io/instance", "app.kubernetes.io/component", "component", "tier"}
+)
+_OF_NODES = (
+    {labels.HOSTNAME, labels.EXCLUDE_DISRUPTION, MADE_FOR_GROUP, "metadata.name", *labels.POOL_LABELS}
+    | {"node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master", "node-role.kubernetes.io/worker"}
+    | {"k8s.amazonaws.com/accelerator", "kubernetes.azure.com/accelerator", "cloud.google.com/gke-accelerator"}
+    | {"accelerator", "lifecycle", "alpha.eksctl.io/instance-id", "k8s.amazonaws.com/eniConfig"}
+    | {"kubernetes.azure.com/node-image-version", "kubernetes.azure.com/consolidated-additional-properties"}
+    | {"beta.kubernetes.io/fluentd-ds-ready", "topology.k8s.aws/zone-id"}
+)
+_RESOURCES = {GPU, "amd.com/gpu", "aws.amazon.com/neuron", WINDOWS_ADDRESSES, "vpc.amazonaws.com/pod-eni"}
+KEYS = frozenset().union(
+    {""}, ZONE_KEYS, REGION_KEYS, KEYS_WITH_VALUES, ANNOTATIONS, _TAINTS, _OF_CONTROLLERS, _OF_NODES, _RESOURCES
+)
+DOMAINS = frozenset(
+    {key.partition("/")[0] for key in KEYS if "/" in key}
+    | {f"{kind}-taint.cluster-autoscaler.kubernetes.io" for kind in ("startup", "status", "ignore")}
+)
+API_GROUPS = frozenset({"", "apps", "batch", "extensions", "argoproj.io", "apps.kruise.io", "apps.openshift.io"})
+
+# Every word of the scheduler's own reasons. A reason with another word comes from a plugin that may name anything.
+SCHEDULER_WORDS = frozenset(
+    {"node", "nodes", "s", "had", "untolerated", "taint", "taints", "that", "the", "pod", "pods", "didn", "t"}
+    | {"tolerate", "insufficient", "too", "many", "match", "satisfy", "affinity", "anti", "selector", "rules"}
+    | {"existing", "topology", "spread", "constraints", "missing", "required", "label", "were", "unschedulable"}
+    | {"have", "free", "ports", "for", "requested", "volume", "conflict", "find", "available", "persistent"}
+    | {"volumes", "to", "bind", "did", "not", "enough", "storage", "exceed", "max", "count", "no", "zone", "disk"}
+    | {"has", "unbound", "immediate", "persistentvolumeclaims", "persistentvolumeclaim", "persistentvolume", "found"}
+    | {"is", "being", "deleted", "using", "with", "same", "name", "and", "readwriteoncepod", "access", "mode"}
+    | {"plugin", "scheduler", "enforced", "nodeaffinity", "unavailable", "due", "one", "or", "more", "pvc", "bound"}
+    | {"non", "existent", "pv", "lost", "waiting", "ephemeral", "controller", "create", "of", "a", "terms"}
+)
