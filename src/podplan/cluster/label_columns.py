@@ -2,13 +2,17 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from podplan.cluster.arrays import Ints, Mask, Memo, unless_full
 from podplan.cluster.template import NAME_FIELD
 from podplan.objects.node import Node
 from podplan.objects.selectors import Clause, Selector
+
+T = TypeVar("T", bound=np.generic)
 
 
 class Domains:
@@ -32,6 +36,17 @@ class Domains:
         """The codes that some node has, 0 aside."""
         return np.flatnonzero(np.bincount(self.codes, minlength=self.size)[1:]) + 1
 
+    @cached_property
+    def one_node_each(self) -> bool:
+        """As with hostnames: every node has a value of its own, so its code is its row plus one."""
+        return self.size == len(self.codes) + 1 and bool((self.codes == np.arange(1, self.size)).all())
+
+    def by_node(self, by_code: NDArray[T], rows: Ints | None = None) -> NDArray[T]:
+        """From a value for each domain to one for each node, or for each of these rows."""
+        if self.one_node_each:
+            return by_code[1:] if rows is None else by_code[1:].take(rows)
+        return by_code.take(self.codes if rows is None else self.codes.take(rows))
+
     def value_at(self, row: int) -> str | None:
         return self.values[int(self.codes[row])]
 
@@ -54,7 +69,7 @@ class LabelColumns:
     def __init__(self, nodes: Sequence[Node]) -> None:
         self._nodes = nodes
         self._columns: dict[str, Domains] = {}
-        self.memo = Memo()
+        self.memo = Memo(4096)
 
     def domains(self, key: str) -> Domains:
         column = self._columns.get(key)
@@ -94,7 +109,7 @@ class LabelColumns:
             )
         else:
             admitted = np.array([clause.admits(value) for value in column.values], np.bool_)
-        return admitted.take(column.codes)
+        return column.by_node(admitted)
 
 
 def label_of(node: Node, key: str) -> str | None:

@@ -42,6 +42,12 @@ class NodeTable:
     def resources(self) -> Collection[str]:
         return self._allocatable.keys()
 
+    @property
+    def everywhere(self) -> frozenset[str]:
+        """The resources that every node has some of."""
+        columns = self._allocatable.items()
+        return self.labels.memo.once("everywhere", lambda: frozenset(name for name, column in columns if column.all()))
+
     def by_taints(self, measure: Callable[[tuple[Taint, ...]], Any]) -> NDArray[Any]:
         """A column of `measure`, which is called once for each distinct set of taints."""
         return np.array([measure(taints) for taints in self._taint_sets]).take(self._taint_codes)

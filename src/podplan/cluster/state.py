@@ -159,9 +159,12 @@ class ClusterState:
         if old.node != pod.node:
             del self._by_node.edit(old.node)[pod.id]
             self._by_node.edit(pod.node)[pod.id] = None
-        if old.node != pod.node or old.terminating != pod.terminating or old.nominated != pod.nominated:
+        if old.node != pod.node or old.nominated != pod.nominated:
             self._charge(old, -1)
             self._charge(pod, 1)
+        elif old.terminating != pod.terminating and pod.node in self.nodes.row_of:
+            self._count(old, self.nodes.row_of[pod.node], -1)
+            self._count(pod, self.nodes.row_of[pod.node], 1)
 
     def add_nodes(self, nodes: Sequence[Node]) -> None:
         before, self.nodes = len(self.nodes), self.nodes.with_nodes(nodes)
@@ -215,6 +218,9 @@ class ClusterState:
             self.free(resource)[row] -= sign * amount
         for resource, amount in demand.padded.items():
             self._padded_free[resource][row] -= sign * amount
+        self._count(pod, row, sign)
+
+    def _count(self, pod: LivePod, row: int, sign: int) -> None:
         for members in pod.template.sets:
             if kept := self._counts.get(members):
                 for (domains, terminating), counts in kept.items():

@@ -60,7 +60,8 @@ class Scheduler:
                 scores = plugin.score(pod, self._state, rows)
                 if not isinstance(scores, int):
                     totals += weight * scores
-        return rows.compress(totals == highest(totals))
+        best: Ints = rows[totals == highest(totals)]
+        return best
 
     def _sample(self, mask: Mask, profile: Profile) -> Ints:
         count = len(mask)

@@ -8,7 +8,6 @@ from podplan.cluster.template import Template
 from podplan.objects.quantity import Amounts
 from podplan.scheduler.framework import MAX_SCORE, Scorer
 from podplan.scheduler.plugins.node_resources_fit import CORE_RESOURCES
-from podplan.scheduler.plugins.resource_allocation import on_every_node
 
 
 class BalancedAllocation(Scorer):
@@ -41,18 +40,18 @@ def _share(resource: str, asked: int, state: ClusterState, rows: Ints) -> Floats
     """How much of the resource would be requested, up to 1. NaN where the node has none."""
     free = state.free(resource) if state.release.balanced_uses_real_requests else state.padded_free(resource)
     allocatable = state.nodes.allocatable(resource).take(rows)
-    divisor = allocatable if on_every_node(resource, state) else np.where(allocatable > 0, allocatable, np.nan)
+    divisor = allocatable if resource in state.nodes.everywhere else np.where(allocatable > 0, allocatable, np.nan)
     share: Floats = np.minimum((allocatable - free.take(rows) + asked) / divisor, 1.0)
     return share
 
 
 def _balance(asked: Amounts, state: ClusterState, rows: Ints) -> Ints:
     shares = [_share(resource, amount, state, rows) for resource, amount in asked.items()]
-    if len(shares) == 2 and all(on_every_node(resource, state) for resource in asked):
-        deviation = np.abs((shares[0] - shares[1]) / 2)
+    if len(shares) == 2 and state.nodes.everywhere.issuperset(asked):
+        deviation = np.abs(shares[0] - shares[1]) * 0.5
     else:
         deviation = _deviation(np.array(shares).reshape(len(shares), len(rows)))
-    balance: Ints = ((1 - deviation) * MAX_SCORE).astype(np.int64)
+    balance: Ints = ((1.0 - deviation) * float(MAX_SCORE)).astype(np.int64)
     return balance
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from podplan.cluster.arrays import Ints
+from podplan.cluster.arrays import Ints, Memo
 from podplan.cluster.state import ClusterState
 from podplan.cluster.template import Template
 from podplan.objects.quantity import MIB
@@ -17,26 +17,35 @@ class ImageLocality(Scorer):
     name = "ImageLocality"
     local = True
 
+    def __init__(self) -> None:
+        self._images = Memo(65536)
+
     def score(self, pod: Template, state: ClusterState, rows: Ints) -> Ints | int:
-        held = image_holders(state)
-        if not held:
-            return 0
-        images, containers = images_of(pod, state.release)
-        sizes = np.zeros(len(state.nodes), np.int64)
-        for size, holders in filter(None, map(held.get, images)):
-            sizes[holders] += int(size * (len(holders) / len(state.nodes)))
-        most = _MOST_PER_CONTAINER * max(containers, 1)
-        scores: Ints = MAX_SCORE * (np.minimum(np.maximum(sizes.take(rows), _LEAST), most) - _LEAST) // (most - _LEAST)
-        return scores
+        images, containers = self._images.once(pod, lambda: images_of(pod, state.release))
+        column = state.nodes.labels.memo.once((images, containers), lambda: _scores(images, containers, state))
+        return 0 if column is None else column.take(rows)
 
 
-def images_of(pod: Template, release: Release) -> tuple[list[str], int]:
+def _scores(images: tuple[str, ...], containers: int, state: ClusterState) -> Ints | None:
+    """None if no node has any of the images."""
+    held = list(filter(None, map(image_holders(state).get, images)))
+    if not held:
+        return None
+    sizes = np.zeros(len(state.nodes), np.int64)
+    for size, holders in held:
+        sizes[holders] += int(size * (len(holders) / len(state.nodes)))
+    most = _MOST_PER_CONTAINER * max(containers, 1)
+    scores: Ints = MAX_SCORE * (np.minimum(np.maximum(sizes, _LEAST), most) - _LEAST) // (most - _LEAST)
+    return scores
+
+
+def images_of(pod: Template, release: Release) -> tuple[tuple[str, ...], int]:
     """The image names that are scored, and the number of containers that they are measured against."""
     containers = pod.spec.containers + (pod.spec.init_containers if release.init_images_scored else ())
     names = [container.image for container in containers]
     if release.volume_images_scored:
         names += [volume.image.reference for volume in pod.spec.volumes if volume.image]
-    return [name if name.rfind(":") > name.rfind("/") else f"{name}:latest" for name in names], len(containers)
+    return tuple(name if name.rfind(":") > name.rfind("/") else f"{name}:latest" for name in names), len(containers)
 
 
 def image_holders(state: ClusterState) -> dict[str, tuple[int, Ints]]:

@@ -41,7 +41,9 @@ class InterPodAffinity(Filter, Scorer):
         self._ignore_existing_preferences = ignore_existing_preferences
 
     def filter(self, pod: Template, state: ClusterState) -> Mask | None:
-        return all_of(mask for _, mask in _requirements(pod, state))
+        if not pod.terms and not any([members.terms for members in pod.sets]):
+            return None
+        return all_of([mask for _, mask in _requirements(pod, state)])
 
     def explainer(self, pod: Template, state: ClusterState) -> Explainer:
         requirements = _requirements(pod, state)
@@ -74,7 +76,7 @@ class InterPodAffinity(Filter, Scorer):
         raw = np.zeros(len(rows), np.int64)
         for pull in pulls:
             weight = -pull.term.weight if pull.term.anti else pull.term.weight or self._hard_weight
-            raw += weight * pull.counts(state).take(pull.domains(state).codes.take(rows))
+            raw += weight * pull.domains(state).by_node(pull.counts(state), rows)
         least, most = lowest(raw), highest(raw)
         if state.release.affinity_range_includes_zero:
             least, most = min(least, 0), max(most, 0)
@@ -95,7 +97,7 @@ def _requirements(pod: Template, state: ClusterState) -> list[tuple[_Pull, Mask 
         # Whether the filter runs at all was decided before any pod was supposed on or off.
         repelling = repelling if any(_really_placed(pull, state) for pull in repelling) else []
     for pull in repelling:
-        requirements.append((pull, (pull.counts(state) == 0).take(pull.domains(state).codes)))
+        requirements.append((pull, pull.domains(state).by_node(pull.counts(state) == 0)))
     return requirements
 
 
@@ -117,7 +119,7 @@ def _companions(terms: list[Term], pod: Template, state: ClusterState) -> list[t
     if not any(pull.counts(state).any() for pull in pulls) and state.catalog.selects(query, pod):
         # The first of a kind that wants its own company may go anywhere.
         return [(pull, pull.domains(state).labelled) for pull in pulls]
-    return [(pull, (pull.counts(state) > 0).take(pull.domains(state).codes)) for pull in pulls]
+    return [(pull, pull.domains(state).by_node(pull.counts(state) > 0)) for pull in pulls]
 
 
 def _blockers(pull: _Pull, state: ClusterState) -> dict[str | None, LivePod]:

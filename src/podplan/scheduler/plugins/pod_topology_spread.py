@@ -52,7 +52,7 @@ class PodTopologySpread(Filter, Scorer):
 
     def filter(self, pod: Template, state: ClusterState) -> Mask | None:
         standings = self._standings(pod, state)
-        return all_of(standing.admits(rule).take(standing.domains.codes) for rule, standing in standings)
+        return all_of([standing.domains.by_node(standing.admits(rule)) for rule, standing in standings])
 
     def explainer(self, pod: Template, state: ClusterState) -> Explainer:
         standings = [(rule, standing, standing.admits(rule)) for rule, standing in self._standings(pod, state)]
@@ -120,19 +120,21 @@ def _normalised_scores(rules: list[SpreadRule], pod: Template, state: ClusterSta
     if state.release.spread_rounds_score:
         crowding += 0.5
     raw = crowding.astype(np.int64)
-    most = highest(raw)
-    return MAX_SCORE * (most + lowest(raw) - raw) // most if most else MAX_SCORE
+    least, most = lowest(raw), highest(raw)
+    return MAX_SCORE * (most + least - raw) // most if most > least else MAX_SCORE
 
 
 def _crowding(rule: SpreadRule, pod: Template, state: ClusterState, rows: Ints) -> Floats:
     """One rule's share of the raw score. A node without the key pays nothing."""
     domains = state.nodes.labels.domains(rule.key)
     if rule.key == labels.HOSTNAME:
-        counts = rule.counts(state.nodes.labels.each_node, state)[1:].take(rows)
-        crowding = counts * math.log(len(rows) + 2) + (rule.max_skew - 1)
+        own = domains if domains.one_node_each else state.nodes.labels.each_node
+        crowding = own.by_node(rule.counts(own, state), rows) * math.log(len(rows) + 2)
+        crowding += rule.max_skew - 1.0
         return crowding if domains.labelled is None else crowding * domains.labelled.take(rows)
     codes = domains.codes.take(rows)
     weight = math.log(np.count_nonzero(np.bincount(codes)) + 2)
-    by_domain = rule.counts(rule.counted_domains(pod, state), state) * weight + (rule.max_skew - 1)
+    by_domain = rule.counts(rule.counted_domains(pod, state), state) * weight
+    by_domain += rule.max_skew - 1.0
     by_domain[0] = 0
     return by_domain.take(codes)

@@ -23,7 +23,7 @@ class AllocationScorer(Scorer):
         self._weights = weights
 
     def score(self, pod: Template, state: ClusterState, rows: Ints) -> Ints | int:
-        release = state.release
+        release, everywhere = state.release, state.nodes.everywhere
         requests = pod.demand.fit_scored if self.name == NodeResourcesFit.name else pod.demand.strategy_scored
         total: Ints | int = 0
         weight_sum: Ints | int = 0
@@ -34,7 +34,7 @@ class AllocationScorer(Scorer):
             allocatable = state.nodes.allocatable(resource).take(rows)
             left = state.padded_free(resource).take(rows) - asked
             counted: Ints | int = weight
-            if on_every_node(resource, state):
+            if resource in everywhere:
                 scores = self._resource_scores(left, allocatable, release)
             else:
                 present = allocatable > 0
@@ -44,9 +44,10 @@ class AllocationScorer(Scorer):
                 elif not isinstance(self, RequestedToCapacityRatio):
                     scores = scores * present
             counted = self._counted(scores, counted)
-            total = total + scores * counted
+            weighted = scores if weight == 1 and isinstance(counted, int) else scores * counted
+            total = weighted if isinstance(total, int) else total + weighted
             weight_sum = weight_sum + counted
-        return self._mean(total, np.maximum(weight_sum, 1))
+        return self._mean(total, max(weight_sum, 1) if isinstance(weight_sum, int) else np.maximum(weight_sum, 1))
 
     @abstractmethod
     def _resource_scores(self, left: Ints, allocatable: Ints, release: Release) -> Ints:
@@ -55,7 +56,7 @@ class AllocationScorer(Scorer):
     def _counted(self, scores: Ints, weight: Ints | int) -> Ints | int:
         return weight
 
-    def _mean(self, total: Ints | int, weight_sum: Ints) -> Ints:
+    def _mean(self, total: Ints | int, weight_sum: Ints | int) -> Ints | int:
         return total // weight_sum
 
 
@@ -87,12 +88,8 @@ class RequestedToCapacityRatio(AllocationScorer):
     def _counted(self, scores: Ints, weight: Ints | int) -> Ints:
         return weight * (scores > 0)
 
-    def _mean(self, total: Ints | int, weight_sum: Ints) -> Ints:
+    def _mean(self, total: Ints | int, weight_sum: Ints | int) -> Ints | int:
         return (2 * total + weight_sum) // (2 * weight_sum)
-
-
-def on_every_node(resource: str, state: ClusterState) -> bool:
-    return state.nodes.labels.memo.once(("everywhere", resource), lambda: bool(state.nodes.allocatable(resource).all()))
 
 
 def _on_line(points: list[tuple[int, int]], utilisation: int) -> int:

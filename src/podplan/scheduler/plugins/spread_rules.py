@@ -39,6 +39,8 @@ class SpreadRule(NamedTuple):
     def counted_domains(self, pod: Template, state: ClusterState) -> Domains:
         """The rule's domains, on the nodes whose pods it counts."""
         nodes = state.nodes
+        if not self.required_keys and not self.honours_taints and pod.node_terms == ((),):
+            return nodes.labels.domains(self.key)
         terms = pod.node_terms if self.honours_affinity else ((),)
         tolerations = pod.spec.tolerations if self.honours_taints else None
 
@@ -51,7 +53,7 @@ class SpreadRule(NamedTuple):
         return memo.once((self.key, self.required_keys, terms, tolerations), restrict)
 
     def labelled(self, state: ClusterState) -> Mask | None:
-        return all_of(state.nodes.labels.domains(key).labelled for key in self.required_keys)
+        return all_of([state.nodes.labels.domains(key).labelled for key in self.required_keys])
 
     def counts(self, domains: Domains, state: ClusterState) -> Ints:
         return state.counts(self.members, domains, terminating=False)
