@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import msgspec
 
 from podplan.api.cluster import Cluster, all_unknowns
+from podplan.api.fixing import Fixes, add_fixes
 from podplan.api.pod_lookup import Chosen, choose_pods
 from podplan.autoscaler.karpenter import karpenter_unknown, runs_karpenter
 from podplan.autoscaler.outlook import Forecaster
@@ -28,9 +29,11 @@ from podplan.report.wording.decisions import overview
 from podplan.scheduler.assessment import Assessment, assess
 from podplan.scheduler.blind_spots import Kinds, kinds_read, unmodelled
 from podplan.scheduler.reconstruction import reconstruct
+from podplan.simulation.explorer import Effort
 from podplan.simulation.judging import Judge
+from podplan.simulation.operations.apply import Apply
 from podplan.simulation.operations.base import not_found
-from podplan.simulation.rehearsal import Rehearsal
+from podplan.simulation.rehearsal import Rehearsal, Step
 from podplan.simulation.symptoms import PodsPending, PodsUncreated, Symptom
 from podplan.simulation.world import World
 
@@ -48,13 +51,25 @@ class Explained:
 
 
 def explain(
-    cluster: Cluster, target: str | None = None, *, node: str | None = None, selector: str | None = None
+    cluster: Cluster,
+    target: str | None = None,
+    *,
+    node: str | None = None,
+    selector: str | None = None,
+    fixes: Fixes = "verify",
 ) -> Explanation:
     """Why a pod, or each pod of `KIND/NAME`, is where it is or stays Pending. Without a target: every unscheduled pod.
 
     `node` asks "why not there?", and `selector` narrows the pods by label.
     """
-    return explain_pods(cluster, target, node, selector).result
+    explained = explain_pods(cluster, target, node, selector)
+    add_fixes(explained.result, explained.findings, running_on(cluster), fixes, Effort())
+    return explained.result
+
+
+def running_on(cluster: Cluster) -> Rehearsal:
+    """Where the fixes of an explanation are tried. With a step, even an empty one, not every workload is judged."""
+    return Rehearsal(cluster._start, (Step(cluster._manifests or Apply(objects=())),))
 
 
 def explain_pods(cluster: Cluster, target: str | None, node: str | None, selector: str | None) -> Explained:

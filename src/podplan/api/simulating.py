@@ -10,11 +10,16 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from podplan.api.cluster import Cluster, all_unknowns
 from podplan.api.defaults import timing_assumptions
-from podplan.api.loading import option
+from podplan.api.fixing import Fixes, add_fixes
+from podplan.api.ignoring import waivers_for
+from podplan.api.loading import Paths, option
 from podplan.diagnosis.findings import diagnose
+from podplan.diagnosis.ignoring import Waiver, waived
 from podplan.diagnosis.model import Finding
+from podplan.objects.caveats import Unknown
 from podplan.objects.errors import InputError
 from podplan.objects.times import parse_duration
+from podplan.report.building.ignored import reported_ignored
 from podplan.report.building.simulation import simulation_result
 from podplan.report.model import Simulation
 from podplan.simulation.explorer import Effort, Exploration, Progress, explore
@@ -49,6 +54,8 @@ def simulate(
     replay: str | None = None,
     group_by: Literal["consequence", "placement"] = "consequence",
     duration: str | None = None,
+    ignore_files: Paths = (),
+    fixes: Fixes = "verify",
     jobs: int = 1,
     executor: Executor | None = None,
 ) -> Simulation:
@@ -56,16 +63,25 @@ def simulate(
 
     `simulate(cluster, [{"drain": {"nodes": ["node-a"], "ignoreDaemonsets": True}}])`. `duration` is `--for`.
     """
-    return rehearse(cluster, scenario, Effort(runs, search, seed, replay, group_by, executor or jobs), duration).result
+    effort = Effort(runs, search, seed, replay, group_by, executor or jobs)
+    rehearsed = rehearse(cluster, scenario, effort, duration, None, ignore_files)
+    add_fixes(rehearsed.result, rehearsed.findings, rehearsed.exploration.rehearsal, fixes, effort)
+    return rehearsed.result
 
 
 def rehearse(
-    cluster: Cluster, source: ScenarioSource, effort: Effort, duration: str | None, progress: Progress | None = None
+    cluster: Cluster,
+    source: ScenarioSource,
+    effort: Effort,
+    duration: str | None,
+    progress: Progress | None = None,
+    ignore_files: Paths = (),
 ) -> Rehearsed:
     if (effort.runs is not None and effort.runs < 1) or effort.group_by not in ("consequence", "placement"):
         raise InputError("runs must be 1 or more, and group_by consequence or placement")
     scenario = _scenario(source, cluster)
     cluster.notes += [note for each in scenario.manifests for note in each.notes if note not in cluster.notes]
+    waivers = waivers_for(cluster, ignore_files, [obj for each in scenario.manifests for obj in each])
     first = (Step(cluster._manifests),) if cluster._manifests else ()
     until = option("for", parse_duration, duration) if duration else scenario.until
     one_verb = isinstance(source, Sequence) and not isinstance(source, str) and len(source) <= 1
@@ -73,15 +89,25 @@ def rehearse(
     exploration = explore(
         Rehearsal(cluster._start, first + scenario.steps, scenario.expectations, until, scale_down), effort, progress
     )
-    findings = diagnose(exploration)
     from_steps = [unknown for each in scenario.manifests for unknown in each.unknowns]
+    return rehearsed_from(cluster, exploration, waivers, from_steps)
+
+
+def rehearsed_from(
+    cluster: Cluster, exploration: Exploration, waivers: Sequence[Waiver], from_steps: Sequence[Unknown] = ()
+) -> Rehearsed:
+    found = diagnose(exploration)
+    ignored = waived(found, waivers)
+    findings = [finding for finding in found if finding not in ignored]
     unknowns = all_unknowns(cluster, exploration.kinds_read, [*exploration.unknowns, *from_steps])
     timeline = exploration.world(exploration.worst.token).timeline
     timing = timing_assumptions(
         cluster._start.facts.timing, nodes_added=any(e.event in ("NodeAdded", "ScaleUp") for e in timeline)
     )
     assumptions = [*cluster._assumptions, *exploration.assumptions, *(timing if timeline else ())]
-    return Rehearsed(simulation_result(exploration, findings, assumptions, unknowns), exploration, findings)
+    result = simulation_result(exploration, findings, assumptions, unknowns)
+    result.ignored = reported_ignored(ignored)
+    return Rehearsed(result, exploration, findings)
 
 
 def _scenario(source: ScenarioSource, cluster: Cluster) -> Scenario:

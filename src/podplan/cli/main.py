@@ -7,7 +7,20 @@ from collections.abc import Sequence
 
 import click
 
-from podplan.cli.commands import apply, completion, drain, explain, fail, rollout, scale, simulate, upgrade
+from podplan.cli.commands import (
+    apply,
+    check,
+    completion,
+    demo,
+    drain,
+    explain,
+    fail,
+    rollout,
+    scale,
+    simulate,
+    snapshot,
+    upgrade,
+)
 
 BAD_INPUT, FAULT, INTERRUPTED, PIPE_CLOSED = 2, 70, 130, 141
 
@@ -23,7 +36,7 @@ def podplan() -> None:
     """
 
 
-for _module in (apply, completion, drain, explain, fail, rollout, scale, simulate, upgrade):
+for _module in (apply, check, completion, demo, drain, explain, fail, rollout, scale, simulate, snapshot, upgrade):
     podplan.add_command(_module.command)
 
 

@@ -72,11 +72,13 @@ effort_options = _together(
     click.option(
         "--fixes", type=click.Choice(("none", "suggest", "verify")), default="verify", help="Default: verify."
     ),
+    click.option("--write-fixes", is_flag=True, help="Write the verified fixes into the files given with -f."),
 )
 
 verdict_options = _together(
     click.option("--strict", is_flag=True, help="Exit 1 on `risky` too."),
     click.option("--allow-unknown", is_flag=True, help="Exit 0 on `unknown`."),
+    click.option("--ignore-file", "ignore_files", multiple=True, type=_PATH, help="An IgnoreList: findings to accept."),
 )
 
 rehearsal_options = _together(

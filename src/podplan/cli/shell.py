@@ -21,6 +21,8 @@ _WIDEST = 120
 
 
 def load_cluster(options: Options) -> Cluster:
+    if options.get("write_fixes") and options["fixes"] != "verify":
+        raise click.UsageError("--write-fixes writes verified fixes only, so it needs --fixes verify")
     arguments = {name: options[name] for name in inspect.signature(load).parameters if name in options}
     if options["all_namespaces"]:
         arguments["namespace"] = ""
@@ -44,7 +46,8 @@ def new_page(output: str) -> Page:
 
 def show(result: Result, output: str) -> None:
     page = new_page(output)
-    write(render(result, output, colour=page.colour, width=page.width))
+    strict = bool(click.get_current_context().params.get("strict"))
+    write(render(result, output, colour=page.colour, width=page.width, strict=strict))
 
 
 def write(data: bytes) -> None:

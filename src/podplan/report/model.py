@@ -22,9 +22,16 @@ class Source(Part, kw_only=True):
 class Fix(Part, kw_only=True):
     summary: str
     verified: bool
+    # It was tried, and does not work.
+    failed: bool = False
+    # What its trial showed, or why it had none.
+    trial: str = ""
+    loses_data: bool = False
     # A unified diff against the user's files, or a shell command, or both.
     patch: str | None = None
     command: str | None = None
+    # What neither of them covers, such as a change to a Helm chart.
+    by_hand: list[str] = []
     trade_offs: list[str] = []
 
 
@@ -42,6 +49,14 @@ class Finding(Part, kw_only=True):
     fixes: list[Fix] = []
 
 
+class Ignored(Finding, kw_only=True):
+    """A finding that does not count for the verdict. Its `caused_by` points into `ignored`."""
+
+    reason: str
+    ignored_by: Literal["annotation", "file"]
+    ignored_at: Source | None
+
+
 class Result(Part, kw_only=True):
     api_version: str = "podplan/v1"
     kind: str
@@ -49,6 +64,7 @@ class Result(Part, kw_only=True):
     # The answer in one sentence.
     summary: str
     findings: list[Finding] = []
+    ignored: list[Ignored] = []
     assumptions: list[Assumption] = []
     unknowns: list[Unknown] = []
     # A `Picture`, for the renderers that draw the cluster. It is private, and not part of the JSON.
@@ -172,3 +188,41 @@ class Simulation(Result, kw_only=True):
     exhaustive: bool
     outcomes: list[Outcome]
     timeline: list[Event]
+
+
+class CheckFinding(Finding, kw_only=True):
+    # Where it shows: `now`, `apply`, `drain:node-a`, `zone-loss:eu-west-1a`, `rollout:Deployment/shop/web`.
+    trials: list[str]
+    replay_command: str | None
+
+
+class Trials(Part, kw_only=True):
+    # By kind, with the folded ones.
+    counts: dict[str, int]
+    # Not run, since the same trial on a like node stands for them.
+    folded: int
+    # Not run and not in `counts`, since the manifests cannot affect them.
+    skipped: int
+    # How many runs of the apply each trial starts from.
+    placements: int
+    # For each trial, at most.
+    runs: int
+    search: int
+
+
+class Survival(Part, kw_only=True):
+    workload: str
+    pods: int
+    ready: int
+    # By kind of trial, the worst that befalls it. A kind that does not concern it is absent.
+    trials: dict[str, Literal["ok", "unknown", "unready", "uneven", "preempted", "short", "lost", "down", "stuck"]]
+
+
+class Check(Result, kw_only=True):
+    kind: str = "Check"
+    findings: list[CheckFinding] = []  # type: ignore[assignment]
+    verdict: Literal["safe", "risky", "unknown", "unsafe"]
+    trials: Trials
+    workloads: list[Survival]
+    # How many findings the namespace and the selector leave out.
+    out_of_scope: int

@@ -104,6 +104,20 @@ def clash(one: Sequence[Remedy], other: Sequence[Remedy]) -> bool:
     return False
 
 
+def undoes(remedy: Remedy, earlier: Sequence[Remedy]) -> bool:
+    """Whether it gives another value to a field that an earlier remedy has set."""
+    before = edits_by_object(earlier)
+    for edit in remedy.edits:
+        for first in (each for each in before.get(edit.ref, ()) if edit.path[: len(each.path)] == each.path):
+            value = first.value
+            for step in edit.path[len(first.path) :]:
+                members = dict(enumerate(value)) if isinstance(value, list | tuple) else value or {}
+                value = members.get(step)
+            if value is not None and value != msgspec.to_builtins(edit.value):
+                return True
+    return False
+
+
 def _reach(edit: Edit) -> tuple[str | int, ...]:
     """Removing an item renumbers its whole list."""
     return edit.path[:-1] if edit.value is None and isinstance(edit.path[-1], int) else edit.path

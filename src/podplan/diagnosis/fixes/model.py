@@ -18,7 +18,7 @@ LOSES_DATA = 3
 class Stage(NamedTuple):
     """A part of a trial: making the change, the scenario, the scenario on other nodes, or a stress on the result."""
 
-    kind: Literal["change", "scenario", "elsewhere"] | StressKind
+    kind: Literal["change", "scenario", "elsewhere", "node loss"] | StressKind
     # The nodes, the zone or the workload that it was aimed at.
     where: tuple[str, ...] = ()
 

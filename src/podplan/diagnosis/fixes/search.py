@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from podplan.diagnosis.findings import diagnose
-from podplan.diagnosis.fixes.changes import clash
+from podplan.diagnosis.fixes.changes import clash, undoes
 from podplan.diagnosis.fixes.model import LOSES_DATA, Fix, can_be_tried, cost_of
 from podplan.diagnosis.fixes.runner import OutOfWork, Runner
 from podplan.diagnosis.fixes.trial import BadRun, Problem, Trials
@@ -85,7 +85,7 @@ def _usable(finding: Finding, run: BadRun, tried: Remedies) -> list[Remedy]:
     remedies = [
         remedy
         for remedy in finding.remedies
-        if can_be_tried(remedy) and remedy not in tried and remedy.harm <= most_harm
+        if can_be_tried(remedy) and remedy not in tried and remedy.harm <= most_harm and not undoes(remedy, tried)
         if is_real or not (remedy.operations or remedy.operation_fields)
     ]
     return sorted(remedies, key=lambda remedy: cost_of((remedy,)))

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from podplan.diagnosis import model as diagnosis
 from podplan.objects.caveats import Unknown
-from podplan.report.model import Finding, Source
+from podplan.report.model import Finding, Fix, Source
 from podplan.report.wording import placement  # noqa: F401 (registers its sentences)
 from podplan.report.wording.causes import describe_cause
 from podplan.report.wording.phrases import sentence
@@ -24,9 +24,18 @@ def reported_findings(findings: Sequence[diagnosis.Finding]) -> list[Finding]:
             source=source_of(finding.place),
             caused_by=[position[each] for each in finding.caused_by if each in position],
             replay=finding.replay,
+            fixes=_fixes(finding),
         )
         for finding in findings
     ]
+
+
+def _fixes(finding: diagnosis.Finding) -> list[Fix]:
+    if not finding.fixes:
+        return []
+    from podplan.report.fixes.building import reported_fix
+
+    return [reported_fix(fix) for fix in finding.fixes]
 
 
 def merged_unknowns(unknowns: Iterable[Unknown]) -> list[Unknown]:

@@ -3,35 +3,46 @@
 from collections.abc import Sequence
 
 from podplan.report.model import Finding, Fix
+from podplan.report.text.fixes import write_fixes
 from podplan.report.text.page import Page
+from podplan.report.wording.phrases import listed, named
 
 _MOST_FINDINGS = 6
 _SEVERITY_STYLES = {"error": "bold red", "warning": "bold yellow", "info": "bold"}
 
 
 def write_findings(findings: Sequence[Finding], page: Page) -> None:
-    for finding in findings[: page.most(_MOST_FINDINGS)]:
+    groups = [[each] for each in findings] if page.wide else _grouped(findings)
+    shown: list[Fix] = []
+    for finding, *alike in groups[: page.most(_MOST_FINDINGS)]:
         page.gap()
-        source = finding.source
-        where = "" if source is None else f"  {source.file}" + (f":{source.line}" if source.line else "")
-        remarks = ["already so"] * (finding.severity == "info") + ["possible"] * (finding.certainty == "possible")
-        remarks += [
-            f"because of {cause}" for cause in dict.fromkeys(findings[each].cause for each in finding.caused_by)
-        ]
-        page.line(
-            (finding.cause, _SEVERITY_STYLES[finding.severity]),
-            where,
-            (f"  ({', '.join(remarks)})" * bool(remarks), "dim"),
-        )
+        _write_heading(finding, findings, page)
         page.paragraph(finding.summary)
-        for fix in finding.fixes[: page.most(1)]:
-            _write_fix(fix, page)
-    page.left_out(len(findings), _MOST_FINDINGS, "findings", indent=0)
+        write_fixes(finding.fixes, page, shown)
+        if alike:
+            subjects = listed((named(each.subject) for each in alike), 4)
+            page.paragraph(f"The same cause in {subjects}; -o wide shows each.", style="dim")
+    left_out = sum(map(len, groups[_MOST_FINDINGS:]))
+    page.left_out(_MOST_FINDINGS + left_out, _MOST_FINDINGS, "findings", indent=0)
 
 
-def _write_fix(fix: Fix, page: Page) -> None:
-    page.paragraph(fix.summary, bullet="Fix, verified: " if fix.verified else "Fix, not verified: ")
-    for line in (fix.patch or fix.command or "").splitlines():
-        page.line((line, {"+": "green", "-": "red"}.get(line[:1], "cyan")), indent=4)
-    for trade_off in fix.trade_offs:
-        page.paragraph(trade_off, indent=4, style="dim")
+def _grouped(findings: Sequence[Finding]) -> list[list[Finding]]:
+    """A cause that repeats is told once, if there are too many findings to tell each."""
+    if len(findings) <= _MOST_FINDINGS // 2:
+        return [[each] for each in findings]
+    groups: dict[tuple[str, str], list[Finding]] = {}
+    for finding in findings:
+        # Symptoms without a cause have nothing in common.
+        likeness = finding.summary if finding.cause in ("unexplained", "expectation-failed") else finding.cause
+        groups.setdefault((likeness, finding.severity), []).append(finding)
+    return list(groups.values())
+
+
+def _write_heading(finding: Finding, findings: Sequence[Finding], page: Page) -> None:
+    source = finding.source
+    where = "" if source is None else f"  {source.file}" + (f":{source.line}" if source.line else "")
+    remarks = ["already so"] * (finding.severity == "info") + ["possible"] * (finding.certainty == "possible")
+    remarks += [f"because of {cause}" for cause in dict.fromkeys(findings[each].cause for each in finding.caused_by)]
+    page.line(
+        (finding.cause, _SEVERITY_STYLES[finding.severity]), where, (f"  ({', '.join(remarks)})" * bool(remarks), "dim")
+    )

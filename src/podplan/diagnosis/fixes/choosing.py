@@ -1,0 +1,85 @@
+"""Picks the fixes that can be written to the manifests together."""
+
+from collections.abc import Callable, Sequence
+from typing import Literal
+
+from podplan.diagnosis.fixes.changes import clash
+from podplan.diagnosis.fixes.engine import LEAST_ALLOWANCE
+from podplan.diagnosis.fixes.model import LOSES_DATA, Fix
+from podplan.diagnosis.fixes.runner import OutOfWork, Runner
+from podplan.diagnosis.fixes.trial import Problem, Trials
+from podplan.diagnosis.model import Finding, Remedy
+
+# It has no verified fix; that loses data; it is not just an edit of files; it does not hold beside an earlier one.
+Obstacle = Literal["unverified", "loses-data", "not-in-files", "clashes"]
+
+
+def choose_to_write(
+    findings: Sequence[Finding], can_write: Callable[[Fix], bool], seed: int
+) -> dict[Finding, Fix | Obstacle]:
+    """For each finding with fixes, the one to write or why there is none. Several findings may share one."""
+    choices: dict[Finding, Fix | Obstacle] = {}
+    chosen: dict[Fix, Finding] = {}
+    for finding in (each for each in findings if each.fixes):
+        symptoms = {each.key for each in finding.symptoms}
+        cure = next((fix for fix, cured in chosen.items() if symptoms <= {each.key for each in cured.symptoms}), None)
+        choice = cure or _best(finding, can_write)
+        if isinstance(choice, Fix) and choice not in chosen:
+            if _holds_beside(choice, finding, chosen, findings, seed):
+                chosen[choice] = finding
+            else:
+                choice = "clashes"
+        choices[finding] = choice
+    return choices
+
+
+def remedies_of(fixes: Sequence[Fix]) -> tuple[Remedy, ...]:
+    """Those that the fixes share count once."""
+    remedies: list[Remedy] = []
+    for fix in fixes:
+        remedies += _beyond(fix, remedies)
+    return tuple(remedies)
+
+
+def _beyond(fix: Fix, remedies: Sequence[Remedy]) -> list[Remedy]:
+    return [each for each in fix.remedies if all(each.edits != other.edits for other in remedies)]
+
+
+def _best(finding: Finding, can_write: Callable[[Fix], bool]) -> Fix | Obstacle:
+    verified = [fix for fix in finding.fixes if fix.verified]
+    harmless = [fix for fix in verified if fix.harm < LOSES_DATA]
+    if not harmless:
+        return "loses-data" if verified else "unverified"
+    return next((fix for fix in harmless if _only_edits_manifests(fix) and can_write(fix)), None) or "not-in-files"
+
+
+def _only_edits_manifests(fix: Fix) -> bool:
+    for remedy in fix.remedies:
+        if remedy.created or remedy.operations or remedy.operation_fields or remedy.node_groups:
+            return False
+        if remedy.autoscaler_flags or not all(fix.targets[edit.ref].in_manifests for edit in remedy.edits):
+            return False
+    return True
+
+
+def _holds_beside(
+    fix: Fix, finding: Finding, chosen: dict[Fix, Finding], findings: Sequence[Finding], seed: int
+) -> bool:
+    """Each fix was verified alone. It is tried again with those before it, and so are any that edit the same object."""
+    earlier = remedies_of(list(chosen))
+    if not earlier:
+        return True
+    if clash(earlier, _beyond(fix, earlier)):
+        return False
+    together = remedies_of([*chosen, fix])
+    known = [symptom for each in findings for symptom in each.symptoms]
+    again = {other: cured for other, cured in chosen.items() if other.targets.keys() & fix.targets.keys()}
+    for each, cured in (again | {fix: finding}).items():
+        assert each.rehearsal is not None
+        trials = Trials(Problem(each.rehearsal, cured.symptoms, cured.replay, known), Runner(LEAST_ALLOWANCE, seed))
+        try:
+            if not (trials.symptom_shows() and trials.attempt(together)[0].verified):
+                return False
+        except OutOfWork:
+            return False
+    return True

@@ -1,0 +1,1 @@
+"""Fixes as the user applies them: a diff against a manifest, or a command."""

@@ -1,0 +1,89 @@
+"""A fix as the result shows it."""
+
+import json
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from podplan.diagnosis.fixes import model as diagnosis
+from podplan.diagnosis.fixes.changes import edits_by_object
+from podplan.diagnosis.model import Remedy
+from podplan.objects.edits import Edit, edited
+from podplan.objects.meta import KubeObject
+from podplan.objects.node import Node
+from podplan.objects.origin import dotted
+from podplan.report.fixes.object_commands import create_command, edit_commands
+from podplan.report.fixes.operation_commands import operation_command
+from podplan.report.model import Fix
+from podplan.report.wording.causes import remedy_command, remedy_costs
+from podplan.report.wording.fixes import describe_fix, describe_trade_off, describe_trial
+from podplan.report.wording.phrases import named
+from podplan.simulation.operations.drain import Drain
+from podplan.simulation.operations.upgrade import Upgrade
+from podplan.sources.patching import PatchRefused, patch_files
+
+
+def reported_fix(fix: diagnosis.Fix) -> Fix:
+    costs = [cost for remedy in fix.remedies for cost in remedy_costs(remedy)]
+    reported = Fix(
+        summary=describe_fix(fix),
+        verified=fix.verified,
+        failed=fix.failure is not None,
+        loses_data=fix.harm >= diagnosis.LOSES_DATA,
+        trial=describe_trial(fix),
+        trade_offs=list(dict.fromkeys([*map(describe_trade_off, fix.trade_offs), *costs])),
+    )
+    # Nobody should paste what is known not to work.
+    if not fix.failure:
+        reported.patch, reported.by_hand = _patch(fix)
+        reported.command = "\n".join(dict.fromkeys(_commands(fix))) or None
+        reported.by_hand += [step for remedy in fix.remedies for step in _by_hand(remedy)]
+    return reported
+
+
+def file_edits(fix: diagnosis.Fix) -> list[tuple[KubeObject, Edit]]:
+    return [
+        (target.obj, edit)
+        for ref, edits in edits_by_object(fix.remedies).items()
+        if (target := fix.targets.get(ref)) and target.in_manifests
+        for edit in edits
+    ]
+
+
+def _patch(fix: diagnosis.Fix) -> tuple[str | None, list[str]]:
+    edits = file_edits(fix)
+    try:
+        return "".join(each.diff for each in patch_files(edits)) or None, []
+    except PatchRefused as refusal:
+        return None, [f"{refusal}.", *(_edit_in_words(edit) for _, edit in edits)]
+
+
+def _edit_in_words(edit: Edit) -> str:
+    if edit.value is None:
+        return f"In {named(edit.ref)}, remove {dotted(edit.path)}"
+    return f"In {named(edit.ref)}, set {dotted(edit.path)} to {json.dumps(edit.value)}"
+
+
+def _commands(fix: diagnosis.Fix) -> Iterator[str]:
+    """In the order in which the trial did these things."""
+    yield from filter(None, map(remedy_command, fix.remedies))
+    remedies = [each for each in fix.remedies if not remedy_command(each)]
+    edits = edits_by_object(remedies)
+    created = [obj for remedy in remedies for obj in remedy.created if not isinstance(obj, Node)]
+    if created:
+        yield create_command([edited(obj, edits.get(obj.ref, [])) for obj in created])
+    live = [(obj, edits[ref]) for ref, (obj, in_manifests) in fix.targets.items() if not in_manifests and ref in edits]
+    yield from edit_commands(live)
+    operations = [operation for remedy in remedies for operation in remedy.operations]
+    fields = {name: value for remedy in remedies for name, value in remedy.operation_fields.items()}
+    for step in fix.rehearsal.steps if fix.rehearsal else ():
+        own = {name: value for name, value in fields.items() if name in step.operation.__struct_fields__}
+        if own and isinstance(step.operation, Drain | Upgrade):
+            operations.append(replace(step.operation, **own))
+    yield from filter(None, map(operation_command, operations))
+
+
+def _by_hand(remedy: Remedy) -> list[str]:
+    if remedy.autoscaler_flags and not remedy_command(remedy):
+        return [f"Add to the autoscaler's command line: {' '.join(remedy.autoscaler_flags)}"]
+    return []

@@ -1,0 +1,107 @@
+"""kubectl commands that edit or create objects in a live cluster."""
+
+import json
+import shlex
+from collections.abc import Iterator, Sequence
+from copy import deepcopy
+from typing import Any
+
+from podplan.objects.edits import Edit, as_document, edited, set_field
+from podplan.objects.kinds import KINDS
+from podplan.objects.meta import KubeObject, split_ref
+from podplan.objects.pod import Pod
+
+Document = dict[str, Any]
+
+
+def addressed(ref: str) -> list[str]:
+    """`deployment/web -n shop`."""
+    kind, namespace, name = split_ref(ref)
+    return [f"{kind.lower()}/{name}", *(["-n", namespace] if namespace else [])]
+
+
+def edit_commands(changes: Sequence[tuple[KubeObject, list[Edit]]]) -> list[str]:
+    """Nodes that get the same labels share a command."""
+    labelled: dict[tuple[str, ...], list[str]] = {}
+    commands = []
+    for obj, edits in changes:
+        if obj.kind == "Node" and all(edit.path[:-1] == ("metadata", "labels") for edit in edits):
+            labels = label_words({str(edit.path[-1]): edit.value for edit in edits})
+            labelled.setdefault(labels, []).append(obj.name)
+        else:
+            commands.append(_edit_command(obj, edits))
+    return [shlex.join(["kubectl", "label", "node", *names, *labels]) for labels, names in labelled.items()] + commands
+
+
+def label_words(labels: dict[str, str | None]) -> tuple[str, ...]:
+    return *(f"{key}-" if value is None else f"{key}={value}" for key, value in labels.items()), "--overwrite"
+
+
+def create_command(objects: Sequence[KubeObject]) -> str:
+    import yaml
+
+    documents = [{"apiVersion": KINDS[obj.kind].api_versions[0], **as_document(obj)} for obj in objects]
+    # The quoted marker keeps the shell from expanding anything, and no line of this YAML can equal it.
+    return f"kubectl apply -f - <<'EOF'\n{yaml.safe_dump_all(documents, sort_keys=False, width=2**20)}EOF"
+
+
+def _edit_command(obj: KubeObject, edits: list[Edit]) -> str:
+    if [edit.path for edit in edits] == [("spec", "replicas")] and edits[0].value is not None:
+        return shlex.join(["kubectl", "scale", *addressed(obj.ref), f"--replicas={edits[0].value}"])
+    document = (obj.origin and obj.origin.document()) or as_document(obj)
+    # A merge patch can only replace a whole list, and so would undo whatever else has changed in it.
+    if any(isinstance(step, int) for edit in edits for step in edit.path):
+        patch = ["--type=json", "-p", _compact(list(_json_patch(document, edits)))]
+    else:
+        after = deepcopy(document)
+        for edit in edits:
+            set_field(after, edit.path, edit.value)
+        patch = ["--type=merge", "-p", _compact(_merge_patch(document, after))]
+    if isinstance(obj, Pod) and edited(obj, edits).spec != obj.spec:
+        return _replace_pod(obj, patch)
+    return shlex.join(["kubectl", "patch", *addressed(obj.ref), *patch])
+
+
+def _replace_pod(pod: Pod, patch: list[str]) -> str:
+    """A pod's spec cannot be patched, so the pod is made again."""
+    local = ["kubectl", "patch", "--local", "-f", "-", "-o", "json"]
+    unbind = [[*local, "--type=merge", "-p", _compact({"spec": {"nodeName": None}})]] if pod.spec.node_name else []
+    get, replace = ["kubectl", "get", *addressed(pod.ref), "-o", "json"], ["kubectl", "replace", "--force", "-f", "-"]
+    return " | ".join(map(shlex.join, [get, [*local, *patch], *unbind, replace]))
+
+
+def _merge_patch(before: Any, after: Any) -> Any:
+    if not (isinstance(before, dict) and isinstance(after, dict)):
+        return after
+    changed = {key: _merge_patch(before.get(key), value) for key, value in after.items() if before.get(key) != value}
+    return changed | {key: None for key in before if key not in after}
+
+
+def _json_patch(document: Document, edits: list[Edit]) -> Iterator[Document]:
+    document = deepcopy(document)
+    for edit in edits:
+        depth, parent = 0, document
+        while depth < len(edit.path) - 1 and _holds(parent, edit.path[depth]):
+            parent, depth = parent[edit.path[depth]], depth + 1  # type: ignore[index]
+        step: Any = edit.path[depth]
+        exists = _holds(parent, step)
+        appends = isinstance(step, int) and not exists
+        pointer = "".join(f"/{_escaped(each)}" for each in (*edit.path[:depth], "-" if appends else step))
+        set_field(document, edit.path, edit.value)
+        if edit.value is not None:
+            value = deepcopy(parent[-1 if appends else step])  # type: ignore[index]
+            yield {"op": "replace" if exists else "add", "path": pointer, "value": value}
+        elif exists:
+            yield {"op": "remove", "path": pointer}
+
+
+def _holds(parent: Any, step: str | int) -> bool:
+    return step < len(parent) if isinstance(step, int) else parent.get(step) is not None
+
+
+def _escaped(step: str | int) -> str:
+    return str(step).replace("~", "~0").replace("/", "~1")
+
+
+def _compact(value: Any) -> str:
+    return json.dumps(value, separators=(",", ":"))

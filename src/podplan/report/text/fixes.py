@@ -1,0 +1,83 @@
+"""A finding's best fix with what to change, then the others in a line each."""
+
+import re
+import textwrap
+from collections.abc import Sequence
+
+from podplan.report.model import Fix
+from podplan.report.text.page import Page
+
+_MOST_CHANGED_LINES, _MOST_TRADE_OFFS, _MOST_OTHERS, _MOST_FAILED = 16, 3, 2, 2
+_HUNK = re.compile(r"@@ -(\d+)")
+_DIFF_STYLES = {"+": "green", "-": "red", "@": "dim"}
+
+
+def write_fixes(fixes: Sequence[Fix], page: Page, shown: list[Fix]) -> None:
+    """`shown` collects the fixes on the page, since the links of a chain often share theirs."""
+    hopeful = [fix for fix in fixes if not fix.failed]
+    failed = [fix for fix in fixes if fix.failed and fix not in shown]
+    if hopeful and hopeful[0] in shown:
+        page.line(("Fix: as above.", "dim"), indent=2)
+    elif hopeful:
+        write_fix(hopeful[0], page)
+    others = [fix for fix in hopeful[1:] if fix not in shown]
+    for fix in others[: page.most(_MOST_OTHERS)]:
+        if page.wide:
+            write_fix(fix, page)
+        else:
+            page.paragraph(f"{fix.summary}.", style="dim", bullet=_label(fix, "Or"))
+    for fix in failed[: page.most(_MOST_FAILED)]:
+        page.paragraph(f"{fix.summary}. {fix.trial}", style="dim", bullet="Fails: ")
+    shown += [*hopeful[: None if page.wide else 1], *others, *failed]
+
+
+def _label(fix: Fix, word: str) -> str:
+    return f"{'Last resort' if fix.loses_data else word}, {'verified' if fix.verified else 'not verified'}: "
+
+
+def write_fix(fix: Fix, page: Page) -> None:
+    page.paragraph(f"{_label(fix, 'Fix')}{fix.summary}.", style="bold green" if fix.verified else "bold")
+    lines = _lines(fix.patch) if page.wide else _changed_lines(fix.patch)
+    for line in lines[: page.most(_MOST_CHANGED_LINES)]:
+        page.line((line, _DIFF_STYLES.get(line[:1], "")), indent=4)
+    page.left_out(len(lines), _MOST_CHANGED_LINES, "lines", indent=4)
+    commands = _lines(fix.command)
+    # A here-document ends only at a marker in the first column.
+    indent = 0 if "EOF" in commands else 4
+    for line in commands:
+        page.line((line, "cyan"), indent=indent)
+    for step in fix.by_hand:
+        page.paragraph(step, indent=4, style="cyan")
+    page.paragraph(fix.trial, indent=4, style="dim")
+    for trade_off in fix.trade_offs[: page.most(_MOST_TRADE_OFFS)]:
+        page.paragraph(trade_off, indent=4, style="yellow", bullet="But: ")
+    page.left_out(len(fix.trade_offs), _MOST_TRADE_OFFS, "trade-offs", indent=4)
+
+
+def _lines(text: str | None) -> list[str]:
+    return [line.removesuffix("\r") for line in text.removesuffix("\n").split("\n")] if text else []
+
+
+def _changed_lines(patch: str | None) -> list[str]:
+    """Each run of changed lines, under its file and line, without the indentation that they share."""
+    runs: list[tuple[str, list[str]]] = []
+    lines = _lines(patch)
+    file, number, in_run = "", 0, False
+    for line, following in zip(lines, [*lines[1:], ""], strict=False):
+        if line.startswith("--- ") and following == f"+++ {line[4:]}":
+            file, number = line[4:], 0
+        elif hunk := _HUNK.match(line):
+            number, in_run = max(int(hunk[1]), 1), False
+        elif number and line[:1] in "+-":
+            if not in_run:
+                runs.append((f"@ {file}:{number}", []))
+            runs[-1][1].append(line)
+            number, in_run = number + (line[0] == "-"), True
+        elif number and line[:1] == " ":
+            number, in_run = number + 1, False
+    return [line for place, changed in runs for line in (place, *_dedented(changed))]
+
+
+def _dedented(changed: list[str]) -> list[str]:
+    texts = textwrap.dedent("\n".join(line[1:] for line in changed)).split("\n")
+    return [f"{line[0]} {text}" for line, text in zip(changed, texts, strict=True)]

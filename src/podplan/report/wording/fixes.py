@@ -1,0 +1,56 @@
+"""What a fix is, and what its trial showed."""
+
+from podplan.diagnosis.fixes.model import Fix, Proof, Setback, Stage
+from podplan.report.wording.causes import describe_remedy
+from podplan.report.wording.phrases import counted, listed, named, sentence
+from podplan.report.wording.symptoms import describe_symptom
+
+_UNTRIED = {
+    "not-asked": "Not tried; --fixes verify runs it.",
+    "advice": "podplan cannot rehearse this.",
+    "out-of-work": "Not tried: the work set aside for fixes ran out.",
+    "passes": "Not tried: when the cluster runs on, the symptom does not show even without a fix.",
+}
+
+
+def describe_fix(fix: Fix) -> str:
+    first, *others = dict.fromkeys(map(describe_remedy, fix.remedies))
+    return "; ".join([first, *(each[:1].lower() + each[1:] for each in others)])
+
+
+def describe_trial(fix: Fix) -> str:
+    if fix.proof:
+        return _proof(fix.proof)
+    return describe_trade_off(fix.failure) if fix.failure else _UNTRIED[fix.untried or "advice"]
+
+
+def describe_trade_off(setback: Setback) -> str:
+    if isinstance(setback.what, str):
+        return sentence(f"It cannot be verified: {setback.what}")
+    return sentence(f"{_when(setback.stage)}, {describe_symptom(setback.what)}")
+
+
+def _when(stage: Stage) -> str:
+    where = listed(map(named, stage.where)) if stage.kind == "rollout" else listed(stage.where)
+    return {
+        "change": "While it is rolled out",
+        "scenario": "With it",
+        "elsewhere": f"It only moves the pods: with {where} as the target",
+        "drain": f"If {where} is drained later",
+        "rollout": f"At the next rollout of {where}",
+        "node loss": f"If {where} is lost later",
+        "zone loss": f"If zone {where} is lost later",
+    }[stage.kind]
+
+
+def _proof(proof: Proof) -> str:
+    runs = "every tie and order" if proof.exhaustive else counted(proof.runs, "run")
+    spread = f", {'/'.join(map(str, proof.spread))} by node at worst" if 1 < len(proof.spread) <= 6 else ""
+    parts = [f"Cured in {runs}{spread}"]
+    if proof.elsewhere:
+        parts.append(f"also aimed at {listed(proof.elsewhere)}")
+    if proof.stresses:
+        kinds = [kind for kind in ("drain", "rollout", "zone loss") if kind in proof.stresses]
+        partial = " (of its own nodes in the zone only)" if proof.partial_zone_loss else ""
+        parts.append(f"no new error in a {listed(kinds, joiner='or')}{partial}")
+    return "; ".join(parts) + "."
