@@ -123,6 +123,8 @@ class Release(Versioned):
     stateful_set_ordinals = since("1.27")
     stateful_set_pod_index = since("1.28")
     stateful_set_max_unavailable = between("1.35", "1.35.4")
+    budget_api = Behaviour("policy/v1beta1", {"1.21": "policy/v1"})
+    namespace_name_label = since("1.21")
     unhealthy_pod_eviction_policy = since("1.27")
     drain_continues_after_failure = since("1.23")
     out_of_service_taint = since("1.26")

@@ -18,6 +18,8 @@ class Gap(NamedTuple):
     ready_before: int
     last_event: str
     node: str
+    # Where its last `ready_before` ready pods were.
+    nodes: tuple[str, ...]
     seconds: float | None = None
 
 
@@ -31,6 +33,7 @@ class Availability:
         # The workloads that are meant to have no pods just now: scaled to 0, deleted, or being recreated.
         self.excused: set[str] = set()
         self._highest: dict[str, int] = {}
+        self._lost_on: dict[str, list[str]] = {}
 
     def touch(self, workload: str) -> None:
         if workload not in self.ready:
@@ -54,8 +57,11 @@ class Availability:
                 self.gaps[workload] = gap._replace(seconds=world.elapsed - gap.at)
             return
         self.lowest[workload] = min(ready, self.lowest.get(workload, ready))
+        self._lost_on.setdefault(workload, []).append(pod.node)
         if not ready and not gap and workload not in self.excused:
-            self.gaps[workload] = Gap(world.elapsed, self._highest[workload], world.timeline[-1].event, pod.node)
+            most = self._highest[workload]
+            nodes = tuple(dict.fromkeys(self._lost_on[workload][-most:]))
+            self.gaps[workload] = Gap(world.elapsed, most, world.timeline[-1].event, pod.node, nodes)
 
     def fingerprint(self) -> Hashable:
         return frozenset(self.lowest.items()), frozenset(self.gaps), frozenset(self.excused)

@@ -23,7 +23,7 @@ from podplan.objects.policies import (
 from podplan.objects.quantity import Amounts
 from podplan.objects.selectors import from_label_selector, matches
 from podplan.simulation import quotas
-from podplan.simulation.symptoms import CreationRefusal
+from podplan.simulation.symptoms import CreationRefusal, EvictionIntercepted
 
 if TYPE_CHECKING:
     from podplan.simulation.world import World
@@ -49,29 +49,36 @@ class CreationGate:
                 return CreationRefusal(
                     configuration.ref, webhook.name, service=f"Service/{service.namespace}/{service.name}"
                 )
-        for quota in self._quotas(pod):
-            if key := quotas.unstated(pod, quota):
-                return CreationRefusal(quota.ref, key)
-            cost, used = self._cost(pod), self._usage(quota)
+        for quota in self.quotas_for(pod):
+            if unstated := quotas.unstated(pod, quota):
+                return CreationRefusal(quota.ref, unstated[0])
+            cost, used = self._cost(pod), self.usage(quota)
             for key, hard in quotas.hard_limits(quota).items():
                 if cost.get(key) and used[key] + cost[key] > hard:
                     return CreationRefusal(quota.ref, key, used[key] + cost[key] - hard)
         return None
 
     def pod_counted(self, pod: LivePod, sign: int) -> None:
-        for quota in self._quotas(pod.template) if self._used else ():
+        for quota in self.quotas_for(pod.template) if self._used else ():
             if quota.ref in self._used:
                 self._used[quota.ref].update({key: sign * value for key, value in self._cost(pod.template).items()})
 
     def note_eviction(self, pod: LivePod) -> None:
         for configuration, webhook in webhooks_for(pod.template, "pods/eviction", self._world.state):
             summary = f"The webhook {webhook.name} sees evictions and may refuse them; that is not simulated."
-            self._world.unknowns[Unknown(summary, (configuration.ref,))] = None
+            unknown = Unknown(summary, (configuration.ref,))
+            if unknown not in self._world.unknowns:
+                self._world.unknowns[unknown] = None
+                self._world.symptoms.append(
+                    EvictionIntercepted(
+                        webhook.name, pod.ref, subject=configuration.ref, severity="info", doubtful=True
+                    )
+                )
 
     def forget(self) -> None:
         self._used.clear()
 
-    def _quotas(self, pod: Template) -> list[ResourceQuota]:
+    def quotas_for(self, pod: Template) -> list[ResourceQuota]:
         state = self._world.state
 
         def applying() -> list[ResourceQuota]:
@@ -87,7 +94,7 @@ class CreationGate:
         state = self._world.state
         return state.surroundings.memo(ResourceQuota).once(("cost", pod), lambda: quotas.cost(pod, state.release))
 
-    def _usage(self, quota: ResourceQuota) -> Counter[str]:
+    def usage(self, quota: ResourceQuota) -> Counter[str]:
         """Terminating pods count."""
         if quota.ref not in self._used:
             state = self._world.state
@@ -107,7 +114,9 @@ class CreationGate:
         backends = world.state.catalog.matching(PodQuery.within(namespace, pod_selector(service)))
         if any(pod.ready and not pod.terminating for pod in world.state.pods_in(backends)):
             return False
-        return any(pod.ready for pod in world.start.state.pods_in(backends))
+        owners = (each.owner.ref for each in backends.templates)
+        went_down = any(world.roster.parents.get(owner, owner) in world.availability.gaps for owner in owners)
+        return went_down or any(pod.ready for pod in world.start.state.pods_in(backends))
 
 
 def webhooks_for(pod: Template, resource: str, state: ClusterState) -> list[tuple[WebhookConfiguration, Webhook]]:

@@ -9,6 +9,7 @@ from podplan.cluster.state import ClusterState
 from podplan.cluster.volumes import volume_terms
 from podplan.scheduler.plugins.claims import bound_volumes
 from podplan.scheduler.plugins.node_affinity import pinned_names
+from podplan.simulation.attachments import attached_elsewhere
 from podplan.simulation.controllers.job import JobController
 from podplan.simulation.controllers.stateful_set import StatefulSetController
 from podplan.simulation.placement_quality import Flaw, flaws
@@ -18,6 +19,7 @@ from podplan.simulation.symptoms import (
     Outage,
     PodsPending,
     PodsUncreated,
+    PodsUnstarted,
     Preempted,
     RolloutStuck,
     Severity,
@@ -44,11 +46,11 @@ class Judge:
 
     def symptoms(self) -> list[Symptom]:
         world = self._world
-        found = [*world.symptoms, *(symptom for actor in list(world.actors) for symptom in actor.symptoms())]
+        found = [*world.symptoms, *(symptom for actor in (*world.retired, *world.actors) for symptom in actor.symptoms())]
         for workload in self.workloads():
             pods = _live(world.roster, workload, world.state)
             found += self._shortfalls(workload, pods) + self._losses(workload, pods) + self.flaws(workload)
-        return found + self._preemptions()
+        return found + self._preemptions() + self._unstarted()
 
     def _shortfalls(self, workload: str, pods: list[LivePod]) -> list[Symptom]:
         world, start = self._world, self._world.start
@@ -155,6 +157,19 @@ class Judge:
                 broken = so_far.budgets_broken + (position < preemption.violations)
                 found[workload] = replace(so_far, victims=(*so_far.victims, victim.ref), budgets_broken=broken)
         return list(found.values())
+
+    def _unstarted(self) -> list[Symptom]:
+        world = self._world
+        by_workload: dict[str, list[LivePod]] = {}
+        for pod in filter(None, map(world.state.pods.__getitem__, world.kubelet.kept_waiting)):
+            held = attached_elsewhere(pod, world.state, world.dead, world.clock.now)
+            if held and not (pod.terminating or self._cut):
+                by_workload.setdefault(world.roster.workload_of(pod), []).append(pod)
+        found: list[Symptom] = []
+        for workload, pods in by_workload.items():
+            severity: Severity = "error" if self._whole_cluster or not all(pod.found for pod in pods) else "info"
+            found.append(PodsUnstarted(tuple(pod.id for pod in pods), subject=workload, severity=severity))
+        return found
 
     def _is_on_its_way(self, pod: LivePod) -> bool:
         """At a cut: whether the pod is only waiting for something that has been set going."""

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from podplan.cluster.choices import Chance
 from podplan.cluster.live_pod import LivePod
 from podplan.objects.times import parse_time
+from podplan.simulation.attachments import FORCE_DETACH_AFTER, attached_elsewhere
 from podplan.simulation.clock import Lane
 
 if TYPE_CHECKING:
@@ -20,11 +21,15 @@ if TYPE_CHECKING:
 _EARLY, _LATE = 0.75, 1.5
 _ODDS_EARLY = (0.03, 0.97)
 _ODDS_ON_TIME = (0.96, 0.04)
+# Seconds between looks at a volume that is attached to another node.
+_ATTACH_RETRY = 5.0
 
 
 class Kubelet:
     def __init__(self, world: World) -> None:
         self._world = world
+        # The pods that have had to wait for a volume on another node.
+        self.kept_waiting: dict[int, None] = {}
 
     def resume(self) -> None:
         """A pod that is overdue in Terminating stays, and one that has long been unready stays so."""
@@ -37,7 +42,9 @@ class Kubelet:
             deadline = pod.found and pod.found.metadata.deletion_timestamp
             if deadline and parse_time(deadline) >= start.now:
                 self.stop(pod, None)
-            elif not pod.terminating and not pod.is_broken(start.now):
+            elif not pod.terminating and (
+                not pod.is_broken(start.now) or attached_elsewhere(pod, start.state, start.dead, start.now)
+            ):
                 world.clock.after(world.timing.pod_startup, Lane.KUBELET, self._turn_ready, pod.id)
 
     def start(self, pod: LivePod) -> None:
@@ -102,10 +109,27 @@ class Kubelet:
         pod = world.state.pods[pod_id]
         if pod is None or pod.terminating or pod.ready or pod.node in world.dead:
             return
+        if pod.template.claims and self._waits_for_volume(pod):
+            return
         controller = world.roster.controllers.get(pod.owner)
         if controller is None or not controller.never_ready:
             world.record("Ready", pod.ref, pod.node)
             world.update_pod(pod, replace(pod, ready=True, ready_since=world.clock.now))
+
+    def _waits_for_volume(self, pod: LivePod) -> bool:
+        world = self._world
+        held = attached_elsewhere(pod, world.state, world.dead, world.clock.now)
+        if held is None:
+            return False
+        if pod.id not in self.kept_waiting:
+            self.kept_waiting[pod.id] = None
+            world.record("FailedAttachVolume", pod.ref, pod.node, claim=held.claim, holder=held.holder.node)
+        if held.holder.terminating and held.holder.node in world.dead:
+            wait = held.holder.terminating_since + FORCE_DETACH_AFTER - world.clock.now
+            world.clock.after(wait, Lane.KUBELET, self._turn_ready, pod.id)
+        else:
+            world.clock.poll(_ATTACH_RETRY, Lane.KUBELET, self._turn_ready, pod.id)
+        return True
 
     def _finish(self, pod_id: int) -> None:
         pod = self._world.state.pods[pod_id]

@@ -28,14 +28,15 @@ def cost(pod: Template, release: Release) -> Amounts:
     return {"pods": 1, "count/pods": 1} | pod.demand.real | requested | {f"limits.{k}": v for k, v in limits.items()}
 
 
-def unstated(pod: Template, quota: ResourceQuota) -> str | None:
+def unstated(pod: Template, quota: ResourceQuota) -> list[str]:
     """A quota on cpu or memory refuses a pod unless each container states that resource."""
+    keys = []
     for key in quota.spec.hard if pod.spec.resources is None else ():
         read = container_limits if key.startswith("limits.") else container_requests
         containers = (*pod.spec.containers, *pod.spec.init_containers)
         if resource_of(key) in _COMPUTE and any(resource_of(key) not in read(each) for each in containers):
-            return key
-    return None
+            keys.append(key)
+    return keys
 
 
 def in_scope(pod: Template, quota: ResourceQuota) -> bool:

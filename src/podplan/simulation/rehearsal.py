@@ -11,6 +11,7 @@ from podplan.objects.caveats import Unknown
 from podplan.simulation.actor import Actor
 from podplan.simulation.chance import choices_for
 from podplan.simulation.clock import Lane
+from podplan.simulation.descheduler import attach_descheduler
 from podplan.simulation.expectations import Expectation
 from podplan.simulation.operations.base import Operation
 from podplan.simulation.outcome import Outcome, outcome_of
@@ -56,6 +57,7 @@ class Rehearsal:
             world.actors.append(world.scaling)
             world.scaling.resume()
         world.resume()
+        attach_descheduler(world, [step.operation for step in self.steps])
         agenda = _Agenda(self.steps, world)
         world.actors += [agenda, *(each.watch(world, n) for n, each in enumerate(self.expectations))]
         clock, matters = world.clock, world.timing_matters

@@ -36,6 +36,13 @@ class EvictionFailed(Symptom, frozen=True):
     budgets: tuple[str, ...]
 
 
+class EvictionIntercepted(Symptom, frozen=True):
+    """A webhook of this configuration has the last word on an eviction."""
+
+    webhook: str
+    pod: str
+
+
 class DrainBlocked(Symptom, frozen=True):
     pod: str
     pod_id: int
@@ -43,6 +50,11 @@ class DrainBlocked(Symptom, frozen=True):
     # None if the pod was evicted but never goes.
     budget: str | None
     timed_out: bool = False
+
+    @property
+    def key(self) -> tuple[str, str]:
+        """Several workloads can hold one node."""
+        return f"DrainBlocked {self.workload}", self.subject
 
 
 class RolloutStuck(Symptom, frozen=True):
@@ -71,6 +83,12 @@ class PodsUncreated(Symptom, frozen=True):
     refusal: CreationRefusal | None
     # The pod that a StatefulSet waits for.
     waits_for: int | None
+
+
+class PodsUnstarted(Symptom, frozen=True):
+    """They have a node, but their volume is attached to another."""
+
+    pod_ids: tuple[int, ...]
 
 
 class Outage(Symptom, frozen=True):
@@ -132,6 +150,16 @@ class ScalingLoop(Symptom, frozen=True):
     """A group shrinks and grows again, or a node's drain fails, over and over."""
 
     rounds: int
+
+
+class EvictionLoop(Symptom, frozen=True):
+    """The descheduler evicts the workload's pods, and the cluster returns to the state that made it do so."""
+
+    strategy: str
+    # For one cycle.
+    evictions: int
+    seconds: float
+    nodes: tuple[str, ...]
 
 
 class ExpectationFailed(Symptom, frozen=True):

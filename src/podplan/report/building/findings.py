@@ -6,6 +6,7 @@ from podplan.diagnosis import model as diagnosis
 from podplan.objects.caveats import Unknown
 from podplan.report.model import Finding, Fix, Source
 from podplan.report.wording import placement  # noqa: F401 (registers its sentences)
+from podplan.report.wording import operations  # noqa: F401 (registers its sentences)
 from podplan.report.wording.causes import describe_cause
 from podplan.report.wording.phrases import sentence
 from podplan.report.wording.symptoms import describe_symptom

@@ -20,6 +20,8 @@ DETAILS: dict[str, Callable[[dict[str, Any]], str]] = {
     "EvictionBlocked": lambda facts: f"by {named(facts['by'])}",
     "EvictionFailed": lambda facts: f"covered by {listed(map(named, facts['budgets']))}",
     "EvictionsHalted": lambda facts: f"too much is down, so {counted(facts['nodes'], 'lost node')} keep their pods",
+    "Descheduling": lambda facts: f"by {facts['strategy']}",
+    "FailedAttachVolume": lambda facts: f"claim {facts['claim']} is attached to {facts['holder']}",
     "FailedCreate": lambda facts: f"{named(facts['by'])}: {facts['what']}",
     "Labelled": lambda facts: ",".join(f"{k}-" if v is None else f"{k}={v}" for k, v in facts["labels"].items()),
     "NodeAdded": lambda facts: str(facts["zone"]),

@@ -117,6 +117,25 @@ def _(symptom: s.ScalingLoop) -> str:
 
 
 @describe_symptom.register
+def _(symptom: s.EvictionIntercepted) -> str:
+    return f"the eviction of {named(symptom.pod)} is up to the webhook {symptom.webhook}"
+
+
+@describe_symptom.register
+def _(symptom: s.PodsUnstarted) -> str:
+    count = len(symptom.pod_ids)
+    if symptom.subject.startswith("Pod/"):
+        return f"{named(symptom.subject)} never starts"
+    return f"{counted(count, 'pod')} of {named(symptom.subject)} never {agreeing(count, 'starts', 'start')}"
+
+
+@describe_symptom.register
+def _(symptom: s.EvictionLoop) -> str:
+    pace = f"{counted(symptom.evictions, 'pod')} of {named(symptom.subject)} every {format_duration(symptom.seconds)}"
+    return f"the descheduler evicts {pace}, for ever"
+
+
+@describe_symptom.register
 def _(symptom: s.ExpectationFailed) -> str:
     name, wanted, seen = named(symptom.subject), symptom.wanted, symptom.seen
     return {

@@ -16,6 +16,7 @@ from podplan.objects.workloads import (
     Workload,
     WorkloadSpec,
 )
+from podplan.simulation.attachments import attached_elsewhere
 from podplan.simulation.controllers.base import Controller, WorkloadController
 from podplan.simulation.controllers.blueprint import Blueprint
 from podplan.simulation.controllers.daemon_set import DaemonSetController
@@ -132,7 +133,7 @@ def _long_unready(pods: list[LivePod], state: ClusterState, now: float) -> bool:
     if any(pod.ready for pod in pods):
         return False
     running = [pod for pod in pods if not pod.terminating and pod.node in nodes.row_of and nodes[pod.node].ready]
-    return any(pod.is_broken(now) for pod in running)
+    return any(pod.is_broken(now) and not attached_elsewhere(pod, state, (), now) for pod in running)
 
 
 def _age(workload: Workload) -> str:

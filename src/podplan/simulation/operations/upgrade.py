@@ -68,7 +68,7 @@ class _Upgrading(Actor):
             fresh_name += "er"
         if drivers := world.state.inventory.get(CSINode, name):
             world.change_objects([replace(drivers, metadata=replace(drivers.metadata, name=fresh_name))])
-        world.add_nodes([_fresh_copy(self._taken[name], fresh_name)])
+        world.add_nodes([fresh_copy(self._taken[name], fresh_name)])
         if surges:
             # The provider waits for the node to be healthy, by which time its daemons have been placed.
             world.clock.after(world.timing.pod_startup, Lane.CLIENT, self._drain, slot)
@@ -90,7 +90,7 @@ class _Upgrading(Actor):
             self._boot(slot)
 
 
-def _fresh_copy(node: Node, name: str) -> Node:
+def fresh_copy(node: Node, name: str) -> Node:
     """It has no images yet, and none of the taints that the old node's condition gave it."""
     taints = tuple(taint for taint in node.spec.taints if not taint.key.startswith("node.kubernetes.io/"))
     metadata = replace(node.metadata, name=name, uid="", labels=node.metadata.labels | {labels.HOSTNAME: name})

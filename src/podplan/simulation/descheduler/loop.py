@@ -1,0 +1,128 @@
+"""Runs the descheduler's passes, and notices when they only go round in a circle."""
+
+from collections import Counter
+from collections.abc import Callable, Hashable
+from typing import NamedTuple
+
+from podplan.cluster.live_pod import LivePod
+from podplan.objects.caveats import Assumption, Unknown
+from podplan.objects.policies import ConfigMap
+from podplan.objects.times import format_duration
+from podplan.simulation.actor import Actor
+from podplan.simulation.clock import Lane
+from podplan.simulation.descheduler.duplicates import remove_duplicates
+from podplan.simulation.descheduler.evictor import Evictor
+from podplan.simulation.descheduler.policy import Policy, read_policies
+from podplan.simulation.descheduler.schedule import ASSUMED_INTERVAL, schedule_of
+from podplan.simulation.descheduler.spread import remove_skew
+from podplan.simulation.descheduler.utilisation import empty_idle_nodes, unload_busy_nodes
+from podplan.simulation.symptoms import EvictionLoop, Symptom
+from podplan.simulation.world import World
+
+STRATEGIES: dict[str, Callable[[Evictor], None]] = {
+    "RemoveDuplicates": remove_duplicates,
+    "RemovePodsViolatingTopologySpreadConstraint": remove_skew,
+    "LowNodeUtilization": unload_busy_nodes,
+    "HighNodeUtilization": empty_idle_nodes,
+}
+# A pod may return to its node once by a tie. A state that is met this often is a loop.
+_MOST_VISITS = 4
+_MOST_PASSES = 40
+
+
+class _Pass(NamedTuple):
+    at: float
+    # How the placement before it differed from that at the start.
+    state: Hashable
+    evicted: list[tuple[str, LivePod]]
+
+
+def policies_of(world: World) -> list[Policy]:
+    state = world.state
+    return state.surroundings.memo(ConfigMap).once("descheduler", lambda: read_policies(state.inventory))
+
+
+class Descheduler(Actor):
+    """It starts itself. A pass that could find nothing new is skipped."""
+
+    def __init__(self, world: World) -> None:
+        self._world = world
+        self._schedule = schedule_of(world.state.inventory)
+        self._interval = self._schedule.interval or ASSUMED_INTERVAL
+        self._moved: Counter[tuple[str, str]] = Counter()
+        self._passes: list[_Pass] = []
+        self._loops: list[Symptom] = []
+        if self._schedule.running:
+            world.clock.after(self._interval, Lane.CLIENT, self._run)
+
+    @property
+    def watches_time(self) -> bool:
+        return False
+
+    def pod_changed(self, old: LivePod | None, new: LivePod | None) -> None:
+        for pod, change in ((old, -1), (new, 1)):
+            if pod and not pod.terminating:
+                self._moved[self._world.roster.workload_of(pod), pod.node] += change
+
+    def fingerprint(self) -> Hashable:
+        return tuple(each.state for each in self._passes)
+
+    def symptoms(self) -> list[Symptom]:
+        return self._loops
+
+    def _run(self, _: None) -> None:
+        world = self._world
+        before = frozenset(item for item in self._moved.items() if item[1])
+        evictors = [self._follow(policy) for policy in policies_of(world)]
+        evicted = [each for evictor in evictors for each in evictor.evicted]
+        if evicted:
+            self._passes.append(_Pass(world.clock.now, before, evicted))
+            if self._must_stop():
+                return
+        if evicted or any(evictor.spared_young for evictor in evictors):
+            world.clock.after(self._interval, Lane.CLIENT, self._run)
+        else:
+            world.clock.poll(self._interval, Lane.CLIENT, self._run)
+
+    def _follow(self, policy: Policy) -> Evictor:
+        world = self._world
+        evictor = Evictor(world, policy.limits)
+        for strategy in policy.strategies:
+            by_metrics = bool(strategy.args.metrics_utilization)
+            if strategy.name not in STRATEGIES or by_metrics:
+                what = strategy.name + " with metrics" * by_metrics
+                summary = f"The descheduler's {what} is not modelled, and may evict pods."
+                world.unknowns[Unknown(summary, (policy.config_map.ref,))] = None
+            elif evictor.nodes.sum() > 1:
+                evictor.strategy = strategy
+                STRATEGIES[strategy.name](evictor)
+        if evictor.evicted and self._schedule.interval is None:
+            world.assumptions[Assumption(f"The descheduler runs every {format_duration(self._interval)}.")] = None
+        return evictor
+
+    def _must_stop(self) -> bool:
+        visits = [index for index, each in enumerate(self._passes) if each.state == self._passes[-1].state]
+        if len(visits) >= _MOST_VISITS:
+            self._loops = self._describe(self._passes[visits[-2] :])
+        elif len(self._passes) >= _MOST_PASSES:
+            summary = f"The descheduler still evicts pods after {_MOST_PASSES} passes, and was followed no further."
+            self._world.unknowns[Unknown(summary)] = None
+        return bool(self._loops) or len(self._passes) >= _MOST_PASSES
+
+    def _describe(self, cycle: list[_Pass]) -> list[Symptom]:
+        """The cycle's last pass is its first again."""
+        by_workload: dict[str, list[tuple[str, LivePod]]] = {}
+        for strategy, pod in (each for done in cycle[1:] for each in done.evicted):
+            by_workload.setdefault(self._world.roster.workload_of(pod), []).append((strategy, pod))
+        seconds = round(cycle[-1].at - cycle[0].at, 3)
+        return [
+            EvictionLoop(
+                evicted[0][0],
+                len(evicted),
+                seconds,
+                tuple(dict.fromkeys(pod.node for _, pod in evicted)),
+                subject=workload,
+                severity="warning",
+            )
+            for workload, evicted in by_workload.items()
+        ]
