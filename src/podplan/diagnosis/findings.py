@@ -5,11 +5,13 @@ from functools import cache
 
 from podplan.cluster.state import ClusterState
 from podplan.diagnosis.causes import DETECTORS
+from podplan.diagnosis.causes.placement.latent import RuleIneffective, latent_in_manifests
 from podplan.diagnosis.causes.unexplained import ExpectationNotMet, Unexplained
 from podplan.diagnosis.model import Certainty, Finding, Link
 from podplan.diagnosis.scene import Scene
 from podplan.scheduler.reconstruction import reconstruct
 from podplan.simulation.explorer import Exploration, Sighting
+from podplan.simulation.operations.apply import Apply
 from podplan.simulation.symptoms import SEVERITY_RANK, ExpectationFailed, PiledUp, PreferenceBroken, Skewed, Symptom
 
 # Beyond this many symptoms of one kind, the rest are listed without a search for their causes.
@@ -28,6 +30,11 @@ class Findings:
             links = [Link(kind(symptom, subject=symptom.subject))]
         for link in links:
             self._merge(link, symptom, certainty, replay)
+
+    def add_latent(self, links: list[Link], replay: str) -> None:
+        """Faults that need no symptom. Those that have shown one are reported already."""
+        for link in [each for each in links if (each.cause.id, each.cause.subject) not in self._found]:
+            self._merge(link, RuleIneffective(subject=link.cause.subject, severity="warning"), "certain", replay)
 
     def in_order(self) -> list[Finding]:
         """The gravest chains first, and within a chain the root first."""
@@ -73,14 +80,21 @@ def diagnose(exploration: Exploration) -> list[Finding]:
     for sighting in exploration.sightings:
         by_run.setdefault(sighting.token, []).append(sighting)
     for token, sightings in by_run.items():
-        scene = Scene(exploration.rehearsal, exploration.world(token), _decisions(exploration, token, sightings))
+        scene = scene_of(exploration, token, sightings)
         looked_at: dict[type[Symptom], int] = {}
         for sighting in sightings:
             symptom = sighting.symptom
             looked_at[type(symptom)] = looked_at.get(type(symptom), 0) + 1
             links = detect(symptom, scene) if looked_at[type(symptom)] <= _MOST_DIAGNOSED else []
             findings.add(symptom, links, _certainty(sighting, exploration), token)
+    if any(isinstance(step.operation, Apply) for step in exploration.rehearsal.steps):
+        token = exploration.worst.token
+        findings.add_latent(latent_in_manifests(scene_of(exploration, token, [])), token)
     return findings.in_order()
+
+
+def scene_of(exploration: Exploration, token: str, sightings: list[Sighting]) -> Scene:
+    return Scene(exploration.rehearsal, exploration.world(token), _decisions(exploration, token, sightings))
 
 
 def _decisions(exploration: Exploration, token: str, sightings: list[Sighting]) -> Callable[[int], ClusterState | None]:

@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
-from podplan.diagnosis.causes.placement.misplaced import latent_causes, piled_up, preference_broken, skewed
+from podplan.diagnosis.causes.placement.latent import latent_causes
+from podplan.diagnosis.causes.placement.misplaced import piled_up, preference_broken, skewed
 from podplan.diagnosis.causes.placement.pending import pods_pending, why_pending
 from podplan.diagnosis.model import Link
 from podplan.diagnosis.scene import Scene

@@ -46,11 +46,9 @@ class SetDeletionCost(Remedy, frozen=True):
 
 
 def rollout_skews(skew: Skewed | PiledUp, rule: SpreadRule, owner: Owner, scene: Scene) -> list[Link]:
-    """True if the rule counted pods of another revision, which the rehearsal has since removed."""
-    start = scene.world.start
-    old = (pod for pod in start.roster.pods_of(owner.ref, start.state) if pod.node and not scene.state.pods[pod.id])
-    counted = any(pod.owner != owner.pod.owner and rule.members in pod.template.sets for pod in old)
-    if not (counted and isinstance(owner.written, Deployment)):
+    """True if the rule counts every revision, and one has replaced another."""
+    one_revision = any(clause.key == labels.POD_TEMPLATE_HASH for clause in rule.selector)
+    if one_revision or not isinstance(owner.written, Deployment) or not _has_rolled(owner, scene):
         return []
     path = owner.rule_path(rule)
     remedies: list[Remedy] = []
@@ -67,7 +65,8 @@ def scale_in_skews(skew: Skewed | PiledUp, rule: SpreadRule, owner: Owner, scene
     """True if replicas fell, and no pod has come to the fullest domain since."""
     start, workload = scene.world.start, scene.workload(owner.ref)
     peaks = [(event.facts or {})["was"] for event in scene.world.timeline if _is_scale(event, owner)]
-    before = max([sum(start.census(owner.ref).placement.values()), *peaks])
+    at_start = start.roster.controllers.get(owner.ref)
+    before = max([at_start.replicas if at_start else 0, *peaks])
     if workload is None or skew.severity == "info" or workload.replicas >= before:
         return []
     crowd = {scene.pod(pod_id).ref for pod_id in skew.pod_ids}
@@ -85,3 +84,12 @@ def scale_in_skews(skew: Skewed | PiledUp, rule: SpreadRule, owner: Owner, scene
 
 def _is_scale(event: Event, owner: Owner) -> bool:
     return event.event == "Scaled" and event.subject == owner.ref
+
+
+def _has_rolled(owner: Owner, scene: Scene) -> bool:
+    start = scene.world.start
+    then, now = (roster.controllers.get(owner.ref) for roster in (start.roster, scene.world.roster))
+    if getattr(now, "generation", 0) > getattr(then, "generation", 0):
+        return True
+    gone = (pod for pod in start.roster.pods_of(owner.ref, start.state) if not scene.state.pods[pod.id])
+    return any(pod.node and pod.owner != owner.pod.owner for pod in gone)

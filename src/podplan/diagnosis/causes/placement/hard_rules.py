@@ -8,6 +8,7 @@ from podplan.diagnosis.causes.placement.no_match import uncordon
 from podplan.diagnosis.causes.placement.owner import Owner
 from podplan.diagnosis.causes.placement.spreading import Soften, prefer_term, spread_by, without_term
 from podplan.diagnosis.model import Cause, Link, Remedy
+from podplan.objects.node import Node
 from podplan.objects.origin import FieldPath
 from podplan.scheduler.evidence import Rejection, Repelled, TooSkewed
 from podplan.scheduler.plugins.spread_rules import SpreadRule
@@ -109,7 +110,7 @@ def spread_counts_unusable_domain(blockage: Blockage, nodes: list[str]) -> list[
         closest = blockage.closest(inside)
         refusal = blockage.first(closest, Obstacle.OUT_OF_USE, Obstacle.TAINT, Obstacle.LABELS)
         remedies = [*_policies(owner, rule, path, blockage.obstacles[closest]), *uncordon(blockage, closest)]
-    remedies += blockage.more_nodes
+    remedies += [each for each in blockage.more_nodes if _lifts_the_cap(each, skew)]
     if spread_by(owner, rule.key, hard=False):
         remedies.append(Soften(rule.key, False, edits=owner.setting(path, whenUnsatisfiable="ScheduleAnyway")))
     cause = SpreadCountsUnusableDomain(skew, refusal, domains, rule.min_domains, subject=owner.ref)
@@ -118,6 +119,12 @@ def spread_counts_unusable_domain(blockage: Blockage, nodes: list[str]) -> list[
 
 def lies_in_emptiest_domain(node: str, cause: SpreadCountsUnusableDomain, blockage: Blockage) -> bool:
     return label_of(blockage.scene.state.nodes[node], cause.skew.key) == cause.skew.lowest_domain
+
+
+def _lifts_the_cap(remedy: Remedy, skew: TooSkewed) -> bool:
+    """Nodes elsewhere would be capped like the rest, so each would take one pod or so."""
+    nodes = (each for each in remedy.created if isinstance(each, Node))
+    return skew.lowest_domain is None or any(label_of(node, skew.key) == skew.lowest_domain for node in nodes)
 
 
 def _policies(owner: Owner, rule: SpreadRule, path: FieldPath | None, obstacles: frozenset[Obstacle]) -> list[Remedy]:

@@ -6,7 +6,7 @@ from podplan.diagnosis.causes.placement.drift import rollout_skews, scale_in_ske
 from podplan.diagnosis.causes.placement.idle_selectors import idle_selectors
 from podplan.diagnosis.causes.placement.owner import Owner
 from podplan.diagnosis.causes.placement.soft_rules import broken_preference
-from podplan.diagnosis.causes.placement.topology_labels import TopologyLabelMissing, missing_labels
+from podplan.diagnosis.causes.placement.topology_labels import label_gaps
 from podplan.diagnosis.model import Link
 from podplan.diagnosis.scene import Scene
 from podplan.objects import labels
@@ -18,7 +18,7 @@ _MOST_PODS_FOR_INFO = 5000
 
 
 def piled_up(symptom: PiledUp, scene: Scene) -> list[Link]:
-    owner = _owner(symptom.subject, scene)
+    owner = Owner.of_workload(symptom.subject, scene)
     pod = owner.pod.template
     links = idle_selectors(owner, scene)
     rules = [rule for rule in _rules(owner, scene) if rule.members in pod.sets]
@@ -27,7 +27,7 @@ def piled_up(symptom: PiledUp, scene: Scene) -> list[Link]:
         return links
     unlabelled = [
         link
-        for link, cause in _label_gaps(owner, scene)
+        for link, cause in label_gaps(owner, scene)
         if symptom.node in cause.unlabelled or cause.nodes - len(cause.unlabelled) < 2
     ]
     if unlabelled:
@@ -43,14 +43,14 @@ def piled_up(symptom: PiledUp, scene: Scene) -> list[Link]:
 
 
 def skewed(symptom: Skewed, scene: Scene) -> list[Link]:
-    owner = _owner(symptom.subject, scene)
+    owner = Owner.of_workload(symptom.subject, scene)
     rule = next((r for r in _rules(owner, scene) if (r.key, r.hard) == (symptom.topology_key, symptom.hard)), None)
     if rule is None:
         return []
     ends, nodes = (symptom.counts[0][0], symptom.counts[-1][0]), scene.state.nodes
     unlabelled = [
         link
-        for link, cause in _label_gaps(owner, scene)
+        for link, cause in label_gaps(owner, scene)
         if cause.key in rule.required_keys and any(label_of(nodes[name], rule.key) in ends for name in cause.unlabelled)
     ]
     if links := unlabelled or scale_in_skews(symptom, rule, owner, scene):
@@ -61,31 +61,16 @@ def skewed(symptom: Skewed, scene: Scene) -> list[Link]:
 
 
 def preference_broken(symptom: PreferenceBroken, scene: Scene) -> list[Link]:
-    owner, term = _owner(symptom.subject, scene), symptom.term
+    owner, term = Owner.of_workload(symptom.subject, scene), symptom.term
     if term is None:
         return _decisions(preferences.of_node_affinity(owner), symptom, owner, scene)
     nodes = {scene.pod(pod_id).node for pod_id in symptom.pod_ids}
     unlabelled = [
         link
-        for link, cause in _label_gaps(owner, scene)
+        for link, cause in label_gaps(owner, scene)
         if cause.key == term.topology_key and nodes <= set(cause.unlabelled)
     ]
     return unlabelled or _decisions(preferences.of_term(term, owner), symptom, owner, scene)
-
-
-def latent_causes(workload: str, scene: Scene) -> list[Link]:
-    """Faults in a workload's own rules that are true whether or not they have done harm yet."""
-    if not scene.world.roster.pods_of(workload, scene.state):
-        return []
-    owner = _owner(workload, scene)
-    unlabelled = [link for link, cause in _label_gaps(owner, scene) if cause.rule != "default"]
-    return idle_selectors(owner, scene) + unlabelled
-
-
-def _owner(workload: str, scene: Scene) -> Owner:
-    """By its youngest pod, which has the newest rules."""
-    pods = scene.world.roster.pods_of(workload, scene.state)
-    return Owner.of(max(pods, key=lambda pod: (not pod.terminating, pod.created, pod.id)), scene)
 
 
 def _rules(owner: Owner, scene: Scene) -> list[SpreadRule]:
@@ -93,10 +78,6 @@ def _rules(owner: Owner, scene: Scene) -> list[SpreadRule]:
     pod = owner.pod.template
     rules = scene.world.start.setup.profile_for(pod).spread_rules(pod, scene.state)
     return sorted(rules, key=lambda rule: rule.key != labels.HOSTNAME)
-
-
-def _label_gaps(owner: Owner, scene: Scene) -> list[tuple[Link, TopologyLabelMissing]]:
-    return [(link, link.cause) for link in missing_labels(owner, scene) if isinstance(link.cause, TopologyLabelMissing)]
 
 
 def _decisions(

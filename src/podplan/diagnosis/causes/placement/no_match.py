@@ -46,6 +46,12 @@ class LabelMatchingNodes(Remedy, frozen=True):
     nodes: tuple[str, ...]
 
 
+class ProvideNodes(Remedy, frozen=True):
+    harm: ClassVar[int] = 1
+
+    clause: Clause
+
+
 class Tolerate(Remedy, frozen=True):
     harm: ClassVar[int] = 1
 
@@ -143,12 +149,6 @@ def _selector_remedies(owner: Owner, clause: Clause, near: list[tuple[str, str]]
         is_last = path[0] == "affinity" and len(owner.value_at(path[:-1])) == 1
         remedies.append(DropNodeSelector(clause, edits=owner.edit(path[:3] if is_last else path, None)))
     return remedies or [ProvideNodes(clause)]
-
-
-class ProvideNodes(Remedy, frozen=True):
-    harm: ClassVar[int] = 1
-
-    clause: Clause
 
 
 def _tolerate(blockage: Blockage, node: Node) -> Remedy:

@@ -41,6 +41,12 @@ class Owner:
         manifest = next((obj for obj in applied_objects(scene) if obj.ref == ref and isinstance(obj, Pod)), None)
         return cls(ref, pod, manifest or pod.found, manifest is not None, release)
 
+    @classmethod
+    def of_workload(cls, workload: str, scene: Scene) -> "Owner":
+        """By its youngest pod, which has the newest rules."""
+        pods = scene.world.roster.pods_of(workload, scene.state)
+        return cls.of(max(pods, key=lambda pod: (not pod.terminating, pod.created, pod.id)), scene)
+
     @property
     def spec(self) -> PodSpec:
         if isinstance(self.written, Workload):

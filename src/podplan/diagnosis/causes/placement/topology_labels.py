@@ -46,7 +46,7 @@ class UseTopologyKey(Remedy, frozen=True):
     key: str
 
 
-def missing_labels(owner: Owner, scene: Scene) -> list[Link]:
+def label_gaps(owner: Owner, scene: Scene) -> list[tuple[Link, TopologyLabelMissing]]:
     """One link for each of the pod's rules, the scheduler's defaults too, whose key some usable node lacks."""
     pod, state = owner.pod.template, scene.state
     profile = scene.world.start.setup.profile_for(pod)
@@ -63,19 +63,14 @@ def missing_labels(owner: Owner, scene: Scene) -> list[Link]:
         if unlabelled := [state.nodes.objects[row] for row in rows]:
             names, similar = tuple(node.name for node in unlabelled), _similar_key(key, unlabelled)
             cause = TopologyLabelMissing(key, kind, names, int(usable.sum()), similar, subject=owner.ref)
-            links.append(Link(cause, owner.place(path), _remedies(cause, owner, path, state)))
+            links.append((Link(cause, owner.place(path), _remedies(cause, owner, path, state)), cause))
     return links
 
 
 def label_excludes_nodes(blockage: Blockage, nodes: list[str]) -> list[Link]:
     keys = {each.key for each in blockage.evidence(nodes, MissingTopologyKey)}
-    return [
-        link
-        for link in missing_labels(blockage.owner, blockage.scene)
-        if isinstance(cause := link.cause, TopologyLabelMissing)
-        and cause.key in keys
-        and cause.rule in ("hard", "affinity")
-    ]
+    gaps = label_gaps(blockage.owner, blockage.scene)
+    return [link for link, cause in gaps if cause.key in keys and cause.rule in ("hard", "affinity")]
 
 
 def _similar_key(key: str, nodes: list[Node]) -> str:

@@ -1,20 +1,26 @@
 """Selectors, taints and labels that do not match."""
 
-from podplan.diagnosis.causes.placement import idle_selectors, no_match, topology_labels
+from podplan.diagnosis.causes.placement import idle_selectors, latent, no_match, topology_labels
 from podplan.objects.selectors import format_selector
 from podplan.report.wording.causes import describe_cause, describe_remedy, remedy_costs
 from podplan.report.wording.phrases import agreeing, counted, domain_noun, listed, named
 from podplan.report.wording.placement.refusals import refuses
 from podplan.report.wording.rejections import gist
+from podplan.report.wording.symptoms import describe_symptom
 from podplan.scheduler.evidence import LabelMismatch, NoCompanion
 
 _LABEL_EFFECTS = {
     "hard": "the hard spread constraint of {workload} rules {them} out",
     "soft": "the soft spread constraints of {workload} give {them} no score",
-    "default": "default spreading, by node too, is off there for {workload}: this scheduler needs the label for it",
+    "default": "this scheduler does not spread {workload} by default, not even over nodes",
     "anti-affinity": "the anti-affinity of {workload} does not keep pods apart there",
     "affinity": "the pod affinity of {workload} can never be met there",
 }
+
+
+@describe_symptom.register
+def _(symptom: latent.RuleIneffective) -> str:
+    return f"a placement rule of {named(symptom.subject)} does not work as written"
 
 
 @describe_cause.register

@@ -30,7 +30,9 @@ def _(cause: room.RequestsDoNotFit) -> str:
     which = "the only node left to it" if cause.nodes == 1 else f"the closest of {cause.nodes:,} full nodes"
     text = f"{opening}; {cause.node}, {which}, is {listed(map(short_by, cause.shortfalls))} short."
     if cause.nodes > 1 and cause.free_in_all >= first.needed:
-        text += f" Together they have {quantity(first.resource, cause.free_in_all)} free, but in pieces."
+        text += (
+            f" Together they have {quantity(first.resource, cause.free_in_all)} {first.resource} free, but in pieces."
+        )
     return text
 
 

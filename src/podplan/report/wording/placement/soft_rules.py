@@ -34,11 +34,11 @@ def _(cause: soft_rules.SoftRuleOutscored) -> str:
     ours, theirs = cause.totals
     if ours < theirs:
         return (
-            f"{_goes_against(cause)}, although {cause.expected} should have won, {theirs} to {ours}. "
+            f"{_goes_against(cause)}, although {cause.expected} should have won by {theirs - ours}. "
             "The input does not show why: the cluster was different then, or the scheduler did not look at that node."
         )
     table = ", ".join(f"{plugin} {lead:+}" for plugin, lead in cause.leads)
-    result = f"ties with {cause.expected} at {ours}" if ours == theirs else f"beats {cause.expected} {ours} to {theirs}"
+    result = f"ties with {cause.expected}" if ours == theirs else f"beats {cause.expected} by {ours - theirs}"
     if not cause.leads:
         return f"{_goes_against(cause)}: it {result}, since the rule scores both the same."
     advantage = _ADVANTAGES.get(cause.leads[0][0], "scores better elsewhere")

@@ -64,9 +64,7 @@ def _(remedy: volumes.WaitForFirstConsumer) -> str:
 
 @describe_remedy.register
 def _(remedy: volumes.RestoreOrMigrate) -> str:
-    return (
-        f"Make {listed(remedy.places)} able to take the pod again, or copy the data of {remedy.claim} to another volume"
-    )
+    return f"Make {listed(remedy.places)} able to take the pod again, or copy claim {remedy.claim} to another volume"
 
 
 @remedy_costs.register

@@ -1,0 +1,34 @@
+# podplan apply --nodes 2x4cpu/16Gi -f soft-rule-outscored.yaml
+apiVersion: v1
+kind: Pod
+metadata:
+  name: batch
+spec:
+  nodeName: node-2
+  containers:
+    - name: main
+      image: example.test/batch:1
+      resources:
+        requests: {cpu: 3500m, memory: 4Gi}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: web
+spec:
+  replicas: 6
+  selector:
+    matchLabels: {app: web}
+  template:
+    metadata:
+      labels: {app: web}
+    spec:
+      containers:
+        - name: main
+          image: example.test/web:1
+      topologySpreadConstraints:
+        - maxSkew: 1
+          topologyKey: kubernetes.io/hostname
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels: {app: web}
