@@ -19,12 +19,17 @@ class ContainerPort(Fields):
     protocol: str = "TCP"
 
 
+class RestartRule(Fields):
+    action: str = ""
+
+
 class Container(Fields):
     name: str = ""
     image: str = ""
     resources: ResourceRequirements = field(default_factory=ResourceRequirements)
     ports: tuple[ContainerPort, ...] = ()
     restart_policy: str | None = None
+    restart_policy_rules: tuple[RestartRule, ...] = ()
 
 
 class ClaimSource(Fields):
@@ -77,6 +82,7 @@ class PodSpec(Fields):
     topology_spread_constraints: tuple[SpreadConstraint, ...] = ()
     volumes: tuple[Volume, ...] = ()
     host_network: bool = False
+    host_users: bool = True
     priority: int | None = None
     priority_class_name: str = ""
     preemption_policy: str | None = None

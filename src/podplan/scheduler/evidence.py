@@ -39,6 +39,10 @@ class MissingTopologyKey(Evidence, frozen=True):
     key: str
 
 
+class FeatureMissing(Evidence, frozen=True):
+    feature: str
+
+
 class PortTaken(Evidence, frozen=True):
     protocol: str
     port: int

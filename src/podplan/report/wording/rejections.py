@@ -33,6 +33,8 @@ def gist(rejection: e.Rejection) -> str:
             return f"not {_clause(clause)}" if clause else "node affinity has no terms"
         case e.MissingTopologyKey(key):
             return f"no label {key}"
+        case e.FeatureMissing(feature):
+            return f"its kubelet lacks {feature}"
         case e.PortTaken(port=port):
             return f"host port {port} taken"
         case e.TooSkewed(key):

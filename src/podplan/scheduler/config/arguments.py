@@ -13,6 +13,7 @@ from podplan.scheduler.plugins.balanced_allocation import BalancedAllocation
 from podplan.scheduler.plugins.image_locality import ImageLocality
 from podplan.scheduler.plugins.inter_pod_affinity import InterPodAffinity
 from podplan.scheduler.plugins.node_affinity import NodeAffinity
+from podplan.scheduler.plugins.node_declared_features import NodeDeclaredFeatures
 from podplan.scheduler.plugins.node_ports import NodePorts
 from podplan.scheduler.plugins.node_prefer_avoid_pods import NodePreferAvoidPods
 from podplan.scheduler.plugins.node_resources_fit import NodeResourcesFit
@@ -31,6 +32,7 @@ _WITHOUT_ARGUMENTS = {
     plugin.name: plugin
     for plugin in (
         ImageLocality,
+        NodeDeclaredFeatures,
         NodePorts,
         NodePreferAvoidPods,
         NodeUnschedulable,
@@ -52,7 +54,7 @@ _STRATEGY_PLUGINS = {
 # scheduler. NodeVolumeLimits does the work of the in-tree limits. Resource claims are reported pod by pod.
 INERT = frozenset(
     {"PrioritySort", "SchedulingGates", "DefaultBinder", "DefaultPreemption", "NodeName", "DynamicResources"}
-    | {"EBSLimits", "GCEPDLimits", "AzureDiskLimits", "CinderLimits", "NodeDeclaredFeatures"}
+    | {"EBSLimits", "GCEPDLimits", "AzureDiskLimits", "CinderLimits"}
 )
 
 

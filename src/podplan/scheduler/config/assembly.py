@@ -19,6 +19,7 @@ DEFAULT_FILTERS = (
     "VolumeZone",
     "PodTopologySpread",
     "InterPodAffinity",
+    "NodeDeclaredFeatures",
 )
 _EQUAL_WEIGHTS = {
     "TaintToleration": 1,

@@ -41,7 +41,7 @@ class InterPodAffinity(Filter, Scorer):
         self._ignore_existing_preferences = ignore_existing_preferences
 
     def filter(self, pod: Template, state: ClusterState) -> Mask | None:
-        if not pod.terms and not any([members.terms for members in pod.sets]):
+        if not pod.terms and not any(members.terms for members in pod.sets):
             return None
         return all_of([mask for _, mask in _requirements(pod, state)])
 

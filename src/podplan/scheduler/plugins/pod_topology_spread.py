@@ -129,12 +129,14 @@ def _crowding(rule: SpreadRule, pod: Template, state: ClusterState, rows: Ints) 
     domains = state.nodes.labels.domains(rule.key)
     if rule.key == labels.HOSTNAME:
         own = domains if domains.one_node_each else state.nodes.labels.each_node
-        crowding = own.by_node(rule.counts(own, state), rows) * math.log(len(rows) + 2)
+        crowding = own.by_node(rule.counts(own, state), rows).astype(np.float64)
+        crowding *= math.log(len(rows) + 2)
         crowding += rule.max_skew - 1.0
         return crowding if domains.labelled is None else crowding * domains.labelled.take(rows)
     codes = domains.codes.take(rows)
     weight = math.log(np.count_nonzero(np.bincount(codes)) + 2)
-    by_domain = rule.counts(rule.counted_domains(pod, state), state) * weight
+    by_domain = rule.counts(rule.counted_domains(pod, state), state).astype(np.float64)
+    by_domain *= weight
     by_domain += rule.max_skew - 1.0
     by_domain[0] = 0
     return by_domain.take(codes)
