@@ -166,7 +166,7 @@ def test_a_daemon_set_follows_nodes_and_their_labels():
         *nodes(2, labels={"logs": "on"}),
         *running("DaemonSet", "agent", ["n0", "n1"], pod_spec(nodeSelector={"logs": "on"})),
     ]
-    steps = [{"addNodes": {"spec": "1x2cpu/4Gi"}}, {"label": {"nodes": ["node-1"], "labels": {"logs": "on"}}}]
+    steps = [{"add-nodes": {"spec": "1x2cpu/4Gi"}}, {"label": {"nodes": ["node-1"], "labels": {"logs": "on"}}}]
     result = simulate(objects, *steps, {"label": {"nodes": ["n0"], "labels": {"logs": None}}})
     assert result.outcomes[0].placement[AGENT] == {"n1": 1, "node-1": 1}
 

@@ -46,7 +46,10 @@ class Judge:
 
     def symptoms(self) -> list[Symptom]:
         world = self._world
-        found = [*world.symptoms, *(symptom for actor in (*world.retired, *world.actors) for symptom in actor.symptoms())]
+        found = [
+            *world.symptoms,
+            *(symptom for actor in (*world.retired, *world.actors) for symptom in actor.symptoms()),
+        ]
         for workload in self.workloads():
             pods = _live(world.roster, workload, world.state)
             found += self._shortfalls(workload, pods) + self._losses(workload, pods) + self.flaws(workload)

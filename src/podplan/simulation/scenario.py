@@ -53,7 +53,7 @@ class WrittenStep(_Strict):
     uncordon: Uncordon | None = None
     taint: TaintNodes | None = None
     label: LabelNodes | None = None
-    add_nodes: AddNodes | None = None
+    add_nodes: AddNodes | None = msgspec.field(default=None, name="add-nodes")
     restart_autoscaler: RestartAutoscaler | None = msgspec.field(default=None, name="restart-autoscaler")
     stock_out: StockOut | None = msgspec.field(default=None, name="stock-out")
     late: SettleLate | None = None

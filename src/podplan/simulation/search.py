@@ -109,7 +109,11 @@ def _fingerprint(world: World) -> Hashable:
     # Volumes that a run provisions are not compared, so such a run is like no other.
     volumes = [each.inventory.objects.get("PersistentVolume") for each in (state, world.start.state)]
     storage = None if volumes[0] is volumes[1] else object()
-    marks = (*built_in, world.lifecycle.fingerprint(), *(each.fingerprint() for each in world.actors))
+    marks = (
+        *built_in,
+        world.lifecycle.fingerprint(),
+        *(each.fingerprint() for each in (*world.retired, *world.actors)),
+    )
     return world.clock.now, frozenset(pods.items()), gone, nodes, frozenset(tasks.items()), controllers, marks, storage
 
 

@@ -49,6 +49,8 @@ class World:
         self.clock = Clock(start.now, choices, self.task_likeness)
         self.dead = set(start.dead)
         self.actors: list[Actor] = []
+        # Those that are done, and need hear of nothing more.
+        self.retired: list[Actor] = []
         # The autoscaler and its cloud, if the cluster has node groups. It is one of the actors too.
         self.scaling: Scaling | None = None
         self.timeline: list[Event] = []
@@ -92,6 +94,10 @@ class World:
         """Whether anything could still turn on which pod starts or stops first."""
         busy = self.waiting or self.queue.parked or self.lifecycle.busy
         return bool(busy) or any(actor.watches_time for actor in self.actors)
+
+    def retire(self, actor: Actor) -> None:
+        self.actors = [each for each in self.actors if each is not actor]
+        self.retired.append(actor)
 
     def wake(self, ref: str) -> None:
         if ref not in self._woken:

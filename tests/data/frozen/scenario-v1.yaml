@@ -22,7 +22,7 @@ steps:
     scale: {workload: deployment/web, namespace: shop, replicas: 4}
   - at: 120
     restart: {workload: deployment/web}
-  - addNodes: {spec: 1x4cpu/16Gi}
+  - add-nodes: {spec: 1x4cpu/16Gi}
   - label: {nodes: [node-1], labels: {tier: old, gone: null}}
   - taint: {selector: tier=old, taint: "aging=true:PreferNoSchedule"}
   - cordon: {nodes: [node-2]}

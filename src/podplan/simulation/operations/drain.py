@@ -90,6 +90,7 @@ class Draining(Actor):
         world = self._world
         if not self._nodes or (self._failures and not world.state.release.drain_continues_after_failure):
             self.finished = True
+            world.retire(self)
             if self._then and not self._failures:
                 self._then()
             return
