@@ -10,6 +10,7 @@ from podplan.cluster.state import ClusterState
 from podplan.cluster.template import NAME_FIELD, Template
 from podplan.cluster.volumes import volume_terms
 from podplan.objects import labels
+from podplan.objects.node import Node
 from podplan.objects.storage import CSINode, PersistentVolume
 
 
@@ -26,11 +27,16 @@ def node_likeness(row: int, state: ClusterState) -> Hashable:
     names = {node.name, node.metadata.labels.get(labels.HOSTNAME)}
     if not names.isdisjoint(_named_nodes(state)):
         return node.name
+    return node_body(node, state), frozenset(Counter(map(pod_likeness, state.pods_on(node.name))).items())
+
+
+def node_body(node: Node, state: ClusterState) -> bytes:
+    """All that bears on scheduling but its name and its pods."""
     own_labels = {key: "" if key == labels.HOSTNAME else value for key, value in node.metadata.labels.items()}
     drivers = getattr(state.inventory.get(CSINode, node.name), "spec", None)
     marks = (own_labels, node.metadata.annotations.get(labels.PREFER_AVOID_PODS), node.spec.taints, node.ready)
     body = (marks, node.spec.unschedulable, node.allocatable, node.status.images, drivers)
-    return msgpack.encode(body), frozenset(Counter(map(pod_likeness, state.pods_on(node.name))).items())
+    return msgpack.encode(body)
 
 
 def _named_nodes(state: ClusterState) -> set[str]:

@@ -6,7 +6,7 @@ from podplan.objects.errors import InputError
 from podplan.report.model import Result
 
 
-def render(result: Result, output: str, *, colour: bool = False, width: int = 120) -> bytes:
+def render(result: Result, output: str, *, colour: bool = False, width: int = 120, strict: bool = False) -> bytes:
     match output:
         case "json":
             return msgspec.json.format(result.to_json(), indent=2) + b"\n"
@@ -19,6 +19,14 @@ def render(result: Result, output: str, *, colour: bool = False, width: int = 12
             from podplan.report.html import render_html
 
             return render_html(result).encode(errors="replace")
+        case "sarif":
+            from podplan.report.sarif import render_sarif
+
+            return render_sarif(result)
+        case "junit":
+            from podplan.report.junit import render_junit
+
+            return render_junit(result, strict=strict)
         case "text" | "wide":
             from podplan.report.text import render_text
             from podplan.report.text.page import Page

@@ -1,7 +1,8 @@
 """For the terminal: the answer first, then the evidence, then the fix."""
 
-from podplan.report.model import Explanation, Result, Simulation
+from podplan.report.model import Check, Explanation, Result, Simulation
 from podplan.report.text.caveats import write_caveats
+from podplan.report.text.check import write_check_advice, write_check_answer
 from podplan.report.text.explanation import write_explanation
 from podplan.report.text.findings import write_findings
 from podplan.report.text.page import Page
@@ -18,10 +19,15 @@ def render_answer(result: Result, page: Page) -> str:
         write_explanation(result, page)
     elif isinstance(result, Simulation):
         write_simulation(result, page)
+    elif isinstance(result, Check):
+        write_check_answer(result, page)
     return page.take()
 
 
 def render_advice(result: Result, page: Page) -> str:
-    write_findings(result.findings, page)
+    if isinstance(result, Check):
+        write_check_advice(result, page)
+    else:
+        write_findings(result.findings, page)
     write_caveats(result, page)
     return page.take()

@@ -5,10 +5,18 @@ from podplan.report.model import Result
 from podplan.report.text.page import Page
 from podplan.report.wording.phrases import listed, named
 
-_MOST_UNKNOWNS, _MOST_ASSUMPTIONS = 6, 5
+_MOST_IGNORED, _MOST_UNKNOWNS, _MOST_ASSUMPTIONS = 2, 6, 5
 
 
 def write_caveats(result: Result, page: Page) -> None:
+    if result.ignored:
+        page.heading(f"Ignored ({len(result.ignored):,})")
+        reasons: dict[tuple[str, str], list[str]] = {}
+        for each in result.ignored:
+            reasons.setdefault((each.cause, each.reason), []).append(named(each.subject))
+        for (cause, reason), names in list(reasons.items())[: page.most(_MOST_IGNORED)]:
+            page.paragraph(f"{cause} for {listed(names, len(names) if page.wide else 2)}: {reason}", style="dim")
+        page.left_out(len(reasons), _MOST_IGNORED, "reasons")
     if result.unknowns:
         page.heading("Unknown")
         for unknown in result.unknowns[: page.most(_MOST_UNKNOWNS)]:

@@ -63,6 +63,16 @@ class Page:
         if not self.wide and total > count:
             self.line((f"... and {total - count:,} more {noun}; -o wide shows all", "dim"), indent=indent)
 
+    @property
+    def length(self) -> int:
+        return len(self._lines)
+
+    def cut(self, length: int) -> None:
+        """Drops the lines beyond this many, and says so."""
+        if not self.wide and len(self._lines) > length:
+            del self._lines[length - 1 :]
+            self.line(("... -o wide shows the rest", "dim"), indent=4)
+
     def take(self) -> str:
         text = "".join(f"{line}\n" for line in self._lines)
         self._lines.clear()

@@ -5,6 +5,7 @@ from podplan.report.wording.causes import describe_remedy
 from podplan.report.wording.phrases import counted, listed, named, sentence
 from podplan.report.wording.symptoms import describe_symptom
 
+_MOST_NAMED = 4
 _UNTRIED = {
     "not-asked": "Not tried; --fixes verify runs it.",
     "advice": "podplan cannot rehearse this.",
@@ -15,6 +16,8 @@ _UNTRIED = {
 
 def describe_fix(fix: Fix) -> str:
     first, *others = dict.fromkeys(map(describe_remedy, fix.remedies))
+    if len(others) > _MOST_NAMED:
+        others[_MOST_NAMED - 1 :] = [f"and {len(others) - _MOST_NAMED + 1} more changes"]
     return "; ".join([first, *(each[:1].lower() + each[1:] for each in others)])
 
 

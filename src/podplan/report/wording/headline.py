@@ -24,6 +24,12 @@ def headline(
         each for each in exploration.sightings if each.symptom.severity != "info" and each.symptom.key in reported
     ]
     answer = _problem(problems, exploration) if problems else _all_well(exploration)
+    if not problems and any(each.symptom.severity != "info" for each in exploration.sightings):
+        answer = "nothing goes wrong but what is ignored"
+    return in_light_of(unknowns, verdict, answer)
+
+
+def in_light_of(unknowns: Sequence[Unknown], verdict: Verdict, answer: str) -> str:
     if verdict != "unknown":
         return sentence(answer)
     gap = unknowns[0].summary.rstrip(".") if unknowns else "This rests on something that is missing"

@@ -1,0 +1,90 @@
+"""Whose problem a symptom is, how large, and whether it is worth a user's time."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from podplan.diagnosis.checking.running import Tried
+from podplan.diagnosis.checking.trials import LOSSES
+from podplan.simulation import symptoms as s
+from podplan.simulation.explorer import Sighting
+from podplan.simulation.start import Start
+
+
+class Showing(NamedTuple):
+    """A symptom in one trial."""
+
+    tried: Tried
+    sighting: Sighting
+    workloads: tuple[str, ...]
+
+    @property
+    def symptom(self) -> s.Symptom:
+        return self.sighting.symptom
+
+    @property
+    def in_every_run(self) -> bool:
+        return self.sighting.runs == self.tried.seen.runs and not self.symptom.doubtful
+
+
+def showings(trials: Iterable[Tried]) -> list[Showing]:
+    """What the cluster as it stands or the apply shows, which come first, is not told again for each trial."""
+    found = []
+    standing: dict[tuple[str, str], s.Symptom] = {}
+    for tried in trials:
+        for sighting in tried.seen.sightings:
+            symptom = sighting.symptom
+            showing = Showing(tried, sighting, _workloads(symptom, tried.base.start))
+            if tried.trial.kind in ("now", "apply"):
+                found.append(showing)
+                if showing.in_every_run:
+                    standing.setdefault(symptom.key, symptom)
+            elif not _is_expected(symptom, tried) and not _repeats(symptom, standing.get(symptom.key)):
+                found.append(showing)
+    return found
+
+
+def size_of(symptom: s.Symptom) -> int:
+    """Comparable between two symptoms of one type."""
+    match symptom:
+        case s.PodsPending() | s.PiledUp() | s.PreferenceBroken():
+            return len(symptom.pod_ids)
+        case s.PodsUncreated():
+            return symptom.count
+        case s.Skewed():
+            return symptom.counts[0][1] - symptom.counts[-1][1]
+        case s.Outage():
+            return symptom.seconds is None
+    return 0
+
+
+def _workloads(symptom: s.Symptom, start: Start) -> tuple[str, ...]:
+    match symptom:
+        case s.DrainBlocked():
+            return (symptom.workload,)
+        case s.DrainRefused():
+            refs = {ref for _, ref in symptom.needs}
+        case s.EvictionFailed():
+            refs = {symptom.pod}
+        case _:
+            return (symptom.subject,)
+    pods = start.state.pods_on(symptom.subject.partition("/")[2])
+    return tuple(dict.fromkeys(start.roster.workload_of(pod) for pod in pods if pod.ref in refs)) or tuple(sorted(refs))
+
+
+def _repeats(symptom: s.Symptom, standing: s.Symptom | None) -> bool:
+    if standing is None or isinstance(symptom, s.Outage):
+        return False
+    no_graver = s.SEVERITY_RANK[symptom.severity] <= s.SEVERITY_RANK[standing.severity]
+    return no_graver and size_of(symptom) <= size_of(standing)
+
+
+def _is_expected(symptom: s.Symptom, tried: Tried) -> bool:
+    """What follows from the trial itself, and what nobody would change a manifest for."""
+    kind = tried.trial.kind
+    if kind == "forced-drain":
+        return isinstance(symptom, s.LostForGood) and symptom.subject.startswith("Pod/")
+    if kind not in LOSSES:
+        return False
+    # A DaemonSet's pod belongs to its node, and an even spread can wait until the outage is over.
+    uneven = isinstance(symptom, s.Skewed | s.PreferenceBroken | s.PiledUp) and symptom.severity == "warning"
+    return uneven or (symptom.subject.startswith("DaemonSet/") and symptom.severity == "warning")

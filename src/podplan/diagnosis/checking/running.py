@@ -1,0 +1,106 @@
+"""Runs trials, each as often as the size of the whole job allows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from podplan.diagnosis.checking.trials import OF_A_WORKLOAD, Trial
+from podplan.objects.caveats import Assumption, Unknown
+from podplan.scheduler.blind_spots import Kinds
+from podplan.simulation.explorer import Effort, Exploration, Progress, Sighting, explore
+from podplan.simulation.parallel import fan_out
+from podplan.simulation.rehearsal import Rehearsal
+from podplan.simulation.start import Start
+
+_MOST_RUNS, _MOST_STATES = 20, 40
+# The work that all trials' runs may take, and their searches again: a few seconds each.
+_WORK = 50_000
+_WORK_OF_A_RUN, _WORK_OF_A_POD = 20, 8
+# Below this much work, starting processes costs more than it saves.
+_WORTH_SHARING = 10_000
+
+
+class Base(NamedTuple):
+    """A cluster that trials start from."""
+
+    start: Start
+    # The run of the apply that left it so.
+    token: str = ""
+
+
+class Case(NamedTuple):
+    base: Base
+    trial: Trial
+
+
+@dataclass
+class Seen:
+    """What a trial's runs showed, small enough to send between processes."""
+
+    sightings: list[Sighting]
+    runs: int
+    work: int
+    kinds_read: Kinds
+    unknowns: list[Unknown]
+    assumptions: list[Assumption]
+
+    @classmethod
+    def of(cls, exploration: Exploration) -> "Seen":
+        return cls(
+            [each for each in exploration.sightings if each.symptom.severity != "info"],
+            exploration.runs,
+            exploration.worst.work,
+            exploration.kinds_read,
+            list(exploration.unknowns),
+            list(exploration.assumptions),
+        )
+
+
+@dataclass(eq=False)
+class Tried:
+    base: Base
+    trial: Trial
+    seen: Seen
+
+    @property
+    def rehearsal(self) -> Rehearsal:
+        return self.trial.rehearsal(self.base.start)
+
+    def replay(self, token: str) -> str:
+        """Names the trial, its run, and the run of the apply before it."""
+        return f"{self.trial.name}:{token}" + (f"@{self.base.token}" if self.base.token else "")
+
+
+def effort_for(cases: Sequence[Case], asked: Effort) -> Effort:
+    """For each trial. It depends on the input alone, never on the machine."""
+    affordable = _WORK // max(1, sum(map(_work_of, cases)))
+    runs = asked.runs or max(1, min(_MOST_RUNS, affordable))
+    search = asked.search if asked.search is not None else min(_MOST_STATES, affordable)
+    return replace(asked, runs=runs, search=search)
+
+
+def run_cases(cases: Sequence[Case], effort: Effort, progress: Progress | None, doing: str) -> list[Tried]:
+    work = sum(map(_work_of, cases)) * ((effort.runs or 1) + (effort.search or 0))
+    workers = 1 if isinstance(effort.workers, int) and work < _WORTH_SHARING else effort.workers
+    shared = (cases, replace(effort, workers=1))
+    tried = []
+    for case, seen in zip(cases, fan_out(_run, shared, range(len(cases)), workers), strict=True):
+        tried.append(Tried(case.base, case.trial, seen))
+        if progress:
+            progress(doing, len(tried), len(cases))
+    return tried
+
+
+def _run(shared: tuple[Sequence[Case], Effort], index: int) -> Seen:
+    cases, effort = shared
+    base, trial = cases[index]
+    return Seen.of(explore(trial.rehearsal(base.start), effort))
+
+
+def _work_of(case: Case) -> int:
+    start, trial = case.base.start, case.trial
+    if trial.kind in OF_A_WORKLOAD:
+        pods = 2 * max(start.census(trial.target).ready, getattr(trial.operations[0], "replicas", 0))
+    else:
+        pods = sum(len(start.state.pods_on(node)) for node in trial.nodes(start))
+    return _WORK_OF_A_RUN + _WORK_OF_A_POD * pods + len(start.state.pods) // 500

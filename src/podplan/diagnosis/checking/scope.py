@@ -1,0 +1,49 @@
+"""The part of the cluster that a report is about."""
+
+from dataclasses import dataclass
+
+from podplan.diagnosis.checking.comparing import with_roots
+from podplan.diagnosis.checking.gathering import Gathered
+from podplan.diagnosis.model import Finding
+from podplan.objects.caveats import Unknown
+from podplan.objects.meta import split_ref
+from podplan.objects.selectors import Selector, matches
+from podplan.simulation.controllers.base import WorkloadController
+from podplan.simulation.start import Start
+
+
+@dataclass
+class Scope:
+    start: Start
+    # Empty for all.
+    namespaces: frozenset[str]
+    selector: Selector
+
+    def holds(self, ref: str) -> bool:
+        if self.namespaces and split_ref(ref)[1] not in self.namespaces:
+            return False
+        if not self.selector:
+            return True
+        labels = [pod.template.labels for pod in self.start.roster.pods_of(ref, self.start.state)]
+        controller = self.start.roster.controllers.get(ref)
+        if isinstance(controller, WorkloadController):
+            labels.append(controller.workload.spec.template.metadata.labels)
+        return any(matches(self.selector, each) for each in labels)
+
+    def findings(self, gathered: Gathered) -> list[Finding]:
+        """Those about its workloads, with their roots wherever those lie."""
+        kept = with_roots(
+            finding
+            for finding in gathered.findings
+            if any(map(self.holds, (finding.cause.subject, *gathered.workloads(finding))))
+        )
+        return [finding for finding in gathered.findings if finding in kept]
+
+    def unknowns(self, unknowns: list[Unknown]) -> list[Unknown]:
+        """Without those that are about other workloads alone."""
+        workloads = set(self.start.roster.workloads())
+        return [
+            unknown
+            for unknown in unknowns
+            if not unknown.subjects or any(each not in workloads or self.holds(each) for each in unknown.subjects)
+        ]

@@ -1,0 +1,69 @@
+"""How each workload fares in each kind of trial."""
+
+from collections.abc import Iterable, Sequence
+from typing import Literal
+
+from podplan.diagnosis.checking.relevance import Showing
+from podplan.diagnosis.checking.running import Tried
+from podplan.diagnosis.checking.trials import OF_A_WORKLOAD
+from podplan.simulation import symptoms as s
+
+Fate = Literal["ok", "unknown", "unready", "uneven", "preempted", "short", "lost", "down", "stuck"]
+
+# The gravest first.
+_FATES: dict[type[s.Symptom], Fate] = {
+    s.DrainRefused: "stuck",
+    s.EvictionFailed: "stuck",
+    s.DrainBlocked: "stuck",
+    s.RolloutStuck: "stuck",
+    s.Outage: "down",
+    s.LostForGood: "lost",
+    s.PodsPending: "short",
+    s.PodsUncreated: "short",
+    s.Preempted: "preempted",
+    s.PiledUp: "uneven",
+    s.Skewed: "uneven",
+    s.PreferenceBroken: "uneven",
+}
+_ORDER = list(_FATES)
+
+
+def fates(trials: Sequence[Tried], showings: Iterable[Showing], doubted: set[str]) -> dict[str, dict[str, Fate]]:
+    """By workload, then by kind of trial. `doubted` names the workloads, and "" for all, that some unknown is about."""
+    table: dict[str, dict[str, Fate]] = {}
+    for tried in trials:
+        inventory, column = tried.base.start.facts.inventory, _column(tried)
+        blind = "" in doubted or not all(map(inventory.knows, tried.seen.kinds_read))
+        for workload in _concerned(tried):
+            row = table.setdefault(workload, {})
+            if column == "now" and not tried.base.start.census(workload).ready:
+                row[column] = "unready"
+            elif row.get(column) != "unknown":
+                row[column] = "unknown" if blind or workload in doubted else "ok"
+    troubles = [each for each in showings if type(each.symptom) in _FATES]
+    for showing in sorted(troubles, key=_gravity):
+        for workload in showing.workloads:
+            table.setdefault(workload, {})[_column(showing.tried)] = _FATES[type(showing.symptom)]
+    return table
+
+
+def _column(tried: Tried) -> str:
+    return tried.trial.kind.removeprefix("forced-")
+
+
+def _gravity(showing: Showing) -> tuple[int, int]:
+    return s.SEVERITY_RANK[showing.symptom.severity], -_ORDER.index(type(showing.symptom))
+
+
+def _concerned(tried: Tried) -> list[str]:
+    start, trial = tried.base.start, tried.trial
+    if trial.kind in OF_A_WORKLOAD:
+        return [trial.target]
+    if trial.kind == "apply":
+        return []
+    if trial.kind == "now":
+        pods = [pod for pod in start.state.all_pods() if not pod.is_mirror]
+    else:
+        pods = [pod for node in trial.nodes(start) for pod in start.state.pods_on(node)]
+        pods = [pod for pod in pods if pod.ready and not pod.is_daemon and not pod.is_mirror]
+    return list(dict.fromkeys(start.roster.workload_of(pod) for pod in pods if not pod.terminating))

@@ -1,0 +1,145 @@
+"""What `check` puts a cluster through."""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from msgspec.structs import replace
+
+from podplan.diagnosis.checking.folding import like_nodes
+from podplan.objects.meta import make_ref
+from podplan.objects.node import Node
+from podplan.objects.workloads import DaemonSet, Deployment, HorizontalPodAutoscaler, StatefulSet, Workload
+from podplan.scheduler.blind_spots import Kinds
+from podplan.simulation.controllers.base import WorkloadController
+from podplan.simulation.operations.base import Operation
+from podplan.simulation.operations.drain import AS_PROVIDERS_DO
+from podplan.simulation.operations.nodes import Fail
+from podplan.simulation.operations.workloads import Restart, Scale
+from podplan.simulation.rehearsal import Rehearsal, Step
+from podplan.simulation.start import Start
+
+TrialKind = Literal["now", "apply", "drain", "forced-drain", "rollout", "scale-in", "node-loss", "zone-loss"]
+LOSSES = ("node-loss", "zone-loss")
+OF_A_WORKLOAD = ("rollout", "scale-in")
+
+_ROLLED = (Deployment, StatefulSet, DaemonSet)
+_CONTROL_PLANE = ("node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master")
+# How far above its minimum a workload is taken, so that there is something to scale in.
+_MOST_SCALED_OUT = 30
+
+
+class Trial(NamedTuple):
+    kind: TrialKind
+    # A node, a zone or a workload.
+    target: str = ""
+    operations: tuple[Operation, ...] = ()
+    # The other nodes for which this trial stands.
+    alike: tuple[str, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return self.names[0]
+
+    @property
+    def names(self) -> list[str]:
+        return [f"{self.kind}:{target}" if target else self.kind for target in (self.target, *self.alike)]
+
+    def rehearsal(self, start: Start) -> Rehearsal:
+        return Rehearsal(start, tuple(map(Step, self.operations)))
+
+    def nodes(self, start: Start) -> list[str]:
+        """Those that it takes away."""
+        if self.kind == "zone-loss":
+            return [node.name for node in start.state.nodes.objects if node.zone == self.target]
+        return [] if self.kind in OF_A_WORKLOAD else [self.target]
+
+
+def trials_for(start: Start) -> list[Trial]:
+    """What is planned comes before what is suffered, and findings of equal weight are ranked in this order."""
+    classes = like_nodes(start)
+    return [
+        *_drains(start, classes),
+        *_rollouts(start),
+        *_scale_ins(start),
+        *_node_losses(start, classes),
+        *_zone_losses(start),
+    ]
+
+
+def kinds_needed(start: Start) -> Kinds:
+    """Without these, some trials are not even thought of."""
+    present = {workload.partition("/")[0] for workload in start.roster.workloads()}
+    kinds: Kinds = {kind for kind in _ROLLED if kind.__name__ in present}
+    return kinds | {HorizontalPodAutoscaler} if kinds - {DaemonSet} else kinds
+
+
+def working_nodes(start: Start) -> list[Node]:
+    """The nodes that are up and meant for workloads."""
+    return [
+        node
+        for node in start.state.nodes.objects
+        if node.ready
+        and not any(each.key in _CONTROL_PLANE and each.effect == "NoSchedule" for each in node.spec.taints)
+    ]
+
+
+def _only_node(start: Start) -> list[str]:
+    """Nobody needs to be told what happens without it."""
+    working = working_nodes(start) or start.state.nodes.objects
+    return [working[0].name] if len(working) == 1 else []
+
+
+def _drains(start: Start, classes: list[list[str]]) -> Iterator[Trial]:
+    spared = [] if start.facts.autoscaler else _only_node(start)
+    for node, *alike in classes:
+        if node not in spared:
+            drain = replace(AS_PROVIDERS_DO, nodes=(node,))
+            yield Trial("drain", node, (drain,), tuple(alike))
+            # A refusal would hide what the drain does to the node's other pods.
+            if any(not pod.owner and not pod.is_mirror for pod in start.state.pods_on(node)):
+                yield Trial("forced-drain", node, (replace(drain, force=True),), tuple(alike))
+
+
+def _node_losses(start: Start, classes: list[list[str]]) -> Iterator[Trial]:
+    spared = {*_only_node(start), *start.dead}
+    for node, *alike in classes:
+        if node not in spared:
+            yield Trial("node-loss", node, (Fail(nodes=(node,)),), tuple(alike))
+
+
+def _zone_losses(start: Start) -> Iterator[Trial]:
+    zones = {node.zone for node in working_nodes(start)}
+    for zone in sorted(zones - {""}) if len(zones) > 1 else ():
+        yield Trial("zone-loss", zone, (Fail(zone=zone),))
+
+
+def _running(start: Start) -> dict[str, Workload]:
+    """A workload that has no ready pod would only show again that it has none."""
+    return {
+        ref: controller.workload
+        for ref, controller in start.roster.controllers.items()
+        if isinstance(controller, WorkloadController) and ref not in start.roster.parents and start.census(ref).ready
+    }
+
+
+def _rollouts(start: Start) -> Iterator[Trial]:
+    for ref, workload in _running(start).items():
+        spec = workload.spec
+        if isinstance(workload, _ROLLED) and not spec.paused and spec.update_strategy.type != "OnDelete":
+            yield Trial("rollout", ref, (Restart(workload=ref),))
+
+
+def _scale_ins(start: Start) -> Iterator[Trial]:
+    running = _running(start)
+    for autoscaler in start.state.inventory.all(HorizontalPodAutoscaler):
+        spec = autoscaler.spec
+        ref = make_ref(spec.scale_target_ref.kind, autoscaler.namespace, spec.scale_target_ref.name)
+        workload = running.pop(ref, None)
+        if workload is None or not workload.scalable:
+            continue
+        scale_in = Scale(workload=ref, replicas=spec.min_replicas)
+        if workload.replicas > spec.min_replicas:
+            yield Trial("scale-in", ref, (scale_in,))
+        elif spec.max_replicas > spec.min_replicas > 1:
+            peak = min(spec.max_replicas, spec.min_replicas + _MOST_SCALED_OUT)
+            yield Trial("scale-in", ref, (Scale(workload=ref, replicas=peak), scale_in))

@@ -1,0 +1,88 @@
+"""A check's result."""
+
+import shlex
+from collections import Counter
+from collections.abc import Sequence
+
+from msgspec.structs import asdict
+
+from podplan.diagnosis import model as diagnosis
+from podplan.diagnosis.checking.relevance import Showing
+from podplan.diagnosis.checking.scope import Scope
+from podplan.diagnosis.checking.survey import Survey
+from podplan.diagnosis.checking.survival import fates
+from podplan.diagnosis.ignoring import Waiver
+from podplan.diagnosis.verdict import verdict_of
+from podplan.objects.caveats import Assumption, Unknown
+from podplan.report.building.findings import reported_findings
+from podplan.report.building.ignored import reported_ignored
+from podplan.report.model import Check, CheckFinding, Finding, Survival, Trials
+from podplan.report.wording.check import check_headline
+
+
+def check_result(
+    survey: Survey,
+    scope: Scope,
+    findings: Sequence[diagnosis.Finding],
+    ignored: dict[diagnosis.Finding, Waiver],
+    assumptions: list[Assumption],
+    unknowns: list[Unknown],
+    command: Sequence[str],
+) -> Check:
+    verdict = verdict_of(findings, unknowns)
+    return Check(
+        kubernetes_version=str(scope.start.facts.release.version),
+        summary=check_headline(survey, findings, len(ignored), unknowns, verdict),
+        verdict=verdict,
+        trials=_trials(survey),
+        workloads=_workloads(survey, scope, findings, unknowns),
+        out_of_scope=len(survey.gathered.findings) - len(findings) - len(ignored),
+        findings=check_findings(survey, findings, command),
+        ignored=reported_ignored(ignored),
+        assumptions=assumptions,
+        unknowns=unknowns,
+    )
+
+
+def check_findings(survey: Survey, findings: Sequence[diagnosis.Finding], command: Sequence[str]) -> list[CheckFinding]:
+    pairs = zip(findings, reported_findings(findings), strict=True)
+    return [_with_trials(reported, survey.gathered.showings[finding], command) for finding, reported in pairs]
+
+
+def _with_trials(finding: Finding, showings: list[Showing], command: Sequence[str]) -> CheckFinding:
+    return CheckFinding(
+        **asdict(finding),
+        trials=list(dict.fromkeys(name for each in showings for name in each.tried.trial.names)),
+        replay_command=shlex.join([*command, "--replay", finding.replay]) if finding.replay else None,
+    )
+
+
+def _trials(survey: Survey) -> Trials:
+    """Counted once, however many placements they start from."""
+    trials = [each.trial for each in survey.tried[1:] if each.base is survey.bases[0]]
+    counts = Counter(trial.kind for trial in trials for _ in trial.names)
+    return Trials(
+        counts={str(kind): count for kind, count in counts.items()},
+        folded=sum(len(trial.alike) for trial in trials),
+        skipped=sum(len(trial.names) for trial in survey.skipped),
+        placements=len(survey.bases),
+        runs=survey.effort.runs or 1,
+        search=survey.effort.search or 0,
+    )
+
+
+def _workloads(
+    survey: Survey, scope: Scope, findings: Sequence[diagnosis.Finding], unknowns: list[Unknown]
+) -> list[Survival]:
+    """Those with findings first, in the order of the findings."""
+    doubted = {subject for unknown in unknowns for subject in unknown.subjects or ("",)}
+    table = fates(survey.tried, survey.showings, doubted)
+    troubled = [name for finding in findings for name in survey.gathered.workloads(finding)]
+    others = [name for name in sorted(table) if survey.touched is None or name in survey.touched]
+    rows = []
+    for name in dict.fromkeys([*troubled, *others]):
+        if name in table and scope.holds(name):
+            census = scope.start.census(name)
+            pods = sum(census.placement.values()) + census.pending
+            rows.append(Survival(workload=name, pods=pods, ready=census.ready, trials={**table[name]}))
+    return rows

@@ -1,0 +1,96 @@
+"""The verdict, what was tried, a short ranked list, and what each workload survives."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from podplan.objects.meta import split_ref
+from podplan.report.model import Check, CheckFinding, Finding, Fix, Trials
+from podplan.report.text.fixes import write_fixes
+from podplan.report.text.page import VERDICT_STYLES, Page
+from podplan.report.text.survival import write_survival
+from podplan.report.wording.check import TRIAL_NOUNS, describe_trials
+from podplan.report.wording.phrases import counted, listed, named
+
+# With the table and the caveats, this keeps the whole within two screens.
+_MOST_LINES, _MOST_LINES_EACH, _MOST_NAMED = 36, 16, 5
+_STYLES = {"error": "bold red", "warning": "bold yellow", "info": "bold"}
+_INDENT = 2
+
+
+def write_check_answer(result: Check, page: Page) -> None:
+    page.line((result.verdict.upper(), VERDICT_STYLES[result.verdict]), "  ", (result.summary, "bold"))
+    if tried := trials_tried(result.trials):
+        page.paragraph(tried, indent=0, style="dim")
+
+
+def write_check_advice(result: Check, page: Page) -> None:
+    entries = _entries(result.findings, page)
+    shown_fixes: list[Fix] = []
+    shown, end = 0, page.length + _MOST_LINES
+    while shown < len(entries) and (page.wide or page.length < end):
+        page.gap()
+        longest = page.length + _MOST_LINES_EACH
+        _write_entry(shown + 1, entries[shown], result.findings, shown_fixes, page)
+        page.cut(longest)
+        shown += 1
+    if rest := Counter(finding.cause for entry in entries[shown:] for finding in entry):
+        causes = listed((f"{count:,} {cause}" for cause, count in rest.items()), _MOST_NAMED)
+        page.gap()
+        page.paragraph(f"... and {causes}; -o wide shows all", 0, "dim")
+    first = next((each for each in result.findings if isinstance(each, CheckFinding) and each.replay_command), None)
+    if first or result.out_of_scope:
+        page.gap()
+    if first:
+        page.line("To watch one: ", (first.replay_command or "", "cyan"))
+    if result.out_of_scope:
+        page.line(f"Not shown: {counted(result.out_of_scope, 'finding')} outside -n and -l; -A shows every namespace.")
+    write_survival(result.workloads, page)
+
+
+def trials_tried(trials: Trials) -> str:
+    kinds = [counted(trials.counts[kind], *nouns) for kind, nouns in TRIAL_NOUNS.items() if kind in trials.counts]
+    sentences = []
+    if kinds:
+        starts = f" from each of {trials.placements} placements of the apply" if trials.placements > 1 else ""
+        effort = counted(trials.runs, "run") + (" and a search" if trials.search else "")
+        folded = f"; {trials.folded:,} folded into one on a like node" if trials.folded else ""
+        sentences.append(f"Tried {listed(kinds, len(kinds))}{starts} ({effort} each{folded}).")
+    if trials.skipped:
+        sentences.append(f"Skipped {counted(trials.skipped, 'trial')} that the change cannot affect.")
+    return " ".join(sentences)
+
+
+def _entries(findings: Sequence[Finding], page: Page) -> list[list[Finding]]:
+    """Findings of one cause and weight are one entry. With nothing in common but a missing cause, they are not."""
+    entries: dict[object, list[Finding]] = {}
+    for index, finding in enumerate(findings):
+        alone = page.wide or finding.cause == "unexplained"
+        entries.setdefault(index if alone else (finding.cause, finding.severity), []).append(finding)
+    return list(entries.values())
+
+
+def _write_entry(
+    rank: int, entry: list[Finding], findings: Sequence[Finding], shown_fixes: list[Fix], page: Page
+) -> None:
+    first, *others = entry
+    source = first.source
+    where = "" if source is None else f"  {source.file}" + (f":{source.line}" if source.line else "")
+    remarks: list[str] = ["already so" if first.severity == "info" else first.severity]
+    remarks += ["possible"] * (first.certainty == "possible")
+    remarks += [f"because of {cause}" for cause in dict.fromkeys(findings[each].cause for each in first.caused_by)]
+    subject = qualified(first.subject) + (f" and {len(others):,} more" if others else "")
+    page.line(
+        f"{rank}. ", (first.cause, _STYLES[first.severity]), f"  {subject}{where}", (f"  ({', '.join(remarks)})", "dim")
+    )
+    page.paragraph(first.summary, _INDENT)
+    if isinstance(first, CheckFinding) and first.trials:
+        page.paragraph(f"Shows in {describe_trials(first.trials)}. --replay {first.replay}", _INDENT, "dim")
+    if others:
+        page.paragraph(f"Likewise {listed((qualified(each.subject) for each in others), _MOST_NAMED)}.", _INDENT)
+    write_fixes(first.fixes[: page.most(1)], page, shown_fixes)
+
+
+def qualified(ref: str) -> str:
+    """With its namespace, since a check covers many."""
+    namespace = split_ref(ref)[1]
+    return named(ref) + (f" ({namespace})" if namespace not in ("", "default") else "")

@@ -1,0 +1,73 @@
+"""The first line of a check, and names for its trials."""
+
+from collections.abc import Iterable, Sequence
+
+from podplan.diagnosis.checking.relevance import Showing
+from podplan.diagnosis.checking.survey import Survey
+from podplan.diagnosis.model import Finding
+from podplan.diagnosis.verdict import Verdict
+from podplan.objects.caveats import Unknown
+from podplan.report.wording.headline import in_light_of
+from podplan.report.wording.phrases import counted, listed, named
+from podplan.report.wording.symptoms import describe_symptom
+from podplan.simulation.symptoms import DrainBlocked, DrainRefused, EvictionFailed, RolloutStuck
+
+TRIAL_NOUNS = {
+    "drain": ("drain", "drains"),
+    "forced-drain": ("forced drain", "forced drains"),
+    "node-loss": ("node loss", "node losses"),
+    "zone-loss": ("zone loss", "zone losses"),
+    "rollout": ("rollout", "rollouts"),
+    "scale-in": ("scale-in", "scale-ins"),
+}
+_TRIALS = {
+    "now": "the cluster as it stands",
+    "apply": "the apply",
+    "drain": "the drain of {}",
+    "forced-drain": "the forced drain of {}",
+    "node-loss": "the loss of {}",
+    "zone-loss": "the loss of zone {}",
+    "rollout": "the rollout of {}",
+    "scale-in": "the scale-in of {}",
+}
+
+
+def describe_trials(names: Iterable[str]) -> str:
+    """`the drain of node-a and 3 node losses`."""
+    targets: dict[str, list[str]] = {}
+    for name in dict.fromkeys(names):
+        kind, _, target = name.partition(":")
+        targets.setdefault(kind, []).append(named(target) if "/" in target else target)
+    phrases = (
+        _TRIALS[kind].format(*some) if len(some) == 1 else counted(len(some), *TRIAL_NOUNS[kind])
+        for kind in _TRIALS
+        if (some := targets.get(kind))
+    )
+    return listed(phrases, len(_TRIALS))
+
+
+def check_headline(
+    survey: Survey, findings: Sequence[Finding], ignored: int, unknowns: Sequence[Unknown], verdict: Verdict
+) -> str:
+    counting = [finding for finding in findings if finding.severity != "info"]
+    if counting:
+        worst = max(counting, key=lambda finding: (finding.severity == "error", not finding.doubtful))
+        more = f", with {counted(len(counting) - 1, 'more finding')} below" if len(counting) > 1 else ""
+        answer = _problem(worst, survey.gathered.showings[worst]) + more
+    elif survey.touched is not None:
+        answer = "the change adds no problem and makes none worse"
+    elif len(survey.tried) == 1:
+        answer = "nothing is wrong as the cluster stands, and there is no drain, loss or rollout to try"
+    else:
+        answer = "nothing goes wrong in any drain, loss or rollout that was tried"
+    answer += f" ({counted(ignored, 'finding')} ignored)" if ignored else ""
+    return in_light_of(unknowns, verdict, answer)
+
+
+def _problem(finding: Finding, showings: list[Showing]) -> str:
+    if not showings:
+        return f"{named(finding.cause.subject)} has a fault that does not show yet ({finding.cause.id})"
+    symptom, trial = showings[0].symptom, showings[0].tried.trial
+    names_it = isinstance(symptom, DrainBlocked | DrainRefused | EvictionFailed | RolloutStuck) or trial.kind == "now"
+    when = "" if names_it else f" after {describe_trials([trial.name])}"
+    return describe_symptom(symptom) + when + (" (in some runs)" if finding.certainty == "possible" else "")

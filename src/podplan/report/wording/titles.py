@@ -1,0 +1,47 @@
+"""Each cause in a few words, without any one cluster's names and numbers."""
+
+TITLES = {
+    "anti-affinity-blocks": "Required anti-affinity leaves a pod no place",
+    "daemonset-no-room": "A DaemonSet's pod does not fit its node",
+    "disruption-takes-all-replicas": "One disruption leaves a workload without a ready pod",
+    "drain-refuses-pod": "kubectl drain refuses a pod without a further flag",
+    "drain-replacement-pending": "A drain hangs because an evicted pod's replacement has nowhere to go",
+    "eviction-loop": "Two rules keep moving the same pods",
+    "expectation-failed": "What a scenario expects does not hold",
+    "group-at-limit-or-backoff": "Every node group that fits is at a limit or in backoff",
+    "group-spans-zones": "A node group cannot aim at the zone that a pod needs",
+    "groups-not-balanced": "The autoscaler does not treat node groups as similar",
+    "no-node-matches": "No node passes a pod's selectors and tolerations",
+    "node-ready-too-early": "A new node is Ready before it has what a pod needs",
+    "node-slots-exhausted": "Nodes are at their limit of pods or volumes",
+    "pdb-held-by-unhealthy-pods": "Unhealthy pods use up a disruption budget",
+    "pdb-invalid-coverage": "A disruption budget covers pods in a way that fails every eviction",
+    "pdb-never-allows": "A disruption budget can never allow an eviction",
+    "pod-stuck-terminating": "Something waits for a pod that never finishes terminating",
+    "preemption-evicts-workload": "A pod fits only by evicting others",
+    "pvc-cannot-bind": "A volume claim is missing or cannot bind",
+    "quota-blocks-pods": "A resource quota keeps pods from being created",
+    "requests-do-not-fit": "A pod's requests fit on no node",
+    "rollout-cannot-surge": "A rollout's new pod waits for an old one, which waits for it",
+    "rollout-skews-spread": "A rollout can end above maxSkew",
+    "scale-down-blocked-by-pod": "A pod keeps the autoscaler from removing its node",
+    "scale-down-no-destination": "A node stays because one of its pods fits nowhere else",
+    "scale-down-threshold-unreachable": "Even an empty node is above the scale-down threshold",
+    "scale-in-skews-spread": "A scale-in can end above maxSkew",
+    "scale-up-estimate-wrong": "The autoscaler expects more of a new node than it gives",
+    "selector-matches-nothing": "A spread or anti-affinity rule selects no pod",
+    "soft-rule-no-room": "No node that would honour a preference has room",
+    "soft-rule-outscored": "Other scores outweigh a preference",
+    "spread-counts-unusable-domain": "A hard spread rule counts a domain that takes no pods",
+    "spread-domain-absent": "A spread rule is met without one of the intended domains",
+    "topology-label-missing": "Nodes lack the label that a rule spreads by",
+    "unexplained": "Something goes wrong, and none of the known causes accounts for it",
+    "volume-pinned-to-node": "A volume ties a pod to one node",
+    "volume-zone-has-no-node": "A volume ties a pod to a zone that has no node for it",
+    "webhook-in-the-path": "A webhook stands in the way of new pods or evictions",
+    "zero-template-incomplete": "An empty node group's template lacks what a pod needs",
+}
+
+
+def cause_title(cause: str) -> str:
+    return TITLES.get(cause, cause)
