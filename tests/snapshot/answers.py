@@ -1,5 +1,6 @@
 """Runs podplan on a case, on its snapshot and on its anonymized snapshot."""
 
+import difflib
 import io
 import json
 import re
@@ -11,6 +12,7 @@ from tests.recorded import write_inputs
 
 # Sentences list names in their order, and the numbers beside them are in other fields too.
 SENTENCES = {"summary", "detail", "effects", "problems", "remedy", "source", "notes"}
+IN_ORDER_OF_NAMES = {"assumptions", "scaleUps", "differences", "reasons", "removedNodes"}
 
 
 def run(*words):
@@ -49,13 +51,18 @@ def inputs_of(case, folder):
 def assert_same_answers(command, inputs, folder):
     original = answer(*command, *inputs)
     plain = answer(*command, "--from", take(folder / "plain.yaml", *inputs))
-    assert _without_places(plain) == _without_places(original)
+    _assert_equal(_without_places(plain), _without_places(original))
 
     hidden = take(folder / "hidden.json", *inputs, "--anonymize", "--names", folder / "names.json")
     originals = json.loads((folder / "names.json").read_text())
     tokens = {real: token for token, real in reversed(originals.items())}
     renamed = answer(*(_with_tokens(word, tokens) for word in command), "--from", hidden)
-    assert _facts(renamed, originals) == _facts(original, {})
+    _assert_equal(_facts(renamed, originals), _facts(original, {}))
+
+
+def _assert_equal(ours, wanted):
+    lines = (json.dumps(each, indent=1, sort_keys=True).splitlines() for each in (wanted, ours))
+    assert ours == wanted, "\n".join(difflib.unified_diff(*lines, lineterm=""))
 
 
 def _with_tokens(word, tokens):
@@ -77,7 +84,7 @@ def _facts(value, originals, field=""):
         }
     if isinstance(value, list):
         facts = [_facts(item, originals, field) for item in value]
-        return sorted(facts, key=str) if field in ("assumptions", "scaleUps", "differences", "reasons") else facts
+        return sorted(facts, key=str) if field in IN_ORDER_OF_NAMES else facts
     if not isinstance(value, str):
         return value
     # The hash of a new ReplicaSet, and the suffix of a new pod, are made up from the names.

@@ -61,6 +61,7 @@ class Reproduction:
         for name, value in parsed.params.items():
             if parsed.get_parameter_source(name) is ParameterSource.COMMANDLINE and name not in _WITHOUT_BEARING:
                 given[name] = value
+        given.pop("write_fixes", None)
         of_load = {*inspect.signature(load).parameters, *_LOOKUP_OPTIONS}
         kept = {name: value for name, value in given.items() if name in _LOOKUP_OPTIONS or name not in of_load}
         return cls(root, tuple(verbs), command, kept, {name: given[name] for name in given if name in of_load})
@@ -89,11 +90,13 @@ class Reproduction:
             found = json.decode(printed.getvalue())["findings"]
         return [Sighting(each["cause"], each["subject"], each["severity"]) for each in found]
 
-    def shows(self, snapshot: Snapshot, sighting: Sighting) -> bool:
+    def shows(self, snapshot: Snapshot, sighting: Sighting, only: set[str] | None = None) -> bool:
+        """And, if `only` is given, no cause outside it: a trouble that shrinking made would mislead the reader."""
         try:
-            return sighting in self.findings(snapshot)
+            seen = self.findings(snapshot)
         except (InputError, click.UsageError):
             return False
+        return sighting in seen and (only is None or only.issuperset(each.cause for each in seen))
 
     def _words(self, values: dict[str, Any]) -> list[str]:
         words = list(self.verbs)

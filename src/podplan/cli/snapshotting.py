@@ -86,11 +86,12 @@ def _minimized(
         others = f"; it shows {', '.join(dict.fromkeys(each.cause for each in seen))}" if seen else ""
         raise InputError(f"the command shows no {cause or 'finding'}, so there is nothing to keep{others}")
     sighting = min(wanted, key=lambda each: _SEVERITIES.index(each.severity))
+    causes = {each.cause for each in seen}
     with ProgressBar() as progress:
 
         def shows(smaller: Snapshot) -> bool:
             progress(f"Trying {len(smaller.items):,} objects")
-            return all(each.shows(smaller, sighting) for each in tests)
+            return all(each.shows(smaller, sighting, causes) for each in tests)
 
         # A few runs rule most candidates out, and the command as given has the last word.
         quick = reproduction.hurried()

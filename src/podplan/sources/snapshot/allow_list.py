@@ -17,6 +17,7 @@ from podplan.sources.snapshot.format import Plain
 
 # On the pod template of a manifest that starts a rollout, since the change may be in a field that was left out.
 TEMPLATE_CHANGED = labels.PODPLAN_PREFIX + "template-changed"
+IGNORE = labels.PODPLAN_PREFIX + "ignore"
 SAFE_VOLUMES = labels.AUTOSCALER_PREFIX + "safe-to-evict-local-volumes"
 _AUTOSCALER_ANNOTATIONS = (
     "safe-to-evict",
@@ -39,6 +40,7 @@ ANNOTATIONS = NAMELESS_ANNOTATIONS | {
     labels.SELECTED_NODE,
     labels.BETA_STORAGE_CLASS,
     SAFE_VOLUMES,
+    IGNORE,
     MADE_FOR_GROUP,
 }
 _CONDITIONS = frozenset(

@@ -9,13 +9,16 @@ from msgspec import Raw, Struct, ValidationError, convert
 from podplan.objects.errors import InputError
 from podplan.objects.inventory import Inventory
 from podplan.objects.kinds import KINDS
+from podplan.objects.node_groups import Late, NodeGroup
 from podplan.objects.origin import FieldPath, Origin, dotted
+from podplan.objects.quantity import amounts
 from podplan.objects.times import parse_duration, parse_time
 from podplan.objects.versions import Version
 from podplan.sources.bulk.items import ItemReader
 from podplan.sources.collector import Collector
 from podplan.sources.decoding import as_the_server_reads
 from podplan.sources.documents import Document, parse_documents
+from podplan.sources.groups.reading import check_limits
 from podplan.sources.opening import Buffer
 from podplan.sources.origins import place
 from podplan.sources.snapshot.format import API_VERSION, KIND, Header
@@ -92,6 +95,15 @@ def _header(document: Document, collector: Collector) -> Header:
     _check(document, ("takenAt",), parse_time, header.taken_at)
     for name in ("podStartup", "podShutdown", "nodeStartup"):
         _check(document, ("options", name), parse_duration, (fields.get("options") or {}).get(name) or "0")
+    for index, kind in enumerate(header.listed):
+        if kind not in KINDS:
+            raise _error(
+                document, ("listed", index), f"there is no kind {kind!r}; if a newer podplan wrote it, upgrade"
+            )
+    for index, group in enumerate(header.options.autoscaler.groups if header.options.autoscaler else ()):
+        _check(document, ("options", "autoscaler", "groups", index), _check_group, group)
+    for index, late in enumerate(header.options.late):
+        _check(document, ("options", "late", index), _check_late, late)
     return header
 
 
@@ -127,9 +139,30 @@ def _finish(document: Document, header: Header, inventory: Inventory) -> None:
             live.source = manifest.source
 
 
-def _check(document: Document, path: FieldPath, parse: Callable[[str], Any], text: str) -> None:
+def _check_group(group: NodeGroup) -> None:
+    if min(group.min_size, group.max_size, group.desired_size) < 0:
+        raise ValueError("a size must not be negative")
+    check_limits(group.min_size, group.max_size)
+    real, told = group.real, (group.told, group.told_by_api)
+    for resources in (real.resources, real.kube_reserved, real.system_reserved):
+        amounts(resources)
+    for each in told:
+        amounts(each.resources | each.reserved)
+    amounts({name: str(size).removesuffix("%") for name, size in real.eviction_hard.items()})
+    for late in group.late:
+        _check_late(late)
+
+
+def _check_late(late: Late) -> None:
+    if late.delay < 0:
+        raise ValueError("the delay must not be negative")
+    if late.kind == "resource" and late.value is not None:
+        amounts({late.key: late.value})
+
+
+def _check(document: Document, path: FieldPath, check: Callable[[Any], object], value: Any) -> None:
     try:
-        parse(text)
+        check(value)
     except (ValueError, InputError) as error:
         raise _error(document, path, str(error)) from None
 

@@ -9,7 +9,7 @@ from podplan.objects import labels
 from podplan.objects.node_groups import MADE_FOR_GROUP
 from podplan.sources.decoding import dig
 from podplan.sources.snapshot import prose
-from podplan.sources.snapshot.allow_list import NAMELESS_ANNOTATIONS, SAFE_VOLUMES
+from podplan.sources.snapshot.allow_list import IGNORE, NAMELESS_ANNOTATIONS, SAFE_VOLUMES
 from podplan.sources.snapshot.format import Plain
 from podplan.sources.snapshot.names import Names
 
@@ -105,6 +105,8 @@ class Renamer:
     def _annotation(self, key: str, text: str) -> str:
         if key in NAMELESS_ANNOTATIONS:
             return text
+        if key == IGNORE:
+            return "\n".join(f"{line.partition(':')[0]}: accepted" for line in text.splitlines() if ":" in line)
         if key == SAFE_VOLUMES:
             return ",".join(map(self.names.name, text.split(",")))
         if key == labels.PREFER_AVOID_PODS:

@@ -56,7 +56,22 @@ SCHEDULER_WORDS = frozenset(
     | {"tolerate", "insufficient", "too", "many", "match", "satisfy", "affinity", "anti", "selector", "rules"}
     | {"existing", "topology", "spread", "constraints", "missing", "required", "label", "were", "unschedulable"}
     | {"have", "free", "ports", "for", "requested", "volume", "conflict", "find", "available", "persistent"}
-    | {"volumes", "to", "bind", "did", "not", "enough", "storage", "exceed", "max", "count", "no", "zone", "disk"}
+    | {
+        "volumes",
+        "to",
+        "bind",
+        "did",
+        "not",
+        "enough",
+        "storage",
+        "exceed",
+        "max",
+        "count",
+        "no",
+        "schedule",
+        "zone",
+        "disk",
+    }
     | {"has", "unbound", "immediate", "persistentvolumeclaims", "persistentvolumeclaim", "persistentvolume", "found"}
     | {"is", "being", "deleted", "using", "with", "same", "name", "and", "readwriteoncepod", "access", "mode"}
     | {"plugin", "scheduler", "enforced", "nodeaffinity", "unavailable", "due", "one", "or", "more", "pvc", "bound"}

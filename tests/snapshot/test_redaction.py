@@ -1,0 +1,119 @@
+"""What must not leave the cluster, and the answers that must survive its removal."""
+
+import json
+
+import pytest
+
+from podplan.cli.options import FORMATS
+from tests.snapshot.answers import answer, assert_same_answers, run, take, write_list
+
+QUICK = ("--runs=3", "--search=0")
+
+
+@pytest.fixture
+def inputs(acme, secret, tmp_path):
+    config = {
+        "apiVersion": "kubescheduler.config.k8s.io/v1",
+        "kind": "KubeSchedulerConfiguration",
+        "clientConnection": {"kubeconfig": secret},
+        "profiles": [{"pluginConfig": [{"name": "acme-gang", "args": {"token": secret}}]}, {"schedulerName": "acme"}],
+    }
+    (tmp_path / "config.json").write_text(json.dumps(config))
+    dump = write_list(tmp_path / "acme-dump.json", acme)
+    return ["--from", dump, "--complete", "--scheduler-config", tmp_path / "config.json"]
+
+
+def manifest_of(acme):
+    written = json.loads(json.dumps(next(each for each in acme if each["kind"] == "StatefulSet")))
+    del written["metadata"]["uid"]
+    return written
+
+
+@pytest.mark.parametrize("flags", [(), ("-o", "json"), ("--anonymize",)])
+def test_no_snapshot_holds_a_planted_value(acme, inputs, secret, flags, tmp_path):
+    code, out, err = run("snapshot", *inputs, "-f", write_list(tmp_path / "db.json", [manifest_of(acme)]), *flags)
+    assert code == 0
+    assert "--expander=priority" in out
+    assert secret not in out + err
+
+
+@pytest.mark.parametrize("output", FORMATS)
+@pytest.mark.parametrize("command", [("explain",), ("drain", "acme-a"), ("check",), ("apply",)])
+def test_no_report_holds_a_planted_value(acme, inputs, secret, command, output, tmp_path):
+    written = manifest_of(acme)
+    written["spec"]["template"]["spec"]["nodeSelector"] = {"acme.io/rak": "7"}
+    manifests = ["-f", write_list(tmp_path / "db.json", [written])] if command == ("apply",) else []
+    code, out, err = run(*command, *inputs, *manifests, *QUICK, "--jobs=1", "-o", output)
+    assert code in (0, 1, 3), err
+    assert secret not in out + err
+
+
+def test_extender_addresses_go_and_the_unknown_stays(acme, secret, tmp_path):
+    config = {"apiVersion": "kubescheduler.config.k8s.io/v1", "kind": "KubeSchedulerConfiguration"}
+    (tmp_path / "config.json").write_text(json.dumps(config | {"extenders": [{"urlPrefix": secret}]}))
+    dump = write_list(tmp_path / "dump.json", acme)
+    snapshot = take(tmp_path / "s.yaml", "--from", dump, "--scheduler-config", tmp_path / "config.json")
+    assert secret not in snapshot.read_text()
+    assert "extender" in str(answer("explain", "--from", snapshot)["unknowns"])
+
+
+def test_anonymizing_leaves_no_name(acme, inputs, tmp_path):
+    cron = {"apiVersion": "acme.io/v1", "kind": "Rollout", "metadata": {"name": "acmenightly"}}
+    manifests = write_list(tmp_path / "acme site.json", [manifest_of(acme), cron])
+    code, out, _ = run("snapshot", *inputs, "-f", manifests, "--late=taint:acme.io/x=acme:NoSchedule@5s", "--anonymize")
+    assert code == 0
+    assert "does not model its kind" in out
+    assert "acme" not in out.lower()
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ("explain",),
+        ("scale", "statefulset/acme-db", "--replicas=2", *QUICK),
+        ("drain", "acme-a", *QUICK),
+        ("simulate", "--for=5m", *QUICK),
+    ],
+)
+def test_names_with_a_meaning_keep_it(inputs, command, tmp_path):
+    assert_same_answers(command, inputs, tmp_path)
+
+
+def test_the_priority_expander_picks_the_same_group(acme, tmp_path):
+    for each in acme:
+        if each["metadata"]["name"] == "acme-racked":
+            each["spec"] = {"containers": [{"name": "main", "image": "a", "resources": {"requests": {"cpu": "4"}}}]}
+        if each["kind"] == "Node":
+            each["spec"]["unschedulable"] = False
+    fillers = [
+        {
+            "kind": "Pod",
+            "metadata": {"name": name},
+            "spec": {
+                "nodeName": name,
+                "containers": [{"name": "a", "image": "a", "resources": {"requests": {"cpu": "1"}}}],
+            },
+        }
+        for name in ("acme-b", "acme-c")
+    ]
+    inputs = ["--from", write_list(tmp_path / "dump.json", acme + fillers), "--complete"]
+    command = ("simulate", "--for=3m", "--runs=8", "--search=0")
+    [outcome] = answer(*command, *inputs)["outcomes"]
+    assert [each["group"] for each in outcome["scaleUps"]] == ["acme-west-pool"]
+    assert_same_answers(command, inputs, tmp_path)
+
+
+@pytest.mark.parametrize(("password", "change"), [(None, "same pod template"), ("new", "new pod template")])
+def test_a_change_to_env_alone_still_decides_the_rollout(acme, inputs, password, change, tmp_path):
+    written = manifest_of(acme)
+    if password:
+        written["spec"]["template"]["spec"]["containers"][0]["env"][0]["value"] = password
+    inputs += ["-f", write_list(tmp_path / "db.json", [written])]
+    assert change in str(answer("apply", *inputs, *QUICK)["timeline"])
+    assert_same_answers(("apply", *QUICK), inputs, tmp_path)
+
+
+def test_the_names_file_is_private(inputs, tmp_path):
+    take(tmp_path / "s.yaml", *inputs, "--anonymize", "--names", tmp_path / "names.json")
+    assert json.loads((tmp_path / "names.json").read_text())["node002"] == "acme-b"
+    assert (tmp_path / "names.json").stat().st_mode & 0o077 == 0
