@@ -4,6 +4,7 @@ from podplan.cluster.label_columns import label_of
 from podplan.diagnosis.causes.placement import preferences
 from podplan.diagnosis.causes.placement.drift import rollout_skews, scale_in_skews
 from podplan.diagnosis.causes.placement.idle_selectors import idle_selectors
+from podplan.diagnosis.causes.placement.late_nodes import nodes_joined_later
 from podplan.diagnosis.causes.placement.owner import Owner
 from podplan.diagnosis.causes.placement.soft_rules import broken_preference
 from podplan.diagnosis.causes.placement.topology_labels import label_gaps
@@ -25,6 +26,8 @@ def piled_up(symptom: PiledUp, scene: Scene) -> list[Link]:
     terms = [term for term in pod.terms if term.anti and scene.state.catalog.selects(term.query, pod)]
     if links and not terms and all(rule.position is None for rule in rules):
         return links
+    if late := nodes_joined_later(symptom.pod_ids, owner, scene):
+        return links + late
     unlabelled = [
         link
         for link, cause in label_gaps(owner, scene)
@@ -64,6 +67,8 @@ def preference_broken(symptom: PreferenceBroken, scene: Scene) -> list[Link]:
     owner, term = Owner.of_workload(symptom.subject, scene), symptom.term
     if term is None:
         return _decisions(preferences.of_node_affinity(owner), symptom, owner, scene)
+    if term.anti and term.topology_key == labels.HOSTNAME and (late := nodes_joined_later(symptom.pod_ids, owner, scene)):
+        return late
     nodes = {scene.pod(pod_id).node for pod_id in symptom.pod_ids}
     unlabelled = [
         link

@@ -13,6 +13,7 @@ from podplan.diagnosis.causes.placement.owner import Owner
 from podplan.diagnosis.causes.placement.preferences import Preference, PreferenceKind
 from podplan.diagnosis.model import Cause, Link, Remedy
 from podplan.diagnosis.scene import Scene
+from podplan.objects.node import Node
 from podplan.objects.times import parse_time
 from podplan.scheduler.assessment import Assessment
 from podplan.scheduler.evidence import Rejection, Shortfall
@@ -52,6 +53,13 @@ class SoftRuleNoRoom(SoftRuleBroken, frozen=True):
     refusal: Rejection | None
 
 
+class NodesCameLater(SoftRuleBroken, frozen=True):
+    id: ClassVar[str] = "spread-domain-absent"
+
+    # The nodes that would honour the rule.
+    latecomers: tuple[str, ...]
+
+
 class SetRequests(Remedy, frozen=True):
     harm: ClassVar[int] = 1
 
@@ -84,7 +92,11 @@ def broken_preference(preference: Preference, pod_ids: tuple[int, ...], owner: O
 def _judge(preference: Preference, pod: LivePod, state: ClusterState, owner: Owner, scene: Scene) -> Link | None:
     cost = preference.cost(state)
     own_cost = int(cost[state.nodes.row_of[pod.node]])
-    honouring = _worth_naming(cost <= own_cost - preference.margin, pod, state, scene)
+    usable = _usable(cost <= own_cost - preference.margin, pod, state, scene)
+    honouring = [node for node in usable if not _joined_after(state.nodes[node], pod)]
+    if usable and not honouring:
+        late = NodesCameLater(preference.kind, preference.key, pod.name, pod.node, tuple(usable), subject=owner.ref)
+        return Link(late, owner.place(preference.path), _restart(owner))
     if not honouring and not (own_cost and preference.kind == "anti-affinity"):
         return None
     assessment = scene.assess(replace(pod, node="", nominated=""), state)
@@ -103,18 +115,27 @@ def _judge(preference: Preference, pod: LivePod, state: ClusterState, owner: Own
     return Link(cause, owner.place(preference.path), remedies + preference.harder)
 
 
-def _worth_naming(honouring: Mask, pod: LivePod, state: ClusterState, scene: Scene) -> list[str]:
-    """Those that existed when the pod was made, and that it could use then or can now."""
+def _usable(among: Mask, pod: LivePod, state: ClusterState, scene: Scene) -> list[str]:
+    """Those that the pod could use then, or can now."""
     profile = scene.world.start.setup.profile_for(pod.template)
     then, now = (usable_nodes(pod.template, profile, each) for each in (state, scene.state))
-    row_now, names = scene.state.nodes.row_of, []
-    for row in honouring.nonzero()[0].tolist():
-        node = state.nodes.objects[row]
-        joined = node.metadata.creation_timestamp
-        is_younger = pod.found and pod.found.spec.node_name and joined and parse_time(joined) > pod.created
-        if not is_younger and (then[row] or (node.name in row_now and now[row_now[node.name]])):
-            names.append(node.name)
-    return names
+    row_now = scene.state.nodes.row_of
+    names = {row: state.nodes.objects[row].name for row in among.nonzero()[0].tolist()}
+    return [name for row, name in names.items() if then[row] or (name in row_now and now[row_now[name]])]
+
+
+def _joined_after(node: Node, pod: LivePod) -> bool:
+    """A reconstruction has today's nodes. A pod that a rehearsal placed saw only those that were there."""
+    joined = node.metadata.creation_timestamp
+    if not (joined and pod.found and pod.found.spec.node_name):
+        return False
+    return parse_time(joined) > pod.created
+
+
+def _restart(owner: Owner) -> list[Remedy]:
+    if owner.editable and owner.ref.startswith(("Deployment/", "StatefulSet/")):
+        return [RestartWorkload(owner.ref, operations=(Restart(workload=owner.ref),))]
+    return [RestartWorkload(owner.ref)]
 
 
 def _outscored(preference: Preference, pod: LivePod, expected: str, assessment: Assessment, owner: Owner) -> Link:
@@ -134,8 +155,8 @@ def _outscored(preference: Preference, pod: LivePod, expected: str, assessment: 
         subject=owner.ref,
     )
     remedies = [*preference.harder, *preference.louder]
-    if totals[0] < totals[1] and owner.editable and owner.ref.startswith(("Deployment/", "StatefulSet/")):
-        remedies.insert(0, RestartWorkload(owner.ref, operations=(Restart(workload=owner.ref),)))
+    if totals[0] < totals[1]:
+        remedies = _restart(owner) + remedies
     if not has_requests:
         edits = owner.setting(("containers", 0, "resources", "requests"), **_TRIAL_REQUESTS)
         remedies.append(SetRequests(tuple(_TRIAL_REQUESTS.items()), edits=edits))

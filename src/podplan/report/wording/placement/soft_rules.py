@@ -1,6 +1,7 @@
 """Preferences that did not hold."""
 
-from podplan.diagnosis.causes.placement import preferences, soft_rules
+from podplan.diagnosis.causes.placement import late_nodes, preferences, soft_rules
+from podplan.objects.times import format_duration
 from podplan.report.wording.causes import describe_cause, describe_remedy, remedy_costs
 from podplan.report.wording.phrases import domain_noun, listed, named
 from podplan.report.wording.placement.refusals import refuses, short_by
@@ -52,6 +53,22 @@ def _(cause: soft_rules.SoftRuleNoRoom) -> str:
         return f"{_goes_against(cause)}: every {domain_noun(cause.key)} that it can use has such a pod already."
     which = "the only node" if cause.nodes == 1 else f"the closest of {cause.nodes:,} nodes"
     return f"{_goes_against(cause)}: {cause.closest}, {which} that would honour it, {refuses(cause.refusal)}."
+
+
+@describe_cause.register
+def _(cause: soft_rules.NodesCameLater) -> str:
+    return (
+        f"{listed(cause.latecomers)} joined the cluster after {cause.pod} was made, so it went to {cause.node}. "
+        "Pods do not move by themselves."
+    )
+
+
+@describe_cause.register
+def _(cause: late_nodes.NodesJoinedLater) -> str:
+    return (
+        f"{cause.pods} pods of {named(cause.subject)} share {cause.node}, the only node for them when they were placed: "
+        f"{listed(cause.later, 2)} joined at least {format_duration(round(cause.gap))} later, and nothing moves a pod."
+    )
 
 
 @describe_remedy.register
