@@ -24,7 +24,7 @@ DEMOS = {
         Demo(
             "windows-spread",
             "Six pods land on one Windows node despite a spread rule.",
-            f"apply -f site.yaml {_CLUSTER} --kube-version 1.21",
+            f"apply -f site.yaml {_CLUSTER} --kube-version 1.21.2",
         ),
         Demo(
             "drain-anti-affinity",

@@ -16,9 +16,12 @@ LOSES_DATA = 3
 
 
 class Stage(NamedTuple):
-    """A part of a trial: making the change, the scenario, the scenario on other nodes, or a stress on the result."""
+    """A part of a trial: making the change, the scenario, the scenario on other nodes, or a stress on the result.
 
-    kind: Literal["change", "scenario", "elsewhere", "node loss"] | StressKind
+    `besides` is the scenario too, for what goes wrong there with and without the fix.
+    """
+
+    kind: Literal["change", "scenario", "besides", "elsewhere", "node loss"] | StressKind
     # The nodes, the zone or the workload that it was aimed at.
     where: tuple[str, ...] = ()
 

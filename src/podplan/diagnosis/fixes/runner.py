@@ -16,7 +16,7 @@ from podplan.simulation.start import Facts, Start, begin
 
 # A trial that has begun may overrun the allowance by this much work before it is given up.
 _GRACE = 60_000
-_MOST_STATES = 400
+_FIRST_RUNS, _MOST_STATES = 10, 400
 
 
 class OutOfWork(Exception):
@@ -67,19 +67,23 @@ class Runner:
             yield self._run(rehearsal, sampler, sampler.token)
 
     def explore(self, rehearsal: Rehearsal, share: float, most: int, replay: str | None = None) -> Iterator[Outcome]:
-        """`sample`, and then a search for worse."""
+        """A few runs, a search for worse, and more runs unless the search has tried everything."""
         work = 0
-        for outcome in self.sample(rehearsal, share * 2 / 3, most, replay):
+        for outcome in self.sample(rehearsal, share / 4, _FIRST_RUNS, replay):
             work = outcome.work
             yield outcome
-        if self.exhaustive or work > self.allowance * share / 3:
+        affordable = int(self.allowance * share / 2)
+        if self.exhaustive or work > affordable:
             return
-        search = Search(rehearsal, "consequence", _MOST_STATES, self.allowance * share / 3)
+        search = Search(rehearsal, "consequence", _MOST_STATES, affordable)
         try:
             yield from search.outcomes()
         finally:
             self.spent += search.tried * work
         self.exhaustive = search.exhaustive
+        for run in range(_FIRST_RUNS, 0 if search.exhaustive else min(most, affordable // work)):
+            sampler = Sampler(self._seed, run)
+            yield self._run(rehearsal, sampler, sampler.token)
 
     def _run(self, rehearsal: Rehearsal, choices: Choices, token: str) -> Outcome:
         left = self.allowance + _GRACE - self.spent

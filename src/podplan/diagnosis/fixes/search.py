@@ -7,7 +7,7 @@ from podplan.diagnosis.findings import diagnose
 from podplan.diagnosis.fixes.changes import clash, undoes
 from podplan.diagnosis.fixes.model import LOSES_DATA, Fix, can_be_tried, cost_of
 from podplan.diagnosis.fixes.runner import OutOfWork, Runner
-from podplan.diagnosis.fixes.trial import BadRun, Problem, Trials
+from podplan.diagnosis.fixes.trial import Problem, Run, Trials
 from podplan.diagnosis.model import Finding, Remedy
 from podplan.simulation.explorer import Exploration
 
@@ -61,7 +61,7 @@ def _could_be_better(remedies: Remedies, fixes: list[Fix]) -> bool:
     return sum(fix.verified and cost_of(fix.remedies) <= cost_of(remedies) for fix in fixes) < 2
 
 
-def _additions(run: BadRun, tried: Remedies) -> Iterator[Remedies]:
+def _additions(run: Run, tried: Remedies) -> Iterator[Remedies]:
     """The run is diagnosed like any other, so this covers a chain's other links and what the fix has brought about."""
     exploration = Exploration(run.rehearsal, "consequence")
     exploration.add(run.outcome, 1)
@@ -78,7 +78,7 @@ def _additions(run: BadRun, tried: Remedies) -> Iterator[Remedies]:
         yield from ((remedy,) for remedies in offers.values() for remedy in remedies)
 
 
-def _usable(finding: Finding, run: BadRun, tried: Remedies) -> list[Remedy]:
+def _usable(finding: Finding, run: Run, tried: Remedies) -> list[Remedy]:
     """What is done to the nodes or the command of a stress says nothing about the user's own scenario."""
     is_real = run.stage.kind in ("change", "scenario")
     most_harm = max(cost_of(tried)[0], LOSES_DATA - 1)

@@ -26,7 +26,7 @@ from podplan.simulation.rehearsal import Rehearsal, Step
 from podplan.simulation.symptoms import SEVERITY_RANK, LostForGood, Outage, Symptom
 
 # The parts of the allowance that each stage of one trial may take.
-_BASELINE_SHARE, _CHANGE_SHARE, _SCENARIO_SHARE, _ELSEWHERE_SHARE = 0.04, 0.04, 0.2, 0.02
+_BASELINE_SHARE, _CHANGE_SHARE, _SCENARIO_SHARE, _ELSEWHERE_SHARE = 0.03, 0.03, 0.12, 0.02
 _MOST_RUNS, _FEW_RUNS = 200, 30
 # Making the change can leave the pods in several ways. The scenario is run from this many of them.
 _MOST_STARTS = 3
@@ -43,8 +43,8 @@ class Problem:
     known: Sequence[Symptom] = ()
 
 
-class BadRun(NamedTuple):
-    """The run that failed a fix, with only the symptoms that count against it."""
+class Run(NamedTuple):
+    """One that has failed a fix keeps only the symptoms that count against it."""
 
     stage: Stage
     rehearsal: Rehearsal
@@ -52,7 +52,7 @@ class BadRun(NamedTuple):
 
 
 class _Failed(Exception):
-    def __init__(self, setback: Setback, run: BadRun | None = None) -> None:
+    def __init__(self, setback: Setback, run: Run | None = None) -> None:
         self.setback, self.run = setback, run
 
 
@@ -77,14 +77,17 @@ class Trials:
             shows |= any(each.key in self._keys for each in outcome.symptoms)
         return shows
 
-    def attempt(self, remedies: tuple[Remedy, ...]) -> tuple[Fix, BadRun | None]:
+    def attempt(self, remedies: tuple[Remedy, ...]) -> tuple[Fix, Run | None]:
         fix, proof = Fix(remedies), Proof(exhaustive=True)
         try:
             variants = self._make_change(with_remedies(self._without, remedies, self._runner), fix, proof)
-            for rehearsal in variants:
-                self._rerun(rehearsal, len(variants), fix, proof)
+            # Most bad fixes fail at once, so the long series comes last.
+            for outcome in self._runner.sample(variants[0], _ELSEWHERE_SHARE, 3, self._problem.replay):
+                self._judge(Run(Stage("scenario"), variants[0], outcome), fix)
             self._rerun_elsewhere(variants[0], proof)
             self._stress(variants[0], fix, proof)
+            for rehearsal in variants:
+                self._rerun(rehearsal, len(variants), fix, proof)
         except _Failed as failed:
             return Fix(remedies, failure=failed.setback), failed.run
         except InputError as error:
@@ -100,7 +103,7 @@ class Trials:
         ends: dict[object, Outcome] = {}
         for outcome in self._runner.explore(making, _CHANGE_SHARE, _FEW_RUNS):
             own = [each for each in outcome.symptoms if each.severity != "info"]
-            self._object_to([each for each in own if self._spoils_change(each)], BadRun(stage, making, outcome))
+            self._object_to([each for each in own if self._spoils_change(each)], Run(stage, making, outcome))
             _note_trade_offs(fix, stage, [each for each in own if trouble_of(each) not in self._lasting_troubles])
             ends.setdefault(outcome.key("placement"), outcome)
         proof.exhaustive = self._runner.exhaustive and len(ends) <= _MOST_STARTS
@@ -125,13 +128,19 @@ class Trials:
                 workload = self._workloads[0]
                 placement = outcome.placement.get(workload, rehearsal.start.census(workload).placement)
                 proof.spread = max(proof.spread, tuple(sorted(placement.values(), reverse=True)))
-            new = [at_face_value(each) for each in outcome.symptoms if self._is_new(each)]
-            remaining = [each for each in outcome.symptoms if each.key in self._keys]
-            self._object_to(
-                remaining + [each for each in new if self._is_as_bad(each)], BadRun(stage, rehearsal, outcome)
-            )
-            _note_trade_offs(fix, stage, new)
+            self._judge(Run(stage, rehearsal, outcome), fix)
         proof.exhaustive &= self._runner.exhaustive
+
+    def _judge(self, run: Run, fix: Fix) -> None:
+        symptoms = run.outcome.symptoms
+        new = [at_face_value(each) for each in symptoms if self._is_new(each)]
+        remaining = [each for each in symptoms if each.key in self._keys]
+        self._object_to(remaining + [each for each in new if self._is_as_bad(each)], run)
+        _note_trade_offs(fix, run.stage, new)
+        # Another finding's error can hold up the same drain, and this fix must not seem to end that.
+        subjects = {each.subject for each in self._problem.symptoms}
+        others = [each for each in symptoms if each.severity == "error" and each.subject in subjects]
+        _note_trade_offs(fix, Stage("besides"), others)
 
     def _is_new(self, symptom: Symptom) -> bool:
         # Other workloads are judged only when a run touches them, so what they started with may not have been seen.
@@ -147,7 +156,7 @@ class Trials:
         for stage, rehearsal in aimed_elsewhere(self._without, fixed, self._workloads, self._runner):
             for outcome in self._runner.sample(rehearsal, _ELSEWHERE_SHARE, _FEW_RUNS):
                 again = [each for each in outcome.symptoms if self._is_same_trouble(each)]
-                self._object_to(again, BadRun(stage, rehearsal, outcome))
+                self._object_to(again, Run(stage, rehearsal, outcome))
             proof.elsewhere += stage.where
 
     def _is_same_trouble(self, symptom: Symptom) -> bool:
@@ -167,12 +176,12 @@ class Trials:
                 new = [each for each in seen if not self._unfixed.suffers(each, stage, workloads)]
                 worse = [each for each in new if not self._unfixed.is_down(each)]
                 if errors := [each for each in worse if each.severity == "error"]:
-                    self._object_to(errors, BadRun(stage, applied.rehearsal, outcome))
+                    self._object_to(errors, Run(stage, applied.rehearsal, outcome))
                 _note_trade_offs(fix, stage, [each for each in new if each in worse or each.severity == "error"])
             proof.stresses = tuple(dict.fromkeys([*proof.stresses, stage.kind]))  # type: ignore[list-item]
             proof.partial_zone_loss |= applied.is_partial
 
-    def _object_to(self, symptoms: list[Symptom], run: BadRun) -> None:
+    def _object_to(self, symptoms: list[Symptom], run: Run) -> None:
         if symptoms:
             gravest = max(symptoms, key=lambda each: SEVERITY_RANK[each.severity])
             outcome = dataclasses.replace(run.outcome, symptoms=symptoms)

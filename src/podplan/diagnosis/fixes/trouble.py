@@ -11,7 +11,7 @@ from podplan.simulation.outcome import Outcome
 from podplan.simulation.world import World
 
 BadlyPlaced = s.PiledUp | s.Skewed | s.PreferenceBroken
-Missing = s.PodsPending | s.PodsUncreated | s.RolloutStuck
+Missing = s.PodsPending | s.PodsUncreated | s.PodsUnstarted | s.RolloutStuck
 
 
 def workload_of(symptom: s.Symptom) -> str | None:

@@ -5,8 +5,10 @@ from collections.abc import Iterable, Sequence
 from podplan.diagnosis import model as diagnosis
 from podplan.objects.caveats import Unknown
 from podplan.report.model import Finding, Fix, Source
-from podplan.report.wording import placement  # noqa: F401 (registers its sentences)
-from podplan.report.wording import operations  # noqa: F401 (registers its sentences)
+from podplan.report.wording import (
+    operations,  # noqa: F401 (registers its sentences)
+    placement,  # noqa: F401 (registers its sentences)
+)
 from podplan.report.wording.causes import describe_cause
 from podplan.report.wording.phrases import sentence
 from podplan.report.wording.symptoms import describe_symptom
@@ -34,9 +36,9 @@ def reported_findings(findings: Sequence[diagnosis.Finding]) -> list[Finding]:
 def _fixes(finding: diagnosis.Finding) -> list[Fix]:
     if not finding.fixes:
         return []
-    from podplan.report.fixes.building import reported_fix
+    from podplan.report.fixes.building import reported_fixes
 
-    return [reported_fix(fix) for fix in finding.fixes]
+    return reported_fixes(finding.fixes)
 
 
 def merged_unknowns(unknowns: Iterable[Unknown]) -> list[Unknown]:

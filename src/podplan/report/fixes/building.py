@@ -1,7 +1,7 @@
 """A fix as the result shows it."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
@@ -23,7 +23,16 @@ from podplan.simulation.operations.upgrade import Upgrade
 from podplan.sources.patching import PatchRefused, patch_files
 
 
-def reported_fix(fix: diagnosis.Fix) -> Fix:
+def reported_fixes(fixes: Sequence[diagnosis.Fix]) -> list[Fix]:
+    """Different remedies can add up to one change, which is then shown once."""
+    distinct: dict[object, Fix] = {}
+    for fix in map(_reported, fixes):
+        says_all = (fix.patch or fix.command) and not fix.by_hand
+        distinct.setdefault((fix.patch, fix.command, fix.verified) if says_all else fix.summary, fix)
+    return list(distinct.values())
+
+
+def _reported(fix: diagnosis.Fix) -> Fix:
     costs = [cost for remedy in fix.remedies for cost in remedy_costs(remedy)]
     reported = Fix(
         summary=describe_fix(fix),

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from podplan.report.model import Fix
 from podplan.report.text.page import Page
 
-_MOST_CHANGED_LINES, _MOST_TRADE_OFFS, _MOST_OTHERS, _MOST_FAILED = 16, 3, 2, 2
+_MOST_CHANGED_LINES, _MOST_COMMAND_LINES = 16, 30
+_MOST_TRADE_OFFS, _MOST_OTHERS, _MOST_FAILED = 3, 2, 2
 _HUNK = re.compile(r"@@ -(\d+)")
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "dim"}
 
@@ -44,8 +45,9 @@ def write_fix(fix: Fix, page: Page) -> None:
     commands = _lines(fix.command)
     # A here-document ends only at a marker in the first column.
     indent = 0 if "EOF" in commands else 4
-    for line in commands:
+    for line in commands[: page.most(_MOST_COMMAND_LINES)]:
         page.line((line, "cyan"), indent=indent)
+    page.left_out(len(commands), _MOST_COMMAND_LINES, "lines", indent=4)
     for step in fix.by_hand:
         page.paragraph(step, indent=4, style="cyan")
     page.paragraph(fix.trial, indent=4, style="dim")

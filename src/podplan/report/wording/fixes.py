@@ -38,6 +38,7 @@ def _when(stage: Stage) -> str:
     return {
         "change": "While it is rolled out",
         "scenario": "With it",
+        "besides": "For another cause",
         "elsewhere": f"It only moves the pods: with {where} as the target",
         "drain": f"If {where} is drained later",
         "rollout": f"At the next rollout of {where}",
