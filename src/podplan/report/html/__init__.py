@@ -10,12 +10,16 @@ from markupsafe import Markup, escape
 
 from podplan.objects.times import format_duration
 from podplan.report.html.chart import chart_of_explanation, chart_of_simulation
-from podplan.report.html.tables import reasons_of, score_table, workload_rows
+from podplan.report.html.patches import shareable
+from podplan.report.html.tables import reasons_of, score_table, survival_columns, workload_rows
 from podplan.report.model import Explanation, Result, Simulation
 from podplan.report.picture import picture_of
+from podplan.report.text.check import trials_tried
 from podplan.report.text.page import printable
 from podplan.report.text.scaling import shown_value
 from podplan.report.text.simulation import outcome_gist
+from podplan.report.text.survival import FATE_MEANINGS
+from podplan.report.wording.check import describe_trials
 from podplan.report.wording.phrases import counted, listed, named
 from podplan.report.wording.scaling import STAY_REASONS, waiting
 
@@ -58,11 +62,16 @@ def _environment() -> jinja2.Environment:
         counted=counted, duration=format_duration, listed=listed, named=named, number="{:,}".format, verbatim=_verbatim
     )
     environment.globals.update(
+        FATE_MEANINGS=FATE_MEANINGS,
         STAY_REASONS=STAY_REASONS,
+        describe_trials=describe_trials,
         outcome_gist=outcome_gist,
         reasons_of=reasons_of,
         score_table=score_table,
+        shareable=shareable,
         shown_value=shown_value,
+        survival_columns=survival_columns,
+        trials_tried=trials_tried,
         waiting=waiting,
         workload_rows=workload_rows,
     )

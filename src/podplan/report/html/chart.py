@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from typing import Any
 
 from podplan.objects.meta import split_ref
@@ -121,10 +122,12 @@ def _drawing_order(heap: Heap) -> tuple[int, int]:
 
 
 def _busiest_nodes(timeline: list[Event]) -> list[str]:
-    """Those that something is done to, then those whose pods change most."""
+    """Those that something is done to take turns with those that get their pods."""
     targets = {event.node for event in timeline if event.subject.startswith("Node/")}
     counts = Counter(event.node for event in timeline if event.node)
-    return sorted(counts, key=lambda node: (node not in targets, -counts[node]))
+    ranked = [node for node, _ in counts.most_common()]
+    turns = zip_longest([node for node in ranked if node in targets], [node for node in ranked if node not in targets])
+    return [node for turn in turns for node in turn if node]
 
 
 def _entries(picture: Picture, workloads: list[str]) -> Callable[[str], int]:

@@ -1,5 +1,6 @@
 """Decides which nodes get a card on the map. The others of each zone share one."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -7,7 +8,7 @@ from itertools import zip_longest
 
 from podplan.report.picture import Picture
 
-MOST_CARDS = 60
+MOST_CARDS = 30
 # A cluster up to this size is drawn whole, touched or not.
 _SMALL_CLUSTER = 24
 _MOST_ZONES = 12
@@ -50,7 +51,7 @@ class Places:
         zone_of = _zone_titles({name: node.zone for name, node in nodes.items()})
         drawn = set(nodes) if len(nodes) <= _SMALL_CLUSTER else _choose(wanted, zone_of)
         members: dict[str, list[str]] = {}
-        for name in sorted(nodes, key=lambda name: (zone_of[name], len(name), name)):
+        for name in sorted(nodes, key=lambda name: (zone_of[name], _naturally(name))):
             members.setdefault(zone_of[name], []).append(name)
         for title, names in members.items():
             places = [self._add(name, [name], node=name, pool=nodes[name].pool) for name in names if name in drawn]
@@ -72,6 +73,11 @@ class Places:
         self.all.append(place)
         self._index.update(dict.fromkeys(names, place.index))
         return place
+
+
+def _naturally(name: str) -> str:
+    """Sorts node-2 before node-10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(12), name)
 
 
 def _zone_titles(zones: dict[str, str]) -> dict[str, str]:

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
-from podplan.report.model import NodeVerdict, Simulation
+from podplan.report.model import NodeVerdict, Simulation, Survival
 from podplan.report.picture import picture_of
+from podplan.report.text.survival import TRIAL_COLUMNS
 
 
 @dataclass
@@ -30,9 +31,10 @@ def workload_rows(result: Simulation) -> list[WorkloadRow]:
     """The workloads that the worst run touches, those in trouble first."""
     picture = picture_of(result)
     worst = result.outcomes[picture.worst]
-    troubled = {finding.subject for finding in result.findings if finding.severity != "info"} | set(worst.pending)
+    troubled = [*(finding.subject for finding in result.findings if finding.severity != "info"), *worst.pending]
+    rank = {workload: index for index, workload in enumerate(dict.fromkeys(troubled))}
     rows = []
-    for workload, after in picture.placement_after.items():
+    for workload, after in sorted(picture.placement_after.items()):
         before = picture.placement_before[workload]
         rows.append(
             WorkloadRow(
@@ -44,7 +46,7 @@ def workload_rows(result: Simulation) -> list[WorkloadRow]:
                 lowest_ready=worst.min_ready.get(workload),
             )
         )
-    return sorted(rows, key=lambda row: (row.workload not in troubled, row.workload.startswith("Daemon"), row.workload))
+    return sorted(rows, key=lambda row: (rank.get(row.workload, len(rank)), row.workload.startswith("DaemonSet/")))
 
 
 def score_table(verdicts: list[NodeVerdict]) -> ScoreTable:
@@ -64,3 +66,7 @@ def reasons_of(verdicts: list[NodeVerdict]) -> list[tuple[str, list[str]]]:
         for rejection in node.rejections or ():
             nodes.setdefault(rejection.reason.removeprefix("node(s) "), {})[node.name] = None
     return sorted(((reason, list(names)) for reason, names in nodes.items()), key=lambda row: -len(row[1]))
+
+
+def survival_columns(workloads: list[Survival]) -> list[str]:
+    return [column for column in TRIAL_COLUMNS if any(column in each.trials for each in workloads)]
