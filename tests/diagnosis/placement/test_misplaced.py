@@ -66,7 +66,7 @@ def test_preferred_node_that_is_full(vary):
     ("joined", "cause", "words"),
     [
         ("2024-01-01T00:00:00Z", "soft-rule-outscored", "b should have won"),
-        ("2024-06-01T00:00:00Z", "spread-domain-absent", "b joined the cluster after web-3"),
+        ("2024-06-01T00:00:00Z", "spread-domain-absent", "b joined"),
     ],
 )
 def test_found_pile_that_the_scores_contradict(joined, cause, words, tmp_path):

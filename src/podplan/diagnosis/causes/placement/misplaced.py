@@ -67,7 +67,11 @@ def preference_broken(symptom: PreferenceBroken, scene: Scene) -> list[Link]:
     owner, term = Owner.of_workload(symptom.subject, scene), symptom.term
     if term is None:
         return _decisions(preferences.of_node_affinity(owner), symptom, owner, scene)
-    if term.anti and term.topology_key == labels.HOSTNAME and (late := nodes_joined_later(symptom.pod_ids, owner, scene)):
+    if (
+        term.anti
+        and term.topology_key == labels.HOSTNAME
+        and (late := nodes_joined_later(symptom.pod_ids, owner, scene))
+    ):
         return late
     nodes = {scene.pod(pod_id).node for pod_id in symptom.pod_ids}
     unlabelled = [

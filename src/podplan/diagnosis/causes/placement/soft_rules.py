@@ -53,13 +53,6 @@ class SoftRuleNoRoom(SoftRuleBroken, frozen=True):
     refusal: Rejection | None
 
 
-class NodesCameLater(SoftRuleBroken, frozen=True):
-    id: ClassVar[str] = "spread-domain-absent"
-
-    # The nodes that would honour the rule.
-    latecomers: tuple[str, ...]
-
-
 class SetRequests(Remedy, frozen=True):
     harm: ClassVar[int] = 1
 
@@ -95,8 +88,8 @@ def _judge(preference: Preference, pod: LivePod, state: ClusterState, owner: Own
     usable = _usable(cost <= own_cost - preference.margin, pod, state, scene)
     honouring = [node for node in usable if not _joined_after(state.nodes[node], pod)]
     if usable and not honouring:
-        late = NodesCameLater(preference.kind, preference.key, pod.name, pod.node, tuple(usable), subject=owner.ref)
-        return Link(late, owner.place(preference.path), _restart(owner))
+        # Neither the scores nor a lack of room are to blame: this is spread-domain-absent.
+        return None
     if not honouring and not (own_cost and preference.kind == "anti-affinity"):
         return None
     assessment = scene.assess(replace(pod, node="", nominated=""), state)

@@ -56,14 +56,6 @@ def _(cause: soft_rules.SoftRuleNoRoom) -> str:
 
 
 @describe_cause.register
-def _(cause: soft_rules.NodesCameLater) -> str:
-    return (
-        f"{listed(cause.latecomers)} joined the cluster after {cause.pod} was made, so it went to {cause.node}. "
-        "Pods do not move by themselves."
-    )
-
-
-@describe_cause.register
 def _(cause: late_nodes.NodesJoinedLater) -> str:
     return (
         f"{cause.pods} pods of {named(cause.subject)} share {cause.node}, the only node for them when they were placed: "
