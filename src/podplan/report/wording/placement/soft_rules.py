@@ -58,8 +58,9 @@ def _(cause: soft_rules.SoftRuleNoRoom) -> str:
 @describe_cause.register
 def _(cause: late_nodes.NodesJoinedLater) -> str:
     return (
-        f"{cause.pods} pods of {named(cause.subject)} share {cause.node}, the only node for them when they were placed: "
-        f"{listed(cause.later, 2)} joined at least {format_duration(round(cause.gap))} later, and nothing moves a pod."
+        f"{cause.pods} pods of {named(cause.subject)} share {cause.node}, the only node for them "
+        f"when they were placed: {listed(cause.later, 2)} joined at least {format_duration(round(cause.gap))} later, "
+        "and nothing moves a pod."
     )
 
 
