@@ -60,7 +60,7 @@ effort_options = _together(
     ),
     click.option(
         "--seed",
-        type=click.IntRange(-(2**63), 2**63),
+        type=int,
         default=0,
         metavar="N",
         help="The same input and seed give the same bytes.",

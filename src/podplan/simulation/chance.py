@@ -102,7 +102,7 @@ class Script(Choices):
 
 
 def choices_for(token: str) -> Sampler | Script:
-    if match := re.fullmatch(r"([sh])([0-9]{1,9})(?:\.(-?[0-9]{1,30}))?", token):
+    if match := re.fullmatch(r"([sh])([0-9]{1,9})(?:\.(-?[0-9]{1,4000}))?", token):
         return (Sampler if match[1] == "s" else Adversary)(int(match[3] or 0), int(match[2]))
     try:
         packed = base64.urlsafe_b64decode(token[1:] + "==")

@@ -143,7 +143,7 @@ class SchedulingQueue:
         if row is not None:
             self.bind(pod, row)
         else:
-            if not is_retry:
+            if not is_retry and pod.found is None:
                 self._world.record("Unschedulable", pod.ref)
             if worth_trying:
                 pod = self._preempt(pod)
