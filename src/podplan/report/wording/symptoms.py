@@ -22,7 +22,7 @@ def _(symptom: s.DrainRefused) -> str:
 @describe_symptom.register
 def _(symptom: s.EvictionFailed) -> str:
     budgets = listed(map(named, symptom.budgets))
-    return f"the drain of {named(symptom.subject)} fails on {named(symptom.pod)}, which {budgets} all cover"
+    return f"the drain of {named(symptom.subject)} fails on {named(symptom.pod)}, which is under {budgets}"
 
 
 @describe_symptom.register

@@ -60,6 +60,13 @@ class KeepItsNode(Remedy, frozen=True):
     workloads: tuple[str, ...]
 
 
+class KeepGroupSize(Remedy, frozen=True):
+    harm: ClassVar[int] = 1
+
+    group: str
+    size: int
+
+
 def why_looping(symptom: EvictionLoop, scene: Scene) -> list[Link]:
     policy = _policy_with(symptom.strategy, scene)
     cause = DeschedulerLoop(
@@ -94,6 +101,8 @@ def why_scaling_in_circles(symptom: ScalingLoop, scene: Scene) -> list[Link]:
         remedies.append(KeepItsNode(pinned, edits=tuple(Edit(ref, path, "false") for ref in pinned)))
     if policy := _policy_with(strategy, scene):
         remedies += _policy_changes(policy, strategy, split_ref(descheduled[-1].subject)[1])
+    size = max((each.facts or {})["to"] for each in growth[1 - symptom.rounds :])
+    remedies.append(KeepGroupSize(name, size, node_groups=(replace(world.scaling.setup.by_name[name], min_size=size),)))
     cause = AutoscalerLoop(len(removals[-1].pods), evicted, grows_for, strategy, subject=symptom.subject)
     return [Link(cause, place_in(scene.workload(pinned[0])) if pinned else None, remedies)]
 

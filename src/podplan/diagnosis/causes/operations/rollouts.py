@@ -57,8 +57,10 @@ class Recreate(Remedy, frozen=True):
 class CountOwnRevision(Remedy, frozen=True):
     harm: ClassVar[int] = 1
 
-    # `anti-affinity` or `spread`.
-    rule: str
+
+class AvoidOwnRevision(Remedy, frozen=True):
+    # Pods that run with the old rule still repel new ones, so the rollout that brings it must take them down first.
+    harm: ClassVar[int] = 2
 
 
 def explains_pending(symptom: PodsPending, scene: Scene) -> list[Link]:
@@ -179,7 +181,6 @@ def _own_revision_only(workload: Workload, rejections: list[Rejection], scene: S
     paths: list[tuple[str | int, ...]] = []
     anti = template.spec.affinity.pod_anti_affinity if template.spec.affinity else None
     if Repelled in met and anti and release.affinity_match_label_keys:
-        rule = "anti-affinity"
         for index, term in enumerate(anti.required):
             if (
                 matches(from_label_selector(term.label_selector), template.metadata.labels)
@@ -187,9 +188,10 @@ def _own_revision_only(workload: Workload, rejections: list[Rejection], scene: S
             ):
                 paths.append(("affinity", "podAntiAffinity", REQUIRED, index))
     elif TooSkewed in met and release.spread_match_label_keys:
-        rule = "spread"
         for index, each in enumerate(template.spec.topology_spread_constraints):
             if each.when_unsatisfiable == "DoNotSchedule" and not each.match_label_keys:
                 paths.append(("topologySpreadConstraints", index))
     edits = (Edit(workload.ref, (*POD_SPEC, *path, "matchLabelKeys"), [labels.POD_TEMPLATE_HASH]) for path in paths)
-    return [CountOwnRevision(rule, edits=tuple(edits))] if paths else []
+    if not paths:
+        return []
+    return [(AvoidOwnRevision if paths[0][0] == "affinity" else CountOwnRevision)(edits=tuple(edits))]

@@ -40,7 +40,7 @@ def _(cause: d.ReplacementPending) -> str:
     fate = f", {named(cause.replacement)}, stays Pending" if cause.replacement else " is never created"
     return (
         f"The replacement for an evicted pod of {named(cause.subject)}{fate}, so {named(cause.budget)} stays used up: "
-        f"{cause.healthy} ready, and it needs {cause.needed}."
+        f"{cause.healthy} ready, and it must keep {cause.needed}."
     )
 
 
@@ -50,9 +50,7 @@ def _(cause: d.HeldByUnhealthyPods) -> str:
     since = f" for {format_duration(cause.seconds)}" if cause.seconds and len(pods) == 1 else ""
     verb = "has not been" if since else agreeing(len(pods), "is not", "are not")
     why = f"{listed(pods, 2)} {verb} ready{since}" if pods else "pods are missing"
-    return (
-        f"{named(cause.subject)} allows no eviction because {why}: {cause.healthy} ready, and it needs {cause.needed}."
-    )
+    return f"{named(cause.subject)} allows no eviction because {why}: {cause.healthy} ready, and it must keep {cause.needed}."
 
 
 @describe_remedy.register

@@ -41,6 +41,11 @@ def _(remedy: loops.PackTightly) -> str:
 
 
 @describe_remedy.register
+def _(remedy: loops.KeepGroupSize) -> str:
+    return f"Raise the minimum size of {remedy.group} to {remedy.size}"
+
+
+@describe_remedy.register
 def _(remedy: loops.KeepItsNode) -> str:
     return f"Mark the pods of {listed(map(named, remedy.workloads))} as not safe to evict"
 

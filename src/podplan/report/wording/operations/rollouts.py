@@ -62,12 +62,20 @@ def _(remedy: r.Recreate) -> list[str]:
 
 @describe_remedy.register
 def _(remedy: r.CountOwnRevision) -> str:
-    return f"Add matchLabelKeys [pod-template-hash] to the {remedy.rule} rule"
+    return "Add matchLabelKeys [pod-template-hash] to the spread rule"
+
+
+@describe_remedy.register
+def _(remedy: r.AvoidOwnRevision) -> str:
+    return "Add matchLabelKeys [pod-template-hash] to the anti-affinity rule"
 
 
 @remedy_costs.register
-def _(remedy: r.CountOwnRevision) -> list[str]:
-    return ["Old and new pods may share a node during a rollout."]
+def _(remedy: r.AvoidOwnRevision) -> list[str]:
+    return [
+        "Old and new pods may share a node during a rollout.",
+        "Pods that already run with the old rule still repel new ones: replacing those takes maxUnavailable 1.",
+    ]
 
 
 @describe_remedy.register
