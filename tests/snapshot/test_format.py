@@ -12,7 +12,7 @@ from podplan.objects.pod import Pod
 from podplan.sources import file_reader
 from podplan.sources.files import read_cluster
 from podplan.sources.snapshot import writer
-from tests.snapshot.answers import answer, run, take, write_list
+from tests.snapshot.answers import answer, assert_same_answers, run, take, write_list
 
 FROZEN = Path(__file__).parents[1] / "data" / "frozen" / "snapshot-v1.yaml"
 
@@ -64,15 +64,24 @@ def test_objects_know_their_lines_and_have_no_document():
     assert "allocatable" in FROZEN.read_text().splitlines()[node.origin.line(("status", "allocatable")) - 1]
 
 
+@pytest.mark.parametrize("name", ["aks.json", "cluster-api.yaml", "gke.json"])
+def test_a_cluster_of_described_groups_gives_the_same_answer(name, tmp_path):
+    inputs = ["--node-groups", FROZEN.parents[1] / "groups" / name]
+    assert_same_answers(["simulate", "--runs=1", "--search=0", "--for=30s"], inputs, tmp_path)
+
+
 def test_a_kind_that_was_not_listed_stays_unknown(acme, tmp_path):
     snapshot = take(tmp_path / "s.yaml", "--from", write_list(tmp_path / "dump.json", acme))
-    assert "poddisruptionbudgets" in str(answer("drain", "acme-a", "--from", snapshot, "--runs=1")["unknowns"])
+    assert "poddisruptionbudgets" in str(
+        answer("drain", "acme-a", "--from", snapshot, "--runs=1", "--search=0", "--for=1s")["unknowns"]
+    )
 
 
 @pytest.mark.parametrize(
     ("old", "new", "complaint"),
     [
         ("podplan/v1", "podplan/v2", r"s.yaml:1: apiVersion: .* not podplan/v2; upgrade podplan"),
+        ("kind: Snapshot", "kind: SNAPSHOT", "a snapshot starts with"),
         ("end: true\n", "", "was it cut off"),
         ("takenAt:", "takenOn:", r"s.yaml:4: takenOn: is not a field here"),
         ("2025-03-01T12:00:00Z", "noon", r"s.yaml:4: takenAt: 'noon' is not a time"),

@@ -42,6 +42,10 @@ def test_the_windows_incident_is_dug_out_of_200_nodes(tmp_path, monkeypatch):
         for number in range(200 - sum(each["kind"] == "Node" for each in case["objects"]))
         for each in crowd(number)
     ]
+    # An image draws pods in proportion to the nodes that hold it.
+    images = next(each["status"]["images"] for each in case["objects"] if each.get("status", {}).get("images"))
+    for node in (each for each in others if each["kind"] == "Node"):
+        node["status"]["images"] = images
     monkeypatch.chdir(tmp_path)
     dump = write_list(tmp_path / "dump.json", [*others[:400], *case["objects"], *others[400:]])
     command = ["apply", "-f", write_list(tmp_path / "site.json", case["manifests"]), "--kube-version=1.21", "--runs=8"]

@@ -3,8 +3,11 @@
 import json
 
 import pytest
+import yaml
 
+from podplan.cli import shell
 from podplan.cli.options import FORMATS
+from podplan.report.rendering import render
 from tests.snapshot.answers import answer, assert_same_answers, run, take, write_list
 
 QUICK = ("--runs=3", "--search=0")
@@ -37,15 +40,26 @@ def test_no_snapshot_holds_a_planted_value(acme, inputs, secret, flags, tmp_path
     assert secret not in out + err
 
 
-@pytest.mark.parametrize("output", FORMATS)
-@pytest.mark.parametrize("command", [("explain",), ("drain", "acme-a"), ("check",), ("apply",)])
-def test_no_report_holds_a_planted_value(acme, inputs, secret, command, output, tmp_path):
+@pytest.mark.parametrize("command", ["explain", "apply", "check"])
+@pytest.mark.parametrize("dump", [json.dumps, yaml.safe_dump])
+def test_no_report_holds_a_planted_value(acme, secret, command, dump, tmp_path, monkeypatch):
     written = manifest_of(acme)
-    written["spec"]["template"]["spec"]["nodeSelector"] = {"acme.io/rak": "7"}
-    manifests = ["-f", write_list(tmp_path / "db.json", [written])] if command == ("apply",) else []
-    code, out, err = run(*command, *inputs, *manifests, *QUICK, "--jobs=1", "-o", output)
-    assert code in (0, 1, 3), err
-    assert secret not in out + err
+    written["spec"]["template"]["spec"]["nodeSelector"] = {"acme.io/rak": "3"}
+    (tmp_path / "db").write_text(dump(written))
+    kept = [each for each in acme if each["metadata"].get("namespace") != "kube-system"]
+    inputs = ["--from", write_list(tmp_path / "dump.json", kept), "-f", tmp_path / "db", "--complete"]
+    reports = []
+
+    def render_all(result, output, **options):
+        reports.extend(render(result, each, **options).decode() for each in FORMATS)
+        return b""
+
+    monkeypatch.setattr(shell, "render", render_all)
+    code, _, err = run(command, *inputs, *QUICK, "--jobs=1", "--fixes=suggest", "-o", "json")
+    assert code in (0, 1), err
+    assert len(reports) == len(FORMATS)
+    assert command == "explain" or "@@ -" in reports[FORMATS.index("json")]
+    assert secret not in "".join(reports) + err
 
 
 def test_extender_addresses_go_and_the_unknown_stays(acme, secret, tmp_path):
@@ -71,7 +85,7 @@ def test_anonymizing_leaves_no_name(acme, inputs, tmp_path):
     [
         ("explain",),
         ("scale", "statefulset/acme-db", "--replicas=2", *QUICK),
-        ("drain", "acme-a", *QUICK),
+        ("drain", "acme-a", "--for=2m", *QUICK),
         ("simulate", "--for=5m", *QUICK),
     ],
 )

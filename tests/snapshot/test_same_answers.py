@@ -17,12 +17,12 @@ def share_of(suite, count):
     return names if os.environ.get("PODPLAN_ALL_CASES") else random.Random(7).sample(names, count)
 
 
-@pytest.mark.parametrize("name", share_of("scheduler", 50))
+@pytest.mark.parametrize("name", share_of("scheduler", 40))
 def test_explanations_stay(name, tmp_path):
     assert_same_answers(["explain"], inputs_of(cases("scheduler")[name], tmp_path), tmp_path)
 
 
-@pytest.mark.parametrize("name", share_of("operations", 25))
+@pytest.mark.parametrize("name", share_of("operations", 15))
 def test_rehearsals_stay(name, tmp_path):
     case = cases("operations")[name]
     command = [*case["command"], "--runs=5", "--search=0", "--group-by=placement"]

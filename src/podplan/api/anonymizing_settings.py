@@ -11,7 +11,7 @@ from podplan.objects.errors import InputError
 from podplan.objects.node_groups import NodeGroup
 from podplan.objects.policies import ConfigMap
 from podplan.scheduler.config.arguments import build_plugins
-from podplan.sources.groups.tags import AWS_PREFIX
+from podplan.sources.groups.tags import AWS_PREFIX, AZURE_PREFIX
 from podplan.sources.snapshot import prose
 from podplan.sources.snapshot.format import Plain, as_plain
 from podplan.sources.snapshot.names import Names
@@ -19,6 +19,7 @@ from podplan.sources.snapshot.renaming import Renamer
 from podplan.sources.snapshot.well_known import KEYS
 
 _KEY_FLAGS = ("--ignore-taint", "--startup-taint", "--status-taint", "--balancing-ignore-label", "--balancing-label")
+_BUILT_IN_RESOURCES = ("cpu", "memory", "pods", "ephemeral-storage", "hugepages-1Gi", "hugepages-2Mi")
 _TEMPLATE_TAG = re.compile(r".*node-template.(label|taint|resources).(.+)", re.DOTALL)
 _DESCHEDULER_WORD = re.compile(r"(?:[A-Z][a-z]+)+|descheduler/v\w+|(?:required|preferred)During\w+")
 _DESCHEDULER_WORDS = ("apiVersion", "kind", "name", "enabled", "disabled", "constraints", "nodeAffinityType", "states")
@@ -61,9 +62,11 @@ def _renamed_tag(key: str, value: str, names: Names) -> tuple[str, str]:
     if not template:
         return (key if key == "k8s.io/cluster-autoscaler/enabled" else names.part("tag", key)), names.name(value)
     section, name = template.groups()
-    opening = key[: template.start(2)] if key.startswith("k8s.io") else f"{AWS_PREFIX}{section}/"
+    prefix, separator = (AZURE_PREFIX, "_") if key.startswith(AZURE_PREFIX) else (AWS_PREFIX, "/")
+    opening = f"{prefix}{section}{separator}"
     if section == "resources":
-        return opening + (names.resource(name) if "_" not in name else names.key(name)), prose.sentence(value, names)
+        renamed = name if name in _BUILT_IN_RESOURCES else names.key(name)
+        return opening + renamed, prose.sentence(value, names)
     text, colon, effect = value.partition(":") if section == "taint" else (value, "", "")
     return opening + names.key(name), names.value(name, text) + colon + prose.sentence(effect, names)
 

@@ -8,6 +8,7 @@ from podplan.api.cluster import Cluster
 from podplan.api.defaults import choose_release
 from podplan.autoscaler.flags import deciding_flags
 from podplan.autoscaler.installed import installed_autoscaler
+from podplan.objects.caveats import Assumption, Unknown
 from podplan.objects.inventory import Inventory
 from podplan.objects.meta import KubeObject
 from podplan.objects.recorded_options import RecordedOptions
@@ -26,22 +27,21 @@ def take_snapshot(cluster: Cluster) -> Snapshot:
     facts = cluster._start.facts
     inventory, options = facts.inventory, _options(facts)
     manifests, same_templates = _manifests(cluster._manifests.objects if cluster._manifests else (), inventory)
-    release, assumptions, unknowns = choose_release(None, inventory)
-    version = inventory.server_version or str(release.version)
     # Loading says these again.
     of_autoscaler = {*facts.autoscaler.assumptions} if facts.autoscaler else set()
     of_autoscaler.update(options.autoscaler.assumptions if options.autoscaler else ())
+    assumptions, unknowns = _version_caveats(cluster)
     header = Header(
         api_version=API_VERSION,
         kind=KIND,
-        kubernetes_version=version,
+        kubernetes_version=inventory.server_version or str(facts.release.version),
         taken_at=format_time(facts.now),
         listed=tuple(sorted(inventory.listed)),
         refused=inventory.refused,
         partial=tuple(sorted(inventory.partial)),
         arguments=_arguments(inventory),
         assumptions=(*assumptions, *(each for each in inventory.assumptions if each not in of_autoscaler)),
-        unknowns=(*(() if inventory.server_version else unknowns), *inventory.unknowns),
+        unknowns=(*unknowns, *inventory.unknowns),
         options=options,
         same_templates=same_templates,
     )
@@ -49,6 +49,16 @@ def take_snapshot(cluster: Cluster) -> Snapshot:
     annotations = allow_list.ANNOTATIONS.union(*(group.members.annotations for group in groups))
     with collection_paused():
         return Snapshot(header, _allowed(manifests, annotations), _allowed(inventory, annotations))
+
+
+def _version_caveats(cluster: Cluster) -> tuple[list[Assumption], list[Unknown]]:
+    """If the version was a guess, the snapshot would otherwise pass it off as a fact."""
+    inventory = cluster._start.facts.inventory
+    if inventory.server_version:
+        return [], []
+    _, _, unknowns = choose_release(None, inventory)
+    assumptions = [each for each in cluster._assumptions if each.option == "--kube-version"]
+    return assumptions, [each for each in unknowns if each in cluster._unknowns]
 
 
 def _allowed(objects: Iterable[KubeObject], annotations: frozenset[str]) -> list[bytes]:

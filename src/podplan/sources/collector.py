@@ -33,7 +33,7 @@ class Collector:
             return any(found)
         if not isinstance(value, dict):
             return False
-        if value.get("kind") == "Snapshot" and str(value.get("apiVersion")).startswith("podplan/"):
+        if "takenAt" in value or (value.get("kind") == "Snapshot" and "podplan/" in str(value.get("apiVersion"))):
             from podplan.sources.snapshot.reader import read_snapshot
 
             read_snapshot(document, self)

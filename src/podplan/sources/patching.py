@@ -15,6 +15,7 @@ from podplan.objects.meta import KubeObject
 from podplan.objects.origin import FieldPath, dotted
 from podplan.sources.bulk.spans import SpanOrigin
 from podplan.sources.editing.differences import same
+from podplan.sources.editing.diffs import discreet_diff
 from podplan.sources.editing.rewrite import rewrite
 from podplan.sources.opening import fingerprint
 from podplan.sources.origins import LiveOrigin
@@ -101,7 +102,7 @@ def _patch_file(path: Path, edits: list[tuple[TextOrigin, Edit]]) -> FilePatch:
                 raise _not_alone(f"{source.name}:{TextOrigin(excerpt).line()}")
             patched = patched[:start] + rewritten + patched[end:]
     data = _verified(patched, encoding, source, list(targets.values()))
-    return FilePatch(source.name, _diff(source.name, text, patched), data, path, original)
+    return FilePatch(source.name, discreet_diff(source.name, text, patched, documents), data, path, original)
 
 
 def _read_unchanged(path: Path, sources: set[Source]) -> bytes:
@@ -161,14 +162,6 @@ def _line_end(text: str) -> str:
     if "\n" not in text:
         return "\r" if "\r" in text else "\n"
     return "\r\n" if text.count("\r\n") * 2 > text.count("\n") else "\n"
-
-
-def _diff(name: str, before: str, after: str) -> str:
-    import difflib
-
-    old, new = (re.findall(r"[^\n]*\n|[^\n]+", text) for text in (before, after))
-    lines = difflib.unified_diff(old, new, name, name)
-    return "".join(line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines)
 
 
 def _changed(name: str) -> PatchRefused:

@@ -13,7 +13,10 @@ _NAMED_IN_REASON = re.compile(
 )
 _OTHER_REASON = "node(s) were refused for another reason"
 _WORD = re.compile(r"[\w$~/](?:[-\w$~./:@=\\]*\w)?|--[-a-z]+")
-_HARMLESS = re.compile(r"[A-Za-z]+|[A-Za-z]+-[a-z]+|--[-a-z]+|[0-9]{1,4}(?:\.[0-9]{1,3}){0,2}[A-Za-z]{0,2}")
+_HARMLESS = re.compile(
+    r"[A-Za-z]+|--[-a-z]+|[0-9]{1,4}(?:\.[0-9]{1,3}){0,2}[A-Za-z]{0,2}|ec2|cluster-info|node-template|kube-scheduler"
+    r"|anti-affinity|describe-(?:nodegroup|auto-scaling-groups|launch-template-versions)"
+)
 
 
 def scheduler_message(text: str, names: Names) -> str:
@@ -38,10 +41,12 @@ def _reason(text: str, names: Names) -> str:
 
 
 def sentence(text: str, names: Names) -> str:
-    """One of podplan's own. Known names go, and so does every word that is not spelt like plain English."""
+    """One of podplan's own. Known names go, and so do quotations and every word that is not spelt like plain English."""
 
     def renamed(match: re.Match[str]) -> str:
         word = match[0]
+        if text[: match.start()].endswith((" '", ' "')) or text[: match.start()] == "'":
+            return names.keys.get(word) or names.name(word)
         if word in names.names or word in names.keys:
             return names.names.get(word) or names.keys[word]
         if word in well_known.KEYS or _HARMLESS.fullmatch(word) or (kind_named(word) and word.endswith(".k8s.io")):

@@ -77,6 +77,8 @@ def _header(document: Document, collector: Collector) -> Header:
     value = document.value
     if collector.manifests:
         raise InputError(f"{place(document.origin)}: is a podplan Snapshot; give it with --from")
+    if value.get("kind") != KIND or not str(value.get("apiVersion")).startswith("podplan/"):
+        raise _error(document, (), f"a snapshot starts with `apiVersion: {API_VERSION}` and `kind: {KIND}`")
     if value["apiVersion"] != API_VERSION:
         problem = f"this podplan reads snapshots of {API_VERSION}, not {value['apiVersion']}; upgrade podplan"
         raise _error(document, ("apiVersion",), problem)

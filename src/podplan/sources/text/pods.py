@@ -114,5 +114,7 @@ def _status(facts: PodFacts, spec: PodSpec, started: str | None) -> PodStatus:
         phase=phase,
         conditions=(Condition("PodScheduled", "True"), Condition("Ready", str(ready), last_transition_time=started)),
         start_time=started,
-        container_statuses=tuple(ContainerStatus(each.name, restarts.get(each.name, 0)) for each in spec.containers),
+        container_statuses=tuple(
+            ContainerStatus(each.name, restart_count=restarts.get(each.name, 0)) for each in spec.containers
+        ),
     )
