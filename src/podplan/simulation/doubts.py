@@ -8,11 +8,11 @@ from podplan.objects.caveats import Unknown
 from podplan.objects.meta import find_condition
 from podplan.objects.node import Node
 from podplan.objects.pod import Pod
-from podplan.objects.policies import ResourceQuota, Service
+from podplan.objects.policies import PodDisruptionBudget, ResourceQuota, Service
 from podplan.objects.storage import PersistentVolumeClaim
 from podplan.objects.workloads import ReplicaSet, StatefulSet
 from podplan.scheduler.blind_spots import STORAGE_KINDS, Kinds, kinds_read, unmodelled
-from podplan.simulation.symptoms import DrainBlocked, PiledUp, PodsPending, RolloutStuck, Symptom
+from podplan.simulation.symptoms import DrainBlocked, Outage, PiledUp, PodsPending, RolloutStuck, Symptom
 from podplan.simulation.world import World
 
 
@@ -55,6 +55,10 @@ class Doubts:
         partial = bool(self._world.state.inventory.partial)
         if isinstance(symptom, PiledUp):
             doubtful = partial or bool(self._world.start.setup.unknowns) or symptom.subject in self._place_in_doubt
+        elif isinstance(symptom, Outage):
+            # A budget might have held the last eviction back.
+            evicted = symptom.last_event == "Evicted" and symptom.severity == "error"
+            doubtful = evicted and not self._world.start.facts.inventory.knows(PodDisruptionBudget)
         else:
             needs_room = isinstance(symptom, PodsPending | RolloutStuck | DrainBlocked)
             doubtful = needs_room and (self._has_unsized_nodes() or not subjects.isdisjoint(self._room_in_doubt))

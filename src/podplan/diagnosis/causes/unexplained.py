@@ -12,5 +12,11 @@ class Unexplained(Cause, frozen=True):
     symptom: Symptom
 
 
+class WaitsForUnreadyPod(Unexplained, frozen=True):
+    """Why a placed pod is not ready is no matter of placement."""
+
+    pod: str
+
+
 class ExpectationNotMet(Unexplained, frozen=True):
     id: ClassVar[str] = "expectation-failed"

@@ -1,61 +1,86 @@
 """Hands findings to the fix engine, which knows one rehearsal, although a finding may show in many trials."""
 
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from podplan.diagnosis.causes.placement.latent import RuleIneffective
 from podplan.diagnosis.checking.relevance import Showing
 from podplan.diagnosis.checking.running import Tried
 from podplan.diagnosis.checking.survey import Survey
 from podplan.diagnosis.fixes.changes import targets_of
-from podplan.diagnosis.fixes.engine import LEAST_ALLOWANCE, attach_fixes
+from podplan.diagnosis.fixes.engine import LEAST_ALLOWANCE, Case, attach_fixes
 from podplan.diagnosis.fixes.model import Fix, Mode, Setback, Stage
 from podplan.diagnosis.fixes.runner import OutOfWork, Runner
 from podplan.diagnosis.fixes.trial import Problem, Trials
+from podplan.diagnosis.fixes.trouble import trouble_of
 from podplan.diagnosis.model import Finding
 from podplan.simulation.explorer import Progress
 from podplan.simulation.rehearsal import Rehearsal
-from podplan.simulation.symptoms import Symptom
+from podplan.simulation.symptoms import Severity, Symptom
 
-# For trying verified fixes in the other kinds of trial: about three seconds.
-_WORK = 8 * LEAST_ALLOWANCE
+# For trying verified fixes in the other kinds of trial: a second or two.
+_WORK = 4 * LEAST_ALLOWANCE
 
 
 def fix_findings(survey: Survey, findings: Sequence[Finding], mode: Mode, progress: Progress | None) -> list[Finding]:
     """Sets their `fixes`. Returns each as the engine saw it: with the symptoms and the token of its gravest trial."""
-    showings, effort = survey.gathered.showings, survey.effort
     rehearsals: dict[Tried, Rehearsal] = {}
-    cases = []
+    cases = {finding: _case(finding, survey, rehearsals) for finding in _one_of_each_first(findings)}
+    attach_fixes(list(cases.values()), mode, seed=survey.effort.seed, workers=survey.effort.workers, progress=progress)
+    known = {(trouble_of(each.symptom), each.symptom.severity) for each in survey.showings}
+    runner = Runner(_WORK, survey.effort.seed)
+    partial: dict[Fix, bool] = {}
+    for finding, (seen, _) in cases.items():
+        showings = survey.gathered.showings[finding]
+        # What goes wrong for others with or without the fix is a finding of its own, and no cost of this one.
+        others = known - {(trouble_of(each.symptom), each.symptom.severity) for each in showings}
+        cured = not showings
+        for fix in (each for each in seen.fixes if each.verified):
+            if fix not in partial:
+                left = [] if cured else [each for each in _left_by(fix, showings, runner) if not _among(each, others)]
+                fix.trade_offs = left + [each for each in fix.trade_offs if not _among(each, others)]
+                partial[fix] = bool(left)
+            cured = cured or not partial[fix]
+        finding.fixes = seen.fixes = sorted(seen.fixes, key=lambda fix: (fix.rank[:2], partial.get(fix, False)))
+    return [cases[finding][0] for finding in findings]
+
+
+def _one_of_each_first(findings: Sequence[Finding]) -> list[Finding]:
+    """The work may run out, and the text shows the fix of the first finding of each cause."""
+    counts: Counter[tuple[str, str]] = Counter()
+    places = {}
     for finding in findings:
-        if showings[finding]:
-            first = showings[finding][0]
-            rehearsal = rehearsals.setdefault(first.tried, first.tried.rehearsal)
-            symptoms = [each.symptom for each in showings[finding] if each.tried is first.tried]
-            cases.append((replace(finding, symptoms=symptoms, replay=first.sighting.token), rehearsal))
-        else:
-            finding.fixes = _suggestions(finding, Rehearsal(survey.bases[0].start, ()))
-    attach_fixes(cases, mode, seed=effort.seed, workers=effort.workers, progress=progress)
-    runner = Runner(_WORK, effort.seed)
-    done: set[Fix] = set()
-    for finding, (seen, _) in zip((each for each in findings if showings[each]), cases, strict=True):
-        partial = []
-        for fix in (each for each in seen.fixes if each.verified and each not in done):
-            done.add(fix)
-            left = _left_by(fix, showings[finding], runner)
-            fix.trade_offs[:0] = left
-            if not left:
-                break
-            partial.append(fix)
-        finding.fixes = seen.fixes = sorted(seen.fixes, key=lambda fix: (fix.rank[:2], fix in partial))
-    return [seen for seen, _ in cases]
+        places[finding] = counts[finding.cause.id, finding.severity]
+        counts[finding.cause.id, finding.severity] += 1
+    return sorted(findings, key=places.__getitem__)
 
 
-def _suggestions(finding: Finding, rehearsal: Rehearsal) -> list[Fix]:
-    """Without a symptom there is nothing to verify."""
-    return [
+def _case(finding: Finding, survey: Survey, rehearsals: dict[Tried, Rehearsal]) -> Case:
+    """Findings of one trial share its rehearsal, by which the engine knows the links of a chain."""
+    showings = survey.gathered.showings[finding]
+    tried = showings[0].tried if showings else survey.tried[0]
+    rehearsal = rehearsals.setdefault(tried, tried.rehearsal)
+    if showings:
+        symptoms = [each.symptom for each in showings if each.tried is tried]
+        return replace(finding, symptoms=symptoms, replay=showings[0].sighting.token), rehearsal
+    if finding.cause.subject in survey.bases[0].start.roster.controllers:
+        idle = RuleIneffective(subject=finding.cause.subject, severity="warning")
+        return replace(finding, symptoms=[idle], replay=survey.bases[0].token or "s0"), rehearsal
+    # A budget that stops no drain yet: no run could show that a fix works.
+    advice = [
         Fix((remedy,), untried="advice", rehearsal=rehearsal, targets=targets_of(rehearsal, [remedy]))
         for remedy in finding.remedies
     ]
+    return replace(finding, fixes=advice), rehearsal
+
+
+def _among(setback: Setback, troubles: set[tuple[tuple[str, str], Severity]]) -> bool:
+    what = setback.what
+    return (
+        isinstance(what, Symptom) and setback.stage.kind != "change" and (trouble_of(what), what.severity) in troubles
+    )
 
 
 def _left_by(fix: Fix, showings: list[Showing], runner: Runner) -> list[Setback]:

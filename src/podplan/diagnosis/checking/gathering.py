@@ -4,15 +4,16 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from podplan.diagnosis.causes import operations, placement
-from podplan.diagnosis.causes.unexplained import Unexplained
+from podplan.diagnosis.causes.unexplained import Unexplained, WaitsForUnreadyPod
 from podplan.diagnosis.checking.relevance import Showing
 from podplan.diagnosis.checking.running import Tried
 from podplan.diagnosis.findings import Findings, detect, scene_of
 from podplan.diagnosis.model import Certainty, Finding, Link
+from podplan.diagnosis.scene import Scene
 from podplan.simulation.explorer import Exploration, Progress
 from podplan.simulation.rehearsal import Rehearsal
 from podplan.simulation.start import Start
-from podplan.simulation.symptoms import SEVERITY_RANK
+from podplan.simulation.symptoms import SEVERITY_RANK, RolloutStuck
 
 # One symptom can have another cause in another trial. Up to this size, each is looked at.
 _MOST_SHOWINGS, _MOST_WORK = 100, 20_000
@@ -84,11 +85,18 @@ def _diagnose(showings: Sequence[Showing], progress: Progress | None) -> list[li
         scene = scene_of(exploration, token, [examples[question].sighting for question in asked])
         for question in asked:
             showing = examples[question]
-            unexplained = Link(Unexplained(showing.symptom, subject=showing.workloads[0]))
-            answers[question] = detect(showing.symptom, scene) or [unexplained]
+            answers[question] = detect(showing.symptom, scene) or [Link(_unexplained(showing, scene))]
         if progress:
             progress("Finding causes", len(answers), len(examples))
     return [answers[question] for question in questions]
+
+
+def _unexplained(showing: Showing, scene: Scene) -> Unexplained:
+    symptom, workload = showing.symptom, showing.workloads[0]
+    for pod in scene.world.roster.pods_of(workload, scene.state) if isinstance(symptom, RolloutStuck) else ():
+        if pod.node and pod.node not in scene.world.dead and not pod.ready and not pod.terminating:
+            return WaitsForUnreadyPod(symptom, pod.name, subject=workload)
+    return Unexplained(symptom, subject=workload)
 
 
 def _question(showing: Showing) -> Hashable:

@@ -1,5 +1,6 @@
 """Whose problem a symptom is, how large, and whether it is worth a user's time."""
 
+import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -57,6 +58,17 @@ def size_of(symptom: s.Symptom) -> int:
     return 0
 
 
+def belongs_to_its_node(workload: str, start: Start) -> bool:
+    """An operator's agent for one node, which it names in a label. Like a DaemonSet's pod, it goes with the node."""
+    pods = start.roster.pods_of(workload, start.state) if "." in workload.partition("/")[0] else []
+    return len(pods) == 1 and bool(pods[0].node) and pods[0].node in pods[0].template.labels.values()
+
+
+def _replicas(workload: str, start: Start) -> float:
+    controller = start.roster.controllers.get(workload)
+    return controller.replicas if controller and workload in start.roster.unsettled else math.inf
+
+
 def _workloads(symptom: s.Symptom, start: Start) -> tuple[str, ...]:
     match symptom:
         case s.DrainBlocked():
@@ -80,7 +92,11 @@ def _repeats(symptom: s.Symptom, standing: s.Symptom | None) -> bool:
 
 def _is_expected(symptom: s.Symptom, tried: Tried) -> bool:
     """What follows from the trial itself, and what nobody would change a manifest for."""
-    kind = tried.trial.kind
+    kind, start = tried.trial.kind, tried.base.start
+    if belongs_to_its_node(symptom.subject, start):
+        return True
+    if isinstance(symptom, s.PiledUp) and len(symptom.pod_ids) > _replicas(symptom.subject, start):
+        return True  # It is one replica too many, in a rollout that is stuck.
     if kind == "forced-drain":
         return isinstance(symptom, s.LostForGood) and symptom.subject.startswith("Pod/")
     if kind not in LOSSES:

@@ -6,13 +6,15 @@ from typing import NamedTuple
 
 from podplan.diagnosis.checking.trials import OF_A_WORKLOAD, Trial
 from podplan.objects.caveats import Assumption, Unknown
+from podplan.objects.workloads import DaemonSet, Workload
 from podplan.scheduler.blind_spots import Kinds
 from podplan.simulation.explorer import Effort, Exploration, Progress, Sighting, explore
+from podplan.simulation.operations.apply import Apply
 from podplan.simulation.parallel import fan_out
 from podplan.simulation.rehearsal import Rehearsal
 from podplan.simulation.start import Start
 
-_MOST_RUNS, _MOST_STATES = 20, 40
+_MOST_RUNS, _MOST_STATES, _MOST_FOR_APPLY = 20, 40, 60
 # The work that all trials' runs may take, and their searches again: a few seconds each.
 _WORK = 50_000
 _WORK_OF_A_RUN, _WORK_OF_A_POD = 20, 8
@@ -77,6 +79,18 @@ def effort_for(cases: Sequence[Case], asked: Effort) -> Effort:
     runs = asked.runs or max(1, min(_MOST_RUNS, affordable))
     search = asked.search if asked.search is not None else min(_MOST_STATES, affordable)
     return replace(asked, runs=runs, search=search)
+
+
+def effort_for_apply(start: Start, apply: Apply, asked: Effort) -> Effort:
+    """More than for a trial, since every trial starts from what it finds."""
+    workloads = (obj for obj in apply.objects if isinstance(obj, Workload))
+    pods = sum(len(start.state.nodes) if isinstance(each, DaemonSet) else each.replicas for each in workloads)
+    affordable = min(
+        _MOST_FOR_APPLY, _WORK // (_WORK_OF_A_RUN + 2 * _WORK_OF_A_POD * pods + len(start.state.pods) // 500)
+    )
+    return replace(
+        asked, runs=asked.runs or max(1, affordable), search=affordable if asked.search is None else asked.search
+    )
 
 
 def run_cases(cases: Sequence[Case], effort: Effort, progress: Progress | None, doing: str) -> list[Tried]:

@@ -8,7 +8,7 @@ from podplan.diagnosis.checking.gathering import Gathered, gather, latent_links
 from podplan.diagnosis.checking.placements import bases_after
 from podplan.diagnosis.checking.reach import Reach
 from podplan.diagnosis.checking.relevance import Showing, showings
-from podplan.diagnosis.checking.running import Base, Case, Seen, Tried, effort_for, run_cases
+from podplan.diagnosis.checking.running import Base, Case, Seen, Tried, effort_for, effort_for_apply, run_cases
 from podplan.diagnosis.checking.trials import OF_A_WORKLOAD, Trial, trials_for
 from podplan.objects.errors import InputError
 from podplan.simulation.explorer import Effort, Exploration, Progress, explore
@@ -43,7 +43,7 @@ def survey_cluster(start: Start, asked: Effort, progress: Progress | None = None
 
 
 def survey_change(start: Start, apply: Apply, asked: Effort, progress: Progress | None = None) -> Survey:
-    by_placement = replace(asked, group_by="placement")
+    by_placement = replace(effort_for_apply(start, apply, asked), group_by="placement")
     applied, exploration = _first(Base(start), Trial("apply", operations=(apply,)), by_placement, progress)
     bases, every_shape = bases_after(exploration)
     reaches = [Reach(start, base.start, apply) for base in bases]

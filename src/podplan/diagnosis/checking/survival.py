@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
-from podplan.diagnosis.checking.relevance import Showing
+from podplan.diagnosis.checking.relevance import Showing, belongs_to_its_node
 from podplan.diagnosis.checking.running import Tried
 from podplan.diagnosis.checking.trials import OF_A_WORKLOAD
 from podplan.simulation import symptoms as s
@@ -20,6 +20,7 @@ _FATES: dict[type[s.Symptom], Fate] = {
     s.LostForGood: "lost",
     s.PodsPending: "short",
     s.PodsUncreated: "short",
+    s.PodsUnstarted: "short",
     s.Preempted: "preempted",
     s.PiledUp: "uneven",
     s.Skewed: "uneven",
@@ -66,4 +67,5 @@ def _concerned(tried: Tried) -> list[str]:
     else:
         pods = [pod for node in trial.nodes(start) for pod in start.state.pods_on(node)]
         pods = [pod for pod in pods if pod.ready and not pod.is_daemon and not pod.is_mirror]
+        pods = [pod for pod in pods if not belongs_to_its_node(pod.owner, start)]
     return list(dict.fromkeys(start.roster.workload_of(pod) for pod in pods if not pod.terminating))

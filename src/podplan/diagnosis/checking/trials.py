@@ -114,11 +114,12 @@ def _zone_losses(start: Start) -> Iterator[Trial]:
 
 
 def _running(start: Start) -> dict[str, Workload]:
-    """A workload that has no ready pod would only show again that it has none."""
+    """A workload whose pods do not become ready would only show that again."""
     return {
         ref: controller.workload
         for ref, controller in start.roster.controllers.items()
-        if isinstance(controller, WorkloadController) and ref not in start.roster.parents and start.census(ref).ready
+        if isinstance(controller, WorkloadController) and ref not in start.roster.parents
+        if start.census(ref).ready and not controller.never_ready
     }
 
 

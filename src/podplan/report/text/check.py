@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from podplan.objects.meta import split_ref
 from podplan.report.model import Check, CheckFinding, Finding, Fix, Trials
 from podplan.report.text.fixes import write_fixes
@@ -12,7 +14,8 @@ from podplan.report.wording.check import TRIAL_NOUNS, describe_trials
 from podplan.report.wording.phrases import counted, listed, named
 
 # With the table and the caveats, this keeps the whole within two screens.
-_MOST_LINES, _MOST_LINES_EACH, _MOST_NAMED = 36, 16, 5
+_MOST_LINES, _MOST_LINES_EACH, _MOST_NAMED = 30, 16, 5
+_MOST_CHANGED, _MOST_TRADE_OFFS = 4, 2
 _STYLES = {"error": "bold red", "warning": "bold yellow", "info": "bold"}
 _INDENT = 2
 
@@ -84,10 +87,24 @@ def _write_entry(
     )
     page.paragraph(first.summary, _INDENT)
     if isinstance(first, CheckFinding) and first.trials:
-        page.paragraph(f"Shows in {describe_trials(first.trials)}. --replay {first.replay}", _INDENT, "dim")
+        page.paragraph(f"Shows in {describe_trials(first.trials)}. --replay={first.replay}", _INDENT, "dim")
     if others:
         page.paragraph(f"Likewise {listed((qualified(each.subject) for each in others), _MOST_NAMED)}.", _INDENT)
-    write_fixes(first.fixes[: page.most(1)], page, shown_fixes)
+    write_fixes(
+        first.fixes if page.wide else [_in_brief(fix, page.width) for fix in first.fixes[:1]], page, shown_fixes
+    )
+
+
+def _in_brief(fix: Fix, width: int) -> Fix:
+    """Half a patch or half a command would be worse than none."""
+    changed = sum(line[:1] in "+-" and line[:4] not in ("+++ ", "--- ") for line in (fix.patch or "").splitlines())
+    brief = replace(fix, trade_offs=fix.trade_offs[:_MOST_TRADE_OFFS])
+    if len(fix.trade_offs) > _MOST_TRADE_OFFS:
+        brief.trade_offs[-1] += f" (And {len(fix.trade_offs) - _MOST_TRADE_OFFS} more.)"
+    wrapped = sum(len(line) // width + 1 for line in (fix.command or "").splitlines())
+    if changed + wrapped <= _MOST_CHANGED:
+        return brief
+    return replace(brief, patch=None, command=None, by_hand=["-o wide shows the change."])
 
 
 def qualified(ref: str) -> str:

@@ -7,7 +7,7 @@ from podplan.report.model import Survival
 from podplan.report.text.page import Cell, Page
 from podplan.report.wording.phrases import named
 
-_MOST_ROWS, _WIDEST_NAME = 10, 44
+_MOST_ROWS, _WIDEST_NAME = 8, 44
 TRIAL_COLUMNS = ("now", "apply", "drain", "node-loss", "zone-loss", "rollout", "scale-in")
 _STYLES = {"ok": "green", "unknown": "magenta", "down": "red", "stuck": "red", "lost": "red"}
 FATE_MEANINGS = {

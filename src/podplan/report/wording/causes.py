@@ -2,7 +2,7 @@
 
 from functools import singledispatch
 
-from podplan.diagnosis.causes.unexplained import Unexplained
+from podplan.diagnosis.causes.unexplained import Unexplained, WaitsForUnreadyPod
 from podplan.diagnosis.model import Cause, Remedy
 from podplan.report.wording.phrases import sentence
 from podplan.report.wording.symptoms import describe_symptom
@@ -35,3 +35,8 @@ def remedy_command(remedy: Remedy) -> str | None:
 @describe_cause.register
 def _(cause: Unexplained) -> str:
     return sentence(describe_symptom(cause.symptom))
+
+
+@describe_cause.register
+def _(cause: WaitsForUnreadyPod) -> str:
+    return sentence(f"{describe_symptom(cause.symptom)}: {cause.pod} has a node but is not ready, so look at its logs")

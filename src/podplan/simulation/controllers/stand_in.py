@@ -31,7 +31,7 @@ class StandIn(Controller):
         if kind == "DaemonSet":
             self.replicas -= not old.terminating and (new is None or new.terminating)
         elif new is None:
-            world.assumptions[Assumption(f"{self.ref} recreates each pod that it loses.")] = None
+            world.assumptions[Assumption(f"Each {kind} recreates each pod that it loses.")] = None
             self._owed += (old,)
             world.wake(self.ref)
         elif new.terminating:

@@ -1,0 +1,59 @@
+from tests.builders import apart, budget, node, nodes, pod, pod_spec, spread, workload
+from tests.checking.cases import causes, check, deployment, within
+
+WEB = deployment("web", ["n0", "n1", "n2"])
+SOLO = deployment("solo", ["n0"])
+
+
+def test_old_problems_are_left_out():
+    objects = [*nodes(3), *WEB, *SOLO, budget("web", minAvailable=3), pod("huge", cpu="9")]
+    assert check(objects).verdict == "unsafe"
+    new_image = pod_spec() | {"containers": [pod_spec()["containers"][0] | {"image": "app:2"}]}
+    result = check(objects, [workload("Deployment", "solo", 1, new_image)], runs=10)
+    assert (result.verdict, result.findings) == ("safe", [])
+
+
+def test_a_new_budget_is_found_at_its_line():
+    result = check([*nodes(3), *WEB, *SOLO], [budget("web", minAvailable=3)])
+    assert causes(result) == [("pdb-never-allows", "web", "error")]
+    assert result.findings[0].source.file.endswith("manifests.json")
+
+
+def test_a_change_that_takes_the_spare_room_harms_others():
+    objects = [*nodes(3), *deployment("web", ["n0", "n1", "n2"], pod_spec("1500m"))]
+    assert check(objects).verdict == "safe"
+    result = check(objects, within("other", [workload("DaemonSet", "agent", pods=pod_spec("1200m"))]))
+    assert result.verdict == "unsafe"
+    assert ("requests-do-not-fit", "web", "error") in causes(result)
+
+
+def test_more_of_an_old_problem_is_reported():
+    pods = pod_spec(affinity=apart("web"))
+    objects = [*nodes(3), *deployment("web", ["n0", "n1", "n2"], pods)]
+    assert check(objects, [workload("Deployment", "web", 3, pods)]).findings == []
+    worse = check(objects, [workload("Deployment", "web", 4, pods)])
+    assert next(each for each in worse.findings if each.cause == "anti-affinity-blocks").trials[0] == "apply"
+
+
+def test_a_placement_that_only_some_runs_give_is_not_missed():
+    hosts = [node(f"n{n}", zone="b" if n else "a") for n in range(3)]
+    pods = pod_spec(topologySpreadConstraints=spread("web", "kubernetes.io/hostname"))
+    for runs in (1, 20):
+        result = check(hosts, [workload("Deployment", "web", 2, pods)], runs=runs, search=None)
+        (outage,) = [each for each in result.findings if each.cause == "disruption-takes-all-replicas"]
+        assert (outage.trials, outage.certainty) == (["zone-loss:b"], "possible")
+        assert result.trials.placements > 1
+
+
+def test_trials_that_the_change_cannot_affect_are_skipped():
+    hosts = [node(f"n{n}", cpu=str(4 + n), labels={"pool": "ab"[n // 2]}) for n in range(4)]
+    old = within("old", deployment("old", ["n0", "n1"], pod_spec(nodeSelector={"pool": "a"})))
+    in_own_pool = workload("Deployment", "new", 2, pod_spec(nodeSelector={"pool": "b"}))
+    result = check([*hosts, *old], [in_own_pool])
+    assert (result.trials.skipped, result.trials.counts) == (5, {"drain": 2, "rollout": 1, "node-loss": 2})
+    assert check([*hosts, *old], [workload("DaemonSet", "everywhere")]).trials.skipped == 0
+
+
+def test_a_default_namespace_does_not_hide_the_change():
+    result = check(nodes(3), within("shop", [workload("Deployment", "cart", 1)]), namespace="default")
+    assert causes(result) == [("disruption-takes-all-replicas", "cart", "warning")]
