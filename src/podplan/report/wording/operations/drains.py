@@ -50,7 +50,8 @@ def _(cause: d.HeldByUnhealthyPods) -> str:
     since = f" for {format_duration(cause.seconds)}" if cause.seconds and len(pods) == 1 else ""
     verb = "has not been" if since else agreeing(len(pods), "is not", "are not")
     why = f"{listed(pods, 2)} {verb} ready{since}" if pods else "pods are missing"
-    return f"{named(cause.subject)} allows no eviction because {why}: {cause.healthy} ready, and it must keep {cause.needed}."
+    numbers = f"{cause.healthy} ready, and it must keep {cause.needed}"
+    return f"{named(cause.subject)} allows no eviction because {why}: {numbers}."
 
 
 @describe_remedy.register

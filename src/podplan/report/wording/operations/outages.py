@@ -23,7 +23,8 @@ def _(cause: o.TakesAllReplicas) -> str:
         return f"The rollout of {name} stops {pods} before a new one is ready."
     if cause.replicas <= 1:
         return f"{name} has one replica, {where}, so nothing serves until a replacement is ready."
-    pods = {1: "Its only ready pod is", 2: "Both ready pods are"}.get(cause.ready, f"All {cause.ready} ready pods are")
+    pods = {1: "The only ready pod", 2: "Both ready pods"}.get(cause.ready, f"All {cause.ready} ready pods")
+    pods += f" of {name} {agreeing(cause.ready, 'is', 'are')}"
     if cause.way != "eviction":
         return f"{pods} {where}. {_WAYS[cause.way]}"
     them = agreeing(cause.ready, "it", "them")
