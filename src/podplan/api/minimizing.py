@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any, TypeVar
 
 from msgspec import ValidationError, convert, json
@@ -10,6 +11,7 @@ from msgspec.structs import replace
 
 from podplan.objects.kinds import KINDS
 from podplan.objects.origin import FieldPath
+from podplan.sources.decoding import dig
 from podplan.sources.snapshot.format import Header, Snapshot, as_plain
 from podplan.sources.snapshot.pruning import Family
 
@@ -20,6 +22,7 @@ _IDENTITY = {("apiVersion",), ("kind",), ("metadata",), ("metadata", "name"), ("
 _NEVER_REMOVED = {"allocatable", "selector", "labelSelector", "image", "operator", "values"}
 _NEVER_ENTERED = {"selector", "labelSelector", "ownerReferences"}
 _NODE_SIZE = {("status", "allocatable", name) for name in ("cpu", "memory", "pods")}
+_SUBSTANCE = (("status", "allocatable"), ("spec", "containers"), ("spec", "template", "spec", "containers"))
 _REQUIRED_IN_HEADER = {"apiVersion", "kind", "kubernetesVersion", "takenAt", "complete", "listed"}
 
 
@@ -47,7 +50,7 @@ class Minimizer:
         before = self.smallest
         for pick in (Family.roots, Family.nodes, Family.members):
             family = Family(self.smallest)
-            self._drop(pick(family), family.without)
+            self._drop(pick(family), partial(_with_a_node_left, family))
         return self.smallest is not before
 
     def _drop_fields(self) -> bool:
@@ -82,6 +85,12 @@ class Minimizer:
                 waiting += [chunk[: len(chunk) // 2], chunk[len(chunk) // 2 :]]
 
 
+def _with_a_node_left(family: Family, gone: set[int]) -> Snapshot | None:
+    """Without any node, every pod is Pending, whatever its real trouble."""
+    nodes = family.nodes()
+    return None if nodes and gone.issuperset(nodes) else family.without(gone)
+
+
 def _with_known_kinds(snapshot: Snapshot) -> Header:
     """A kind whose last object is dropped must not turn into an unknown."""
     header = snapshot.header
@@ -110,7 +119,7 @@ def _field_remover(parts: list[Any], manifests: int) -> Callable[[set[FieldPath]
     def without(paths: set[FieldPath]) -> Snapshot | None:
         header, *objects = _without(parts, (), paths)
         encoded = list(map(json.encode, objects))
-        if any(_lost_size(before, after) for before, after in zip(parts[1:], objects, strict=True)):
+        if any(_is_hollowed(before, after) for before, after in zip(parts[1:], objects, strict=True)):
             return None
         try:
             return Snapshot(convert(header, Header), encoded[:manifests], encoded[manifests:])
@@ -120,8 +129,8 @@ def _field_remover(parts: list[Any], manifests: int) -> Callable[[set[FieldPath]
     return without
 
 
-def _lost_size(before: dict[str, Any], after: dict[str, Any]) -> bool:
-    return "allocatable" in before.get("status", ()) and "status" not in after
+def _is_hollowed(before: dict[str, Any], after: dict[str, Any]) -> bool:
+    return any(dig(before, *path) and not dig(after, *path) for path in _SUBSTANCE)
 
 
 def _without(value: Any, path: FieldPath, gone: set[FieldPath]) -> Any:

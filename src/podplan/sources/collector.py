@@ -33,7 +33,7 @@ class Collector:
             return any(found)
         if not isinstance(value, dict):
             return False
-        if "takenAt" in value or (value.get("kind") == "Snapshot" and "podplan/" in str(value.get("apiVersion"))):
+        if _is_snapshot(value):
             from podplan.sources.snapshot.reader import read_snapshot
 
             read_snapshot(document, self)
@@ -149,6 +149,12 @@ class Collector:
             remedy = "Give its pod template as a Deployment or a Job to see where the pods land."
             self.inventory.unknowns.append(Unknown(summary, (ref,), remedy))
         return bool(name) and kind_name != "Kustomization"
+
+
+def _is_snapshot(value: dict[str, Any]) -> bool:
+    """Also one whose first lines are damaged, so that its reader can say so."""
+    is_declared = value.get("kind") == "Snapshot" and str(value.get("apiVersion")).startswith("podplan/")
+    return is_declared or ("takenAt" in value and "kubernetesVersion" in value)
 
 
 def _is_list(value: dict[str, Any]) -> bool:

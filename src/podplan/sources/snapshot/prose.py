@@ -41,7 +41,7 @@ def _reason(text: str, names: Names) -> str:
 
 
 def sentence(text: str, names: Names) -> str:
-    """One of podplan's own. Known names go, and so do quotations and every word that is not spelt like plain English."""
+    """One of podplan's own. Known names go, with quotations and every word that is not spelt like plain English."""
 
     def renamed(match: re.Match[str]) -> str:
         word = match[0]
