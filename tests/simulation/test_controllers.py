@@ -183,7 +183,7 @@ def test_a_custom_owner_is_an_unknown_only_when_its_pod_fits_nowhere(room, verdi
     managed = pod("pg-1", "n0", metadata=owned_by("Cluster", "pg", "postgresql.cnpg.io/v1"))
     result = simulate([node("n0"), node("n1", cpu=room), managed], drain("n0"))
     assert result.verdict == verdict
-    assert any("Cluster.postgresql.cnpg.io/default/pg recreates" in each.summary for each in result.assumptions)
+    assert any("Cluster.postgresql.cnpg.io recreates" in each.summary for each in result.assumptions)
 
 
 def test_a_terminating_pod_holds_its_room_and_its_anti_affinity():

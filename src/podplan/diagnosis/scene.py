@@ -21,6 +21,13 @@ class Scene:
     # From a pod's id to the state just before it was placed; None where that is not known.
     state_before: Callable[[int], ClusterState | None]
 
+    # The work left for trying remedies out, counted in pods forked. It keeps a large cluster's diagnosis short.
+    allowance: int = 2_000_000
+
+    def afford(self, work: int) -> bool:
+        self.allowance -= work
+        return self.allowance >= 0
+
     @property
     def state(self) -> ClusterState:
         return self.world.state

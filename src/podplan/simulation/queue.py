@@ -46,7 +46,8 @@ class SchedulingQueue:
         self._running = False
         # `explain` pauses the queue to look at new pods before anything is placed.
         self.paused = False
-        self._counted_sets: dict[Template, set[PodSet]] = {}
+        # The berths whose hard spread or required affinity counts the pods of a set, each with its first pod.
+        self._berths_counting: dict[PodSet, dict[_Berth, int]] = {}
         self.parked: dict[_Berth, _Parked] = {}
         # One pod for each template that was put to the scheduler.
         self.tried: dict[Template, LivePod] = {}
@@ -85,8 +86,10 @@ class SchedulingQueue:
             self.retry_all()
         elif new is not None and (old.node != new.node or old.terminating != new.terminating):
             # A pod that arrives or starts to leave frees no room, but it may satisfy affinity or even out a spread.
-            for berth in [berth for berth in self.parked if self._counts(berth[0], new.template)]:
-                self._retry_later(berth)
+            caring = [each for members in new.template.sets for each in self._berths_counting.get(members, {}).items()]
+            for berth, _ in sorted(caring, key=lambda each: each[1]):
+                if berth in self.parked:
+                    self._retry_later(berth)
 
     def node_changed(self, old: Node | None, new: Node | None) -> None:
         only_worse = old and new and old.metadata == new.metadata and set(old.spec.taints) < set(new.spec.taints)
@@ -111,14 +114,11 @@ class SchedulingQueue:
         victims = frozenset(self._world.roster.workload_of(v) for _, each in self.preemptions for v in each.victims)
         return active, parked, victims
 
-    def _counts(self, waiting: Template, moved: Template) -> bool:
-        """Whether a hard spread rule or required affinity of the waiting pod counts the pod that moved."""
-        if waiting not in self._counted_sets:
-            state = self._world.state
-            spread = self._world.start.setup.profile_for(waiting).spread_rules(waiting, state)
-            wanted = [state.catalog.matching(term.query) for term in waiting.terms if not term.anti and not term.weight]
-            self._counted_sets[waiting] = {*wanted, *(rule.members for rule in spread if rule.hard)}
-        return not self._counted_sets[waiting].isdisjoint(moved.sets)
+    def _sets_counted_by(self, pod: Template) -> list[PodSet]:
+        state = self._world.state
+        spread = self._world.start.setup.profile_for(pod).spread_rules(pod, state)
+        wanted = [state.catalog.matching(term.query) for term in pod.terms if not term.anti and not term.weight]
+        return [*wanted, *(rule.members for rule in spread if rule.hard)]
 
     def _keep_running(self) -> None:
         if self._active and not self._running and not self.paused:
@@ -152,8 +152,12 @@ class SchedulingQueue:
             self._retry(berth)
 
     def _park(self, pod: LivePod, *, tried: bool) -> None:
-        setup = self._world.start.setup
-        parked = self.parked.setdefault(_berth_of(pod), _Parked())
+        setup, berth = self._world.start.setup, _berth_of(pod)
+        if berth not in self.parked:
+            self.parked[berth] = _Parked()
+            for members in self._sets_counted_by(pod.template):
+                self._berths_counting.setdefault(members, {})[berth] = pod.id
+        parked = self.parked[berth]
         parked.pod_ids[pod.id] = None
         if self._world.scaling:
             self._world.scaling.stir()

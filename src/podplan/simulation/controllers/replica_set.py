@@ -13,12 +13,16 @@ if TYPE_CHECKING:
 
 
 class ReplicaSetController(WorkloadController):
+    # Its pods that are not terminating. They are counted once and then followed.
+    _live: int | None = None
+
     def sync(self, world: World) -> None:
-        active = self.active(world.state)
-        for _ in range(self.replicas - len(active)):
-            if not self._create_pod(world):
-                return
-        if len(active) > self.replicas:
+        if self._live is None:
+            self._live = len(self.active(world.state))
+        while self._live < self.replicas and self._create_pod(world):
+            self._live += 1
+        if self._live > self.replicas:
+            active = self.active(world.state)
             parent = world.roster.parents.get(self.ref)
             related = world.roster.pods_of(parent, world.state) if parent else []
             for pod in pods_to_delete(active, len(active) - self.replicas, related, world):
@@ -26,6 +30,8 @@ class ReplicaSetController(WorkloadController):
 
     def pod_changed(self, world: World, old: LivePod, new: LivePod | None) -> None:
         super().pod_changed(world, old, new)
+        if self._live is not None and not old.terminating and (new is None or new.terminating):
+            self._live -= 1
         parent = world.roster.parents.get(self.ref, "")
         if parent in world.waiting and (new is None or old.ready != new.ready or old.terminating != new.terminating):
             world.wake(parent)

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from enum import Enum, auto
+from enum import IntEnum, auto
 from functools import cached_property
 from typing import TypeVar
 
@@ -18,7 +18,7 @@ E = TypeVar("E", bound=e.Evidence)
 _OUT_OF_USE = (labels.UNSCHEDULABLE, labels.NOT_READY, labels.UNREACHABLE, labels.OUT_OF_SERVICE)
 
 
-class Obstacle(Enum):
+class Obstacle(IntEnum):
     LABELS = auto()
     TAINT = auto()
     # Cordoned or down.

@@ -38,7 +38,9 @@ class AddNodesLike(Remedy, frozen=True):
 
 
 def nodes_for_waiting(pods: Sequence[Template], scene: Scene) -> list[Remedy]:
-    """Empty if no number of nodes would take them all."""
+    """Empty if no number of nodes would take them all, or the scene can afford no more trials."""
+    if not scene.afford(len(scene.state.pods) * len(_SIZE_FACTORS)):
+        return []
     state, profile = scene.state.fork(), scene.world.start.setup.profile_for(pods[0])
     if profile.pod_rejection(pods[0], state):
         return []
