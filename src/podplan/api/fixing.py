@@ -45,7 +45,7 @@ def write_fixes(findings: Sequence[Finding], seed: int = 0) -> list[str]:
     from podplan.diagnosis.fixes.choosing import choose_to_write, remedies_of
     from podplan.diagnosis.fixes.model import Fix
     from podplan.report.fixes.building import file_edits
-    from podplan.report.wording.fixes import describe_fix
+    from podplan.report.wording.fixes import describe_fix, trade_offs_of
     from podplan.sources.patching import patch_files, why_not_editable, write_patches
 
     def refusal(fix: Fix) -> str | None:
@@ -56,7 +56,10 @@ def write_fixes(findings: Sequence[Finding], seed: int = 0) -> list[str]:
     targets = {ref: target for fix in fixes for ref, target in fix.targets.items()}
     patches = patch_files(file_edits(Fix(remedies_of(fixes), targets=targets)))
     write_patches(patches)
-    notes = [f"fixed {named(next(iter(fix.targets)))}: {describe_fix(fix)}" for fix in fixes]
+    notes = [
+        " ".join([f"fixed {named(next(iter(fix.targets)))}: {describe_fix(fix)}.", *trade_offs_of(fix)])
+        for fix in fixes
+    ]
     for finding, choice in choices.items():
         if not isinstance(choice, Fix):
             reason = (choice == "not-in-files" and refusal(finding.fixes[0])) or _OBSTACLES[choice]

@@ -132,13 +132,18 @@ def test_a_lesser_harm_is_a_trade_off():
     assert [type(each.what) for each in fix.trade_offs] == [symptoms.Outage]
 
 
-def test_ranking_is_by_harm_then_size_and_data_loss_comes_after_advice():
+def test_ranking_is_by_harm_then_size():
     small = ("spec", "strategy", "rollingUpdate", "maxUnavailable")
     spare = Costly(created=(convert(node("n3", zone="z0"), Node),))
-    ranked = [edit(small, 1), edit(*ONE_DOWN), spare, Remedy(), edit(small, 2, kind=Destructive)]
+    ranked = [edit(small, 1), edit(*ONE_DOWN), spare, Remedy()]
     fixes = fixes_for(DEADLOCK, [RESTART], *reversed(ranked))
     assert [fix.remedies[0] for fix in fixes] == ranked
-    assert [fix.verified for fix in fixes] == [True, True, True, False, True]
+    assert [fix.verified for fix in fixes] == [True, True, True, False]
+
+
+def test_a_cure_that_loses_data_comes_even_after_advice():
+    fixes = fixes_for(DEADLOCK, [RESTART], edit(*ONE_DOWN, kind=Destructive), Remedy())
+    assert [(fix.harm, fix.verified) for fix in fixes] == [(0, False), (3, True)]
 
 
 def test_a_change_that_the_server_would_refuse_fails():

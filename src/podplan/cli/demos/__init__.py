@@ -44,7 +44,7 @@ DEMOS = {
         Demo(
             "double-scale-up",
             "The autoscaler adds two nodes for one pod with a disk.",
-            f"apply -f web.yaml {_AUTOSCALED} --late label:topology.ebs.csi.aws.com/zone@15s",
+            f"apply -f web.yaml {_AUTOSCALED} --late label:topology.ebs.csi.aws.com/zone@15s --runs 20",
         ),
     )
 }

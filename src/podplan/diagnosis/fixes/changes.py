@@ -106,6 +106,8 @@ def clash(one: Sequence[Remedy], other: Sequence[Remedy]) -> bool:
 
 def undoes(remedy: Remedy, earlier: Sequence[Remedy]) -> bool:
     """Whether it gives another value to a field that an earlier remedy has set."""
+    if any(name in each.operation_fields for each in earlier for name in remedy.operation_fields):
+        return True
     before = edits_by_object(earlier)
     for edit in remedy.edits:
         for first in (each for each in before.get(edit.ref, ()) if edit.path[: len(each.path)] == each.path):

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from msgspec.structs import replace
+
 from podplan.diagnosis.fixes.changes import targets_of
 from podplan.diagnosis.fixes.model import Fix, Mode, Untried, can_be_tried
 from podplan.diagnosis.fixes.runner import Runner
@@ -106,4 +108,5 @@ def _fixes_of(finding: Finding, fixes: list[Fix]) -> list[Fix]:
 
 def _idea(remedy: Remedy) -> object:
     """Equal for a remedy and its copy from another process, whose groups have origins of their own."""
-    return type(remedy), remedy.edits, [obj.ref for obj in remedy.created], [group.ref for group in remedy.node_groups]
+    plain = replace(remedy, created=(), node_groups=())
+    return plain, [obj.ref for obj in remedy.created], [group.ref for group in remedy.node_groups]

@@ -62,17 +62,17 @@ class Runner:
         if replay and replay != first.token:
             with suppress(InputError):
                 yield self._run(rehearsal, choices_for(replay), replay)
-        for run in range(1, min(most, int(self.allowance * share) // first.work)):
+        for run in range(1, min(most, max(int(self.allowance * share) // first.work, _fewest(first.work) // 4))):
             sampler = (Adversary if run == 1 else Sampler)(self._seed, run)
             yield self._run(rehearsal, sampler, sampler.token)
 
     def explore(self, rehearsal: Rehearsal, share: float, most: int, replay: str | None = None) -> Iterator[Outcome]:
         """A few runs, a search for worse, and more runs unless the search has tried everything."""
-        work = 0
+        work = done = 0
         for outcome in self.sample(rehearsal, share / 4, _FIRST_RUNS, replay):
-            work = outcome.work
+            work, done = outcome.work, done + 1
             yield outcome
-        affordable = int(self.allowance * share / 2)
+        affordable = max(int(self.allowance * share / 2), work * _fewest(work))
         if self.exhaustive or work > affordable:
             return
         search = Search(rehearsal, "consequence", _MOST_STATES, affordable)
@@ -81,7 +81,7 @@ class Runner:
         finally:
             self.spent += search.tried * work
         self.exhaustive = search.exhaustive
-        for run in range(_FIRST_RUNS, 0 if search.exhaustive else min(most, affordable // work)):
+        for run in range(done, 0 if search.exhaustive else min(most, affordable // work)):
             sampler = Sampler(self._seed, run)
             yield self._run(rehearsal, sampler, sampler.token)
 
@@ -90,3 +90,8 @@ class Runner:
         world = rehearsal.run(choices, abandon=lambda world: not world.clock.tasks_done % 64 and work_of(world) > left)
         self.charge(work_of(world) + 3 * len(world.roster.controllers) * rehearsal.judges_whole_cluster)
         return rehearsal.outcome(world, token)
+
+
+def _fewest(work: int) -> int:
+    """However small the allowance, a handful of cheap runs would prove too little."""
+    return min(12, 2400 // work)

@@ -35,6 +35,9 @@ def search_fixes(problem: Problem, remedies: Sequence[Remedy], runner: Runner) -
             waiting.remove(candidate)
             if candidate.round and not _could_be_better(candidate.remedies, fixes):
                 continue
+            # Once there is a cure, the others get only what work is to spare.
+            if runner.spent > runner.allowance // 2 and any(_is_cure(each) for each in fixes):
+                break
             fix, run = trials.attempt(candidate.remedies)
             fixes.append(fix)
             if run and candidate.round < _MOST_ROUNDS:
@@ -45,6 +48,10 @@ def search_fixes(problem: Problem, remedies: Sequence[Remedy], runner: Runner) -
         pass
     left = [each for each in remedies if all(fix.remedies != (each,) for fix in fixes)]
     return fixes + [Fix((each,), untried="out-of-work" if can_be_tried(each) else "advice") for each in left]
+
+
+def _is_cure(fix: Fix) -> bool:
+    return fix.verified and fix.harm < LOSES_DATA
 
 
 def _promise(candidate: _Candidate) -> tuple[bool, int, int]:
@@ -86,6 +93,15 @@ def _usable(finding: Finding, run: Run, tried: Remedies) -> list[Remedy]:
         remedy
         for remedy in finding.remedies
         if can_be_tried(remedy) and remedy not in tried and remedy.harm <= most_harm and not undoes(remedy, tried)
-        if is_real or not (remedy.operations or remedy.operation_fields)
+        if is_real or not (remedy.operations or remedy.operation_fields or _adds_nodes_again(remedy, tried))
     ]
     return sorted(remedies, key=lambda remedy: cost_of((remedy,)))
+
+
+def _adds_nodes_again(remedy: Remedy, tried: Remedies) -> bool:
+    """The next stress would take the new node away in its turn."""
+    return _adds_nodes(remedy) and any(map(_adds_nodes, tried))
+
+
+def _adds_nodes(remedy: Remedy) -> bool:
+    return any(obj.kind == "Node" for obj in remedy.created)

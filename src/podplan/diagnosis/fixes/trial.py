@@ -99,17 +99,23 @@ class Trials:
         preparation, rehearsal = changed
         if not preparation:
             return [rehearsal]
-        stage, making = Stage("change"), Rehearsal(rehearsal.start, tuple(map(Step, preparation)))
+        watch = (Watch(workloads=self._workloads),)
+        stage, making = Stage("change"), Rehearsal(rehearsal.start, tuple(map(Step, preparation)), watch)
         ends: dict[object, Outcome] = {}
         for outcome in self._runner.explore(making, _CHANGE_SHARE, _FEW_RUNS):
             own = [each for each in outcome.symptoms if each.severity != "info"]
             self._object_to([each for each in own if self._spoils_change(each)], Run(stage, making, outcome))
             _note_trade_offs(fix, stage, [each for each in own if trouble_of(each) not in self._lasting_troubles])
             ends.setdefault(outcome.key("placement"), outcome)
+            proof.runs += 1
         proof.exhaustive = self._runner.exhaustive and len(ends) <= _MOST_STARTS
-        worst = sorted(ends.values(), key=lambda outcome: outcome.harm, reverse=True)[:_MOST_STARTS]
+        worst = sorted(ends.values(), key=self._danger, reverse=True)[:_MOST_STARTS]
         starts = (self._runner.settle(rehearsal.start, preparation, outcome.token) for outcome in worst)
         return [dataclasses.replace(rehearsal, start=start) for start in starts]
+
+    def _danger(self, outcome: Outcome) -> tuple[int, ...]:
+        """A symptom that the change leaves as it was is only `info`, and so no part of the run's harm."""
+        return sum(trouble_of(each) in self._troubles for each in outcome.symptoms), *outcome.harm
 
     @property
     def _lasting_troubles(self) -> set[tuple[str, str]]:

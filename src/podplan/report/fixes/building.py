@@ -15,8 +15,8 @@ from podplan.objects.origin import dotted
 from podplan.report.fixes.object_commands import create_command, edit_commands
 from podplan.report.fixes.operation_commands import operation_command
 from podplan.report.model import Fix
-from podplan.report.wording.causes import remedy_command, remedy_costs
-from podplan.report.wording.fixes import describe_fix, describe_trade_off, describe_trial
+from podplan.report.wording.causes import remedy_command
+from podplan.report.wording.fixes import describe_fix, describe_trial, trade_offs_of
 from podplan.report.wording.phrases import named
 from podplan.simulation.operations.drain import Drain
 from podplan.simulation.operations.upgrade import Upgrade
@@ -33,14 +33,13 @@ def reported_fixes(fixes: Sequence[diagnosis.Fix]) -> list[Fix]:
 
 
 def _reported(fix: diagnosis.Fix) -> Fix:
-    costs = [cost for remedy in fix.remedies for cost in remedy_costs(remedy)]
     reported = Fix(
         summary=describe_fix(fix),
         verified=fix.verified,
         failed=fix.failure is not None,
         loses_data=fix.harm >= diagnosis.LOSES_DATA,
         trial=describe_trial(fix),
-        trade_offs=list(dict.fromkeys([*map(describe_trade_off, fix.trade_offs), *costs])),
+        trade_offs=trade_offs_of(fix),
     )
     # Nobody should paste what is known not to work.
     if not fix.failure:

@@ -1,7 +1,7 @@
 """What a fix is, and what its trial showed."""
 
 from podplan.diagnosis.fixes.model import Fix, Proof, Setback, Stage
-from podplan.report.wording.causes import describe_remedy
+from podplan.report.wording.causes import describe_remedy, remedy_costs
 from podplan.report.wording.phrases import counted, listed, named, sentence
 from podplan.report.wording.symptoms import describe_symptom
 
@@ -25,6 +25,12 @@ def describe_trial(fix: Fix) -> str:
     if fix.proof:
         return _proof(fix.proof)
     return describe_trade_off(fix.failure) if fix.failure else _UNTRIED[fix.untried or "advice"]
+
+
+def trade_offs_of(fix: Fix) -> list[str]:
+    """What its trial showed, then what no trial can."""
+    costs = (cost for remedy in fix.remedies for cost in remedy_costs(remedy))
+    return list(dict.fromkeys([*map(describe_trade_off, fix.trade_offs), *costs]))
 
 
 def describe_trade_off(setback: Setback) -> str:
