@@ -23,6 +23,10 @@ from podplan.simulation.operations.workloads import Delete, Restart, Scale
 from podplan.simulation.rehearsal import Step
 from podplan.sources.documents import Document
 from podplan.sources.files import manifests_from, read_manifests
+from podplan.sources.syntax.yaml_scalars import whole_if_possible
+
+# Any other field that is left empty is more likely a slip than a default.
+_OPTIONAL = ("description", "expect", "namespace")
 
 
 class _Strict(msgspec.Struct, rename="camel", forbid_unknown_fields=True, omit_defaults=True):
@@ -87,7 +91,7 @@ class Scenario(NamedTuple):
 def read_scenario(document: Document, folder: Path, namespace: str, release: Release) -> Scenario:
     """`namespace` is for the names that state none; "" lets all namespaces count."""
     try:
-        written = msgspec.convert(document.value, ScenarioFile)
+        written = msgspec.convert(_as_meant(document.value), ScenarioFile)
     except msgspec.ValidationError as error:
         raise _located(error, document) from None
     steps: list[Step] = []
@@ -118,6 +122,19 @@ def applying(manifests: list[Inventory], release: Release) -> Apply:
 
 def scenario_schema() -> dict[str, Any]:
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **msgspec.json.schema(ScenarioFile)}
+
+
+def _as_meant(value: Any, field: str = "") -> Any:
+    """With 3.0 as 3, and without the fields that were left empty. An empty label stays: it removes the label."""
+    if isinstance(value, dict):
+        return {
+            key: _as_meant(item, key)
+            for key, item in value.items()
+            if item is not None or key not in _OPTIONAL or field == "labels"
+        }
+    if isinstance(value, list):
+        return [_as_meant(item) for item in value]
+    return whole_if_possible(value) if isinstance(value, float) else value
 
 
 def _read_manifests(step: ApplyStep, document: Document, folder: Path, namespace: str) -> list[Inventory]:
