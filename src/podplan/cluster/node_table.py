@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from podplan.cluster.arrays import Ints, Mask, Memo, unless_full
+from podplan.cluster.arrays import Floats, Ints, Mask, Memo, unless_full
 from podplan.cluster.label_columns import LabelColumns
 from podplan.objects.affinity import Toleration, untolerated
 from podplan.objects.node import Node, Taint
@@ -37,6 +37,11 @@ class NodeTable:
     def allocatable(self, resource: str) -> Ints:
         column = self._allocatable.get(resource)
         return np.zeros(len(self), np.int64) if column is None else column
+
+    def allocatable_or_nan(self, resource: str) -> Floats:
+        """For dividing by. NaN where a node has none."""
+        column = self.allocatable(resource)
+        return self.labels.memo.once(("divisor", resource), lambda: np.where(column > 0, column, np.nan))
 
     @property
     def resources(self) -> Collection[str]:

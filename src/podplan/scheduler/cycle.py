@@ -66,7 +66,8 @@ class Scheduler:
     def _sample(self, mask: Mask, profile: Profile) -> Ints:
         count = len(mask)
         sought = nodes_sought(count, profile.percentage_of_nodes)
-        if sought == count or np.count_nonzero(mask) <= sought:
+        fitting = count if sought == count else int(np.count_nonzero(mask))
+        if sought == count or fitting <= sought:
             return mask.nonzero()[0]
         # Sixteen workers race through the real search, so no list of outcomes is complete from here on.
         self._choices.enumerable = False
@@ -74,7 +75,7 @@ class Scheduler:
             self._search_start = self._choices.pick(Chance.ORDER, count)
         nodes = self._state.nodes
         twice_round = nodes.labels.memo.once("search order twice", lambda: np.tile(nodes.search_order, 2))
-        start, reach = self._search_start % count, sought + sought // 4
+        start, reach = self._search_start % count, sought * count // fitting + sought // 4
         while True:
             ahead = twice_round[start : start + min(reach, count)]
             found = mask.take(ahead).nonzero()[0]

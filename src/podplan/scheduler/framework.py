@@ -20,6 +20,8 @@ class Plugin:
 class Filter(Plugin, ABC):
     # Whether the answer depends on nodes alone, never on the pods that they hold.
     static = False
+    # Whether it has a `pre_filter`.
+    judges_whole_pods = False
 
     def filters(self, pod: Template) -> bool:
         """False if this filter can never reject such a pod."""

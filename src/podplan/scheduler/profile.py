@@ -33,7 +33,7 @@ class Profile:
     def pod_rejection(self, pod: Template, state: ClusterState) -> Rejection | None:
         """A reason against the pod that no node can mend."""
         for plugin in self.filters_for(pod):
-            if rejection := plugin.pre_filter(pod, state):
+            if plugin.judges_whole_pods and (rejection := plugin.pre_filter(pod, state)):
                 return rejection
         return None
 

@@ -37,10 +37,8 @@ def failure_message(pod: LivePod, profile: Profile, state: ClusterState, rejecti
     if whole := profile.pod_rejection(pod.template, state):
         return f"{opening} {whole.reason if release.whole_pod_reason_stands_alone else f'{count} {whole.reason}'}."
     pinned = pinned_names(pod.template) if release.pinned_pods_skip_nodes else None
-    reasons: Counter[str] = Counter()
-    for row, found in rejections.items():
-        if pinned is None or state.nodes.objects[row].name in pinned:
-            reasons.update(each.reason for each in counted_rejections(found, release))
-        elif release.skipped_node_reason:
-            reasons[release.skipped_node_reason] += 1
+    examined = [found for row, found in rejections.items() if pinned is None or state.nodes.objects[row].name in pinned]
+    reasons = Counter(each.reason for found in examined for each in counted_rejections(found, release))
+    if release.skipped_node_reason and len(examined) < len(rejections):
+        reasons[release.skipped_node_reason] = len(rejections) - len(examined)
     return f"{opening} {', '.join(sorted(f'{number} {reason}' for reason, number in reasons.items()))}."

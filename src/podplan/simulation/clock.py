@@ -29,7 +29,8 @@ _MOSTLY_IN_ORDER = (6.0, 1.0, 1.0, 1.0, 1.0, 1.0)
 
 class Clock:
     def __init__(self, now: float, choices: Choices, likeness: Callable[[Task], Hashable]) -> None:
-        self.now = now
+        self.now = self._began = now
+        self.elapsed = 0.0
         self.tasks_done = 0
         self._choices = choices
         self._likeness = likeness
@@ -84,6 +85,7 @@ class Clock:
             if not self._times or self._times[0] > until:
                 return False
             self.now = heapq.heappop(self._times)
+            self.elapsed = round(self.now - self._began, 3)
             for lane, task in self._timers.pop(self.now):
                 self._lanes[lane].append(task)
             return True

@@ -78,7 +78,7 @@ class World:
 
     @property
     def elapsed(self) -> float:
-        return round(self.clock.now - self.start.now, 3)
+        return self.clock.elapsed
 
     def resume(self) -> None:
         """Carry on with what was under way when the cluster was read."""
@@ -88,7 +88,7 @@ class World:
             self.wake(ref)
 
     def record(self, event: str, subject: str, node: str = "", **facts: Any) -> None:
-        self.timeline.append(Event(self.elapsed, event, subject, node, facts or None))
+        self.timeline.append(Event(self.clock.elapsed, event, subject, node, facts or None))
 
     def timing_matters(self) -> bool:
         """Whether anything could still turn on which pod starts or stops first."""

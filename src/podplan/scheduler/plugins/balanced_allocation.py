@@ -39,10 +39,12 @@ class BalancedAllocation(Scorer):
 def _share(resource: str, asked: int, state: ClusterState, rows: Ints) -> Floats:
     """How much of the resource would be requested, up to 1. NaN where the node has none."""
     free = state.free(resource) if state.release.balanced_uses_real_requests else state.padded_free(resource)
-    allocatable = state.nodes.allocatable(resource).take(rows)
-    divisor = allocatable if resource in state.nodes.everywhere else np.where(allocatable > 0, allocatable, np.nan)
-    share: Floats = np.minimum((allocatable - free.take(rows) + asked) / divisor, 1.0)
-    return share
+    allocatable = state.nodes.allocatable_or_nan(resource).take(rows)
+    share = free.take(rows).astype(np.float64)
+    share -= float(asked)
+    np.subtract(allocatable, share, out=share)
+    share /= allocatable
+    return np.minimum(share, 1.0, out=share)
 
 
 def _balance(asked: Amounts, state: ClusterState, rows: Ints) -> Ints:

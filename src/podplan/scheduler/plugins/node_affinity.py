@@ -18,6 +18,7 @@ _ENFORCED = "node(s) didn't match scheduler-enforced node affinity"
 class NodeAffinity(Filter, Scorer):
     name = "NodeAffinity"
     static = True
+    judges_whole_pods = True
 
     def __init__(self, added: affinity.NodeAffinity | None = None) -> None:
         self._added = added or affinity.NodeAffinity()

@@ -1,6 +1,7 @@
 """Hard spread constraints filter; soft ones, and the defaults, score."""
 
 import math
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -55,18 +56,21 @@ class PodTopologySpread(Filter, Scorer):
         return all_of([standing.domains.by_node(standing.admits(rule)) for rule, standing in standings])
 
     def explainer(self, pod: Template, state: ClusterState) -> Explainer:
-        standings = [(rule, standing, standing.admits(rule)) for rule, standing in self._standings(pod, state)]
+        standings = self._standings(pod, state)
+        failing = [(~standing.domains.by_node(standing.admits(rule))).tolist() for rule, standing in standings]
+
+        @cache
+        def in_domain(position: int, code: int) -> Rejection:
+            rule, (domains, counts, least, least_code) = standings[position]
+            domain, emptiest = domains.values[code], domains.values[least_code]
+            if domain is None:
+                return Rejection(self.name, f"{_REASON} (missing required label)", MissingTopologyKey(rule.key))
+            skew = TooSkewed(rule.key, domain, rule.selector, int(counts[code]), least, emptiest, rule.max_skew)
+            return Rejection(self.name, _REASON, skew, resolvable=True)
 
         def explain(row: int) -> list[Rejection]:
-            rule, (domains, counts, least, least_code), _ = next(
-                s for s in standings if not s[2][s[1].domains.codes[row]]
-            )
-            domain = domains.value_at(row)
-            if domain is None:
-                return [Rejection(self.name, f"{_REASON} (missing required label)", MissingTopologyKey(rule.key))]
-            count = int(counts[domains.codes[row]])
-            skew = TooSkewed(rule.key, domain, rule.selector, count, least, domains.values[least_code], rule.max_skew)
-            return [Rejection(self.name, _REASON, skew, resolvable=True)]
+            position = [fails[row] for fails in failing].index(True)
+            return [in_domain(position, int(standings[position][1].domains.codes[row]))]
 
         return explain
 

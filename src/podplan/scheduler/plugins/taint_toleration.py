@@ -1,9 +1,12 @@
 """Hard taints filter; PreferNoSchedule taints lower the score."""
 
+from functools import cache
+
 from podplan.cluster.arrays import Ints, Mask, highest
 from podplan.cluster.state import ClusterState
 from podplan.cluster.template import Template
 from podplan.objects.affinity import untolerated
+from podplan.objects.node import Taint
 from podplan.scheduler.evidence import Rejection, Untolerated
 from podplan.scheduler.framework import MAX_SCORE, Explainer, Filter, Scorer
 
@@ -18,12 +21,13 @@ class TaintToleration(Filter, Scorer):
         return state.nodes.tolerated_by(pod.spec.tolerations)
 
     def explainer(self, pod: Template, state: ClusterState) -> Explainer:
-        def explain(row: int) -> list[Rejection]:
-            taint = untolerated(state.nodes.objects[row].spec.taints, pod.spec.tolerations)[0]
+        @cache
+        def under(taints: tuple[Taint, ...]) -> Rejection:
+            taint = untolerated(taints, pod.spec.tolerations)[0]
             reason = state.release.taint_reason.format(key=taint.key, value=taint.value)
-            return [Rejection(self.name, reason, Untolerated(taint))]
+            return Rejection(self.name, reason, Untolerated(taint))
 
-        return explain
+        return lambda row: [under(state.nodes.objects[row].spec.taints)]
 
     def score(self, pod: Template, state: ClusterState, rows: Ints) -> Ints | int:
         def count_soft_taints() -> Ints | None:

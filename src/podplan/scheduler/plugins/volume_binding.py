@@ -18,6 +18,7 @@ _VOLUME_MISSING = "node(s) unavailable due to one or more pvc(s) bound to non-ex
 
 class VolumeBinding(Filter):
     name = "VolumeBinding"
+    judges_whole_pods = True
 
     def filters(self, pod: Template) -> bool:
         return bool(pod.claims)

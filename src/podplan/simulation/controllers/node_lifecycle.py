@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections import Counter, deque
 from collections.abc import Hashable, Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from podplan.cluster.live_pod import LivePod
 from podplan.objects import labels
+from podplan.objects.affinity import Toleration
 from podplan.objects.meta import Condition
 from podplan.objects.node import Node, Taint
 from podplan.simulation.clock import Lane
@@ -158,9 +160,14 @@ def _with_readiness(node: Node, *, ready: bool) -> Node:
 
 def _patience(pod: LivePod, node: Node) -> float | None:
     """How long the pod may stay under the node's NoExecute taints; None for ever."""
+    return _shortest_toleration(pod.template.spec.tolerations, node.spec.taints)
+
+
+@lru_cache(maxsize=1024)
+def _shortest_toleration(tolerations: tuple[Toleration, ...], taints: tuple[Taint, ...]) -> float | None:
     limits = []
-    for taint in (each for each in node.spec.taints if each.effect == "NoExecute"):
-        toleration = next((each for each in pod.template.spec.tolerations if each.tolerates(taint)), None)
+    for taint in (each for each in taints if each.effect == "NoExecute"):
+        toleration = next((each for each in tolerations if each.tolerates(taint)), None)
         if toleration is None:
             return 0
         if toleration.toleration_seconds is not None:

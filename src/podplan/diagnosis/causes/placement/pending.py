@@ -75,6 +75,8 @@ def _blockers(blockage: Blockage, nodes: list[str]) -> list[Link]:
 
 def _with_devices(blockage: Blockage, nodes: list[str]) -> list[str]:
     """A node without any GPU could never take a pod that needs one."""
+    if blockage.scene.state.nodes.everywhere.issuperset({"pods", *blockage.pod.template.demand.real}):
+        return nodes
     return [node for node in nodes if all(each.allocatable for each in blockage.evidence([node], Shortfall))]
 
 
@@ -93,7 +95,10 @@ def _name(blockage: Blockage, nodes: list[str], passed_over: set[Obstacle]) -> l
     sets = {node: blockage.obstacles[node] - passed_over for node in nodes}
     distinct = set(sets.values())
     least = {each for each in distinct if not any(other < each for other in distinct)}
-    blocked = {each: [node for node in nodes if sets[node] in least and each in sets[node]] for each in Obstacle}
+    blocked: dict[Obstacle, list[str]] = {each: [] for each in Obstacle}
+    for node in (node for node in nodes if sets[node] in least):
+        for obstacle in sets[node]:
+            blocked[obstacle].append(node)
     found = {each: name(blockage, blocked[each]) for each, name in _NAMERS.items() if blocked[each]}
     if repelled := blocked[Obstacle.ANTI_AFFINITY]:
         closed = [node for node in nodes if Obstacle.ANTI_AFFINITY in sets[node]]
