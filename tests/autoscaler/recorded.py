@@ -15,7 +15,7 @@ from podplan.objects.times import parse_time
 from podplan.objects.versions import Version
 from podplan.simulation.start import Facts, Timing, begin
 from podplan.sources.files import read_cluster
-from podplan.sources.groups import read_node_groups
+from podplan.sources.groups.files import read_node_groups
 
 
 @cache

@@ -13,9 +13,11 @@ from podplan.objects.caveats import Assumption
 from podplan.objects.errors import InputError
 from podplan.objects.inventory import Inventory
 from podplan.objects.node import Node
-from podplan.objects.policies import ConfigMap
 from podplan.objects.recorded_options import RecordedAutoscaler
 from podplan.objects.releases import Release
+from podplan.sources.groups.files import read_node_groups
+from podplan.sources.groups.inferred import infer_node_groups
+from podplan.sources.groups.reading import GroupReading
 from podplan.sources.opening import PathLike
 
 _MOST_NODES = 50_000
@@ -29,16 +31,11 @@ def load_autoscaler(
     version: str | None,
     *,
     described: bool,
-) -> AutoscalerSetup | None:
+) -> AutoscalerSetup:
     """Adds its caveats and what it was given to the inventory, and for a `described` cluster the groups' nodes too."""
     if recorded := inventory.recorded.autoscaler:
         version = version or recorded.version
         arguments = shlex.join(recorded.args) if arguments is None and recorded.args is not None else arguments
-    has_status = any(each.name.endswith("autoscaler-status") for each in inventory.all(ConfigMap))
-    if not (paths or recorded or arguments is not None or version or has_status or installed_autoscaler(inventory)):
-        return None
-    from podplan.sources.groups import GroupReading, infer_node_groups, read_node_groups
-
     words = command_line(inventory, arguments)
     if paths:
         reading = read_node_groups(paths, inventory.all(Node), words)

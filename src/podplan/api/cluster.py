@@ -3,8 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from podplan.objects.caveats import Assumption, Unknown
-from podplan.report.building.findings import merged_unknowns
+from podplan.objects.caveats import Assumption, Unknown, merged_unknowns
 from podplan.scheduler.blind_spots import Kinds, missing_kinds
 from podplan.simulation.operations.apply import Apply
 from podplan.simulation.start import Start

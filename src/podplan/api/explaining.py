@@ -1,5 +1,6 @@
-"""`podplan.explain`."""
+"""`podplan.explain`. Diagnosis, fixes and the autoscaler are imported only if needed, to keep the start quick."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import msgspec
@@ -8,37 +9,28 @@ from podplan.api.cluster import Cluster, all_unknowns
 from podplan.api.fixing import Fixes, add_fixes
 from podplan.api.pod_lookup import Chosen, choose_pods
 from podplan.autoscaler.karpenter import karpenter_unknown, runs_karpenter
-from podplan.autoscaler.outlook import Forecaster
 from podplan.cluster.building import PodReader
 from podplan.cluster.live_pod import LivePod
 from podplan.cluster.state import ClusterState
 from podplan.cluster.template import Template
-from podplan.diagnosis.findings import Findings, detect
 from podplan.diagnosis.model import Finding
-from podplan.diagnosis.scene import Scene
 from podplan.objects.caveats import Unknown
 from podplan.objects.node import Node
 from podplan.objects.pod import Pod
 from podplan.objects.workloads import DaemonSet
-from podplan.report.building.findings import reported_findings
 from podplan.report.building.pods import PodReporter
-from podplan.report.building.scale_up import scale_up_outlook
 from podplan.report.model import Explanation, PodExplanation
 from podplan.report.picture import Picture
 from podplan.report.wording.decisions import overview
 from podplan.scheduler.assessment import Assessment, assess
 from podplan.scheduler.blind_spots import Kinds, kinds_read, unmodelled
 from podplan.scheduler.reconstruction import reconstruct
-from podplan.simulation.explorer import Effort
 from podplan.simulation.judging import Judge
 from podplan.simulation.operations.apply import Apply
 from podplan.simulation.operations.base import not_found
-from podplan.simulation.rehearsal import Rehearsal, Step
-from podplan.simulation.symptoms import PodsPending, PodsUncreated, Symptom
+from podplan.simulation.parallel import Workers
+from podplan.simulation.symptoms import PodsPending, Symptom
 from podplan.simulation.world import World
-
-# Pending pods of more workloads than this are explained, but not diagnosed.
-_MOST_DIAGNOSED = 50
 
 
 @dataclass
@@ -46,8 +38,20 @@ class Explained:
     """A result, with the evidence behind it."""
 
     result: Explanation
-    world: World
+    cluster: Cluster
     findings: list[Finding]
+
+    def add_fixes(
+        self, mode: Fixes, seed: int = 0, workers: Workers = 1, progress: Callable[[str, int, int], None] | None = None
+    ) -> None:
+        if not self.findings:
+            return
+        from podplan.simulation.explorer import Effort
+        from podplan.simulation.rehearsal import Rehearsal, Step
+
+        # With a step, even an empty one, not every workload is judged.
+        running_on = Rehearsal(self.cluster._start, (Step(self.cluster._manifests or Apply(objects=())),))
+        add_fixes(self.result, self.findings, running_on, mode, Effort(seed=seed, workers=workers), progress)
 
 
 def explain(
@@ -63,13 +67,8 @@ def explain(
     `node` asks "why not there?", and `selector` narrows the pods by label.
     """
     explained = explain_pods(cluster, target, node, selector)
-    add_fixes(explained.result, explained.findings, running_on(cluster), fixes, Effort())
+    explained.add_fixes(fixes)
     return explained.result
-
-
-def running_on(cluster: Cluster) -> Rehearsal:
-    """Where the fixes of an explanation are tried. With a step, even an empty one, not every workload is judged."""
-    return Rehearsal(cluster._start, (Step(cluster._manifests or Apply(objects=())),))
 
 
 def explain_pods(cluster: Cluster, target: str | None, node: str | None, selector: str | None) -> Explained:
@@ -85,23 +84,23 @@ def explain_pods(cluster: Cluster, target: str | None, node: str | None, selecto
     for pod, then in reconstruct([_with_own_pin(pod, world) for pod in chosen.pods if pod.node], start.setup, state):
         explained[pod.id], decisions[pod.id] = reporter.placed(pod, then), then.state
     symptoms = _symptoms(chosen, assessments)
-    scene, collected = Scene(Rehearsal(start, ()), world, decisions.get), Findings()
-    for symptom in symptoms[:_MOST_DIAGNOSED]:
-        links = detect(symptom, scene)
-        if links or isinstance(symptom, PodsUncreated):
-            is_new = symptom.subject in world.availability.ready
-            collected.add(symptom, links, "certain" if is_new else "happening", None)
-    findings, pods = collected.in_order(), [explained[pod.id] for pod in chosen.pods]
+    pods = [explained[pod.id] for pod in chosen.pods]
     result = Explanation(
         kubernetes_version=str(state.release.version),
         summary=overview(pods, chosen.workload, symptoms),
         pods=pods,
-        findings=reported_findings(findings),
         assumptions=[*cluster._assumptions, *world.assumptions],
         unknowns=_unknowns(cluster, chosen),
         _picture=Picture(state, state, asked_node=node),
     )
-    return Explained(result, world, findings)
+    if not symptoms:
+        return Explained(result, cluster, [])
+    from podplan.diagnosis.standing import diagnose_standing
+    from podplan.report.building.findings import reported_findings
+
+    findings = diagnose_standing(symptoms, world, decisions)
+    result.findings = reported_findings(findings)
+    return Explained(result, cluster, findings)
 
 
 def _assess_unplaced(pods: list[LivePod], world: World) -> list[Assessment]:
@@ -123,6 +122,9 @@ def _add_outlooks(stuck: list[LivePod], explained: dict[int, PodExplanation], wo
     if stuck and runs_karpenter(state):
         world.unknowns[karpenter_unknown(workloads)] = None
     if stuck and (autoscaler := start.facts.autoscaler):
+        from podplan.autoscaler.outlook import Forecaster
+        from podplan.report.building.scale_up import scale_up_outlook
+
         world.kinds_read.add(DaemonSet)
         world.unknowns |= dict.fromkeys(autoscaler.unknowns)
         forecaster = Forecaster.as_found(autoscaler, state, start.now, state.pods_on(""), start.setup)

@@ -1,15 +1,18 @@
 """Adds fixes to a result, and writes them to the user's manifests."""
 
-from collections.abc import Sequence
-from typing import Literal
+from __future__ import annotations
 
-from podplan.diagnosis.model import Finding
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Literal
+
 from podplan.objects.errors import InputError
-from podplan.report.building.findings import reported_findings
 from podplan.report.model import Result
 from podplan.report.wording.phrases import named
-from podplan.simulation.explorer import Effort, Progress
-from podplan.simulation.rehearsal import Rehearsal
+
+if TYPE_CHECKING:
+    from podplan.diagnosis.model import Finding
+    from podplan.simulation.explorer import Effort, Progress
+    from podplan.simulation.rehearsal import Rehearsal
 
 Fixes = Literal["none", "suggest", "verify"]
 
@@ -34,6 +37,7 @@ def add_fixes(
     if mode == "none" or not any(each.remedies for each in findings):
         return
     from podplan.diagnosis.fixes.engine import attach_fixes
+    from podplan.report.building.findings import reported_findings
 
     cases = [(finding, rehearsal) for finding in findings]
     attach_fixes(cases, mode, seed=effort.seed, workers=effort.workers, progress=progress)

@@ -4,17 +4,18 @@ import os
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
-from podplan.api.autoscaling import load_autoscaler
 from podplan.api.cluster import Cluster
 from podplan.api.defaults import choose_release, newest_timestamp, scheduler_caveats
+from podplan.autoscaler.installed import installed_autoscaler
 from podplan.objects.errors import InputError
 from podplan.objects.inventory import Inventory
 from podplan.objects.kinds import KINDS
 from podplan.objects.node import Node
 from podplan.objects.node_groups import parse_late
 from podplan.objects.origin import Origin
+from podplan.objects.policies import ConfigMap
 from podplan.objects.times import parse_duration, parse_time
-from podplan.simulation.scenario import applying
+from podplan.simulation.operations.apply import applying
 from podplan.simulation.start import Facts, Timing, begin
 from podplan.sources.documents import read_documents
 from podplan.sources.files import collection_paused, read_cluster, read_manifests
@@ -92,9 +93,13 @@ def load(
         release, assumptions, unknowns = choose_release(kube_version, inventory)
         config, origin = _scheduler_config(scheduler_config) if scheduler_config else (recorded.scheduler_config, None)
         started = option("now", parse_time, now) if now else inventory.read_at or newest_timestamp(inventory)
-        autoscaler = load_autoscaler(
-            _several(node_groups), inventory, release, autoscaler_args, autoscaler_version, described=described
-        )
+        autoscaler = None
+        if node_groups or autoscaler_args is not None or autoscaler_version or _speaks_of_an_autoscaler(inventory):
+            from podplan.api.autoscaling import load_autoscaler
+
+            autoscaler = load_autoscaler(
+                _several(node_groups), inventory, release, autoscaler_args, autoscaler_version, described=described
+            )
         if settling and autoscaler is None:
             raise InputError("--late is about the nodes that a group adds; give the groups with --node-groups")
         start = begin(Facts(inventory, release, started or _UNDATED, config, origin, timing, autoscaler, settling))
@@ -119,6 +124,11 @@ def option(name: str, parse: Callable[[str], T], text: str) -> T:
 
 def _several(value: Any) -> list[Any]:
     return [value] if isinstance(value, str | os.PathLike) else list(value)
+
+
+def _speaks_of_an_autoscaler(inventory: Inventory) -> bool:
+    has_status = any(each.name.endswith("autoscaler-status") for each in inventory.all(ConfigMap))
+    return bool(has_status or inventory.recorded.autoscaler or installed_autoscaler(inventory))
 
 
 def _absorb(inventory: Inventory, more: Inventory) -> None:

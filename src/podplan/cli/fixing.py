@@ -1,16 +1,21 @@
 """Shows a result with its fixes, and writes them if asked. As text, the verdict does not wait for them."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
 import click
 
 from podplan.api.fixing import write_fixes
 from podplan.cli.progress import ProgressBar
 from podplan.cli.shell import Options, new_page, show, write
-from podplan.diagnosis.model import Finding
 from podplan.report.model import Result
 from podplan.report.text.page import printable
-from podplan.simulation.explorer import Progress
+
+if TYPE_CHECKING:
+    from podplan.diagnosis.model import Finding
+    from podplan.simulation.explorer import Progress
 
 
 def show_with_fixes(

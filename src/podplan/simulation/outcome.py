@@ -10,7 +10,7 @@ from podplan.scheduler.blind_spots import Kinds
 from podplan.simulation.doubts import Doubts
 from podplan.simulation.judging import Judge
 from podplan.simulation.operations.drain import Draining
-from podplan.simulation.scaling.account import Scaled
+from podplan.simulation.scaling.scaled import Scaled
 from podplan.simulation.start import Census
 from podplan.simulation.symptoms import DrainBlocked, Symptom
 from podplan.simulation.world import World

@@ -15,7 +15,6 @@ from podplan.simulation.descheduler import attach_descheduler
 from podplan.simulation.expectations import Expectation
 from podplan.simulation.operations.base import Operation
 from podplan.simulation.outcome import Outcome, outcome_of
-from podplan.simulation.scaling.loop import Scaling
 from podplan.simulation.start import Start
 from podplan.simulation.world import World
 
@@ -52,6 +51,8 @@ class Rehearsal:
         world = World(self.start, choices)
         world.watched = watched
         if autoscaler := self.start.facts.autoscaler:
+            from podplan.simulation.scaling.loop import Scaling
+
             shrinks = (not self.steps or self.until is not None) if self.scale_down is None else self.scale_down
             world.scaling = Scaling(world, autoscaler, scale_down=shrinks, open_ended=self.until is None)
             world.actors.append(world.scaling)

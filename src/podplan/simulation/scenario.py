@@ -11,9 +11,8 @@ from podplan.objects.inventory import Inventory
 from podplan.objects.origin import FieldPath, dotted
 from podplan.objects.releases import Release
 from podplan.objects.times import parse_duration
-from podplan.objects.validation import validate
 from podplan.simulation.expectations import Apart, Expectation, MaxPending, MinReady
-from podplan.simulation.operations.apply import Apply
+from podplan.simulation.operations.apply import applying
 from podplan.simulation.operations.base import WorkloadOperation
 from podplan.simulation.operations.drain import Drain
 from podplan.simulation.operations.nodes import AddNodes, Cordon, Fail, LabelNodes, Recover, TaintNodes, Uncordon
@@ -111,13 +110,6 @@ def read_scenario(document: Document, folder: Path, namespace: str, release: Rel
     return Scenario(
         tuple(steps), tuple(_in_namespace(each, namespace) for each in expectations), until, tuple(manifests)
     )
-
-
-def applying(manifests: list[Inventory], release: Release) -> Apply:
-    objects = tuple(obj for inventory in manifests for obj in inventory)
-    for obj in objects:
-        validate(obj, release)
-    return Apply(objects=objects)
 
 
 def scenario_schema() -> dict[str, Any]:

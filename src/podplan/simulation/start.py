@@ -1,12 +1,13 @@
 """Where every run of a rehearsal begins."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from podplan.autoscaler.setup import AutoscalerSetup
 from podplan.cluster.building import build_state
 from podplan.cluster.live_pod import LivePod
 from podplan.cluster.state import ClusterState
@@ -18,6 +19,9 @@ from podplan.scheduler.config import scheduler_setup
 from podplan.scheduler.profile import SchedulerSetup
 from podplan.simulation.controllers.discovery import discover_controllers
 from podplan.simulation.roster import Roster
+
+if TYPE_CHECKING:
+    from podplan.autoscaler.setup import AutoscalerSetup
 
 
 class Timing(NamedTuple):
@@ -51,7 +55,7 @@ class Census(NamedTuple):
     ready: int
 
     @classmethod
-    def of(cls, pods: list[LivePod]) -> "Census":
+    def of(cls, pods: list[LivePod]) -> Census:
         live = [pod for pod in pods if not pod.terminating]
         placement = dict(Counter(pod.node for pod in live))
         return cls(placement, placement.pop("", 0), sum(pod.ready for pod in live))
@@ -67,7 +71,7 @@ class Start:
     roster: Roster
     now: float
     # How to build it again. Another process gets this, since it is far smaller than the result.
-    recipe: Callable[[], "Start"]
+    recipe: Callable[[], Start]
     # The nodes whose kubelets do not answer.
     dead: frozenset[str]
     # What runs have worked out about the start, for later runs.
@@ -81,7 +85,7 @@ class Start:
         census: Census = self.memo[workload]
         return census
 
-    def __reduce__(self) -> tuple[Callable[[], "Start"], tuple[()]]:
+    def __reduce__(self) -> tuple[Callable[[], Start], tuple[()]]:
         return self.recipe, ()
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from podplan.objects.meta import ObjectMeta
 from podplan.objects.node import Node, NodeSpec, NodeStatus
-from podplan.sources.groups import read_node_groups
+from podplan.sources.groups.files import read_node_groups
 
 DATA = Path(__file__).parents[2] / "data/groups"
 TEMPLATE = "k8s.io/cluster-autoscaler/node-template/"

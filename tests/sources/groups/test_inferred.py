@@ -6,7 +6,7 @@ from podplan.objects.inventory import Inventory
 from podplan.objects.meta import ObjectMeta
 from podplan.objects.policies import ConfigMap
 from podplan.objects.real_node import real_node
-from podplan.sources.groups import infer_node_groups
+from podplan.sources.groups.inferred import infer_node_groups
 from tests.sources.groups.support import assumed, live_node
 
 POOL = "eks.amazonaws.com/nodegroup"

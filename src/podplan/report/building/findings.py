@@ -1,9 +1,8 @@
 """Findings and caveats as the result shows them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from podplan.diagnosis import model as diagnosis
-from podplan.objects.caveats import Unknown
 from podplan.report.model import Finding, Fix, Source
 from podplan.report.wording import (
     operations,  # noqa: F401 (registers its sentences)
@@ -39,14 +38,6 @@ def _fixes(finding: diagnosis.Finding) -> list[Fix]:
     from podplan.report.fixes.building import reported_fixes
 
     return reported_fixes(finding.fixes)
-
-
-def merged_unknowns(unknowns: Iterable[Unknown]) -> list[Unknown]:
-    """Those that differ only in their subjects become one."""
-    subjects: dict[tuple[str, str | None], dict[str, None]] = {}
-    for unknown in unknowns:
-        subjects.setdefault((unknown.summary, unknown.remedy), {}).update(dict.fromkeys(unknown.subjects))
-    return [Unknown(summary, tuple(named), remedy) for (summary, remedy), named in subjects.items()]
 
 
 def source_of(place: diagnosis.Place | None) -> Source | None:

@@ -2,7 +2,6 @@
 
 from podplan.report.model import Check, Explanation, Result, Simulation
 from podplan.report.text.caveats import write_caveats
-from podplan.report.text.check import write_check_advice, write_check_answer
 from podplan.report.text.explanation import write_explanation
 from podplan.report.text.findings import write_findings
 from podplan.report.text.page import Page
@@ -20,12 +19,16 @@ def render_answer(result: Result, page: Page) -> str:
     elif isinstance(result, Simulation):
         write_simulation(result, page)
     elif isinstance(result, Check):
+        from podplan.report.text.check import write_check_answer
+
         write_check_answer(result, page)
     return page.take()
 
 
 def render_advice(result: Result, page: Page) -> str:
     if isinstance(result, Check):
+        from podplan.report.text.check import write_check_advice
+
         write_check_advice(result, page)
     else:
         write_findings(result.findings, page)

@@ -8,12 +8,15 @@ from podplan.cluster.building import PodReader
 from podplan.objects.admission import with_default_class
 from podplan.objects.caveats import Assumption
 from podplan.objects.errors import field_error
+from podplan.objects.inventory import Inventory
 from podplan.objects.meta import KubeObject
 from podplan.objects.node import Node
 from podplan.objects.pod import Container, Pod, PodSpec, ResourceRequirements
 from podplan.objects.quantity import amounts
+from podplan.objects.releases import Release
 from podplan.objects.selectors import from_label_selector
 from podplan.objects.storage import PersistentVolumeClaim
+from podplan.objects.validation import validate
 from podplan.objects.workloads import Workload
 from podplan.simulation.controllers.base import WorkloadController, note_new_template
 from podplan.simulation.controllers.discovery import controller_for
@@ -44,6 +47,13 @@ class Apply(Operation, kw_only=True):
                 apply_workload(obj, world)
             elif isinstance(obj, Pod):
                 _create_pod(obj, world)
+
+
+def applying(manifests: list[Inventory], release: Release) -> Apply:
+    objects = tuple(obj for inventory in manifests for obj in inventory)
+    for obj in objects:
+        validate(obj, release)
+    return Apply(objects=objects)
 
 
 def apply_workload(workload: Workload, world: World) -> WorkloadController:

@@ -12,7 +12,6 @@ from podplan.scheduler.plugins.node_unschedulable import CORDON
 from podplan.simulation.controllers.node_lifecycle import with_taints
 from podplan.simulation.operations.base import NodeOperation, Operation
 from podplan.simulation.world import World
-from podplan.sources.groups.described import described_nodes
 
 
 def set_cordon(names: Sequence[str], world: World, *, cordoned: bool) -> None:
@@ -77,6 +76,8 @@ class AddNodes(Operation, kw_only=True):
     spec: str
 
     def start(self, world: World) -> None:
+        from podplan.sources.groups.described import described_nodes
+
         described = described_nodes([self.spec], {*world.state.nodes.row_of, *world.changed_nodes})
         world.unknowns |= dict.fromkeys(described.unknowns)
         world.kinds_read.add(DaemonSet)

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
-from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -12,7 +10,7 @@ from msgspec.structs import replace
 from podplan.autoscaler.health import Backoff
 from podplan.autoscaler.outlook import subject_of
 from podplan.autoscaler.scale_down.evidence import Removal
-from podplan.autoscaler.scale_up.evidence import Increase, Refusal, ScaleUp
+from podplan.autoscaler.scale_up.evidence import Refusal, ScaleUp
 from podplan.autoscaler.templates.daemons import real_daemons
 from podplan.autoscaler.templates.template import add_with_pods
 from podplan.cluster.live_pod import LivePod
@@ -37,24 +35,6 @@ class Decision(NamedTuple):
     at: float
     scale_up: ScaleUp
     despite: Unsettled | None
-
-
-@dataclass(frozen=True)
-class Scaled:
-    """For an outcome."""
-
-    scale_ups: tuple[Increase, ...] = ()
-    # The group of each node that was removed.
-    removed: dict[str, str] = field(default_factory=dict)
-    unremovable: dict[str, tuple[str, ...]] = field(default_factory=dict)
-    # The pods that got a node which came during the run, and the longest that one of them waited, in seconds.
-    pods_helped: int = 0
-    longest_wait: float = 0.0
-
-    def key(self, group_by: str) -> Hashable:
-        if group_by == "placement":
-            return tuple(sorted(self.scale_ups)), frozenset(self.removed), frozenset(self.unremovable.items())
-        return tuple(sorted(self.scale_ups)), tuple(sorted(self.removed.values()))
 
 
 class Account:

@@ -19,8 +19,9 @@ from podplan.objects.node import Node
 from podplan.objects.workloads import DaemonSet
 from podplan.simulation.actor import Actor
 from podplan.simulation.clock import Lane
-from podplan.simulation.scaling.account import Account, Scaled
+from podplan.simulation.scaling.account import Account
 from podplan.simulation.scaling.cloud import Cloud
+from podplan.simulation.scaling.scaled import Scaled
 from podplan.simulation.scaling.shrinking import Shrinking
 from podplan.simulation.symptoms import Symptom
 

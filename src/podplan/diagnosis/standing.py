@@ -1,0 +1,27 @@
+"""The causes behind what `explain` sees in the cluster as it stands."""
+
+from collections.abc import Mapping, Sequence
+
+from podplan.cluster.state import ClusterState
+from podplan.diagnosis.findings import Findings, detect
+from podplan.diagnosis.model import Finding
+from podplan.diagnosis.scene import Scene
+from podplan.simulation.rehearsal import Rehearsal
+from podplan.simulation.symptoms import PodsUncreated, Symptom
+from podplan.simulation.world import World
+
+# Pending pods of more workloads than this are explained, but not diagnosed.
+_MOST_DIAGNOSED = 50
+
+
+def diagnose_standing(
+    symptoms: Sequence[Symptom], world: World, decisions: Mapping[int, ClusterState]
+) -> list[Finding]:
+    """`decisions` has, by pod id, the state in which a placed pod was judged."""
+    scene, findings = Scene(Rehearsal(world.start, ()), world, decisions.get), Findings()
+    for symptom in symptoms[:_MOST_DIAGNOSED]:
+        links = detect(symptom, scene)
+        if links or isinstance(symptom, PodsUncreated):
+            is_new = symptom.subject in world.availability.ready
+            findings.add(symptom, links, "certain" if is_new else "happening", None)
+    return findings.in_order()
