@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from podplan.autoscaler.setup import AutoscalerSetup
-from podplan.autoscaler.taints import TO_BE_DELETED
 from podplan.cluster.state import ClusterState
 from podplan.objects.meta import find_condition
 from podplan.objects.node import Node
@@ -37,10 +36,6 @@ class Member(NamedTuple):
     @property
     def name(self) -> str:
         return self.node.metadata.name
-
-    @property
-    def marked_for_deletion(self) -> bool:
-        return any(taint.key == TO_BE_DELETED.key for taint in self.node.spec.taints)
 
 
 @dataclass

@@ -41,8 +41,6 @@ class Scan:
     abandoned: dict[str, int] = field(default_factory=dict)
     scale_up: ScaleUp | None = None
     refusals: list[Refusal] = field(default_factory=list)
-    # By pod id, the group whose upcoming node the pod is expected to fit.
-    awaiting: dict[int, str] = field(default_factory=dict)
     removals: list[Removal] = field(default_factory=list)
     # None if scale-down was not looked at.
     unneeded: list[str] | None = None

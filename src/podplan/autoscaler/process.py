@@ -134,9 +134,6 @@ class Autoscaler:
             return False
         snapshot = view.snapshot
         left = [pod for pod in deal_out(pods, snapshot, setup, self._choices) if not counts_as_daemon(pod)]
-        scan.awaiting = {
-            pod: snapshot.stand_ins[node] for pod, node in snapshot.expected.items() if node in snapshot.stand_ins
-        }
         several = any(len(view.variants[group]) > 1 for group in snapshot.stand_ins.values())
         if snapshot.stand_ins and (snapshot.by_luck or several) and self._deals_again(view):
             _wake(scan, [now], now)

@@ -7,7 +7,7 @@ from msgspec import msgpack
 
 from podplan.cluster.live_pod import LivePod
 from podplan.cluster.state import ClusterState
-from podplan.cluster.template import NAME_FIELD, Template
+from podplan.cluster.template import NAME_FIELD
 from podplan.cluster.volumes import volume_terms
 from podplan.objects import labels
 from podplan.objects.node import Node
@@ -25,7 +25,7 @@ def node_likeness(row: int, state: ClusterState) -> Hashable:
     """Equal for nodes that differ only in name and hold like pods."""
     node = state.nodes.objects[row]
     names = {node.name, node.metadata.labels.get(labels.HOSTNAME)}
-    if not names.isdisjoint(_named_nodes(state)):
+    if not names.isdisjoint(named_nodes(state)):
         return node.name
     return node_body(node, state), frozenset(Counter(map(pod_likeness, state.pods_on(node.name))).items())
 
@@ -39,20 +39,16 @@ def node_body(node: Node, state: ClusterState) -> bytes:
     return msgpack.encode(body)
 
 
-def _named_nodes(state: ClusterState) -> set[str]:
+def named_nodes(state: ClusterState) -> set[str]:
     """The nodes that some pod or volume speaks of by name."""
     terms = [term for volume in state.inventory.all(PersistentVolume) for term in volume_terms(volume)]
     named = {pod.nominated for pod in state.pods_on("")}
-    for template in {pod.template for pod in state.all_pods()}:
+    for template in {pod.template for pod in state.all_pods() if not pod.is_daemon or not pod.node}:
         terms += template.node_terms
-        named |= _preferred_values(template)
-    return named | {
-        value for term in terms for c in term if c.key in (NAME_FIELD, labels.HOSTNAME) for value in c.values
-    }
-
-
-def _preferred_values(template: Template) -> set[str]:
-    preferences = (each.preference for each in template.node_affinity.preferred)
-    return {
-        value for term in preferences for each in term.match_expressions + term.match_fields for value in each.values
-    }
+        for preferred in template.node_affinity.preferred:
+            for requirement in preferred.preference.match_expressions + preferred.preference.match_fields:
+                named.update(requirement.values)
+    for clause in (clause for term in terms for clause in term):
+        if clause.key in (NAME_FIELD, labels.HOSTNAME):
+            named.update(clause.values)
+    return named

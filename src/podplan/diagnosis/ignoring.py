@@ -12,13 +12,12 @@ from podplan.diagnosis.model import Cause, Finding, Place
 from podplan.objects import labels
 from podplan.objects.errors import InputError, field_error
 from podplan.objects.meta import KubeObject
-from podplan.objects.origin import dotted
+from podplan.objects.origin import dotted, place
 from podplan.objects.pod import Pod
 from podplan.objects.workloads import ReplicaSet
 from podplan.simulation.symptoms import DrainBlocked
 from podplan.sources.documents import Document, read_documents
 from podplan.sources.opening import PathLike
-from podplan.sources.origins import place
 
 ANNOTATION = labels.PODPLAN_PREFIX + "ignore"
 _HEAD = "an ignore file starts with `apiVersion: podplan/v1` and `kind: IgnoreList`"

@@ -1,7 +1,7 @@
 """The one error that users see."""
 
 from podplan.objects.meta import KubeObject
-from podplan.objects.origin import FieldPath, dotted
+from podplan.objects.origin import FieldPath, dotted, place
 
 
 class InputError(Exception):
@@ -9,12 +9,5 @@ class InputError(Exception):
 
 
 def field_error(obj: KubeObject, path: FieldPath, problem: str) -> InputError:
-    return InputError(": ".join(part for part in (location(obj, path), obj.ref, dotted(path), problem) if part))
-
-
-def location(obj: KubeObject, path: FieldPath = ()) -> str:
-    """`file:line` of a field, as far as it is known."""
-    if obj.origin is None:
-        return ""
-    line = obj.origin.line(path)
-    return f"{obj.origin.file}:{line}" if line else obj.origin.file
+    where = place(obj.origin, path) if obj.origin else ""
+    return InputError(": ".join(part for part in (where, obj.ref, dotted(path), problem) if part))

@@ -22,3 +22,9 @@ class Origin(Protocol):
 def dotted(path: Sequence[str | int]) -> str:
     """A field path as the API server prints it: spec.containers[0].image."""
     return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path).lstrip(".")
+
+
+def place(origin: Origin, path: FieldPath = ()) -> str:
+    """`file:line` of a field, as far as it is known."""
+    line = origin.line(path)
+    return f"{origin.file}:{line}" if line else origin.file

@@ -51,3 +51,7 @@ def format_amount(resource: str, value: int) -> str:
 
 def is_bytes(resource: str) -> bool:
     return resource.endswith(("memory", "storage")) or resource.startswith("hugepages-")
+
+
+def as_quantities(values: Amounts) -> Resources:
+    return {resource: format_amount(resource, value) for resource, value in values.items()}

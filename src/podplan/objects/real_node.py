@@ -3,10 +3,10 @@
 import re
 
 from podplan.objects import labels
-from podplan.objects.meta import Condition, Labels, ObjectMeta, Resources
+from podplan.objects.meta import Condition, Labels, ObjectMeta
 from podplan.objects.node import Node, NodeInfo, NodeSpec, NodeStatus
 from podplan.objects.node_groups import MADE_FOR_GROUP, NodeGroup
-from podplan.objects.quantity import GIB, MIB, Amounts, amounts, format_amount
+from podplan.objects.quantity import GIB, MIB, Amounts, amounts, as_quantities
 from podplan.objects.reserved import DISK, kept_from_pods
 
 WINDOWS_ADDRESSES = "vpc.amazonaws.com/PrivateIPv4Address"
@@ -62,10 +62,6 @@ def real_capacity(group: NodeGroup) -> Amounts:
     if real.max_pods is not None:
         capacity["pods"] = real.max_pods
     return capacity | amounts(real.resources)
-
-
-def as_quantities(values: Amounts) -> Resources:
-    return {resource: format_amount(resource, value) for resource, value in values.items()}
 
 
 def _labels(group: NodeGroup, name: str, zone: str) -> Labels:

@@ -1,5 +1,7 @@
 """Why a filter rejects a node, as objects and numbers."""
 
+from collections.abc import Iterable
+
 from msgspec import Struct
 
 from podplan.cluster.terms import Term
@@ -118,3 +120,11 @@ class Rejection(Struct, frozen=True):
     evidence: Evidence | None = None
     # Whether removing pods could help, so that preemption considers the node.
     resolvable: bool = False
+
+
+def distance(rejections: Iterable[Rejection]) -> tuple[int, int, float]:
+    """How far a node is from fitting: what no eviction mends counts most, then the number of reasons, then the gap."""
+    reasons = [each for each in rejections if each.evidence]
+    short = [each.evidence for each in reasons if isinstance(each.evidence, Shortfall)]
+    gap = max(((each.needed - each.free) / max(each.needed, 1) for each in short), default=1.0)
+    return sum(not each.resolvable for each in reasons), len(reasons), gap

@@ -8,7 +8,7 @@ import msgspec
 
 from podplan.objects.errors import InputError
 from podplan.objects.inventory import Inventory
-from podplan.objects.origin import FieldPath, dotted
+from podplan.objects.origin import FieldPath, dotted, place
 from podplan.objects.releases import Release
 from podplan.objects.times import parse_duration
 from podplan.simulation.expectations import Apart, Expectation, MaxPending, MinReady
@@ -169,7 +169,4 @@ def _located(error: msgspec.ValidationError, document: Document) -> InputError:
 
 
 def _error(document: Document, path: FieldPath, problem: str) -> InputError:
-    line = document.origin.line(path)
-    return InputError(
-        ": ".join(filter(None, (document.origin.file + (f":{line}" if line else ""), dotted(path), problem)))
-    )
+    return InputError(": ".join(filter(None, (place(document.origin, path), dotted(path), problem))))

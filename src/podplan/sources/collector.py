@@ -9,10 +9,10 @@ from podplan.objects.caveats import Unknown
 from podplan.objects.errors import InputError
 from podplan.objects.inventory import Inventory
 from podplan.objects.meta import KubeObject, make_ref, split_ref
+from podplan.objects.origin import place
 from podplan.sources import addons, recognition, sniffing
 from podplan.sources.decoding import decode_object, dig
 from podplan.sources.documents import Document
-from podplan.sources.origins import place
 
 
 class Collector:

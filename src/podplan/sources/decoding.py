@@ -9,9 +9,8 @@ from msgspec import ValidationError, convert
 from podplan.objects.errors import InputError
 from podplan.objects.kinds import Kind
 from podplan.objects.meta import KubeObject, Labels, LabelSelector, make_ref
-from podplan.objects.origin import FieldPath, Origin, dotted
+from podplan.objects.origin import FieldPath, Origin, dotted, place
 from podplan.objects.workloads import ReplicationController, Workload
-from podplan.sources.origins import place
 from podplan.sources.syntax.yaml_scalars import whole_if_possible
 
 _COMPLAINT = re.compile(r"Expected `(?P<wanted>.*?)`, got `(?P<got>.*?)`")

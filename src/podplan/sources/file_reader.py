@@ -6,11 +6,11 @@ from collections.abc import Iterable
 from podplan.objects.caveats import Unknown
 from podplan.objects.errors import InputError
 from podplan.objects.inventory import Inventory
+from podplan.objects.origin import place
 from podplan.sources import sniffing
 from podplan.sources.collector import Collector
 from podplan.sources.documents import Document, documents_in
 from podplan.sources.opening import HEAD_BYTES, LARGE_BYTES, Blob, Buffer
-from podplan.sources.origins import place
 from podplan.sources.syntax import encodings, pastes
 from podplan.sources.syntax.excerpts import Excerpt, split
 

@@ -9,11 +9,12 @@ from typing import Any
 from podplan.objects.errors import InputError
 from podplan.objects.inventory import Inventory
 from podplan.objects.meta import KubeObject
+from podplan.objects.origin import place
 from podplan.sources.collector import Collector
 from podplan.sources.documents import Document
 from podplan.sources.file_reader import FileReader
 from podplan.sources.opening import Blob, PathLike, open_path
-from podplan.sources.origins import ValueOrigin, place
+from podplan.sources.origins import ValueOrigin
 from podplan.sources.syntax.excerpts import Source
 
 

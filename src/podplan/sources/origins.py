@@ -50,8 +50,3 @@ def inside(origin: Origin, path: FieldPath, value: Any) -> Origin:
     if isinstance(origin, TextOrigin):
         return TextOrigin(origin.excerpt, (*origin.path, *path))
     return ValueOrigin(value, origin, path)
-
-
-def place(origin: Origin, path: FieldPath = ()) -> str:
-    line = origin.line(path)
-    return f"{origin.file}:{line}" if line else origin.file

@@ -15,8 +15,8 @@ from podplan.objects import labels
 from podplan.objects.meta import Labels, ObjectMeta, Resources
 from podplan.objects.node import Node, NodeSpec, NodeStatus
 from podplan.objects.node_groups import GPU, NodeGroup, Told
-from podplan.objects.quantity import amounts
-from podplan.objects.real_node import CSI_ZONE_LABELS, DEFAULT_MAX_PODS, as_quantities
+from podplan.objects.quantity import amounts, as_quantities
+from podplan.objects.real_node import CSI_ZONE_LABELS, DEFAULT_MAX_PODS
 from podplan.objects.reserved import DISK
 
 _OLD_NAMES = {

@@ -5,18 +5,15 @@ from collections.abc import Hashable
 
 from msgspec import msgpack
 
-from podplan.cluster.likeness import node_body
+from podplan.cluster.likeness import named_nodes, node_body
 from podplan.cluster.live_pod import LivePod
-from podplan.cluster.template import NAME_FIELD
-from podplan.cluster.volumes import volume_terms
 from podplan.objects import labels
-from podplan.objects.storage import PersistentVolume
 from podplan.simulation.start import Start
 
 
 def like_nodes(start: Start) -> list[list[str]]:
     """Every node, in classes that differ only in name and hold the same pods of the same workloads."""
-    state, named = start.state, _named_nodes(start)
+    state, named = start.state, named_nodes(start.state)
     classes: dict[Hashable, list[str]] = {}
     for node in state.nodes.objects:
         likeness: Hashable = node.name
@@ -36,18 +33,3 @@ def _pod_role(pod: LivePod, start: Start) -> Hashable:
         return owner, msgpack.encode((template.namespace, template.labels, template.demand.real)), pod.ready
     finalizers = pod.found.metadata.finalizers if pod.found else ()
     return start.roster.workload_of(pod), template, pod.ready, pod.terminating, finalizers
-
-
-def _named_nodes(start: Start) -> set[str]:
-    state = start.state
-    terms = [term for volume in state.inventory.all(PersistentVolume) for term in volume_terms(volume)]
-    named = {pod.nominated for pod in state.pods_on("")}
-    for template in {pod.template for pod in state.all_pods() if not pod.is_daemon or not pod.node}:
-        terms += template.node_terms
-        for preferred in template.node_affinity.preferred:
-            for requirement in preferred.preference.match_expressions + preferred.preference.match_fields:
-                named.update(requirement.values)
-    for clause in (clause for term in terms for clause in term):
-        if clause.key in (NAME_FIELD, labels.HOSTNAME):
-            named.update(clause.values)
-    return named

@@ -11,6 +11,7 @@ from podplan.report.wording.rejections import detail
 from podplan.scheduler import evidence
 from podplan.scheduler.assessment import Assessment
 from podplan.scheduler.cycle import nodes_sought
+from podplan.scheduler.evidence import distance
 from podplan.scheduler.profile import SchedulerSetup
 from podplan.scheduler.reconstruction import Reconstruction, decisive_plugin
 
@@ -87,14 +88,6 @@ class PodReporter:
     def _rejection(self, rejection: evidence.Rejection, node: str) -> Rejection:
         words = detail(rejection, approximate=node in self._approximate)
         return Rejection(plugin=rejection.plugin, reason=rejection.reason, detail=words)
-
-
-def distance(rejections: list[evidence.Rejection]) -> tuple[int, int, float]:
-    """How far a node is from fitting: what no eviction mends counts most, then the number of reasons, then the gap."""
-    reasons = [each for each in rejections if each.evidence]
-    short = [each.evidence for each in reasons if isinstance(each.evidence, evidence.Shortfall)]
-    gap = max(((each.needed - each.free) / max(each.needed, 1) for each in short), default=1.0)
-    return sum(not each.resolvable for each in reasons), len(reasons), gap
 
 
 def _contradiction(pod: LivePod, ours: str | None) -> str | None:

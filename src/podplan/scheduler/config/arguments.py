@@ -7,6 +7,7 @@ import msgspec
 from podplan.objects import affinity
 from podplan.objects.errors import InputError
 from podplan.objects.meta import Fields
+from podplan.objects.values import without_nulls
 from podplan.scheduler.framework import Filter, Scorer
 from podplan.scheduler.plugins import resource_allocation as allocation
 from podplan.scheduler.plugins.balanced_allocation import BalancedAllocation
@@ -95,7 +96,7 @@ class _Arguments(Fields):
 
 def typed(value: Any, kind: type[T], what: str = "") -> T:
     try:
-        return msgspec.convert(_without_nulls(value), kind)
+        return msgspec.convert(without_nulls(value), kind)
     except msgspec.ValidationError as error:
         raise InputError(f"{what}{error}".replace("`$.", "`")) from None
 
@@ -161,9 +162,3 @@ def _allocation_scorer(name: str, strategy: _Strategy) -> Scorer:
         f"args of {name}: scoringStrategy.type: {strategy.type!r} is not LeastAllocated, MostAllocated "
         "or RequestedToCapacityRatio"
     )
-
-
-def _without_nulls(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _without_nulls(item) for key, item in value.items() if item is not None}
-    return [_without_nulls(item) for item in value] if isinstance(value, list) else value

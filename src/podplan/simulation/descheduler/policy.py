@@ -8,6 +8,7 @@ from podplan.objects.errors import field_error
 from podplan.objects.inventory import Inventory
 from podplan.objects.meta import Fields, LabelSelector
 from podplan.objects.policies import ConfigMap
+from podplan.objects.values import without_nulls
 from podplan.sources.documents import parse_documents
 
 
@@ -113,7 +114,7 @@ def read_policies(inventory: Inventory) -> list[Policy]:
             documents = parse_documents(text, f"{config_map.ref} {key}") if "DeschedulerPolicy" in text else []
             for value in (each.value for each in documents):
                 if isinstance(value, dict) and value.get("kind") == "DeschedulerPolicy":
-                    policies.append(_policy(config_map, key, _without_nulls(value)))
+                    policies.append(_policy(config_map, key, without_nulls(value)))
     return policies
 
 
@@ -146,9 +147,3 @@ def _converted(name: str, params: dict[str, Any], top: dict[str, Any]) -> Strate
     threshold = {"name": params.get("thresholdPriorityClassName", ""), "value": params.get("thresholdPriority")}
     evictor = top | {"nodeFit": params.get("nodeFit", False), "priorityThreshold": threshold}
     return Strategy(name, convert(args, StrategyArgs), convert(evictor, EvictorArgs))
-
-
-def _without_nulls(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _without_nulls(item) for key, item in value.items() if item is not None}
-    return [_without_nulls(item) for item in value] if isinstance(value, list) else value

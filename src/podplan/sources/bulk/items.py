@@ -9,12 +9,11 @@ from msgspec.json import Decoder
 
 from podplan.objects.errors import InputError
 from podplan.objects.meta import KubeObject
-from podplan.objects.origin import Origin
+from podplan.objects.origin import Origin, place
 from podplan.sources import addons, recognition
 from podplan.sources.collector import Collector
 from podplan.sources.decoding import has_sound_selector
 from podplan.sources.documents import Document
-from podplan.sources.origins import place
 from podplan.sources.syntax import encodings, json_values
 from podplan.sources.syntax.problems import SyntaxProblem
 

@@ -10,6 +10,7 @@ import msgspec
 from podplan.objects.errors import InputError
 from podplan.objects.meta import Labels
 from podplan.objects.origin import FieldPath, Origin, dotted
+from podplan.objects.values import without_nulls
 
 T = TypeVar("T")
 
@@ -70,7 +71,7 @@ class Entry:
     def shaped(self, shape: type[T]) -> T:
         """Nulls count as absent, and numbers may be quoted: the cloud CLIs print both."""
         try:
-            return msgspec.convert(_without_nulls(self.data), shape, strict=False)
+            return msgspec.convert(without_nulls(self.data), shape, strict=False)
         except msgspec.ValidationError as failure:
             problem, _, where = str(failure).partition(" - at `")
             steps = re.findall(r"\.(\w+)|\[(\d+)\]", where)
@@ -86,11 +87,3 @@ def as_text(values: Mapping[str, Scalar]) -> Labels:
 
 def scalar_text(value: Scalar) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value)
-
-
-def _without_nulls(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _without_nulls(item) for key, item in value.items() if item is not None}
-    if isinstance(value, list):
-        return [_without_nulls(item) for item in value]
-    return value

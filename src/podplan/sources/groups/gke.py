@@ -8,8 +8,8 @@ from msgspec import Struct, field
 from podplan.objects import labels
 from podplan.objects.node import Node, Taint
 from podplan.objects.node_groups import GPU, Address, InstanceSize, Members, NodeGroup, Registered, Told
-from podplan.objects.quantity import GIB
-from podplan.objects.real_node import as_quantities, real_capacity
+from podplan.objects.quantity import GIB, as_quantities
+from podplan.objects.real_node import real_capacity
 from podplan.objects.reserved import kept_from_pods
 from podplan.sources.groups.entry import Entry, Scalars
 from podplan.sources.groups.instance_types import find_instance_type

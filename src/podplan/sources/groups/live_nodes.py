@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from podplan.objects import labels
 from podplan.objects.node import Node, Taint
 from podplan.objects.node_groups import GPU, InstanceSize, NodeGroup, Registered
-from podplan.objects.quantity import amounts
-from podplan.objects.real_node import CSI_ZONE_LABELS, as_quantities
+from podplan.objects.quantity import amounts, as_quantities
+from podplan.objects.real_node import CSI_ZONE_LABELS
 
 _PER_NODE_LABELS = (labels.HOSTNAME, labels.ZONE, labels.BETA_ZONE, *CSI_ZONE_LABELS.values())
 # These tell of a node's state, not of how it was set up.

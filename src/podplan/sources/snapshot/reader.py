@@ -10,7 +10,7 @@ from podplan.objects.errors import InputError
 from podplan.objects.inventory import Inventory
 from podplan.objects.kinds import KINDS
 from podplan.objects.node_groups import Late, NodeGroup
-from podplan.objects.origin import FieldPath, Origin, dotted
+from podplan.objects.origin import FieldPath, Origin, dotted, place
 from podplan.objects.quantity import amounts
 from podplan.objects.times import parse_duration, parse_time
 from podplan.objects.versions import Version
@@ -20,7 +20,6 @@ from podplan.sources.decoding import as_the_server_reads
 from podplan.sources.documents import Document, parse_documents
 from podplan.sources.groups.reading import check_limits
 from podplan.sources.opening import Buffer
-from podplan.sources.origins import place
 from podplan.sources.snapshot.format import API_VERSION, KIND, Header
 
 _LINES_BEGIN = re.compile(rb'\n(?:items:|"items": \[)\r?\n(?=(?:- )?\{")')

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from podplan.objects.meta import Resources
 from podplan.objects.pod import Container, Pod, PodSpec, ResourceRequirements
-from podplan.objects.quantity import Amounts, amounts, format_amount
+from podplan.objects.quantity import amounts, as_quantities
 from podplan.objects.releases import NEWEST, Release
 from podplan.objects.requests import demand_of
 
@@ -26,12 +26,12 @@ def agreeing_with_totals(spec: PodSpec, totals: ResourceRequirements) -> PodSpec
         return replace(spec, containers=(Container("all", resources=totals),), init_containers=())
     own, listed = _requested(spec), Counter(amounts(totals.requests))
     if any(own[resource] > listed[resource] for resource in _IN_THE_POD_TABLE) and not spec.resources:
-        others = _as_quantities({name: count for name, count in own.items() if name not in _IN_THE_POD_TABLE})
+        others = as_quantities({name: count for name, count in own.items() if name not in _IN_THE_POD_TABLE})
         ports = tuple(port for container in spec.containers for port in container.ports)
         resources = ResourceRequirements(totals.requests | others, totals.limits | others)
         whole = replace(spec.containers[0], resources=resources, ports=ports)
         return replace(spec, containers=(whole,), init_containers=(), overhead={})
-    return replace(spec, overhead=_as_quantities(Counter(amounts(spec.overhead)) + (listed - own)))
+    return replace(spec, overhead=as_quantities(Counter(amounts(spec.overhead)) + (listed - own)))
 
 
 def unaccounted(allocated: Resources, pods: Iterable[Pod]) -> Resources:
@@ -39,8 +39,4 @@ def unaccounted(allocated: Resources, pods: Iterable[Pod]) -> Resources:
     rest = Counter(amounts(allocated))
     for pod in pods:
         rest -= _requested(pod.spec)
-    return _as_quantities(+rest)
-
-
-def _as_quantities(found: Amounts) -> Resources:
-    return {resource: format_amount(resource, value) for resource, value in found.items()}
+    return as_quantities(+rest)

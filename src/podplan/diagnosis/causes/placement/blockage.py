@@ -13,6 +13,7 @@ from podplan.diagnosis.model import Remedy
 from podplan.diagnosis.scene import Scene
 from podplan.objects import labels
 from podplan.scheduler import evidence as e
+from podplan.scheduler.evidence import distance
 
 E = TypeVar("E", bound=e.Evidence)
 _OUT_OF_USE = (labels.UNSCHEDULABLE, labels.NOT_READY, labels.UNREACHABLE, labels.OUT_OF_SERVICE)
@@ -60,13 +61,6 @@ def obstacle_of(rejection: e.Rejection) -> Obstacle:
         case e.Untolerated(taint) if taint.key in _OUT_OF_USE:
             return Obstacle.OUT_OF_USE
     return _OBSTACLES.get(type(rejection.evidence), Obstacle.OTHER)
-
-
-def distance(rejections: Iterable[e.Rejection]) -> tuple[int, float]:
-    """Sorts the node that comes closest to taking the pod first."""
-    evidence = [each.evidence for each in rejections if each.evidence]
-    lacking = (1 - each.free / max(each.needed, 1) for each in evidence if isinstance(each, e.Shortfall))
-    return len(evidence), sum(lacking)
 
 
 @dataclass

@@ -7,7 +7,6 @@ from msgspec.structs import replace
 from podplan.cluster.arrays import Mask
 from podplan.cluster.live_pod import LivePod
 from podplan.cluster.state import ClusterState
-from podplan.diagnosis.causes.placement.blockage import distance
 from podplan.diagnosis.causes.placement.more_nodes import node_like
 from podplan.diagnosis.causes.placement.owner import Owner
 from podplan.diagnosis.causes.placement.preferences import Preference, PreferenceKind
@@ -16,7 +15,7 @@ from podplan.diagnosis.scene import Scene
 from podplan.objects.node import Node
 from podplan.objects.times import parse_time
 from podplan.scheduler.assessment import Assessment
-from podplan.scheduler.evidence import Rejection, Shortfall
+from podplan.scheduler.evidence import Rejection, Shortfall, distance
 from podplan.simulation.operations.workloads import Restart
 from podplan.simulation.placement_quality import usable_nodes
 
