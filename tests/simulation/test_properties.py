@@ -13,7 +13,7 @@ from podplan.simulation.rehearsal import Rehearsal
 from podplan.simulation.scenario import read_scenario
 from podplan.sources.documents import Document
 from podplan.sources.origins import ValueOrigin
-from tests.builders import ZONE, load
+from tests.builders import NOW, ZONE, load, write
 from tests.random_clusters import random_operation
 
 SEEDS = range(40)
@@ -73,11 +73,13 @@ def test_no_eviction_breaks_a_budget():
 
 
 @pytest.mark.parametrize("seed", range(12))
-def test_the_same_seed_gives_the_same_bytes_and_each_outcome_replays(seed):
+def test_the_same_seed_gives_the_same_bytes_and_each_outcome_replays(seed, tmp_path):
     objects, step = random_operation(random.Random(seed), 4, 3, 4)
+    path = write(tmp_path / "cluster.json", objects)
 
     def run(**options):
-        return podplan.simulate(load(objects), [step], group_by="placement", fixes="none", **options)
+        cluster = podplan.load(path, complete=True, kube_version="1.34.3", now=NOW)
+        return podplan.simulate(cluster, [step], group_by="placement", fixes="none", **options)
 
     result = run(runs=8, search=12, seed=seed)
     assert result.to_json() == run(runs=8, search=12, seed=seed).to_json()
