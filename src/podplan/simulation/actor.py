@@ -15,6 +15,11 @@ class Actor:
         """Whether it may still act differently if a pod starts or stops sooner or later."""
         return True
 
+    @property
+    def unfinished(self) -> bool:
+        """Asked when the run is cut short: whether it is an operation that has more to do."""
+        return False
+
     def pod_changed(self, old: LivePod | None, new: LivePod | None) -> None:
         pass
 

@@ -15,6 +15,7 @@ from podplan.simulation.controllers.stateful_set import StatefulSetController
 from podplan.simulation.placement_quality import Flaw, flaws
 from podplan.simulation.roster import Roster
 from podplan.simulation.symptoms import (
+    CreationRefusal,
     LostForGood,
     Outage,
     PodsPending,
@@ -44,6 +45,22 @@ class Judge:
         unsettled = (roster.parents.get(ref, ref) for ref in roster.unsettled)
         return list(dict.fromkeys([*self._world.availability.ready, *waiting, *unsettled]))
 
+    def cut_in_mid_operation(self) -> bool:
+        """Whether the clock was stopped before some pod had been evicted, or its replacement made and started."""
+        world = self._world
+        if not self._cut:
+            return False
+        if world.waiting or world.lifecycle.busy or any(actor.unfinished for actor in world.actors):
+            return True
+        removed = (name for name in world.changed_nodes if name not in world.state.nodes.row_of)
+        if any(map(world.state.pods_on, removed)):
+            return True
+        for workload in world.availability.ready:
+            if _uncreated(world.roster, workload, world.state) and not self._refusal(workload):
+                return True
+        changed = filter(None, map(world.state.pods.__getitem__, world.changed_pods))
+        return any(attached_elsewhere(pod, world.state, world.dead, world.clock.now) for pod in changed)
+
     def symptoms(self) -> list[Symptom]:
         world = self._world
         found = [
@@ -59,9 +76,11 @@ class Judge:
         world, start = self._world, self._world.start
         pending = [pod for pod in pods if not pod.node and not self._is_on_its_way(pod)]
         # Pods on a lost node that nothing evicts are as good as missing.
-        stranded = [pod for pod in pods if pod.node in world.lifecycle.lost and pod.node in world.dead and pod.owner]
-        stranded = [pod for pod in stranded if not pod.is_daemon and not pod.is_mirror]
-        uncreated = 0 if self._cut else _uncreated(world.roster, workload, world.state) + len(stranded)
+        stranded = [pod for pod in pods if pod.node in world.dead and self._is_stranded(pod)]
+        refusal = self._refusal(workload)
+        uncreated = len(stranded) if not (self._cut and world.lifecycle.busy) else 0
+        if refusal or not self._cut:
+            uncreated += _uncreated(world.roster, workload, world.state)
         controller = world.roster.controllers.get(workload)
         progress = controller.rollout(world) if controller and not self._cut else None
         if not (pending or uncreated or progress):
@@ -84,13 +103,23 @@ class Judge:
             )
         if pending:
             found.append(PodsPending(tuple(pod.id for pod in pending), subject=workload, severity=severity))
-        family = [world.roster.controllers.get(ref) for ref in world.roster.family(workload)]
-        refusal = next((each.refusal for each in family if each and each.refusal), None)
         if uncreated and (refusal or not pending):
             found.append(
                 PodsUncreated(uncreated, refusal, blocker.id if blocker else None, subject=workload, severity=severity)
             )
         return found
+
+    def _is_stranded(self, pod: LivePod) -> bool:
+        """For a pod whose node is down."""
+        world = self._world
+        if pod.is_daemon or pod.is_mirror or pod.node not in world.state.nodes.row_of:
+            return False
+        return pod.node in world.lifecycle.lost and bool(pod.owner)
+
+    def _refusal(self, workload: str) -> CreationRefusal | None:
+        roster = self._world.roster
+        family = map(roster.controllers.get, roster.family(workload))
+        return next((each.refusal for each in family if each and each.refusal), None)
 
     def _losses(self, workload: str, pods: list[LivePod]) -> list[Symptom]:
         world = self._world

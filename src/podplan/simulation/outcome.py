@@ -55,7 +55,7 @@ def outcome_of(world: World, token: str, *, whole_cluster: bool) -> Outcome:
     judge = Judge(world, whole_cluster=whole_cluster)
     symptoms = judge.symptoms()
     drains = [actor for actor in (*world.retired, *world.actors) if isinstance(actor, Draining)]
-    if not world.clock.still and (world.waiting or world.lifecycle.busy or not all(each.finished for each in drains)):
+    if judge.cut_in_mid_operation():
         summary = f"The operation had not ended when the rehearsal stopped, after {format_duration(world.elapsed)}."
         world.unknowns[Unknown(summary, remedy="Give it longer with --for.")] = None
         symptoms = [each for each in symptoms if not isinstance(each, DrainBlocked) or each.timed_out]

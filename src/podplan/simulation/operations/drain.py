@@ -74,6 +74,10 @@ class Draining(Actor):
             self._nodes or self._under_budget or self._then or self._flags.timeout != "0s"
         )
 
+    @property
+    def unfinished(self) -> bool:
+        return not self.finished
+
     def pod_changed(self, old: LivePod | None, new: LivePod | None) -> None:
         if new is None and old is not None and old.id in self._awaited:
             self._forget(old.id)

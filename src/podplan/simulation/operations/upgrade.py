@@ -46,11 +46,20 @@ class _Upgrading(Actor):
         self._flags = replace(AS_PROVIDERS_DO, force=upgrade.force)
         self._left = {name: world.state.nodes[name] for name in nodes}
         self._taken: dict[str, Node] = {}
+        self._to_replace = len(nodes)
         for surges in ([True] * min(surge, len(nodes)) + [False] * min(unavailable, len(nodes)))[: len(nodes)]:
             self._next(surges)
 
+    @property
+    def unfinished(self) -> bool:
+        return self._to_replace > 0
+
     def fingerprint(self) -> Hashable:
         return len(self._left)
+
+    def _replaced(self, surges: bool) -> None:
+        self._to_replace -= 1
+        self._next(surges)
 
     def _next(self, surges: bool) -> None:
         if self._left:
@@ -73,7 +82,7 @@ class _Upgrading(Actor):
             # The provider waits for the node to be healthy, by which time its daemons have been placed.
             world.clock.after(world.timing.pod_startup, Lane.CLIENT, self._drain, slot)
         else:
-            self._next(surges)
+            self._replaced(surges)
 
     def _drain(self, slot: tuple[str, bool]) -> None:
         present = [slot[0]] if slot[0] in self._world.state.nodes.row_of else []
@@ -85,7 +94,7 @@ class _Upgrading(Actor):
         if name in self._world.state.nodes.row_of:
             self._world.remove_nodes([name])
         if surges:
-            self._next(surges)
+            self._replaced(surges)
         else:
             self._boot(slot)
 
