@@ -14,7 +14,7 @@ from podplan.objects.meta import KubeObject
 from podplan.objects.recorded_options import RecordedOptions
 from podplan.objects.times import format_time
 from podplan.objects.workloads import Workload
-from podplan.simulation.operations.apply import template_differs
+from podplan.simulation.controllers.revisions import template_differs
 from podplan.simulation.start import Facts, Timing
 from podplan.sources.files import collection_paused
 from podplan.sources.snapshot import allow_list

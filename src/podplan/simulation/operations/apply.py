@@ -1,7 +1,5 @@
 """kubectl apply. An existing workload is updated, and rolls out if its pod template has changed."""
 
-from typing import Any
-
 from msgspec.structs import replace
 
 from podplan.cluster.building import PodReader
@@ -11,8 +9,7 @@ from podplan.objects.errors import field_error
 from podplan.objects.inventory import Inventory
 from podplan.objects.meta import KubeObject
 from podplan.objects.node import Node
-from podplan.objects.pod import Container, Pod, PodSpec, ResourceRequirements
-from podplan.objects.quantity import amounts
+from podplan.objects.pod import Pod
 from podplan.objects.releases import Release
 from podplan.objects.selectors import from_label_selector
 from podplan.objects.storage import PersistentVolumeClaim
@@ -20,6 +17,7 @@ from podplan.objects.validation import validate
 from podplan.objects.workloads import Workload
 from podplan.simulation.controllers.base import WorkloadController, note_new_template
 from podplan.simulation.controllers.discovery import controller_for
+from podplan.simulation.controllers.revisions import template_differs
 from podplan.simulation.operations.base import Operation
 from podplan.simulation.symptoms import PodsUncreated
 from podplan.simulation.world import World
@@ -106,42 +104,3 @@ def _template_changed(new: Workload, live: Workload, world: World) -> bool:
             Assumption(f"{new.ref} rolls out: the input cannot show whether its pod template changed.")
         ] = None
     return differs is not False
-
-
-def template_differs(new: Workload, live: Workload) -> bool | None:
-    """None if the input cannot show it."""
-    ours, theirs = new.spec.template, live.spec.template
-    if ours.metadata.labels != theirs.metadata.labels or _comparable(ours.spec) != _comparable(theirs.spec):
-        return True
-    if not ours.metadata.annotations.items() <= theirs.metadata.annotations.items():
-        return True
-    if new.source is live.source:
-        return False
-    # A change to a field that podplan does not read, such as env, starts a rollout too.
-    written, stored = (each.origin and each.origin.document() for each in (new, live))
-    if not written or not stored:
-        return None
-    return not _contained(written["spec"].get("template"), stored["spec"].get("template"))
-
-
-def _comparable(spec: PodSpec) -> PodSpec:
-    """With quantities as numbers, since the API server rewrites 0.5 as 500m."""
-
-    def canonical(container: Container) -> Container:
-        requests, limits = container.resources.requests, container.resources.limits
-        return replace(container, resources=ResourceRequirements({**amounts(requests)}, {**amounts(limits)}))
-
-    return replace(
-        spec,
-        containers=tuple(map(canonical, spec.containers)),
-        init_containers=tuple(map(canonical, spec.init_containers)),
-    )
-
-
-def _contained(written: Any, stored: Any) -> bool:
-    """Whether the stored value says all that the written one does. The rest is taken for the server's defaults."""
-    if isinstance(written, dict) and isinstance(stored, dict):
-        return all(key == "resources" or _contained(value, stored.get(key)) for key, value in written.items())
-    if isinstance(written, list) and isinstance(stored, list):
-        return len(written) == len(stored) and all(map(_contained, written, stored))
-    return bool(written == stored or (not written and not stored) or written is None)

@@ -1,0 +1,56 @@
+"""Whether two workloads have the same pod template, when one was written by hand and a server stored the other."""
+
+from typing import Any
+
+from msgspec.structs import replace
+
+from podplan.objects.pod import Container, PodSpec, ResourceRequirements
+from podplan.objects.quantity import amounts
+from podplan.objects.workloads import Workload
+
+# The server never fills these in, so a manifest that lacks one has dropped it.
+_NEVER_DEFAULTED = frozenset(
+    {"args", "command", "env", "envFrom", "lifecycle", "ports", "securityContext", "volumeMounts", "workingDir"}
+    | {"livenessProbe", "readinessProbe", "startupProbe", "dnsConfig", "hostAliases", "imagePullSecrets", "volumes"}
+)
+
+
+def template_differs(new: Workload, live: Workload) -> bool | None:
+    """None if the input cannot show it."""
+    ours, theirs = new.spec.template, live.spec.template
+    if ours.metadata.labels != theirs.metadata.labels or _comparable(ours.spec) != _comparable(theirs.spec):
+        return True
+    if not ours.metadata.annotations.items() <= theirs.metadata.annotations.items():
+        return True
+    if new.source is live.source:
+        return False
+    # A change to a field that podplan does not read, such as env, starts a rollout too.
+    written, stored = (each.origin and each.origin.document() for each in (new, live))
+    if not written or not stored:
+        return None
+    return not _contained(written["spec"].get("template"), stored["spec"].get("template"))
+
+
+def _comparable(spec: PodSpec) -> PodSpec:
+    """With quantities as numbers, since the API server rewrites 0.5 as 500m."""
+
+    def canonical(container: Container) -> Container:
+        requests, limits = container.resources.requests, container.resources.limits
+        return replace(container, resources=ResourceRequirements({**amounts(requests)}, {**amounts(limits)}))
+
+    return replace(
+        spec,
+        containers=tuple(map(canonical, spec.containers)),
+        init_containers=tuple(map(canonical, spec.init_containers)),
+    )
+
+
+def _contained(written: Any, stored: Any) -> bool:
+    """Whether the stored value says all that the written one does. The rest is taken for the server's defaults."""
+    if isinstance(written, dict) and isinstance(stored, dict):
+        if any(stored[key] and not written.get(key) for key in _NEVER_DEFAULTED.intersection(stored)):
+            return False
+        return all(key == "resources" or _contained(value, stored.get(key)) for key, value in written.items())
+    if isinstance(written, list) and isinstance(stored, list):
+        return len(written) == len(stored) and all(map(_contained, written, stored))
+    return bool(written == stored or (not written and not stored) or written is None)
