@@ -77,9 +77,13 @@ def _found_deployment(deployment: Deployment, roster: Roster) -> DeploymentContr
     controller = DeploymentController(
         deployment, donor.revised(blueprint.written, blueprint.owner) if donor else blueprint
     )
+    if latest and latest.workload.source is None and latest.blueprint is donor:
+        # An implied set's template is a live pod, so only the Deployment's can show what was injected.
+        controller.blueprint.sibling_written = deployment.spec.template
     if latest:
         controller.never_ready = latest.never_ready
-        if (_number(latest.workload, labels.REVISION) or 0) >= (_number(deployment, labels.REVISION) or 0):
+        revision = _number(latest.workload, labels.REVISION)
+        if revision is None or revision >= (_number(deployment, labels.REVISION) or 0):
             controller.newest = latest.ref
         desired, most = (_number(latest.workload, key) for key in (labels.DESIRED_REPLICAS, labels.MAX_REPLICAS))
         if desired is not None and most is not None:
@@ -101,7 +105,9 @@ def _implied_replica_sets(state: ClusterState) -> list[ReplicaSet]:
                 replicas=sum(not pod.terminating for pod in pods),
                 template=PodTemplateSpec(ObjectMeta(labels=like.labels, annotations=pods[-1].annotations), like.spec),
             )
-            implied.append(ReplicaSet(metadata=ObjectMeta(name=name, namespace=namespace), spec=spec))
+            born = min(pod.found.metadata.creation_timestamp or "" for pod in pods if pod.found)
+            metadata = ObjectMeta(name=name, namespace=namespace, creation_timestamp=born or None)
+            implied.append(ReplicaSet(metadata=metadata, spec=spec))
     return implied
 
 
