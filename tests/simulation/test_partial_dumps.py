@@ -1,6 +1,6 @@
 """Real dumps lack owners, and catch workloads in odd states."""
 
-from tests.builders import container, drain, nodes, running, simulate, times
+from tests.builders import budget, container, drain, nodes, running, simulate, times
 
 RESTART = {"restart": {"workload": "deploy/web"}}
 
@@ -21,3 +21,9 @@ def test_its_new_pods_keep_their_sidecars():
     for each in pods:
         each["spec"]["containers"] = [container(), container("3", "proxy")]
     assert simulate([*nodes(2), deployment, *pods], RESTART, complete=False).verdict == "unsafe"
+
+
+def test_a_budget_whose_owner_was_not_dumped_does_not_block_for_certain():
+    _, *pods = running("StatefulSet", "db", ["n0", "n1"])
+    result = simulate([*nodes(3), *pods, budget("db", maxUnavailable=1)], drain("n0"), complete=False)
+    assert (result.verdict, result.outcomes[0].drained) == ("unknown", True)

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 # The odds that an eviction collides, or not, with one that spent from the same budget a moment ago.
 _COLLISION_ODDS = (0.9, 0.1)
+_WITHOUT_SCALE = ("DaemonSet/", "Job/", "CronJob/", "Pod/")
 
 
 class Standing(NamedTuple):
@@ -28,7 +29,7 @@ class Standing(NamedTuple):
     expected: int
     desired: int
     healthy: int
-    # Owners whose scale the budget needs: those that have none, and custom ones whose scale we cannot see.
+    # Owners whose scale the budget needs: those that have none, and custom or absent ones, whose scale we cannot see.
     unscalable: list[str]
     guessed: list[str]
 
@@ -56,7 +57,7 @@ def standing(budget: PodDisruptionBudget, state: ClusterState, roster: Roster) -
         controller = roster.controllers.get(workload)
         if controller and controller.scalable:
             expected += controller.replicas
-        elif "." in workload.partition("/")[0] or not (controller or workload.startswith("CronJob/")):
+        elif not workload.startswith(_WITHOUT_SCALE):
             guessed.append(workload)
             expected += sum(
                 roster.controllers[ref].replicas for ref in roster.family(workload) if ref in roster.controllers
