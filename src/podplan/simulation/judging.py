@@ -75,7 +75,7 @@ class Judge:
     def _shortfalls(self, workload: str, pods: list[LivePod]) -> list[Symptom]:
         world, start = self._world, self._world.start
         pending = [pod for pod in pods if not pod.node and not self._is_on_its_way(pod)]
-        # Pods on a lost node that nothing evicts are as good as missing.
+        # Pods that stay on a lost node, or land on one that was down already, are as good as missing.
         stranded = [pod for pod in pods if pod.node in world.dead and self._is_stranded(pod)]
         refusal = self._refusal(workload)
         uncreated = len(stranded) if not (self._cut and world.lifecycle.busy) else 0
@@ -114,7 +114,10 @@ class Judge:
         world = self._world
         if pod.is_daemon or pod.is_mirror or pod.node not in world.state.nodes.row_of:
             return False
-        return pod.node in world.lifecycle.lost and bool(pod.owner)
+        if pod.node in world.lifecycle.lost:
+            return bool(pod.owner)
+        before = world.start.state.pods[pod.id : pod.id + 1]
+        return not any(each and each.node for each in before)
 
     def _refusal(self, workload: str) -> CreationRefusal | None:
         roster = self._world.roster
