@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.builders import container, nodes, pod_spec, running, simulate, times, workload
+from tests.builders import apart, container, nodes, owned_by, pod, pod_spec, running, simulate, times, workload
 
 
 @pytest.mark.parametrize(
@@ -13,3 +13,16 @@ def test_dropping_a_field_starts_a_rollout_unless_it_may_be_a_default(field, rol
     live = running("Deployment", "web", ["n0", "n1"], pod_spec(containers=[container(**field)]))
     result = simulate([*nodes(2), *live], manifests=[workload("Deployment", "web", 2)])
     assert bool(times(result, "Created")) == rolls
+
+
+def test_applying_the_old_template_takes_a_stuck_rollout_back_to_its_old_pods():
+    good, bad = pod_spec(affinity=apart("web")), pod_spec("64", affinity=apart("web"))
+    _, old_set, *old_pods = running("Deployment", "web", ["n0", "n1"], good)
+    hashed = {"app": "web", "pod-template-hash": "bad"}
+    new_set = workload("ReplicaSet", "web-bad", 1, bad, selector={"matchLabels": hashed})
+    new_set["spec"]["template"]["metadata"]["labels"] = hashed
+    new_set["metadata"] |= owned_by("Deployment", "web")
+    stuck = pod("web-bad-0", labels=hashed, cpu="64", metadata=owned_by("ReplicaSet", "web-bad"))
+    objects = [*nodes(2), workload("Deployment", "web", 2, bad), old_set, new_set, *old_pods, stuck]
+    result = simulate(objects, manifests=[workload("Deployment", "web", 2, good)])
+    assert (result.verdict, times(result, "Created"), result.outcomes[0].pending) == ("safe", [], {})

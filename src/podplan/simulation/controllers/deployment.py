@@ -16,6 +16,7 @@ from podplan.objects.workloads import ReplicaSet, Workload, scaled
 from podplan.simulation.controllers.base import WorkloadController
 from podplan.simulation.controllers.blueprint import Blueprint
 from podplan.simulation.controllers.replica_set import ReplicaSetController
+from podplan.simulation.controllers.revisions import differs_from_set
 
 if TYPE_CHECKING:
     from podplan.simulation.world import World
@@ -41,9 +42,10 @@ class DeploymentController(WorkloadController):
         self.sized_for = (self.replicas, self.replicas + surge_and_unavailable(workload)[0])
 
     def update(self, world: World, workload: Workload, *, new_template: bool) -> None:
+        live = self.workload
         super().update(world, workload, new_template=new_template)
         if new_template:
-            self.newest = ""
+            self.newest = "" if workload is live else self._earlier_set(world, live)
 
     def sync(self, world: World) -> None:
         sets = self._sets(world)
@@ -84,6 +86,16 @@ class DeploymentController(WorkloadController):
         return cast(
             "list[ReplicaSetController]", [world.roster.get(ref) for ref in world.roster.children.get(self.ref, ())]
         )
+
+    def _earlier_set(self, world: World, live: Workload) -> str:
+        """The set that a rollback returns to, or "". An annotation that the manifest lacks stays on the template."""
+        annotations = live.spec.template.metadata.annotations | self.workload.spec.template.metadata.annotations
+        for each in self._sets(world):
+            found = each.ref != self.newest and world.start.facts.inventory.find(each.ref)
+            alike = found and each.workload.spec.template.metadata.annotations == annotations
+            if alike and differs_from_set(self.workload, each.workload) is False:
+                return each.ref
+        return ""
 
     def _available(self, replica_set: ReplicaSetController, world: World) -> int:
         pods = world.state.pods_of(replica_set.ref)

@@ -4,6 +4,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from podplan.objects import labels
 from podplan.objects.pod import Container, PodSpec, ResourceRequirements
 from podplan.objects.quantity import amounts
 from podplan.objects.workloads import Workload
@@ -29,6 +30,16 @@ def template_differs(new: Workload, live: Workload) -> bool | None:
     if not written or not stored:
         return None
     return not _contained(written["spec"].get("template"), stored["spec"].get("template"))
+
+
+def differs_from_set(deployment: Workload, replica_set: Workload) -> bool | None:
+    """Whether the set is of another revision than the Deployment's template. None if the input cannot show it."""
+    if replica_set.source is None:
+        return None
+    template = replica_set.spec.template
+    own = {key: value for key, value in template.metadata.labels.items() if key != labels.POD_TEMPLATE_HASH}
+    template = replace(template, metadata=replace(template.metadata, labels=own))
+    return template_differs(deployment, replace(replica_set, spec=replace(replica_set.spec, template=template)))
 
 
 def _comparable(spec: PodSpec) -> PodSpec:
