@@ -26,3 +26,16 @@ def test_applying_the_old_template_takes_a_stuck_rollout_back_to_its_old_pods():
     objects = [*nodes(2), workload("Deployment", "web", 2, bad), old_set, new_set, *old_pods, stuck]
     result = simulate(objects, manifests=[workload("Deployment", "web", 2, good)])
     assert (result.verdict, times(result, "Created"), result.outcomes[0].pending) == ("safe", [], {})
+
+
+def test_a_paused_deployment_scales_up_from_zero():
+    objects = [*nodes(2), *running("Deployment", "web", [], pod_spec("64"), paused=True)]
+    result = simulate(objects, {"scale": {"workload": "deploy/web", "replicas": 2}})
+    assert result.outcomes[0].pending == {"Deployment/default/web": 2}
+
+
+def test_resuming_rolls_out_the_template_that_was_set_during_the_pause():
+    _, *rest = running("Deployment", "web", ["n0", "n1"])
+    paused, resumed = (workload("Deployment", "web", 2, pod_spec("64"), paused=each) for each in (True, False))
+    assert simulate([*nodes(2), paused, *rest], manifests=[paused]).verdict == "safe"
+    assert simulate([*nodes(2), paused, *rest], manifests=[resumed]).verdict == "unsafe"

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from podplan.cluster.building import owner_of
 from podplan.cluster.state import ClusterState
 from podplan.objects import labels
+from podplan.objects.caveats import Assumption
 from podplan.objects.meta import ObjectMeta
 from podplan.objects.workloads import ReplicaSet, Workload, scaled
 from podplan.simulation.controllers.base import WorkloadController
@@ -46,6 +47,10 @@ class DeploymentController(WorkloadController):
         super().update(world, workload, new_template=new_template)
         if new_template:
             self.newest = "" if workload is live else self._earlier_set(world, live)
+        elif live.spec.paused and not workload.spec.paused and not self.newest:
+            self.generation += 1
+        if new_template and workload.spec.paused:
+            world.assumptions[Assumption(f"{self.ref} stays paused, so its new pod template is not tried.")] = None
 
     def sync(self, world: World) -> None:
         sets = self._sets(world)
@@ -144,6 +149,9 @@ class DeploymentController(WorkloadController):
 
     def _scale(self, world: World, sets: list[ReplicaSetController]) -> None:
         """In mid-rollout every set keeps its share, and the largest takes the remainder."""
+        if not sets and self.sized_for[0] != self.replicas:
+            # A set that was found empty has no controller.
+            sets = [self._new_set(world)]
         active = [each for each in sets if each.replicas] or sets[-1:]
         if len(active) <= 1:
             for each in active:

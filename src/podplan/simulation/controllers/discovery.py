@@ -23,6 +23,7 @@ from podplan.simulation.controllers.daemon_set import DaemonSetController
 from podplan.simulation.controllers.deployment import DeploymentController
 from podplan.simulation.controllers.job import JobController
 from podplan.simulation.controllers.replica_set import ReplicaSetController
+from podplan.simulation.controllers.revisions import differs_from_set
 from podplan.simulation.controllers.stand_in import StandIn
 from podplan.simulation.controllers.stateful_set import StatefulSetController
 from podplan.simulation.roster import Roster
@@ -83,7 +84,9 @@ def _found_deployment(deployment: Deployment, roster: Roster) -> DeploymentContr
     if latest:
         controller.never_ready = latest.never_ready
         revision = _number(latest.workload, labels.REVISION)
-        if revision is None or revision >= (_number(deployment, labels.REVISION) or 0):
+        # While it is paused, a new template gets no set and no revision.
+        held_back = deployment.spec.paused and differs_from_set(deployment, latest.workload)
+        if not held_back and (revision is None or revision >= (_number(deployment, labels.REVISION) or 0)):
             controller.newest = latest.ref
         desired, most = (_number(latest.workload, key) for key in (labels.DESIRED_REPLICAS, labels.MAX_REPLICAS))
         if desired is not None and most is not None:
