@@ -62,3 +62,16 @@ def test_a_certain_error_outranks_an_unknown():
 def test_a_pod_that_the_real_scheduler_refused_but_that_fits_here_is_an_unknown():
     refused = {"conditions": [{"type": "PodScheduled", "status": "False", "reason": "Unschedulable"}]}
     assert simulate([*nodes(2), pod("odd", status=refused)]).verdict == "unknown"
+
+
+def test_a_later_step_does_not_change_how_grave_an_outage_was():
+    def verdict(on, replicas):
+        scale = {"scale": {"workload": "deploy/web", "replicas": replicas}}
+        return simulate([*nodes(4), *running("Deployment", "web", on)], drain("n0"), scale).verdict
+
+    assert (verdict(["n0", "n0"], 1), verdict(["n0"], 2)) == ("unsafe", "risky")
+
+
+def test_a_rollout_that_has_finished_is_not_stuck_after_a_later_loss():
+    objects = [*nodes(3), *running("StatefulSet", "db", ["n0", "n1", "n2"])]
+    assert simulate(objects, {"restart": {"workload": "sts/db"}}, {"fail": {"nodes": ["n0"]}}).verdict == "risky"

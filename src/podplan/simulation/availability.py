@@ -20,6 +20,8 @@ class Gap(NamedTuple):
     node: str
     # Where its last `ready_before` ready pods were.
     nodes: tuple[str, ...]
+    # How many it was meant to have just then.
+    replicas: int
     seconds: float | None = None
 
 
@@ -61,7 +63,8 @@ class Availability:
         if not ready and not gap and workload not in self.excused:
             most = self._highest[workload]
             nodes = tuple(dict.fromkeys(self._lost_on[workload][-most:]))
-            self.gaps[workload] = Gap(world.elapsed, most, world.timeline[-1].event, pod.node, nodes)
+            replicas = world.roster.replicas_of(workload)
+            self.gaps[workload] = Gap(world.elapsed, most, world.timeline[-1].event, pod.node, nodes, replicas)
 
     def fingerprint(self) -> Hashable:
         return frozenset(self.lowest.items()), frozenset(self.gaps), frozenset(self.excused)

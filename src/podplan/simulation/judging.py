@@ -126,7 +126,7 @@ class Judge:
 
     def _losses(self, workload: str, pods: list[LivePod]) -> list[Symptom]:
         world = self._world
-        controller, gap = world.roster.controllers.get(workload), world.availability.gaps.get(workload)
+        gap = world.availability.gaps.get(workload)
         if workload in world.roster.bare:
             before = world.start.census(workload).placement
             mirrored = any(pod.is_mirror for pod in world.start.roster.pods_of(workload, world.start.state))
@@ -145,11 +145,10 @@ class Judge:
             ]
         if gap is None or workload.startswith(("DaemonSet/", "Job/")):
             return []
-        replicas = controller.replicas if controller else sum(each.replicas for each in family if each)
-        severity: Severity = "error" if replicas > 1 else "warning"
+        severity: Severity = "error" if gap.replicas > 1 else "warning"
         return [
             Outage(
-                replicas,
+                gap.replicas,
                 gap.ready_before,
                 gap.at,
                 gap.seconds,

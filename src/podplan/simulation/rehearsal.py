@@ -11,6 +11,7 @@ from podplan.objects.caveats import Unknown
 from podplan.simulation.actor import Actor
 from podplan.simulation.chance import choices_for
 from podplan.simulation.clock import Lane
+from podplan.simulation.controllers.base import WorkloadController
 from podplan.simulation.descheduler import attach_descheduler
 from podplan.simulation.expectations import Expectation
 from podplan.simulation.operations.base import Operation
@@ -136,9 +137,13 @@ class _Agenda(Actor):
         return True
 
     def _take(self, _: None) -> None:
-        if self._world.scaling:
-            self._world.scaling.step_taken()
-        self._left.pop(0).operation.start(self._world)
+        world = self._world
+        if world.scaling:
+            world.scaling.step_taken()
+        for controller in list(world.roster.own.values()):
+            if isinstance(controller, WorkloadController) and controller.updating and not controller.rollout(world):
+                controller.rolled_out = controller.generation
+        self._left.pop(0).operation.start(world)
         self._await_next()
 
     def _await_next(self) -> None:

@@ -54,6 +54,11 @@ class Roster:
         """The workload and the controllers that it owns."""
         return (workload, *self.children.get(workload, ()))
 
+    def replicas_of(self, workload: str) -> int:
+        if controller := self.controllers.get(workload):
+            return controller.replicas
+        return sum(self.controllers[ref].replicas for ref in self.children.get(workload, ()))
+
     def pods_of(self, workload: str, state: ClusterState) -> list[LivePod]:
         if workload in self.bare:
             pod_id = self.bare[workload]

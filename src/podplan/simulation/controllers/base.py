@@ -98,6 +98,8 @@ class WorkloadController(Controller):
         self.scalable = workload.scalable
         # How often the template has changed in this run or the runs that it follows.
         self.generation = 0
+        # The last generation that was seen to have rolled out. Pods that it loses later are no fault of the rollout.
+        self.rolled_out = 0
 
     def update(self, world: World, workload: Workload, *, new_template: bool) -> None:
         if new_template:
@@ -108,6 +110,10 @@ class WorkloadController(Controller):
         world.availability.touch(self.ref)
         (world.availability.excused.discard if self.replicas else world.availability.excused.add)(self.ref)
         world.wake(self.ref)
+
+    @property
+    def updating(self) -> bool:
+        return self.generation > self.rolled_out
 
     def is_available(self, pod: LivePod | None, world: World) -> bool:
         """Wakes the controller when a pod that is ready, but not yet for minReadySeconds, gets there."""
@@ -120,7 +126,7 @@ class WorkloadController(Controller):
         return True
 
     def fingerprint(self) -> Hashable:
-        return super().fingerprint(), self.generation
+        return super().fingerprint(), self.generation, self.rolled_out
 
 
 def note_new_template(world: World, template: Template) -> None:

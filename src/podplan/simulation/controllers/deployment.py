@@ -77,7 +77,7 @@ class DeploymentController(WorkloadController):
 
     def rollout(self, world: World) -> tuple[int, int] | None:
         sets = self._sets(world)
-        if self.workload.spec.paused or not (self.generation or any(s.replicas for s in sets if s.ref != self.newest)):
+        if self.workload.spec.paused or not (self.updating or any(s.replicas for s in sets if s.ref != self.newest)):
             return None
         available = sum(self._available(each, world) for each in sets if each.ref == self.newest)
         old = any(each.active(world.state) for each in sets if each.ref != self.newest)

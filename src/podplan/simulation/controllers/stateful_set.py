@@ -63,7 +63,7 @@ class StatefulSetController(WorkloadController):
 
     def rollout(self, world: World) -> tuple[int, int] | None:
         pods, due = self.by_ordinal(world.state), self._due(world.state)
-        if not self.generation and all(self._is_current(pods[each]) for each in due if each in pods):
+        if not self.updating and all(self._is_current(pods[each]) for each in due if each in pods):
             return None
         done = sum(self.is_available(pods.get(each), world) and self._is_current(pods[each]) for each in due)
         return (done, len(due)) if done < len(due) else None
