@@ -35,6 +35,8 @@ class Remedy(Struct, frozen=True, kw_only=True):
 
     # What it costs whatever the run shows: 0 nothing, 1 money or a looser rule, 2 downtime, 3 data.
     harm: ClassVar[int] = 0
+    # Whether it is safe depends on the program, so it is never written to a file.
+    needs_judgement: ClassVar[bool] = False
 
     # Against the owning object, never against a managed pod.
     edits: tuple[Edit, ...] = ()
@@ -81,3 +83,7 @@ class Finding:
     doubtful: bool = False
     # Best first. `fixes.engine.attach_fixes` makes them from the remedies.
     fixes: list["Fix"] = field(default_factory=list)
+
+    @property
+    def harmless(self) -> bool:
+        return any(each.harmless for each in self.symptoms)

@@ -10,8 +10,9 @@ from podplan.diagnosis.fixes.runner import OutOfWork, Runner
 from podplan.diagnosis.fixes.trial import Problem, Trials
 from podplan.diagnosis.model import Finding, Remedy
 
-# It has no verified fix; that loses data; it is not just an edit of files; it does not hold beside an earlier one.
-Obstacle = Literal["unverified", "loses-data", "not-in-files", "clashes"]
+# It has no verified fix; that loses data; it may not suit the program; it is not just an edit of files; it does not
+# hold beside an earlier one.
+Obstacle = Literal["unverified", "loses-data", "needs-judgement", "not-in-files", "clashes"]
 
 
 def choose_to_write(
@@ -50,7 +51,10 @@ def _best(finding: Finding, can_write: Callable[[Fix], bool]) -> Fix | Obstacle:
     harmless = [fix for fix in verified if fix.harm < LOSES_DATA]
     if not harmless:
         return "loses-data" if verified else "unverified"
-    return next((fix for fix in harmless if _only_edits_manifests(fix) and can_write(fix)), None) or "not-in-files"
+    plain = [fix for fix in harmless if not any(each.needs_judgement for each in fix.remedies)]
+    if not plain:
+        return "needs-judgement"
+    return next((fix for fix in plain if _only_edits_manifests(fix) and can_write(fix)), None) or "not-in-files"
 
 
 def _only_edits_manifests(fix: Fix) -> bool:

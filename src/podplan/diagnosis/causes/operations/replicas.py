@@ -28,6 +28,10 @@ class Replicate(Protect, frozen=True):
     harm: ClassVar[int] = 1
 
 
+class ReplicateWithLocalData(Replicate, frozen=True):
+    needs_judgement: ClassVar[bool] = True
+
+
 class ReplicateWithData(Protect, frozen=True):
     harm: ClassVar[int] = 3
 
@@ -63,11 +67,20 @@ def protect(ref: str, scene: Scene, *, replicas: int = 0, budget: bool = False, 
         edits += [Edit(hpa.ref, ("spec", "maxReplicas"), replicas)] if hpa.spec.max_replicas < replicas else []
     # The HPA is not simulated, so its doing is.
     scaling = (Scale(workload=ref, replicas=replicas),) if not written and workload.replicas < replicas else ()
-    volumes = workload.spec.template.spec.volumes
-    has_data = workload.spec.volume_claim_templates or any(each.persistent_volume_claim for each in volumes)
-    kind = ReplicateWithData if has_data and workload.replicas == 1 else Replicate
+    kind = _way_to_replicate(workload)
     named = hpa.ref if hpa else ""
     return [kind(ref, replicas, named, budget, spread_key, edits=tuple(edits), created=created, operations=scaling)]
+
+
+def _way_to_replicate(workload: Workload) -> type[Protect]:
+    """A program that runs alone may count on being the only one with its data."""
+    volumes = workload.spec.template.spec.volumes if workload.replicas == 1 else ()
+    if workload.replicas == 1 and workload.spec.volume_claim_templates:
+        return ReplicateWithData
+    if any(each.persistent_volume_claim for each in volumes):
+        return ReplicateWithData
+    local = (source for each in volumes for source in (each.empty_dir, each.host_path, each.ephemeral))
+    return ReplicateWithLocalData if any(source is not None for source in local) else Replicate
 
 
 def allow_one_down(budget: PodDisruptionBudget, pods: int) -> SetMaxUnavailable:

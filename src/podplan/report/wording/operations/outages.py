@@ -2,7 +2,7 @@
 
 from podplan.diagnosis.causes.operations import outages as o
 from podplan.diagnosis.causes.operations import preemption as p
-from podplan.diagnosis.causes.operations.replicas import Protect, ReplicateWithData
+from podplan.diagnosis.causes.operations.replicas import Protect, ReplicateWithData, ReplicateWithLocalData
 from podplan.report.wording.causes import describe_cause, describe_remedy, remedy_costs
 from podplan.report.wording.phrases import agreeing, counted, domain_noun, listed, named
 
@@ -75,6 +75,8 @@ def _(remedy: Protect) -> str:
 def _(remedy: Protect) -> list[str]:
     if isinstance(remedy, ReplicateWithData):
         return ["It keeps data on a volume: a second copy is safe only if the program is made for that."]
+    if isinstance(remedy, ReplicateWithLocalData):
+        return ["Each copy gets its own local volume: if the program keeps state there, the copies will disagree."]
     return ["The program must be able to run as two copies."] if remedy.replicas == 2 else []
 
 
