@@ -93,9 +93,15 @@ def _usable(finding: Finding, run: Run, tried: Remedies) -> list[Remedy]:
         remedy
         for remedy in finding.remedies
         if can_be_tried(remedy) and remedy not in tried and remedy.harm <= most_harm and not undoes(remedy, tried)
+        if not _bypasses_own_budget(remedy, tried)
         if is_real or not (remedy.operations or remedy.operation_fields or _adds_nodes_again(remedy, tried))
     ]
     return sorted(remedies, key=lambda remedy: cost_of((remedy,)))
+
+
+def _bypasses_own_budget(remedy: Remedy, tried: Remedies) -> bool:
+    adds_budget = any(obj.kind == "PodDisruptionBudget" for each in tried for obj in each.created)
+    return adds_budget and bool(remedy.operation_fields.get("disable_eviction"))
 
 
 def _adds_nodes_again(remedy: Remedy, tried: Remedies) -> bool:

@@ -29,7 +29,10 @@ def reported_fixes(fixes: Sequence[diagnosis.Fix]) -> list[Fix]:
     for fix in map(_reported, fixes):
         says_all = (fix.patch or fix.command) and not fix.by_hand
         distinct.setdefault((fix.patch, fix.command, fix.verified) if says_all else fix.summary, fix)
-    return list(distinct.values())
+    by_summary: dict[str, Fix] = {}
+    for fix in distinct.values():
+        by_summary.setdefault(fix.summary, fix)
+    return list(by_summary.values())
 
 
 def _reported(fix: diagnosis.Fix) -> Fix:

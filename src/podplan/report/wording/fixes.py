@@ -2,6 +2,7 @@
 
 from podplan.diagnosis.fixes.model import Fix, Proof, Setback, Stage
 from podplan.report.wording.causes import describe_remedy, remedy_costs
+from podplan.report.wording.merging import with_nodes_added_once
 from podplan.report.wording.phrases import counted, listed, named, sentence
 from podplan.report.wording.symptoms import describe_symptom
 
@@ -10,12 +11,13 @@ _UNTRIED = {
     "not-asked": "Not tried; --fixes verify runs it.",
     "advice": "podplan cannot rehearse this.",
     "out-of-work": "Not tried: the work set aside for fixes ran out.",
+    "already-so": "Not tried, since this was so before; podplan check tries it.",
     "passes": "Not tried: when the cluster runs on, the symptom does not show even without a fix.",
 }
 
 
 def describe_fix(fix: Fix) -> str:
-    first, *others = dict.fromkeys(map(describe_remedy, fix.remedies))
+    first, *others = dict.fromkeys(map(describe_remedy, with_nodes_added_once(fix.remedies)))
     if len(others) > _MOST_NAMED:
         others[_MOST_NAMED - 1 :] = [f"and {len(others) - _MOST_NAMED + 1} more changes"]
     return "; ".join([first, *(each[:1].lower() + each[1:] for each in others)])
@@ -29,7 +31,7 @@ def describe_trial(fix: Fix) -> str:
 
 def trade_offs_of(fix: Fix) -> list[str]:
     """What its trial showed, then what no trial can."""
-    costs = (cost for remedy in fix.remedies for cost in remedy_costs(remedy))
+    costs = (cost for remedy in with_nodes_added_once(fix.remedies) for cost in remedy_costs(remedy))
     return list(dict.fromkeys([*map(describe_trade_off, fix.trade_offs), *costs]))
 
 
