@@ -19,6 +19,7 @@ Fixes = Literal["none", "suggest", "verify"]
 _OBSTACLES = {
     "unverified": "no fix is verified",
     "loses-data": "its fix loses data",
+    "needs-judgement": "only you can tell whether its fix is safe for this program",
     "not-in-files": "its fix is not just an edit of manifests that podplan can change",
     "clashes": "its fix does not hold beside another one; run podplan again",
 }
@@ -40,7 +41,8 @@ def add_fixes(
     from podplan.report.building.findings import reported_findings
 
     cases = [(finding, rehearsal) for finding in findings]
-    attach_fixes(cases, mode, seed=effort.seed, workers=effort.workers, progress=progress)
+    already_so = {finding for finding in findings if finding.severity == "info" and not finding.harmless}
+    attach_fixes(cases, mode, seed=effort.seed, workers=effort.workers, progress=progress, beside_the_point=already_so)
     result.findings = reported_findings(findings)
 
 

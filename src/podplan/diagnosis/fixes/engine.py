@@ -1,6 +1,6 @@
 """Gives findings their ranked fixes, within a fixed amount of work."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
@@ -33,6 +33,7 @@ class _Task:
 
     problem: Problem
     remedies: list[Remedy] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
 
 
 def attach_fixes(
@@ -43,36 +44,47 @@ def attach_fixes(
     workers: Workers = 1,
     work: int = DEFAULT_WORK,
     progress: Progress | None = None,
+    beside_the_point: Container[Finding] = (),
 ) -> None:
-    """Sets `fixes` on each finding, best first. The work goes to the earliest cases; the rest say that it ran out."""
+    """Sets `fixes` on each finding, best first. The work goes to the earliest cases; the rest say that it ran out.
+
+    The fixes of findings that are `beside_the_point` are listed, but not tried.
+    """
     if mode == "none":
         return
-    tasks, owners = _tasks(cases)
+    tasks, asides = [], []
+    for task in _tasks(cases):
+        if all(each in beside_the_point for each in task.findings):
+            asides.append(task)
+        else:
+            tasks.append(task)
     found = _search_all(tasks, seed, workers, work, progress) if mode == "verify" else []
     reason: Untried = "out-of-work" if mode == "verify" else "not-asked"
-    for task in tasks[len(found) :]:
-        found.append([Fix((each,), untried=reason if can_be_tried(each) else "advice") for each in task.remedies])
-    for task, findings, fixes in zip(tasks, owners, found, strict=True):
+    found += [_untried(task, reason) for task in tasks[len(found) :]]
+    found += [_untried(task, "already-so") for task in asides]
+    for task, fixes in zip(tasks + asides, found, strict=True):
         for fix in fixes:
             fix.rehearsal, fix.targets = task.problem.rehearsal, targets_of(task.problem.rehearsal, fix.remedies)
-        for finding in findings:
+        for finding in task.findings:
             finding.fixes = _fixes_of(finding, fixes)
 
 
-def _tasks(cases: Sequence[Case]) -> tuple[list[_Task], list[list[Finding]]]:
+def _untried(task: _Task, reason: Untried) -> list[Fix]:
+    return [Fix((each,), untried=reason if can_be_tried(each) else "advice") for each in task.remedies]
+
+
+def _tasks(cases: Sequence[Case]) -> list[_Task]:
     known: dict[int, list[Symptom]] = {}
-    tasks: dict[object, tuple[_Task, list[Finding]]] = {}
+    tasks: dict[object, _Task] = {}
     for finding, rehearsal in cases:
         seen = known.setdefault(id(rehearsal), [])
         seen += finding.symptoms
         if finding.remedies and finding.symptoms:
             key = (id(rehearsal), frozenset(each.key for each in finding.symptoms))
-            task, owners = tasks.setdefault(
-                key, (_Task(Problem(rehearsal, finding.symptoms, finding.replay, seen)), [])
-            )
+            task = tasks.setdefault(key, _Task(Problem(rehearsal, finding.symptoms, finding.replay, seen)))
             task.remedies += [each for each in finding.remedies if each not in task.remedies]
-            owners.append(finding)
-    return [task for task, _ in tasks.values()], [owners for _, owners in tasks.values()]
+            task.findings.append(finding)
+    return list(tasks.values())
 
 
 def _search_all(
@@ -103,7 +115,9 @@ def _fixes_of(finding: Finding, fixes: list[Fix]) -> list[Fix]:
     keys = [_idea(each) for each in finding.remedies]
     own = sorted((fix for fix in fixes if any(_idea(each) in keys for each in fix.remedies)), key=lambda fix: fix.rank)
     failed_together = [fix for fix in own if fix.failure and len(fix.remedies) > 1]
-    return [fix for fix in own if fix not in failed_together[_MOST_FAILED_COMBINATIONS:]]
+    # Beside a cure, the dead ends on the way to it are of no interest.
+    kept = 0 if any(fix.verified for fix in own) else _MOST_FAILED_COMBINATIONS
+    return [fix for fix in own if fix not in failed_together[kept:]]
 
 
 def _idea(remedy: Remedy) -> object:

@@ -10,8 +10,9 @@ from podplan.simulation.symptoms import Symptom
 
 Mode = Literal["none", "suggest", "verify"]
 StressKind = Literal["drain", "rollout", "zone loss"]
-# Verification was not asked for; nothing in the fix can be run; the work ran out; the symptom passes by itself.
-Untried = Literal["not-asked", "advice", "out-of-work", "passes"]
+# Verification was not asked for; nothing in the fix can be run; the work ran out; the symptom passes by itself;
+# the operation has nothing to do with it.
+Untried = Literal["not-asked", "advice", "out-of-work", "passes", "already-so"]
 LOSES_DATA = 3
 
 

@@ -7,12 +7,14 @@ from podplan.report.text.fixes import write_fixes
 from podplan.report.text.page import Page
 from podplan.report.wording.phrases import listed, named
 
-_MOST_FINDINGS = 6
+_MOST_FINDINGS, _MOST_ALREADY_SO = 6, 3
+_ALREADY_SO = "Already so: "
 _SEVERITY_STYLES = {"error": "bold red", "warning": "bold yellow", "info": "bold"}
 
 
 def write_findings(findings: Sequence[Finding], page: Page) -> None:
-    groups = [[each] for each in findings] if page.wide else _grouped(findings)
+    counting = [each for each in findings if each.severity != "info"]
+    groups = [[each] for each in findings] if page.wide else _grouped(counting)
     shown: list[Fix] = []
     for finding, *alike in groups[: page.most(_MOST_FINDINGS)]:
         page.gap()
@@ -24,6 +26,18 @@ def write_findings(findings: Sequence[Finding], page: Page) -> None:
             page.paragraph(f"The same cause in {subjects}; -o wide shows each.", style="dim")
     left_out = sum(map(len, groups[_MOST_FINDINGS:]))
     page.left_out(_MOST_FINDINGS + left_out, _MOST_FINDINGS, "findings", indent=0)
+    if not page.wide:
+        _write_already_so([each for each in findings if each.severity == "info"], page)
+
+
+def _write_already_so(findings: Sequence[Finding], page: Page) -> None:
+    if findings:
+        page.gap()
+    for index, finding in enumerate(findings[:_MOST_ALREADY_SO]):
+        what = (finding.effects[0] if finding.effects else named(finding.subject)).rstrip(".")
+        cause = "" if finding.cause == "unexplained" else f" ({finding.cause})"
+        page.paragraph(what + cause, 0, "dim", " " * len(_ALREADY_SO) if index else _ALREADY_SO)
+    page.left_out(len(findings), _MOST_ALREADY_SO, "findings", indent=len(_ALREADY_SO))
 
 
 def _grouped(findings: Sequence[Finding]) -> list[list[Finding]]:
