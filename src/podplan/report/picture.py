@@ -14,6 +14,8 @@ class Picture:
     # For each workload that the worst run touched: pods by node, with "" for Pending ones.
     placement_before: Placement = field(default_factory=dict)
     placement_after: Placement = field(default_factory=dict)
+    # The workloads and other objects that the findings which count are about.
+    troubled: frozenset[str] = frozenset()
     # Tells which workload a pod belongs to.
     roster: Roster = field(default_factory=Roster)
     # The worst outcome's place in `outcomes`.

@@ -42,11 +42,18 @@ def simulation_result(
             after=world.state,
             placement_before={workload: _with_pending(start.census(workload)) for workload in touched},
             placement_after={w: _with_pending(Census.of(world.roster.pods_of(w, world.state))) for w in touched},
+            troubled=_troubled(findings),
             roster=world.roster,
             worst=next(index for index, group in enumerate(groups) if group.outcome is worst),
             searched=exploration.searched,
         ),
     )
+
+
+def _troubled(findings: Sequence[Finding]) -> frozenset[str]:
+    counting = [finding for finding in findings if finding.severity != "info"]
+    suffering = {each.subject for finding in counting for each in finding.symptoms if each.severity != "info"}
+    return frozenset(suffering | {finding.cause.subject for finding in counting})
 
 
 def _outcome(group: Group, runs: int, unchanged: Placement) -> Outcome:

@@ -20,23 +20,34 @@ def write_simulation(result: Simulation, page: Page) -> None:
     page.line((result.verdict.upper(), VERDICT_STYLES[result.verdict]), "  ", (result.summary, "bold"))
     picture = picture_of(result)
     worst = result.outcomes[picture.worst]
-    troubled = [finding.subject for finding in result.findings if finding.severity != "info"]
     moved = [name for name, after in picture.placement_after.items() if after != picture.placement_before[name]]
-    moved.sort(key=lambda name: (name not in troubled and name not in worst.pending, name.startswith("DaemonSet/")))
-    for workload in moved[: page.most(_MOST_WORKLOADS)]:
+    moved.sort(key=lambda name: (name not in picture.troubled, name.startswith("DaemonSet/")))
+    # When something goes wrong, the workloads that fare well are beside the point.
+    telling = [name for name in moved if name in picture.troubled] if picture.troubled and not page.wide else moved
+    drawn = telling[: page.most(_MOST_WORKLOADS)]
+    for workload in drawn:
         _write_bars(workload, worst, picture, page)
-    drawn = moved[: page.most(_MOST_WORKLOADS)]
+    undrawn = [name for name in moved if name not in drawn]
     dips = [(name, low) for name, low in worst.min_ready.items() if name not in drawn]
-    if dips or len(moved) > len(drawn):
+    if dips or undrawn:
         page.gap()
-        page.left_out(len(moved), len(drawn), "workloads that move")
+    if undrawn:
+        page.paragraph(f"Pods of {listed(map(named, undrawn), 4)} move{' too' * bool(drawn)}; -o wide shows where.")
     if dips:
         lows = (f"{named(name)} {low}" for name, low in sorted(dips, key=lambda dip: dip[1]))
         page.paragraph(f"Lowest ready: {listed(lows, len(dips) if page.wide else 6)}")
     write_scaling(worst, page)
     if len(result.outcomes) > 1:
         _write_outcomes(result, picture, page)
-    _write_timeline(result.timeline, len(result.outcomes) > 1, page)
+    events = result.timeline if page.wide else _without_old_news(result.timeline, picture)
+    _write_timeline(events, len(result.outcomes) > 1, page)
+
+
+def _without_old_news(events: list[Event], picture: Picture) -> list[Event]:
+    """Leaves out the pods that were Pending before, and to which nothing else happens."""
+    idle = {pod.ref for pod in picture.before.pods_on("")}
+    idle -= {event.subject for event in events if event.event != "Unschedulable"}
+    return [event for event in events if event.subject not in idle]
 
 
 def _write_bars(workload: str, worst: Outcome, picture: Picture, page: Page) -> None:
