@@ -41,8 +41,9 @@ def create_command(objects: Sequence[KubeObject]) -> str:
     import yaml
 
     documents = [{"apiVersion": KINDS[obj.kind].api_versions[0], **as_document(obj)} for obj in objects]
-    # The quoted marker keeps the shell from expanding anything, and no line of this YAML can equal it.
-    return f"kubectl apply -f - <<'EOF'\n{yaml.safe_dump_all(documents, sort_keys=False, width=2**20)}EOF"
+    # Unlike a here-document or a `---`, this still works when every line is indented.
+    texts = ("\n" + yaml.safe_dump(each, sort_keys=False, width=2**20) for each in documents)
+    return "\n".join(f"printf %s {shlex.quote(text)} | kubectl apply -f -" for text in texts)
 
 
 def _edit_command(obj: KubeObject, edits: list[Edit]) -> str:

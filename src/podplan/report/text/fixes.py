@@ -43,10 +43,8 @@ def write_fix(fix: Fix, page: Page) -> None:
         page.line((line, _DIFF_STYLES.get(line[:1], "")), indent=4)
     page.left_out(len(lines), _MOST_CHANGED_LINES, "lines", indent=4)
     commands = _lines(fix.command)
-    # A here-document ends only at a marker in the first column.
-    indent = 0 if "EOF" in commands else 4
     for line in commands[: page.most(_MOST_COMMAND_LINES)]:
-        page.line((line, "cyan"), indent=indent)
+        page.line((line, "cyan"), indent=4)
     page.left_out(len(commands), _MOST_COMMAND_LINES, "lines", indent=4)
     for step in fix.by_hand:
         page.paragraph(step, indent=4, style="cyan")
