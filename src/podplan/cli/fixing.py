@@ -10,6 +10,7 @@ import click
 from podplan.api.fixing import write_fixes
 from podplan.cli.progress import ProgressBar
 from podplan.cli.shell import Options, new_page, show, write
+from podplan.report.fixes.aiming import aim_commands
 from podplan.report.model import Result
 from podplan.report.text.page import printable
 
@@ -21,17 +22,20 @@ if TYPE_CHECKING:
 def show_with_fixes(
     result: Result, findings: Sequence[Finding], add_fixes: Callable[[Progress], None], options: Options
 ) -> None:
+    def finish() -> None:
+        with ProgressBar() as progress:
+            add_fixes(progress)
+        aim_commands(result, options["kubeconfig"], options["context"])
+
     if options["output"] in ("text", "wide"):
         from podplan.report.text import render_advice, render_answer
 
         page = new_page(options["output"])
         write(render_answer(result, page).encode(errors="replace"))
-        with ProgressBar() as progress:
-            add_fixes(progress)
+        finish()
         write(render_advice(result, page).encode(errors="replace"))
     else:
-        with ProgressBar() as progress:
-            add_fixes(progress)
+        finish()
         show(result, options["output"])
     write_if_asked(findings, options)
 

@@ -1,0 +1,28 @@
+"""Points the commands in a result at the cluster that it is about."""
+
+import re
+import shlex
+
+from msgspec.structs import replace
+
+from podplan.report.model import Result
+
+# Quoted text is matched only so that it is passed over.
+_PROGRAM = re.compile(r"""'[^']*'|"'"|(?:^|(?<=\| ))(?P<program>kubectl|podplan upgrade)(?= )""", re.MULTILINE)
+
+
+def aim_commands(result: Result, kubeconfig: str | None, context: str | None) -> None:
+    given = {"kubeconfig": kubeconfig, "context": context}
+    flags = shlex.join(f"--{name}={value}" for name, value in given.items() if value)
+    if not flags:
+        return
+    for finding in (*result.findings, *result.ignored):
+        finding.fixes = [replace(fix, command=fix.command and aimed(fix.command, flags)) for fix in finding.fixes]
+    result.unknowns = [
+        replace(each, remedy=each.remedy and each.remedy.replace("kubectl get ", f"kubectl {flags} get "))
+        for each in result.unknowns
+    ]
+
+
+def aimed(command: str, flags: str) -> str:
+    return _PROGRAM.sub(lambda match: f"{match[0]} {flags}" if match["program"] else match[0], command)
