@@ -22,6 +22,7 @@ from podplan.report.building.pods import PodReporter
 from podplan.report.model import Explanation, PodExplanation
 from podplan.report.picture import Picture
 from podplan.report.wording.decisions import overview
+from podplan.report.wording.health import health_remark
 from podplan.scheduler.assessment import Assessment, assess
 from podplan.scheduler.blind_spots import Kinds, kinds_read, unmodelled
 from podplan.scheduler.reconstruction import reconstruct
@@ -87,13 +88,14 @@ def explain_pods(cluster: Cluster, target: str | None, node: str | None, selecto
     pods = [explained[pod.id] for pod in chosen.pods]
     result = Explanation(
         kubernetes_version=str(state.release.version),
-        summary=overview(pods, chosen.workload, symptoms),
+        summary=overview(pods, chosen.workload, symptoms, cluster._namespace)
+        + health_remark(chosen.pods, state.inventory),
         pods=pods,
         assumptions=[*cluster._assumptions, *world.assumptions],
         unknowns=_unknowns(cluster, chosen),
         _picture=Picture(state, state, asked_node=node),
     )
-    if not symptoms:
+    if not symptoms and not start.facts.autoscaler:
         return Explained(result, cluster, [])
     from podplan.diagnosis.standing import diagnose_standing
     from podplan.report.building.findings import reported_findings

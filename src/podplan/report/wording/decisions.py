@@ -27,12 +27,13 @@ _PLUGIN_MEANINGS = {
 }
 
 
-def overview(pods: list[PodExplanation], workload: str | None, symptoms: list[Symptom]) -> str:
+def overview(pods: list[PodExplanation], workload: str | None, symptoms: list[Symptom], namespace: str) -> str:
     """The first line for any number of pods."""
     if len(pods) == 1:
         return pods[0].summary
     if not pods:
-        nothing = f"{named(workload)} has no pods." if workload else "No pod is waiting for a node."
+        scope = f" in namespace {namespace}" if namespace else ""
+        nothing = f"{named(workload)} has no pods." if workload else f"No pod{scope} is waiting for a node."
         return sentence(describe_symptom(symptoms[0])) if symptoms else nothing
     stuck = [pod for pod in pods if pod.message and not pod.node]
     whose = f" of {named(workload)}" if workload else ""
@@ -113,7 +114,7 @@ def node_summary(assessment: Assessment, node: str, *, approximate: bool) -> str
 def _fits_nowhere(assessment: Assessment) -> str:
     firsts = [next((each for each in found if each.evidence), found[0]) for found in assessment.rejections.values()]
     if not firsts:
-        return "has no node to go to: the cluster has none."
+        return "has no node to go to: the input shows none."
     if isinstance(firsts[0].evidence, ClaimUnusable):
         return f"cannot be scheduled on any node: {detail(firsts[0])}."
     reasons = [f"{reason} on {count:,}" for reason, count in Counter(map(gist, firsts)).most_common()]

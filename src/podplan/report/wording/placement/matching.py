@@ -27,7 +27,7 @@ def _(symptom: latent.RuleIneffective) -> str:
 def _(cause: no_match.NoNodeMatches) -> str:
     workload = named(cause.subject)
     if not cause.nodes:
-        return f"The cluster has no node for {workload}."
+        return f"The input shows no node for {workload}."
     first, *rest = cause.rejections
     match first.evidence:
         case NoCompanion(term):
