@@ -83,6 +83,10 @@ def examine(
         raise InputError("runs must be 1 or more")
     pods, waivers = parse_selector(selector or ""), waivers_for(cluster, ignore_files)
     start, apply = cluster._start, cluster._manifests
+    if not apply and (cluster._namespace or pods) and Scope(start, _namespaces(cluster), pods).is_empty():
+        where = f" in namespace {cluster._namespace}" if cluster._namespace else ""
+        which = f" with the labels {selector}" if selector else ""
+        raise InputError(f"there is no workload{which}{where} to report on; -A without -l reports on all")
     survey = survey_change(start, apply, effort, progress) if apply else survey_cluster(start, effort, progress)
     scope = Scope(survey.bases[0].start, _namespaces(cluster), pods)
     in_scope = scope.findings(survey.gathered)

@@ -50,6 +50,9 @@ def choose_pods(cluster: Cluster, target: str | None, selector: str | None) -> C
         pods = [pod for pod in pods if not pod.found] or pods
     pods = _one_of_each_new_workload([pod for pod in pods if matches(wanted, pod.template.labels)], world)
     refused = [each for each in _refusals(world) if target is None or each.subject == workload]
+    if selector and not pods and not refused:
+        where = f" in namespace {cluster._namespace}" if cluster._namespace else ""
+        raise InputError(f"no pod{f' of {target}' if target else where} matches the selector {selector!r}")
     return Chosen(world, pods, workload, refused)
 
 

@@ -30,6 +30,10 @@ class Scope:
             labels.append(controller.workload.spec.template.metadata.labels)
         return any(matches(self.selector, each) for each in labels)
 
+    def is_empty(self) -> bool:
+        roster = self.start.roster
+        return not any(map(self.holds, (*roster.workloads(), *roster.controllers)))
+
     def findings(self, gathered: Gathered) -> list[Finding]:
         """Those about its workloads, with their roots wherever those lie."""
         kept = with_roots(

@@ -36,7 +36,9 @@ class NodeOperation(Operation, kw_only=True):
                 raise not_found("node", name, state.nodes.row_of)
         present = [name for name in dict.fromkeys(self.nodes) if name in state.nodes.row_of]
         chosen = self._narrowed(present if self.nodes else state.nodes.row_of, state)
-        if not chosen and not self.nodes and not world.changed_nodes:
+        if not chosen and not world.changed_nodes:
+            if self.nodes:
+                raise InputError(f"the selector or the zone leaves out {', '.join(self.nodes)}; give one or the other")
             zones = sorted({node.zone for node in state.nodes.objects} - {""})
             if self.zone and self.zone not in zones:
                 raise InputError(f"no node is in zone {self.zone!r}; the zones are: {', '.join(zones) or 'none'}")
@@ -79,6 +81,8 @@ def find_ref(target: str, namespace: str, refs: Iterable[str]) -> str:
         raise InputError(f"{target} is in more than one namespace: {', '.join(in_namespace)}. Choose one with -n.")
     if found:
         raise InputError(f"{target} is not in namespace {namespace}, but there is {', '.join(found)}")
+    if not of_kind and known in ("pod", "node"):
+        raise InputError(f"there is no {known} named {name!r} that this command can work on")
     raise not_found(known, name, (split_ref(ref)[2] for ref in of_kind))
 
 
