@@ -1,7 +1,10 @@
 """The entry point, and what each kind of failure looks like."""
 
+import errno
 import gc
+import io
 import os
+import shutil
 import sys
 from collections.abc import Sequence
 
@@ -23,9 +26,11 @@ from podplan.cli.commands import (
 )
 
 BAD_INPUT, FAULT, INTERRUPTED, PIPE_CLOSED = 2, 70, 130, 141
+_WIDEST_HELP = 120
+_WRITE_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EBADF)
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.group(context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="podplan")
 def podplan() -> None:
     """terraform plan for Kubernetes pod placement. It never writes to a cluster.
@@ -42,15 +47,18 @@ for _module in (apply, check, completion, demo, drain, explain, fail, rollout, s
 
 def main(arguments: Sequence[str]) -> int:
     try:
-        return int(podplan.main(arguments, prog_name=_program_name(), standalone_mode=False) or 0)
+        return int(podplan.main(arguments, _program_name(), standalone_mode=False, terminal_width=_help_width()) or 0)
     except click.ClickException as error:
         error.show()
         return BAD_INPUT
     except (click.Abort, KeyboardInterrupt):
         click.echo("Interrupted.", err=True)
         return INTERRUPTED
-    except BrokenPipeError:
-        return PIPE_CLOSED
+    except SystemExit as leaving:
+        # click meets a closed pipe with exit 1, which here would mean `unsafe`.
+        if leaving.code == 1:
+            return PIPE_CLOSED
+        raise
     except Exception as error:
         return _report(error)
 
@@ -59,14 +67,19 @@ def run() -> None:
     # Idle BLAS threads cost start-up time, and nothing here uses them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(100_000, 50, 100)
-    code = main(sys.argv[1:])
+    sys.stderr = sys.stderr or io.StringIO()
     try:
-        sys.stdout.flush()
-        sys.stderr.flush()
-    except BrokenPipeError:
-        code = PIPE_CLOSED
+        code = main(sys.argv[1:]) if sys.stdout else _report(OSError(errno.EBADF, "stdout is closed"))
+        for stream in filter(None, (sys.stdout, sys.stderr)):
+            stream.flush()
+    except OSError as error:
+        code = PIPE_CLOSED if isinstance(error, BrokenPipeError) else BAD_INPUT
     # Freeing a large cluster object by object takes seconds, and there is nothing left to close.
     os._exit(code)
+
+
+def _help_width() -> int:
+    return min(shutil.get_terminal_size((_WIDEST_HELP, 0)).columns, _WIDEST_HELP)
 
 
 def _program_name() -> str:
@@ -77,6 +90,8 @@ def _report(error: Exception) -> int:
     from podplan.objects.errors import InputError
     from podplan.report.text.page import printable
 
+    if isinstance(error, OSError) and error.errno in _WRITE_ERRORS:
+        error = InputError(f"the output cannot be written: {error.strerror}")
     if isinstance(error, InputError):
         click.echo("error: " + "\n".join(map(printable, str(error).split("\n"))), err=True)
         return BAD_INPUT

@@ -7,7 +7,29 @@ import click
 
 F = TypeVar("F", bound=Callable[..., Any])
 FORMATS = ("text", "wide", "json", "yaml", "html", "sarif", "junit")
-_PATH = click.Path(allow_dash=True)
+
+
+class NamedPath(click.Path):
+    """An unset shell variable must not come to mean the working directory, or the default."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if value == "":
+            self.fail("the path is empty", param, ctx)
+        return super().convert(value, param, ctx)
+
+
+_PATH = NamedPath(allow_dash=True)
+
+
+class _Count(click.Option):
+    """Its range is checked, but would only clutter the help."""
+
+    def get_help_extra(self, ctx: click.Context) -> click.types.OptionHelpExtra:
+        return {}
+
+
+def count_option(*names: str, least: int, most: int | None = None, **settings: Any) -> Callable[[Any], Any]:
+    return click.option(*names, cls=_Count, type=click.IntRange(least, most), metavar="N", **settings)
 
 
 def _together(*options: Callable[[Any], Any]) -> Callable[[F], F]:
@@ -52,12 +74,17 @@ cluster_options = _together(
     click.option("--node-startup", metavar="DURATION", help="Typical time until a new node is Ready. Default: 90s."),
 )
 
-output_option = click.option("-o", "--output", type=click.Choice(FORMATS), default="text", help="Default: text.")
+output_option = click.option(
+    "-o",
+    "--output",
+    type=click.Choice(FORMATS),
+    default="text",
+    metavar="FORMAT",
+    help=f"{', '.join(FORMATS)}. Default: text.",
+)
 
 effort_options = _together(
-    click.option(
-        "--runs", type=click.IntRange(1, 10**6), metavar="N", help="Default: up to 200, by the size of the work."
-    ),
+    count_option("--runs", least=1, most=10**6, help="Runs to sample. Default: up to 200, by the size of the work."),
     click.option(
         "--seed",
         type=int,
@@ -65,12 +92,13 @@ effort_options = _together(
         metavar="N",
         help="The same input and seed give the same bytes.",
     ),
-    click.option("--search", type=click.IntRange(0), metavar="N", help="States to try in search of worse. 0: none."),
+    count_option("--search", least=0, help="States to try in search of worse. 0: none."),
+    count_option("-j", "--jobs", least=1, most=1024, help="Processes. Default: one for each core."),
     click.option(
-        "-j", "--jobs", type=click.IntRange(1, 1024), metavar="N", help="Processes. Default: one for each core."
-    ),
-    click.option(
-        "--fixes", type=click.Choice(("none", "suggest", "verify")), default="verify", help="Default: verify."
+        "--fixes",
+        type=click.Choice(("none", "suggest", "verify")),
+        default="verify",
+        help="Whether to list fixes, and to try them. Default: verify.",
     ),
     click.option("--write-fixes", is_flag=True, help="Write the verified fixes into the files given with -f."),
 )
@@ -89,7 +117,8 @@ rehearsal_options = _together(
         "--group-by",
         type=click.Choice(("consequence", "placement")),
         default="consequence",
-        help="What makes two runs one outcome.",
+        metavar="WHAT",
+        help="What makes two runs one outcome: consequence (the default) or placement.",
     ),
     click.option("--for", "duration", metavar="DURATION", help="When the simulation stops at the latest."),
     verdict_options,

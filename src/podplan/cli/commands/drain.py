@@ -33,7 +33,10 @@ _FLAGS = {
 @rehearsal_options
 def command(names: tuple[str, ...], selector: str, **options: Any) -> int:
     """Does the drain finish, and what does it cost?"""
+    from podplan.api.loading import option
     from podplan.cli.rehearsing import run_rehearsal
+    from podplan.objects.times import parse_duration
 
+    option("timeout", parse_duration, options["timeout"])
     flags = {field: options[name] for name, field in _FLAGS.items()}
     return run_rehearsal([{"drain": node_fields(names, selector) | flags}], options)

@@ -4,12 +4,12 @@ from typing import Any
 
 import click
 
-from podplan.cli.options import one_name, rehearsal_options
+from podplan.cli.options import count_option, one_name, rehearsal_options
 
 
 @click.command("scale")
 @click.argument("target", nargs=-1, required=True, metavar="KIND/NAME")
-@click.option("--replicas", type=click.IntRange(0, 150_000), required=True, metavar="N", help="The new number.")
+@count_option("--replicas", least=0, most=150_000, required=True, help="The new number.")
 @rehearsal_options
 def command(target: tuple[str, ...], replicas: int, **options: Any) -> int:
     """Where do the new pods land, or which ones go?"""

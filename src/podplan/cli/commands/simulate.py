@@ -4,11 +4,11 @@ from typing import Any
 
 import click
 
-from podplan.cli.options import rehearsal_options
+from podplan.cli.options import NamedPath, rehearsal_options
 
 
 @click.command("simulate")
-@click.argument("scenario", required=False, type=click.Path(allow_dash=True), metavar="[SCENARIO.yaml]")
+@click.argument("scenario", required=False, type=NamedPath(allow_dash=True), metavar="[SCENARIO.yaml]")
 @rehearsal_options
 def command(scenario: str | None, **options: Any) -> int:
     """Run a scenario's timed steps.

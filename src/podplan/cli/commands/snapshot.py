@@ -4,17 +4,15 @@ from typing import Any
 
 import click
 
-from podplan.cli.options import cluster_options
+from podplan.cli.options import NamedPath, cluster_options
 
 
 @click.command("snapshot")
 @click.argument("shown_by", nargs=-1, metavar="[-- COMMAND...]")
-@click.option(
-    "-O", "--output-file", type=click.Path(dir_okay=False), help="Gzipped if it ends in .gz. Default: stdout."
-)
+@click.option("-O", "--output-file", type=NamedPath(dir_okay=False), help="Gzipped if it ends in .gz. Default: stdout.")
 @click.option("-o", "--output", type=click.Choice(("yaml", "json")), help="Default: by the file's name, else yaml.")
 @click.option("--anonymize", is_flag=True, help="Replace names, labels, images and zones.")
-@click.option("--names", "names_file", type=click.Path(dir_okay=False), help="Save what each token stands for here.")
+@click.option("--names", "names_file", type=NamedPath(dir_okay=False), help="Save what each token stands for here.")
 @click.option("--minimize", is_flag=True, help="Keep only what COMMAND needs in order to show its finding.")
 @click.option("--cause", metavar="ID", help="The finding to keep. Default: the first of the gravest.")
 @click.option("--time-limit", default="2m", metavar="DURATION", help="When minimizing stops. Default: 2m.")
