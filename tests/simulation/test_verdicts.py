@@ -75,3 +75,10 @@ def test_a_later_step_does_not_change_how_grave_an_outage_was():
 def test_a_rollout_that_has_finished_is_not_stuck_after_a_later_loss():
     objects = [*nodes(3), *running("StatefulSet", "db", ["n0", "n1", "n2"])]
     assert simulate(objects, {"restart": {"workload": "sts/db"}}, {"fail": {"nodes": ["n0"]}}).verdict == "risky"
+
+
+@pytest.mark.parametrize("pin", [{"nodeSelector": {HOSTNAME: "n5"}}, {"nodeName": "n5"}])
+def test_the_search_tells_apart_a_node_that_a_later_pod_names(pin):
+    first, second = workload("Deployment", "a", 1, pod_spec("3")), workload("Deployment", "b", 1, pod_spec("3", **pin))
+    steps = [{"apply": {"objects": [each]}} for each in (first, second)]
+    assert simulate(nodes(30), *steps, runs=1, search=500, group_by="consequence").verdict == "unsafe"

@@ -4,8 +4,14 @@ from collections import Counter, deque
 from collections.abc import Hashable, Iterator
 
 from podplan.cluster.likeness import pod_likeness
+from podplan.objects import labels
+from podplan.objects.affinity import NodeAffinity
 from podplan.objects.node import Node
+from podplan.objects.pod import Pod, PodSpec
+from podplan.objects.storage import CSINode, PersistentVolume
+from podplan.objects.workloads import Workload
 from podplan.simulation.chance import Adversary, Script
+from podplan.simulation.controllers.base import WorkloadController
 from podplan.simulation.operations.apply import Apply
 from podplan.simulation.operations.drain import Drain
 from podplan.simulation.operations.workloads import Restart, Scale
@@ -81,7 +87,24 @@ def _nodes_interchangeable(rehearsal: Rehearsal) -> bool:
     operations = [step.operation for step in rehearsal.steps]
     blind = all(isinstance(each, Apply | Scale | Restart) for each in operations)
     small = len(rehearsal.start.state.pods) <= _MOST_PODS_FOLDED
-    return small and (blind or (len(operations) == 1 and isinstance(operations[0], Drain)))
+    if not small or not (blind or (len(operations) == 1 and isinstance(operations[0], Drain))):
+        return False
+    # A node's likeness covers neither its group nor what pods and volumes that do not exist yet will say of it.
+    applied = [obj for each in operations if isinstance(each, Apply) for obj in each.objects]
+    if rehearsal.start.facts.autoscaler or any(isinstance(obj, Node | CSINode | PersistentVolume) for obj in applied):
+        return False
+    controllers = rehearsal.start.roster.controllers.values()
+    objects = [*applied, *(each.workload for each in controllers if isinstance(each, WorkloadController))]
+    specs = [obj.spec.template.spec for obj in objects if isinstance(obj, Workload)]
+    return not any(map(_names_a_node, [*specs, *(obj.spec for obj in applied if isinstance(obj, Pod))]))
+
+
+def _names_a_node(spec: PodSpec) -> bool:
+    affinity = (spec.affinity and spec.affinity.node_affinity) or NodeAffinity()
+    terms = [each.preference for each in affinity.preferred]
+    terms += affinity.required.node_selector_terms if affinity.required else ()
+    keys = {*spec.node_selector, *(each.key for term in terms for each in term.match_expressions)}
+    return bool(spec.node_name) or labels.HOSTNAME in keys or any(term.match_fields for term in terms)
 
 
 def _fingerprint(world: World) -> Hashable:
