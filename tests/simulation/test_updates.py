@@ -39,3 +39,10 @@ def test_resuming_rolls_out_the_template_that_was_set_during_the_pause():
     paused, resumed = (workload("Deployment", "web", 2, pod_spec("64"), paused=each) for each in (True, False))
     assert simulate([*nodes(2), paused, *rest], manifests=[paused]).verdict == "safe"
     assert simulate([*nodes(2), paused, *rest], manifests=[resumed]).verdict == "unsafe"
+
+
+def test_a_pod_that_names_its_node_gets_in_once_the_old_one_has_gone():
+    in_place = {"rollingUpdate": {"maxSurge": 0, "maxUnavailable": 1}}
+    objects = [*nodes(2), *running("Deployment", "web", ["n0"], pod_spec("3", nodeName="n0"), strategy=in_place)]
+    result = simulate(objects, {"restart": {"workload": "deploy/web"}})
+    assert (result.verdict, result.outcomes[0].placement) == ("risky", {"Deployment/default/web": {"n0": 1}})

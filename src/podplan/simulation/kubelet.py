@@ -23,6 +23,7 @@ _ODDS_EARLY = (0.03, 0.97)
 _ODDS_ON_TIME = (0.96, 0.04)
 # Seconds between looks at a volume that is attached to another node.
 _ATTACH_RETRY = 5.0
+_ADMISSION_RETRY = 1.0
 
 
 class Kubelet:
@@ -60,6 +61,14 @@ class Kubelet:
 
     def admit_unscheduled(self, pod: LivePod, node: str) -> None:
         """A pod that names its node skips the scheduler, but the kubelet still refuses one that does not fit."""
+        if not self._admit(pod, node):
+            self._world.record("Rejected", pod.ref, node)
+
+    def _admit_again(self, waiting: tuple[int, str]) -> None:
+        if pod := self._world.state.pods[waiting[0]]:
+            self._admit(pod, waiting[1])
+
+    def _admit(self, pod: LivePod, node: str) -> bool:
         world = self._world
         row = world.state.nodes.row_of.get(node)
         filters = world.start.setup.profile_for(pod.template).filters_for(pod.template)
@@ -67,8 +76,11 @@ class Kubelet:
         masks = [each.filter(pod.template, world.state) for each in checked]
         if row is not None and all(mask is None or mask[row] for mask in masks):
             world.queue.bind(pod, row)
-        else:
-            world.record("Rejected", pod.ref, node)
+            return True
+        if pod.owner:
+            # Its controller makes one pod after another until there is room. This one stands for them all.
+            world.clock.poll(_ADMISSION_RETRY, Lane.KUBELET, self._admit_again, (pod.id, node))
+        return False
 
     def _start_early(self, pod_id: int) -> None:
         typical = self._world.timing.pod_startup
