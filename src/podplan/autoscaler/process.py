@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from podplan.autoscaler.census import Census, CensusTaker
 from podplan.autoscaler.health import Health, Standing
 from podplan.autoscaler.observation import NEVER, Observation, Scan
+from podplan.autoscaler.scale_down.evidence import Stay
 from podplan.autoscaler.scale_down.planner import ScaleDownPlanner, Stays
 from podplan.autoscaler.scale_up.estimator import Trial
 from podplan.autoscaler.scale_up.evidence import Refusal, ScaleUp
@@ -114,10 +115,10 @@ class Autoscaler:
     def removal_failed(self, group: str, now: float) -> None:
         self._scale_down.pause(group, now + self.setup.settings.scale_down_delay_after_failure)
 
-    def review_nodes(self, seen: Observation, *, explain: bool = False) -> None:
-        """Complete `stays` with all that holds each node now. `explain` adds why other nodes refuse a pod."""
+    def review_nodes(self, seen: Observation, *, explain: bool = False) -> dict[str, list[Stay]]:
+        """All that holds each node now, which also joins `stays`. `explain` adds why other nodes refuse a pod."""
         view = self.view(seen)
-        self._scale_down.review(seen, view.census, view.snapshot, explain=explain)
+        return self._scale_down.review(seen, view.census, view.snapshot, explain=explain)
 
     def _abandon_overdue(self, view: View, scan: Scan) -> None:
         for name, standing in view.standings.items():

@@ -74,6 +74,8 @@ class AutoscalerRelease(Versioned):
 
     # Flags that not every release has
     has_ignore_taint = since("1.14.7")
+    has_balancing_ignore_label = since("1.19")
+    has_balancing_label = since("1.25")
     has_template_expiry = since("1.24")
     has_nodes_per_scale_up = since("1.24.1")
     has_enforced_minimum = since("1.26")

@@ -25,6 +25,7 @@ class Findings:
         self._found: dict[tuple[str, str], Finding] = {}
 
     def add(self, symptom: Symptom, links: list[Link], certainty: Certainty, replay: str | None) -> None:
+        certainty = "possible" if symptom.only_possible else certainty
         if not links:
             kind = ExpectationNotMet if isinstance(symptom, ExpectationFailed) else Unexplained
             links = [Link(kind(symptom, subject=symptom.subject))]
@@ -119,8 +120,8 @@ def _decisions(exploration: Exploration, token: str, sightings: list[Sighting]) 
 def _certainty(sighting: Sighting, exploration: Exploration) -> Certainty:
     if sighting.runs < exploration.runs or sighting.symptom.doubtful:
         return "possible"
-    was_so = sighting.symptom.severity == "info" or exploration.rehearsal.judges_whole_cluster
-    return "happening" if was_so else "certain"
+    was_so = sighting.symptom.severity == "info" and not sighting.symptom.harmless
+    return "happening" if was_so or exploration.rehearsal.judges_whole_cluster else "certain"
 
 
 def _gravity(finding: Finding) -> tuple[int, bool, bool]:

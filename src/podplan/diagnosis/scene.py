@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from podplan.autoscaler.outlook import Forecaster
 from podplan.cluster.live_pod import LivePod
 from podplan.cluster.state import ClusterState
 from podplan.objects.workloads import Workload
@@ -20,6 +21,8 @@ class Scene:
     world: World
     # From a pod's id to the state just before it was placed; None where that is not known.
     state_before: Callable[[int], ClusterState | None]
+    # Made by the first detector that needs it.
+    forecaster: Forecaster | None = None
 
     # The work left for trying remedies out, counted in pods forked. It keeps a large cluster's diagnosis short.
     allowance: int = 2_000_000

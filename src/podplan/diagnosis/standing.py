@@ -3,11 +3,12 @@
 from collections.abc import Mapping, Sequence
 
 from podplan.cluster.state import ClusterState
+from podplan.diagnosis.causes.autoscaling.waiting import foreseen
 from podplan.diagnosis.findings import Findings, detect
 from podplan.diagnosis.model import Finding
 from podplan.diagnosis.scene import Scene
 from podplan.simulation.rehearsal import Rehearsal
-from podplan.simulation.symptoms import PodsUncreated, Symptom
+from podplan.simulation.symptoms import PodsPending, PodsUncreated, Symptom
 from podplan.simulation.world import World
 
 # Pending pods of more workloads than this are explained, but not diagnosed.
@@ -24,4 +25,9 @@ def diagnose_standing(
         if links or isinstance(symptom, PodsUncreated):
             is_new = symptom.subject in world.availability.ready
             findings.add(symptom, links, "certain" if is_new else "happening", None)
+    if world.start.facts.autoscaler:
+        stuck = [scene.pod(each.pod_ids[0]) for each in symptoms[:_MOST_DIAGNOSED] if isinstance(each, PodsPending)]
+        placed = list(dict.fromkeys(scene.workload_of(scene.pod(pod_id)) for pod_id in decisions))
+        for symptom, links in foreseen(stuck, placed, scene):
+            findings.add(symptom, links or detect(symptom, scene), "certain", None)
     return findings.in_order()

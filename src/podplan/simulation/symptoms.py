@@ -1,6 +1,6 @@
 """What went wrong in a run, as a user would see it. Diagnosis finds the causes behind these."""
 
-from typing import Literal
+from typing import ClassVar, Literal
 
 from msgspec import Struct
 
@@ -11,6 +11,11 @@ SEVERITY_RANK = {"info": 0, "warning": 1, "error": 2}
 
 
 class Symptom(Struct, frozen=True, kw_only=True):
+    # A risk that a run can show, without showing whether it comes true.
+    only_possible: ClassVar[bool] = False
+    # It is `info` because it harms no pod, and not because it was so before.
+    harmless: ClassVar[bool] = False
+
     # A workload, or for a drain a node.
     subject: str
     # `info` for what was no better before the operation.

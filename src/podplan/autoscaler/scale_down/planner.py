@@ -76,10 +76,13 @@ class ScaleDownPlanner:
             del self._unneeded[removal.node]
             self.pause(removal.group, seen.now + self._setup.settings.scale_down_delay_after_delete)
 
-    def review(self, seen: Observation, census: Census, snapshot: Snapshot, *, explain: bool = False) -> None:
+    def review(
+        self, seen: Observation, census: Census, snapshot: Snapshot, *, explain: bool = False
+    ) -> dict[str, list[Stay]]:
         """Record all that holds each node now, where a scan stops at the first hurdle."""
         survey = self._survey(seen, census, snapshot)
         destinations = Destinations(self._setup, snapshot.state, survey.closed, {}, Choices())
+        found = {}
         for member in survey.members:
             stays, _ = survey.standing_reasons(member)
             if member.group:
@@ -89,6 +92,8 @@ class ScaleDownPlanner:
                     objections += [stuck] if stuck else []
                 stays += objections + [each for each in survey.floors(member, member.group) if each not in stays]
             self._record(member.name, stays)
+            found[member.name] = stays
+        return found
 
     def _survey(self, seen: Observation, census: Census, snapshot: Snapshot) -> Survey:
         if self._with_terminating is None:

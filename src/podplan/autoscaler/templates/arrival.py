@@ -27,7 +27,8 @@ def settled_node(
     described = real_node(group, name, zone)
     models = sorted([each for each in siblings if each.ready] or siblings, key=lambda each: each.created)
     if not models:
-        return described if group.size else None
+        lasting = NodeSpec(taints=setup.taints.lasting(described.spec.taints))
+        return replace(described, spec=lasting) if group.size else None
     model = next((each.node for each in models if each.node.zone == zone), models[0].node)
     # A label or taint that some older node lacks was put on by hand, or is passing.
     seasoned = [
@@ -85,7 +86,8 @@ def named(node: Node, name: str) -> Node:
 def late_for(group: NodeGroup, node: Node, late: Sequence[Late]) -> list[Late]:
     """What settles late on this node, each with its value. What the node would never have is left out."""
     resolved: dict[tuple[str, str], Late] = {}
-    for each in (*group.late, *late):
+    # What a group registers with is never late, whatever is said of all groups.
+    for each in (*group.late, *late, *(own for own in group.late if not own.delay)):
         value = each.value
         if value is None and each.kind == "label":
             zonal = node.zone if each.key in ZONE_LABELS else None

@@ -35,12 +35,12 @@ def made_up_kube_proxy(state: ClusterState) -> Template:
 def expected_daemons(node: Node, state: ClusterState) -> list[Template]:
     """As the autoscaler reads them from the DaemonSets: never admitted, so a limit does not stand in for a request."""
     pods = state.surroundings.memo(DaemonSet).once("as written", lambda: _daemons(state, admitted=False))
-    return [pod for pod in pods if _runs_on(pod, node)]
+    return [pod for pod in pods if runs_on(pod, node)]
 
 
 def real_daemons(node: Node, state: ClusterState) -> list[Template]:
     pods = state.surroundings.memo(DaemonSet).once("as admitted", lambda: _daemons(state, admitted=True))
-    return [pod for pod in pods if _runs_on(pod, node)]
+    return [pod for pod in pods if runs_on(pod, node)]
 
 
 def _daemons(state: ClusterState, *, admitted: bool) -> list[Template]:
@@ -65,6 +65,6 @@ def _bare(spec: PodSpec) -> PodSpec:
     )
 
 
-def _runs_on(pod: Template, node: Node) -> bool:
+def runs_on(pod: Template, node: Node) -> bool:
     selected = any(all(clause.admits(label_of(node, clause.key)) for clause in term) for term in pod.node_terms)
     return selected and not untolerated(node.spec.taints, pod.spec.tolerations)

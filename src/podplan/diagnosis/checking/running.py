@@ -13,6 +13,7 @@ from podplan.simulation.operations.apply import Apply
 from podplan.simulation.parallel import fan_out
 from podplan.simulation.rehearsal import Rehearsal
 from podplan.simulation.start import Start
+from podplan.simulation.symptoms import Symptom
 
 _MOST_RUNS, _MOST_STATES, _MOST_FOR_APPLY = 20, 40, 60
 # The work that all trials' runs may take, and their searches again: a few seconds each.
@@ -49,7 +50,7 @@ class Seen:
     @classmethod
     def of(cls, exploration: Exploration) -> "Seen":
         return cls(
-            [each for each in exploration.sightings if each.symptom.severity != "info"],
+            [each for each in exploration.sightings if _counts(each.symptom, exploration)],
             exploration.runs,
             exploration.worst.work,
             exploration.kinds_read,
@@ -118,3 +119,7 @@ def _work_of(case: Case) -> int:
     else:
         pods = sum(len(start.state.pods_on(node)) for node in trial.nodes(start))
     return _WORK_OF_A_RUN + _WORK_OF_A_POD * pods + len(start.state.pods) // 500
+
+
+def _counts(symptom: Symptom, exploration: Exploration) -> bool:
+    return symptom.severity != "info" or (symptom.harmless and exploration.rehearsal.judges_whole_cluster)

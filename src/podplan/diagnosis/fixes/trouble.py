@@ -35,7 +35,7 @@ def trouble_of(symptom: s.Symptom) -> tuple[str, str]:
 
 def at_face_value(symptom: s.Symptom) -> s.Symptom:
     """A run calls `info` what it started with, but it may have started with what the fix did."""
-    if symptom.severity != "info":
+    if symptom.severity != "info" or symptom.harmless:
         return symptom
     grave = isinstance(symptom, Missing) or (isinstance(symptom, s.PiledUp) and len(symptom.pod_ids) > 2)
     return replace(symptom, severity="error" if grave else "warning")

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from podplan.objects.meta import split_ref
 from podplan.report.model import Check, CheckFinding, Finding, Fix, Trials
+from podplan.report.text.findings import is_already_so
 from podplan.report.text.fixes import write_fixes
 from podplan.report.text.page import VERDICT_STYLES, Page
 from podplan.report.text.survival import write_survival
@@ -78,7 +79,7 @@ def _write_entry(
     first, *others = entry
     source = first.source
     where = "" if source is None else f"  {source.file}" + (f":{source.line}" if source.line else "")
-    remarks: list[str] = ["already so" if first.severity == "info" else first.severity]
+    remarks: list[str] = ["already so" if is_already_so(first) else first.severity]
     remarks += ["possible"] * (first.certainty == "possible")
     remarks += [f"because of {cause}" for cause in dict.fromkeys(findings[each].cause for each in first.caused_by)]
     subject = qualified(first.subject) + (f" and {len(others):,} more" if others else "")

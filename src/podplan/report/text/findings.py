@@ -12,8 +12,15 @@ _ALREADY_SO = "Already so: "
 _SEVERITY_STYLES = {"error": "bold red", "warning": "bold yellow", "info": "bold"}
 
 
+def is_already_so(finding: Finding) -> bool:
+    """What the autoscaler leaves behind is `info` too, but for another reason: it harms no pod."""
+    is_left_behind = finding.cause.startswith("scale-down-") or finding.cause == "groups-not-balanced"
+    is_new_gap = finding.cause == "spread-domain-absent" and finding.certainty == "certain"
+    return finding.severity == "info" and not (is_left_behind or is_new_gap)
+
+
 def write_findings(findings: Sequence[Finding], page: Page) -> None:
-    counting = [each for each in findings if each.severity != "info"]
+    counting = [each for each in findings if not is_already_so(each)]
     groups = [[each] for each in findings] if page.wide else _grouped(counting)
     shown: list[Fix] = []
     for finding, *alike in groups[: page.most(_MOST_FINDINGS)]:
@@ -27,7 +34,7 @@ def write_findings(findings: Sequence[Finding], page: Page) -> None:
     left_out = sum(map(len, groups[_MOST_FINDINGS:]))
     page.left_out(_MOST_FINDINGS + left_out, _MOST_FINDINGS, "findings", indent=0)
     if not page.wide:
-        _write_already_so([each for each in findings if each.severity == "info"], page)
+        _write_already_so([each for each in findings if is_already_so(each)], page)
 
 
 def _write_already_so(findings: Sequence[Finding], page: Page) -> None:
@@ -55,7 +62,7 @@ def _grouped(findings: Sequence[Finding]) -> list[list[Finding]]:
 def _write_heading(finding: Finding, findings: Sequence[Finding], page: Page) -> None:
     source = finding.source
     where = "" if source is None else f"  {source.file}" + (f":{source.line}" if source.line else "")
-    remarks = ["already so"] * (finding.severity == "info") + ["possible"] * (finding.certainty == "possible")
+    remarks = ["already so"] * is_already_so(finding) + ["possible"] * (finding.certainty == "possible")
     remarks += [f"because of {cause}" for cause in dict.fromkeys(findings[each].cause for each in finding.caused_by)]
     page.line(
         (finding.cause, _SEVERITY_STYLES[finding.severity]), where, (f"  ({', '.join(remarks)})" * bool(remarks), "dim")

@@ -66,23 +66,23 @@ def _refused(outlook: GroupOutlook, template: NodeTemplate, release: Version) ->
     if outlook.real_rejections or not outlook.deciding:
         text = f"{whose} refuses the pod ({_details(outlook.verdict.rejections)})"
     else:
-        text = f"{whose} {listed(map(_believed, outlook.deciding))}"
+        text = f"{whose} {listed(map(believed, outlook.deciding))}"
     if outlook.hinges_on_zone:
         text += f"; the group spans {listed(template.group.zones)}, but a template names one zone and the cloud picks"
-    return "; ".join([text, *(_unheeded(hint, release) for hint in outlook.unheeded)])
+    return "; ".join([text, *(unheeded(hint, release) for hint in outlook.unheeded)])
 
 
-def _believed(difference: Difference) -> str:
-    aspect, key, believed, real = difference
+def believed(difference: Difference) -> str:
+    aspect, key, told, real = difference
     name = key if aspect == "resource" else f"the {aspect} {key}"
-    if believed is None:
+    if told is None:
         return f"lacks {name} (a real node has {real or 'it'})"
     if real is None:
         return f"has {name}, which a real node lacks"
-    return f"has {key}={believed} (a real node has {real})"
+    return f"has {key}={told} (a real node has {real})"
 
 
-def _unheeded(hint: IgnoredHint, release: Version) -> str:
+def unheeded(hint: IgnoredHint, release: Version) -> str:
     tag, later = f"the tag that sets {hint.key}={hint.value}", hint.heeded_from
     return {
         Ignored.RELEASE_READS_NO_RESOURCE_TAGS: f"{tag} is ignored, because cluster-autoscaler {release} reads no "

@@ -7,15 +7,17 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
+from podplan.autoscaler.early_readiness import may_wait_for_more, readiness_gap
 from podplan.autoscaler.health import Backoff
 from podplan.autoscaler.outlook import subject_of
 from podplan.autoscaler.scale_down.evidence import Removal
-from podplan.autoscaler.scale_up.evidence import Refusal, ScaleUp
+from podplan.autoscaler.scale_up.evidence import Option, Refusal, ScaleUp
 from podplan.autoscaler.templates.daemons import real_daemons
 from podplan.autoscaler.templates.template import add_with_pods
 from podplan.cluster.live_pod import LivePod
 from podplan.cluster.template import Template
 from podplan.objects.node_groups import Late
+from podplan.simulation.scaling.concerns import MayGrowTwice
 from podplan.simulation.symptoms import AddedInVain, Symptom
 
 if TYPE_CHECKING:
@@ -51,6 +53,8 @@ class Account:
         # Whether it stood still at some scan, because too many nodes were unready.
         self.unhealthy = False
         self.waits: list[float] = []
+        # By group.
+        self.risks: dict[str, MayGrowTwice] = {}
         self._used: set[str] = set()
 
     def scaled_up(self, scale_up: ScaleUp) -> None:
@@ -59,6 +63,7 @@ class Account:
         self.decisions.append(Decision(world.elapsed, scale_up, despite))
         facts: dict[str, object] = {"reason": "below-minimum"}
         if chosen:
+            self._note_risk(chosen)
             workloads = list(dict.fromkeys(world.roster.workload_of(pod) for pod in chosen.pods))
             facts = {"reason": "pods-pending", "pods": len(chosen.pods), "workloads": workloads}
             facts["template"] = chosen.template.source.value
@@ -112,6 +117,17 @@ class Account:
             AddedInVain(tuple(each.name for each in idle if each.group.ref == ref), subject=ref, severity="warning")
             for ref in dict.fromkeys(each.group.ref for each in idle)
         ]
+
+    def _note_risk(self, chosen: Option) -> None:
+        """Only for a delay that no input gives. One that is given plays out in the run."""
+        world, group, setup = self._world, chosen.group, self._world.start.facts.autoscaler
+        late = [*self._cloud.late, *self._cloud.late_by_group.get(group.name, ())]
+        for pod in {pod.template: pod for pod in chosen.pods if may_wait_for_more(pod.template)}.values():
+            if setup and group.name not in self.risks:
+                gap = readiness_gap(pod.template, chosen.template, late, setup, world.state, world.clock.now)
+                if gap and not gap.late.delay:
+                    workload = world.roster.workload_of(pod)
+                    self.risks[group.name] = MayGrowTwice(workload, gap, subject=group.ref, severity="warning")
 
     def _unsettled_for(self, pods: list[LivePod]) -> Unsettled | None:
         world = self._world

@@ -14,6 +14,8 @@ from podplan.autoscaler.observation import NEVER, Observation, Scan
 from podplan.autoscaler.process import Autoscaler
 from podplan.autoscaler.scale_up.pending import is_marked_unschedulable
 from podplan.autoscaler.setup import AutoscalerSetup
+from podplan.autoscaler.snapshot import deal_out
+from podplan.cluster.choices import Choices
 from podplan.cluster.live_pod import LivePod
 from podplan.objects.node import Node
 from podplan.objects.workloads import DaemonSet
@@ -21,6 +23,7 @@ from podplan.simulation.actor import Actor
 from podplan.simulation.clock import Lane
 from podplan.simulation.scaling.account import Account
 from podplan.simulation.scaling.cloud import Cloud
+from podplan.simulation.scaling.concerns import groups_uneven, zones_absent
 from podplan.simulation.scaling.scaled import Scaled
 from podplan.simulation.scaling.shrinking import Shrinking
 from podplan.simulation.symptoms import Symptom
@@ -42,6 +45,7 @@ class Scaling(Actor):
         self.setup = setup
         self._ref = setup.source or "Deployment/kube-system/cluster-autoscaler"
         self._open_ended = open_ended
+        self._judges_all = scale_down
         self.cloud = Cloud(world, setup)
         self.account = Account(world, self.cloud)
         self.autoscaler = Autoscaler(setup, world.choices, world.clock.now)
@@ -112,7 +116,7 @@ class Scaling(Actor):
         self.stir()
 
     def expects_room_for(self, pod: LivePod) -> bool:
-        return pod.id in self._prospects
+        return pod.id in self._prospects or pod.id in self._awaiting_young_nodes
 
     def fingerprint(self) -> Hashable:
         idle = not (self.shrinking.enabled or self.cloud.booting or self.cloud.arrived or self.account.decisions)
@@ -124,7 +128,16 @@ class Scaling(Actor):
             waiting = tuple(dict.fromkeys(world.roster.workload_of(pod) for pod in world.state.pods_on("")))
             for unknown in self.setup.unknowns:
                 world.unknowns[replace(unknown, subjects=unknown.subjects + waiting)] = None
-        return self.account.added_in_vain(self._prospects) + self.shrinking.symptoms()
+        account, cloud = self.account, self.cloud
+        workloads = world.roster.workloads() if self._judges_all else world.availability.ready
+        coming = [*cloud.down_zones, *(each.node.zone for each in cloud.booting.values() if each.node)]
+        return [
+            *account.added_in_vain(self._prospects),
+            *account.risks.values(),
+            *self.shrinking.symptoms(),
+            *groups_uneven((each.scale_up for each in account.decisions), cloud.targets, self.setup),
+            *zones_absent(workloads, coming, self.setup, world),
+        ]
 
     def summary(self) -> Scaled:
         account = self.account
@@ -140,6 +153,17 @@ class Scaling(Actor):
     def _prospects(self) -> dict[int, str]:
         """For the end of the run."""
         return self.account.prospects()
+
+    @cached_property
+    def _awaiting_young_nodes(self) -> set[int]:
+        """For the end of the run: the pods that are meant for a node which has registered and is not ready yet."""
+        view = self.autoscaler.view(self.observe())
+        starting = {name for name, count in view.census.groups.items() if count.not_started}
+        if not starting:
+            return set()
+        snapshot = view.snapshot
+        deal_out(list(view.seen.unschedulable), snapshot, self.setup, Choices())
+        return {pod for pod, node in snapshot.expected.items() if snapshot.stand_ins.get(node) in starting}
 
     def _scan_at(self, time: float) -> None:
         if time == NEVER or not self.setup.running:

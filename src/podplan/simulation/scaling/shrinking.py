@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections import Counter
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from podplan.autoscaler.observation import Scan
-from podplan.autoscaler.scale_down.evidence import Reason
+from podplan.autoscaler.scale_down.evidence import Reason, Stay
 from podplan.autoscaler.taints import DELETION_CANDIDATE
 from podplan.objects.caveats import Unknown
 from podplan.objects.policies import PodDisruptionBudget
 from podplan.simulation.controllers.node_lifecycle import with_taints
+from podplan.simulation.scaling.concerns import nodes_kept
 from podplan.simulation.scaling.removal import Removing
 from podplan.simulation.symptoms import ScalingLoop, Symptom
 
@@ -89,14 +91,22 @@ class Shrinking:
             removing.abort()
 
     def symptoms(self) -> list[Symptom]:
-        return [ScalingLoop(rounds, subject=ref, severity="warning") for ref, rounds in self._loops.items()]
+        loops = [ScalingLoop(rounds, subject=ref, severity="warning") for ref, rounds in self._loops.items()]
+        return [*loops, *nodes_kept(self._final_stays, self._scaling.setup, self._world)]
+
+    @cached_property
+    def explained_stays(self) -> dict[str, list[Stay]]:
+        """For the end of the run, with why other nodes refuse each pod."""
+        return self._scaling.autoscaler.review_nodes(self._scaling.observe(), explain=True)
+
+    @cached_property
+    def _final_stays(self) -> dict[str, list[Stay]]:
+        return self._scaling.autoscaler.review_nodes(self._scaling.observe()) if self.enabled else {}
 
     def unremovable(self) -> dict[str, tuple[str, ...]]:
-        if not self.enabled:
+        if not self._final_stays:
             return {}
-        autoscaler, present = self._scaling.autoscaler, self._world.state.nodes.row_of
-        autoscaler.review_nodes(self._scaling.observe())
-        stays = autoscaler.stays
+        stays, present = self._scaling.autoscaler.stays, self._world.state.nodes.row_of
         return {node: tuple(each.value for each in Reason if each in stays[node]) for node in present if node in stays}
 
     def _repeated(self, ref: str) -> None:

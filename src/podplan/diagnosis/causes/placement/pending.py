@@ -40,6 +40,13 @@ def pods_pending(symptom: PodsPending, scene: Scene) -> list[Link]:
 
 def why_pending(pod: LivePod, scene: Scene) -> list[Link]:
     """Empty if some node would take the pod."""
+    from podplan.diagnosis.causes.autoscaling.waiting import with_autoscaler
+
+    links = _why_no_node(pod, scene)
+    return with_autoscaler(pod, links, scene, _why_no_node) if links and scene.world.start.facts.autoscaler else links
+
+
+def _why_no_node(pod: LivePod, scene: Scene) -> list[Link]:
     assessment = scene.assess(pod)
     if assessment.best:
         return []

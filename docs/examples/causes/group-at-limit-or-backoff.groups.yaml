@@ -1,0 +1,7 @@
+apiVersion: podplan/v1
+kind: NodeGroups
+groups:
+  - name: work
+    instanceType: m5.xlarge
+    minSize: 1
+    maxSize: 2

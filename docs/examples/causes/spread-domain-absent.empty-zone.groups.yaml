@@ -1,0 +1,18 @@
+apiVersion: podplan/v1
+kind: NodeGroups
+groups:
+  - name: work-a
+    instanceType: m5.xlarge
+    minSize: 1
+    maxSize: 10
+    zones: [eu-west-1a]
+  - name: work-b
+    instanceType: m5.xlarge
+    minSize: 1
+    maxSize: 10
+    zones: [eu-west-1b]
+  - name: work-c
+    instanceType: m5.xlarge
+    minSize: 0
+    maxSize: 10
+    zones: [eu-west-1c]

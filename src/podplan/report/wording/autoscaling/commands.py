@@ -1,0 +1,157 @@
+"""The command that changes a node group or the autoscaler, in the tool that the group was read from."""
+
+import json
+import re
+import shlex
+from collections.abc import Sequence
+
+from podplan.autoscaler.templates.differences import Difference
+from podplan.diagnosis.causes.autoscaling.levers import ArgumentList
+from podplan.diagnosis.causes.autoscaling.templates import CLUSTER_API_RESOURCES
+from podplan.objects.node_groups import Address, Late, NodeGroup
+from podplan.report.fixes.object_commands import addressed
+from podplan.sources.groups.tags import AWS_PREFIX, AZURE_PREFIX
+
+_SECTIONS = {"label": "label", "taint": "taint", "resource": "resources"}
+_CAPACITY = "capacity.cluster-autoscaler.kubernetes.io/"
+_SIZE = "cluster.x-k8s.io/cluster-api-autoscaler-node-group-"
+_EKS_EFFECTS = {"NoSchedule": "NO_SCHEDULE", "NoExecute": "NO_EXECUTE"}
+
+
+def template_tags(group: NodeGroup, gaps: Sequence[Difference]) -> dict[str, str]:
+    """For Cluster API these are annotations, and one of them lists all labels or all taints."""
+    tags: dict[str, str] = {}
+    listed = {
+        "label": dict(group.told.labels),
+        "taint": {each.key: f"{each.value}:{each.effect}" for each in group.told.taints},
+    }
+    for aspect, key, _, real in gaps:
+        value = real or ""
+        if group.provider == "azure":
+            name = key.replace("/", "~2") if aspect == "resource" else key.replace("_", "~2").replace("/", "_")
+            tags[f"{AZURE_PREFIX}{_SECTIONS[aspect]}_{name}"] = value
+        elif group.provider != "clusterapi":
+            tags[f"{AWS_PREFIX}{_SECTIONS[aspect]}/{key}"] = value
+        elif aspect == "resource":
+            tags[_CAPACITY + CLUSTER_API_RESOURCES[key]] = value
+        else:
+            listed[aspect][key] = value
+            tags[f"{_CAPACITY}{aspect}s"] = ",".join(_pairs(listed[aspect]))
+    return tags
+
+
+def tag_command(group: NodeGroup, tags: dict[str, str]) -> str | None:
+    """A name that the input does not show is a word in capitals."""
+    at = group.address
+    match at.format:
+        case "asg" | "eks":
+            return _aws_tags(at.scaling_group or "AUTO_SCALING_GROUP", tags)
+        case "aks":
+            # This option replaces all of the pool's tags.
+            return shlex.join([*_aks_pool(at), "--tags", *_pairs(group.tags | tags)])
+        case "vmss":
+            lookup = shlex.join(["az", "vmss", "show", *_scale_set(at), "--query", "id", "-o", "tsv"])
+            return f'az tag update --operation Merge --resource-id "$({lookup})" --tags {shlex.join(_pairs(tags))}'
+        case "clusterapi":
+            return shlex.join(["kubectl", "annotate", *_machine_deployment(at), "--overwrite", *_pairs(tags)])
+    return None
+
+
+def size_command(before: NodeGroup, after: NodeGroup) -> str | None:
+    at, least, most = after.address, str(after.min_size), str(after.max_size)
+    grows = after.desired_size > before.desired_size
+    match at.format:
+        case "asg":
+            name = ["--auto-scaling-group-name", at.scaling_group or "AUTO_SCALING_GROUP"]
+            size = ["--min-size", least] if after.min_size != before.min_size else []
+            size += ["--max-size", most] if after.max_size != before.max_size else []
+            return shlex.join(["aws", "autoscaling", "update-auto-scaling-group", *name, *size])
+        case "eks":
+            config = f"minSize={least},maxSize={most}" + f",desiredSize={least}" * grows
+            return shlex.join([*_eks_group(at), "--scaling-config", config])
+        case "aks":
+            return shlex.join(
+                [*_aks_pool(at), "--update-cluster-autoscaler", "--min-count", least, "--max-count", most]
+            )
+        case "gke":
+            return shlex.join([*_gke_pool(at), "--enable-autoscaling", "--min-nodes", least, "--max-nodes", most])
+        case "vmss":
+            tags = tag_command(after, {"min": least, "max": most})
+            scale = ["az", "vmss", "scale", *_scale_set(at), "--new-capacity", least]
+        case "clusterapi":
+            tags = tag_command(after, {_SIZE + "min-size": least, _SIZE + "max-size": most})
+            scale = ["kubectl", "scale", *_machine_deployment(at), f"--replicas={least}"]
+        case _:
+            return None
+    return f"{tags}\n{shlex.join(scale)}" if grows else tags
+
+
+def label_command(group: NodeGroup, key: str, value: str) -> str | None:
+    at, labels = group.address, _pairs(group.real.labels | {key: value})
+    match at.format:
+        case "eks":
+            return shlex.join([*_eks_group(at), "--labels", json.dumps({"addOrUpdateLabels": {key: value}})])
+        case "aks":
+            own = [each for each in labels if not each.startswith(("kubernetes.azure.com/", "agentpool="))]
+            return shlex.join([*_aks_pool(at), "--labels", *own])
+    return None
+
+
+def taint_command(group: NodeGroup, taint: Late) -> str | None:
+    """AKS and GKE put a pool's taints back when something removes them, so theirs cannot serve."""
+    if group.address.format != "eks":
+        return None
+    added = {"key": taint.key, "value": taint.value, "effect": _EKS_EFFECTS[taint.effect]}
+    return shlex.join([*_eks_group(group.address), "--taints", json.dumps({"addOrUpdateTaints": [added]})])
+
+
+def flags_command(flags: Sequence[str], group: NodeGroup, where: ArgumentList | None) -> str | None:
+    at = group.address
+    if where and flags:
+        path = f"/spec/template/spec/containers/{where.container}/{where.field}/-"
+        patch = json.dumps([{"op": "add", "path": path, "value": flag} for flag in flags], separators=(",", ":"))
+        return shlex.join(["kubectl", "patch", *addressed(where.ref), "--type=json", "-p", patch])
+    if at.format == "aks" and flags:
+        cluster = ["--resource-group", at.resource_group or "RESOURCE_GROUP", "--name", at.cluster or "CLUSTER"]
+        profile = [flag.removeprefix("--") for flag in flags]
+        return shlex.join(["az", "aks", "update", *cluster, "--cluster-autoscaler-profile", *profile])
+    return None
+
+
+def _aws_tags(name: str, tags: dict[str, str]) -> str:
+    shared = {"ResourceId": name, "ResourceType": "auto-scaling-group"}
+    each = [shared | {"Key": key, "Value": value} for key, value in tags.items()]
+    # The CLI's shorthand gives commas, brackets and quotes a meaning.
+    if all(re.fullmatch(r"[\w./:-]+", text) for tag in each for text in tag.values()):
+        words = [",".join([*_pairs(tag), "PropagateAtLaunch=false"]) for tag in each]
+    else:
+        words = [json.dumps([{**tag, "PropagateAtLaunch": False} for tag in each])]
+    return shlex.join(["aws", "autoscaling", "create-or-update-tags", "--tags", *words])
+
+
+def _pairs(values: dict[str, str]) -> list[str]:
+    return [f"{key}={value}" for key, value in values.items()]
+
+
+def _eks_group(at: Address) -> list[str]:
+    names = ["--cluster-name", at.cluster or "CLUSTER", "--nodegroup-name", at.pool]
+    return ["aws", "eks", "update-nodegroup-config", *names, *(["--region", at.location] if at.location else [])]
+
+
+def _aks_pool(at: Address) -> list[str]:
+    cluster = ["--resource-group", at.resource_group or "RESOURCE_GROUP", "--cluster-name", at.cluster or "CLUSTER"]
+    return ["az", "aks", "nodepool", "update", *cluster, "--name", at.pool]
+
+
+def _scale_set(at: Address) -> list[str]:
+    return ["--resource-group", at.resource_group or "RESOURCE_GROUP", "--name", at.scaling_group or "SCALE_SET"]
+
+
+def _gke_pool(at: Address) -> list[str]:
+    cluster = ["--cluster", at.cluster or "CLUSTER", "--location", at.location or "LOCATION"]
+    project = ["--project", at.project] if at.project else []
+    return ["gcloud", "container", "node-pools", "update", at.pool, *cluster, *project]
+
+
+def _machine_deployment(at: Address) -> list[str]:
+    return [f"machinedeployment/{at.pool}", "-n", at.namespace or "default"]
