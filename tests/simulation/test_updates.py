@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.builders import apart, container, nodes, owned_by, pod, pod_spec, running, simulate, times, workload
+from tests.builders import apart, container, nodes, owned_by, pod, pod_spec, running, simulate, thing, times, workload
 
 
 @pytest.mark.parametrize(
@@ -46,3 +46,9 @@ def test_a_pod_that_names_its_node_gets_in_once_the_old_one_has_gone():
     objects = [*nodes(2), *running("Deployment", "web", ["n0"], pod_spec("3", nodeName="n0"), strategy=in_place)]
     result = simulate(objects, {"restart": {"workload": "deploy/web"}})
     assert (result.verdict, result.outcomes[0].placement) == ("risky", {"Deployment/default/web": {"n0": 1}})
+
+
+def test_an_applied_node_keeps_its_size():
+    web = workload("Deployment", "web", 1, pod_spec(nodeSelector={"pool": "a"}))
+    result = simulate(nodes(2), manifests=[thing("Node", "n1", labels={"pool": "a"}), web])
+    assert (result.verdict, result.outcomes[0].placement) == ("safe", {"Deployment/default/web": {"n1": 1}})

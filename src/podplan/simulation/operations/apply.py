@@ -36,10 +36,11 @@ class Apply(Operation, kw_only=True):
         if claims:
             world.change_objects([with_default_class(_as_new(claim), inventory) for claim in claims])
         nodes = [obj for obj in self.objects if isinstance(obj, Node)]
-        known = world.state.nodes.row_of
-        for change, exists in ((world.update_nodes, True), (world.add_nodes, False)):
-            if chosen := [node for node in nodes if (node.name in known) == exists]:
-                change(chosen)
+        live = world.state.nodes
+        if changed := [_merged(node, live[node.name]) for node in nodes if node.name in live.row_of]:
+            world.update_nodes(changed)
+        if added := [node for node in nodes if node.name not in live.row_of]:
+            world.add_nodes(added)
         for obj in self.objects:
             if isinstance(obj, Workload):
                 apply_workload(obj, world)
@@ -74,6 +75,17 @@ def apply_workload(workload: Workload, world: World) -> WorkloadController:
     world.record("Applied", workload.ref, change="new pod template" if changed else "same pod template")
     controller.update(world, replace(workload, status=live.status), new_template=changed)
     return controller
+
+
+def _merged(written: Node, live: Node) -> Node:
+    """Most of a node is its kubelet's, and stays unless the manifest states it."""
+    metadata = replace(live.metadata, labels=live.metadata.labels | written.metadata.labels)
+    spec = replace(
+        live.spec,
+        taints=written.spec.taints or live.spec.taints,
+        unschedulable=written.spec.unschedulable or live.spec.unschedulable,
+    )
+    return replace(live, metadata=metadata, spec=spec, status=written.status if written.allocatable else live.status)
 
 
 def _as_new(claim: PersistentVolumeClaim) -> PersistentVolumeClaim:
