@@ -2,7 +2,20 @@
 
 import pytest
 
-from tests.builders import apart, container, nodes, owned_by, pod, pod_spec, running, simulate, thing, times, workload
+from tests.builders import (
+    REQUIRED,
+    apart,
+    container,
+    nodes,
+    owned_by,
+    pod,
+    pod_spec,
+    running,
+    simulate,
+    thing,
+    times,
+    workload,
+)
 
 
 @pytest.mark.parametrize(
@@ -52,3 +65,23 @@ def test_an_applied_node_keeps_its_size():
     web = workload("Deployment", "web", 1, pod_spec(nodeSelector={"pool": "a"}))
     result = simulate(nodes(2), manifests=[thing("Node", "n1", labels={"pool": "a"}), web])
     assert (result.verdict, result.outcomes[0].placement) == ("safe", {"Deployment/default/web": {"n1": 1}})
+
+
+@pytest.mark.parametrize(("labels", "verdict"), [({"team": "a"}, "unknown"), ({"other": "a"}, "safe")])
+def test_new_namespace_labels_are_unknown_where_a_rule_reads_them(labels, verdict):
+    affinity = apart("web")
+    affinity["podAntiAffinity"][REQUIRED][0]["namespaceSelector"] = {"matchLabels": {"team": "a"}}
+    web = workload("Deployment", "web", 2, pod_spec(affinity=affinity))
+    assert simulate(nodes(1), manifests=[thing("Namespace", "default", labels=labels), web]).verdict == verdict
+
+
+@pytest.mark.parametrize(("cpu", "verdict"), [("64", "unknown"), ("100m", "safe")])
+def test_a_changed_limit_range_is_unknown_where_live_pods_carry_its_defaults(cpu, verdict):
+    def defaults(cpu):
+        return thing("LimitRange", "defaults", spec={"limits": [{"type": "Container", "defaultRequest": {"cpu": cpu}}]})
+
+    objects = running("Deployment", "web", ["n0", "n1"], pod_spec(containers=[container(resources={})]))
+    for each in objects[2:]:
+        each["spec"]["containers"] = [container()]
+    scale = {"scale": {"workload": "deploy/web", "replicas": 3}}
+    assert simulate([*nodes(2), defaults("100m"), *objects], scale, manifests=[defaults(cpu)]).verdict == verdict

@@ -12,6 +12,7 @@ from podplan.objects.policies import PodDisruptionBudget, ResourceQuota, Service
 from podplan.objects.storage import PersistentVolumeClaim
 from podplan.objects.workloads import ReplicaSet, StatefulSet
 from podplan.scheduler.blind_spots import STORAGE_KINDS, Kinds, kinds_read, unmodelled
+from podplan.simulation.stale import stale_unknowns
 from podplan.simulation.symptoms import DrainBlocked, Outage, PiledUp, PodsPending, RolloutStuck, Symptom
 from podplan.simulation.world import World
 
@@ -21,7 +22,7 @@ class Doubts:
         self._world = world
         inventory = world.state.inventory
         self.kinds: Kinds = {Node, Pod, *world.kinds_read}
-        self.unknowns: list[Unknown] = list(world.unknowns)
+        self.unknowns: list[Unknown] = [*world.unknowns, *stale_unknowns(world)]
         # The workloads whose Pending pods, and those whose placement, may not be what we found.
         self._room_in_doubt: set[str] = set()
         self._place_in_doubt: set[str] = set()
