@@ -32,6 +32,8 @@ def outlook_summary(outlook: Outlook, release: Version) -> str:
     for each in sorted(outlook.groups, key=lambda each: each.verdict.skip is not None):
         if each.real and (not each.real_rejections or each.hinges_on_zone):
             return f"{each.verdict.group.name} does not grow for it: {group_summary(each, release)}."
+    if unsized := [each.verdict.group.name for each in outlook.groups if each.verdict.template is None]:
+        return f"The input does not show the size of a node of {listed(unsized)}."
     return "No node group would take it." if outlook.groups else "No node group is known."
 
 

@@ -65,7 +65,10 @@ def _remedies(group: NodeGroup, late: Late, scene: Scene) -> list[Remedy]:
         remedies.append(_at_registration(group, late.key, one_zone if is_zone else late.value))
     elif late.key == GPU:
         remedies.append(_at_registration(group, GPU_LABELS[group.provider][0], "gpu"))
-    return remedies + _startup_taint(group, late, scene)
+    # AKS and GKE look after a pool's taints themselves, and may put back one that is removed.
+    return (
+        remedies if levers.is_hosted(group, levers.setup_of(scene)) else remedies + _startup_taint(group, late, scene)
+    )
 
 
 def _at_registration(group: NodeGroup, key: str, value: str | None) -> Remedy:

@@ -98,7 +98,6 @@ def label_command(group: NodeGroup, key: str, value: str) -> str | None:
 
 
 def taint_command(group: NodeGroup, taint: Late) -> str | None:
-    """AKS and GKE put a pool's taints back when something removes them, so theirs cannot serve."""
     if group.address.format != "eks":
         return None
     added = {"key": taint.key, "value": taint.value, "effect": _EKS_EFFECTS[taint.effect]}
