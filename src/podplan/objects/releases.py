@@ -33,7 +33,7 @@ class Release(Versioned):
     overhead_scored_in_cores = before("1.27")
     fit_score_ignores_overhead = between("1.22", "1.24")
     zero_extended_request_checked = before("1.26")
-    init_zero_request_dropped = before("1.23")
+    init_zero_request_dropped = before("1.22")
     zero_request_checked = before("1.28")
     sidecar_host_ports = since("1.34")
 

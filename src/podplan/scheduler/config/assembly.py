@@ -5,6 +5,7 @@ from typing import Any
 from podplan.objects.caveats import Unknown
 from podplan.scheduler.config.arguments import build_plugins
 from podplan.scheduler.framework import Filter, Scorer
+from podplan.scheduler.plugins.volume_zone import VolumeZone
 from podplan.scheduler.profile import Profile
 
 DEFAULT_FILTERS = (
@@ -49,6 +50,8 @@ def assemble(
 ) -> Profile:
     """Plugins that are not modelled are added to `unknowns`."""
     built = {name: build_plugins(name, arguments.get(name)) for name in (*filters, *weights)}
+    if VolumeZone.name in filters and "VolumeBinding" not in filters:
+        built[VolumeZone.name] = [VolumeZone(looks_for_claims=True)]
     unknowns += [not_modelled(f"The scheduler plugin {name}") for name, plugins in built.items() if plugins is None]
     return Profile(
         [each for name in filters for each in built[name] or () if isinstance(each, Filter)],

@@ -71,7 +71,9 @@ def pinned_names(pod: Template) -> set[str] | None:
         if not listed:
             return None
         names |= set.intersection(*listed)
-    return names if pod.node_terms else None
+    # An empty term matches no node, but it names none either.
+    written = pod.node_affinity.required.node_selector_terms if pod.node_affinity.required else ()
+    return names if pod.node_terms and len(pod.node_terms) == len(written) else None
 
 
 def nearest_miss(terms: tuple[Selector, ...], node: Node) -> tuple[Clause | None, str | None]:

@@ -5,8 +5,8 @@ from podplan.cluster.state import ClusterState
 from podplan.cluster.template import Template
 from podplan.objects import labels
 from podplan.objects.selectors import Clause, Selector
-from podplan.objects.storage import PersistentVolume
-from podplan.scheduler.evidence import Rejection, VolumeElsewhere
+from podplan.objects.storage import PersistentVolume, PersistentVolumeClaim
+from podplan.scheduler.evidence import ClaimUnusable, Rejection, VolumeElsewhere
 from podplan.scheduler.framework import Explainer, Filter
 from podplan.scheduler.plugins.claims import bound_volumes
 
@@ -18,13 +18,22 @@ _UNLABELLED: Selector = tuple(Clause(key, "DoesNotExist") for key in _KEYS)
 class VolumeZone(Filter):
     name = "VolumeZone"
 
+    def __init__(self, *, looks_for_claims: bool = False) -> None:
+        """In a profile without VolumeBinding, it is this filter that stumbles over a missing claim."""
+        self._looks_for_claims = looks_for_claims
+
     def filters(self, pod: Template) -> bool:
         return bool(pod.claims)
 
     def filter(self, pod: Template, state: ClusterState) -> Mask | None:
+        if self._missing_claim(pod, state):
+            return state.nodes.labels.matching((_UNLABELLED,))
         return all_of(_allowed(clause, state) for _, volume in bound_volumes(pod, state) for clause in _clauses(volume))
 
     def explainer(self, pod: Template, state: ClusterState) -> Explainer:
+        if missing := self._missing_claim(pod, state):
+            reason = f'persistentvolumeclaim "{missing}" not found'
+            return lambda row: [Rejection(self.name, reason, ClaimUnusable(missing, "missing"))]
         checks = [
             (claim, volume, clause, _allowed(clause, state))
             for claim, volume in bound_volumes(pod, state)
@@ -38,6 +47,12 @@ class VolumeZone(Filter):
             return [Rejection(self.name, "node(s) had no available volume zone", evidence)]
 
         return explain
+
+    def _missing_claim(self, pod: Template, state: ClusterState) -> str | None:
+        names = pod.claims if self._looks_for_claims else ()
+        return next(
+            (name for name in names if not state.inventory.get(PersistentVolumeClaim, name, pod.namespace)), None
+        )
 
 
 def _clauses(volume: PersistentVolume) -> list[Clause]:
