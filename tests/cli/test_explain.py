@@ -103,3 +103,11 @@ def test_a_name_cannot_steer_the_terminal(run):
     _, out, _ = run([node("n\x1b[2J0") | {"metadata": {"name": "n\x1b[2J0", **stored}}, pod("web")], "web")
     assert "\x1b" not in out
     assert r"n\x1b[2J0" in out
+
+
+def test_without_nodes_the_recorded_message_is_the_answer():
+    message = "0/3 nodes are available: 3 Insufficient cpu."
+    refused = {"type": "PodScheduled", "status": "False", "reason": "Unschedulable", "message": message}
+    result = explain([pod("web", status={"conditions": [refused]})], complete=False)
+    assert result.summary == f'default/web is Pending. The input shows no nodes; the scheduler recorded "{message}"'
+    assert (result.findings, "Node" in result.unknowns[0].subjects) == ([], True)

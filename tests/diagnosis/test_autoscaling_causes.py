@@ -115,8 +115,13 @@ def test_a_given_delay_is_the_reason():
 
 def test_a_pasted_pod_and_tags_give_the_tag_to_add():
     cluster = podplan.load(PASTES / "pending-pod.txt", node_groups=PASTES / "group-tags.txt")
-    [finding] = podplan.explain(cluster).findings
-    assert finding.cause == "zero-template-incomplete"
+    result = podplan.explain(cluster)
+    [finding] = result.findings
+    assert (finding.cause, result.summary, result.pods[0].scale_up.message) == (
+        "zero-template-incomplete",
+        finding.summary,
+        None,
+    )
     assert "node-template/resources/vpc.amazonaws.com/PrivateIPv4Address," in finding.fixes[0].command
 
 

@@ -95,13 +95,16 @@ def explain_pods(cluster: Cluster, target: str | None, node: str | None, selecto
         unknowns=_unknowns(cluster, chosen),
         _picture=Picture(state, state, asked_node=node),
     )
-    if not symptoms and not start.facts.autoscaler:
+    sees_nodes = state.inventory.knows(Node)
+    if not (symptoms and sees_nodes) and not start.facts.autoscaler:
         return Explained(result, cluster, [])
     from podplan.diagnosis.standing import diagnose_standing
     from podplan.report.building.findings import reported_findings
 
     findings = diagnose_standing(symptoms, world, decisions)
     result.findings = reported_findings(findings)
+    if findings and not sees_nodes:
+        result.summary = result.findings[0].summary
     return Explained(result, cluster, findings)
 
 

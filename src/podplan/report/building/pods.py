@@ -5,6 +5,7 @@ import re
 from podplan.cluster.live_pod import LivePod
 from podplan.cluster.state import ClusterState
 from podplan.objects.meta import find_condition
+from podplan.objects.node import Node
 from podplan.report.model import NodeVerdict, PodExplanation, Preemption, Rejection
 from podplan.report.wording.decisions import node_summary, placed_summary, unplaced_summary
 from podplan.report.wording.rejections import detail
@@ -38,8 +39,17 @@ class PodReporter:
             explanation.summary = (
                 f"{pod.key} is held by its scheduling gate {gates}. Once that is lifted: {explanation.summary}"
             )
-        if contradiction := _contradiction(pod, assessment.message):
-            explanation.notes.append(contradiction)
+        recorded = _recorded_message(pod)
+        if recorded and not self._state.inventory.knows(Node):
+            explanation.summary = (
+                f'{pod.key} is Pending. The input shows no nodes; the scheduler recorded "{recorded}."'
+            )
+            explanation.message = f"{recorded}."
+        elif recorded and recorded != _first_sentence(assessment.message or ""):
+            explanation.notes.append(
+                f'The scheduler recorded something else: "{recorded}." Either the cluster has changed since, '
+                "or the input, the version or the scheduler's configuration is not the real one."
+            )
         return explanation
 
     def placed(self, pod: LivePod, then: Reconstruction) -> PodExplanation:
@@ -90,14 +100,10 @@ class PodReporter:
         return Rejection(plugin=rejection.plugin, reason=rejection.reason, detail=words)
 
 
-def _contradiction(pod: LivePod, ours: str | None) -> str | None:
+def _recorded_message(pod: LivePod) -> str | None:
     condition = pod.found and find_condition(pod.found.status.conditions, "PodScheduled")
-    if not condition or condition.reason != "Unschedulable" or not condition.message:
-        return None
-    recorded = re.split(r"\.+(?:\s|$)", condition.message)[0]
-    if ours is not None and re.split(r"\.+(?:\s|$)", ours)[0] == recorded:
-        return None
-    return (
-        f'The scheduler recorded something else: "{recorded}." Either the cluster has changed since, '
-        "or the input, the version or the scheduler's configuration is not the real one."
-    )
+    return _first_sentence(condition.message) if condition and condition.reason == "Unschedulable" else None
+
+
+def _first_sentence(message: str) -> str:
+    return re.split(r"\.+(?:\s|$)", message)[0]

@@ -12,7 +12,10 @@ def scale_up_outlook(outlook: Outlook, release: Version) -> ScaleUpOutlook:
     return ScaleUpOutlook(
         summary=outlook_summary(outlook, release),
         groups=[_group(each, release) for each in groups],
-        message=outlook.message,
+        # The real autoscaler knows the size that we do not, so its words would differ from ours.
+        message=None
+        if any(each.verdict.group.size is None and not each.verdict.template for each in groups)
+        else outlook.message,
     )
 
 

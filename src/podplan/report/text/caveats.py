@@ -1,5 +1,7 @@
 """What the answer could not know, and what it took for granted."""
 
+import re
+
 from podplan.objects.kinds import KINDS
 from podplan.report.model import Result
 from podplan.report.text.page import Page
@@ -20,9 +22,9 @@ def write_caveats(result: Result, page: Page) -> None:
     if result.unknowns:
         page.heading("Unknown")
         for unknown in result.unknowns[: page.most(_MOST_UNKNOWNS)]:
-            subjects = [
-                named(each) for each in unknown.subjects if each not in KINDS and named(each) not in unknown.summary
-            ]
+            names = [named(each) for each in unknown.subjects if each not in KINDS]
+            said = any(re.search(rf"[ /]{re.escape(name.rpartition('/')[2])}\b", unknown.summary) for name in names[:3])
+            subjects = [] if said else names
             page.paragraph(unknown.summary + (f" ({listed(subjects)})" if subjects else ""), bullet="? ")
             if unknown.remedy:
                 page.line((unknown.remedy, "cyan"), indent=4)
