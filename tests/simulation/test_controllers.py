@@ -211,3 +211,9 @@ def test_a_quota_that_terminating_pods_use_up_only_delays():
     )
     assert (drained.verdict, grown.verdict) == ("safe", "unsafe")
     assert times(drained, "Created")[0] >= times(drained, "Gone")[0]
+
+
+def test_anti_affinity_is_named_for_a_pod_whose_owner_the_input_lacks():
+    objects = [*nodes(2), *running("Deployment", "web", ["n0", "n1"], pod_spec(affinity=apart("web")))[2:]]
+    result = simulate(objects, drain("n0"), complete=False)
+    assert "anti-affinity-blocks" in [each.cause for each in result.findings]

@@ -82,7 +82,7 @@ def prefer_term(owner: Owner, term: Term) -> list[Remedy]:
 
 def without_term(owner: Owner, path: FieldPath) -> tuple[Edit, ...]:
     """The last term of a list takes the list with it."""
-    return owner.edit(path[:3] if len(owner.value_at(path[:3])) == 1 else path[:4], None)
+    return owner.edit(path[:3] if len(owner.value_at(path[:3]) or ()) == 1 else path[:4], None)
 
 
 def _move_term(owner: Owner, path: FieldPath, to_list: str, entry: dict[str, Any]) -> tuple[Edit, ...]:
