@@ -75,6 +75,11 @@ class Clock:
                 self.after(since + ticks * period - self.now, lane, *task)
 
     @property
+    def polling(self) -> bool:
+        """Whether something waits for a change, such as a refused pod or a volume that is held elsewhere."""
+        return bool(self._sleepers)
+
+    @property
     def still(self) -> bool:
         return not self._times and not any(self._lanes)
 

@@ -92,7 +92,7 @@ class World:
 
     def timing_matters(self) -> bool:
         """Whether anything could still turn on which pod starts or stops first."""
-        busy = self.waiting or self.queue.parked or self.lifecycle.busy
+        busy = self.waiting or self.queue.parked or self.lifecycle.busy or self.clock.polling
         return bool(busy) or any(actor.watches_time for actor in self.actors)
 
     def retire(self, actor: Actor) -> None:
