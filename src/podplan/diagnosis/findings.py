@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import cache
 
 from podplan.cluster.state import ClusterState
-from podplan.diagnosis.causes import DETECTORS
+from podplan.diagnosis.causes import detector_for
 from podplan.diagnosis.causes.placement.latent import RuleIneffective, latent_in_manifests
 from podplan.diagnosis.causes.unexplained import ExpectationNotMet, Unexplained
 from podplan.diagnosis.model import Certainty, Finding, Link
@@ -71,7 +71,7 @@ class Findings:
 
 
 def detect(symptom: Symptom, scene: Scene) -> list[Link]:
-    detector = DETECTORS.get(type(symptom))
+    detector = detector_for(symptom)
     return detector(symptom, scene) if detector else []
 
 

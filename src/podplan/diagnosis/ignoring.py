@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
+from importlib import import_module
 from typing import Annotated, Any, Literal, NamedTuple
 
 import msgspec
@@ -52,6 +53,8 @@ def ignore_list_schema() -> dict[str, Any]:
 
 def cause_ids() -> set[str]:
     """Those that can be ignored. A scenario's own expectation cannot."""
+    # The autoscaler's causes are loaded only on demand.
+    import_module("podplan.diagnosis.causes.autoscaling")
     ids, kinds = set(), [Cause]
     while kinds:
         kind = kinds.pop()

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from podplan.autoscaler.outlook import Forecaster
 from podplan.cluster.live_pod import LivePod
 from podplan.cluster.state import ClusterState
 from podplan.objects.workloads import Workload
@@ -11,6 +11,9 @@ from podplan.scheduler.assessment import Assessment, assess
 from podplan.simulation.controllers.base import WorkloadController
 from podplan.simulation.rehearsal import Rehearsal
 from podplan.simulation.world import World
+
+if TYPE_CHECKING:
+    from podplan.autoscaler.outlook import Forecaster
 
 
 @dataclass
@@ -22,8 +25,7 @@ class Scene:
     # From a pod's id to the state just before it was placed; None where that is not known.
     state_before: Callable[[int], ClusterState | None]
     # Made by the first detector that needs it.
-    forecaster: Forecaster | None = None
-
+    forecaster: "Forecaster | None" = None
     # The work left for trying remedies out, counted in pods forked. It keeps a large cluster's diagnosis short.
     allowance: int = 2_000_000
 

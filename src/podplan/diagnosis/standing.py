@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 
 from podplan.cluster.state import ClusterState
-from podplan.diagnosis.causes.autoscaling.waiting import foreseen
 from podplan.diagnosis.findings import Findings, detect
 from podplan.diagnosis.model import Finding
 from podplan.diagnosis.scene import Scene
@@ -26,6 +25,8 @@ def diagnose_standing(
             is_new = symptom.subject in world.availability.ready
             findings.add(symptom, links, "certain" if is_new else "happening", None)
     if world.start.facts.autoscaler:
+        from podplan.diagnosis.causes.autoscaling.waiting import foreseen
+
         stuck = [scene.pod(each.pod_ids[0]) for each in symptoms[:_MOST_DIAGNOSED] if isinstance(each, PodsPending)]
         placed = list(dict.fromkeys(scene.workload_of(scene.pod(pod_id)) for pod_id in decisions))
         for symptom, links in foreseen(stuck, placed, scene):

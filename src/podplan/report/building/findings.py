@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from podplan.diagnosis import model as diagnosis
 from podplan.report.model import Finding, Fix, Source
 from podplan.report.wording import (
-    autoscaling,  # noqa: F401 (registers its sentences)
     operations,  # noqa: F401 (registers its sentences)
     placement,  # noqa: F401 (registers its sentences)
 )

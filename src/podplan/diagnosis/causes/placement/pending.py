@@ -40,10 +40,12 @@ def pods_pending(symptom: PodsPending, scene: Scene) -> list[Link]:
 
 def why_pending(pod: LivePod, scene: Scene) -> list[Link]:
     """Empty if some node would take the pod."""
+    links = _why_no_node(pod, scene)
+    if not links or not scene.world.start.facts.autoscaler:
+        return links
     from podplan.diagnosis.causes.autoscaling.waiting import with_autoscaler
 
-    links = _why_no_node(pod, scene)
-    return with_autoscaler(pod, links, scene, _why_no_node) if links and scene.world.start.facts.autoscaler else links
+    return with_autoscaler(pod, links, scene, _why_no_node)
 
 
 def _why_no_node(pod: LivePod, scene: Scene) -> list[Link]:
