@@ -6,7 +6,7 @@ import podplan
 from podplan.objects.releases import Release
 from podplan.objects.versions import Version
 from podplan.scheduler.cycle import nodes_sought
-from tests.builders import container, explain, node, nodes, pod, thing
+from tests.builders import REQUIRED, apart, container, explain, node, nodes, pod, thing
 
 CONFIG = {"apiVersion": "kubescheduler.config.k8s.io/v1", "kind": "KubeSchedulerConfiguration"}
 
@@ -52,6 +52,17 @@ def test_a_pod_needs_a_kubelet_that_declares_its_features(version, best):
     new = node("new", status={"declaredFeatures": ["RestartAllContainersOnContainerExits"]})
     restarts_all = container(restartPolicyRules=[{"action": "RestartAllContainers"}])
     assert explain([old, new, pod("web", containers=[restarts_all])], kube_version=version).pods[0].best == best
+
+
+@pytest.mark.parametrize(("version", "best"), [("1.33.4", ["n0"]), ("1.34.3", [])])
+def test_from_1_34_a_negative_namespace_selector_excludes_nothing(version, best):
+    elsewhere = {
+        "matchExpressions": [{"key": "kubernetes.io/metadata.name", "operator": "NotIn", "values": ["default"]}]
+    }
+    affinity = apart("web")
+    affinity["podAntiAffinity"][REQUIRED][0]["namespaceSelector"] = elsewhere
+    objects = [node("n0"), pod("old", "n0", {"app": "web"}), pod("new", affinity=affinity)]
+    assert explain(objects, kube_version=version).pods[0].best == best
 
 
 def test_a_nominated_pod_takes_its_node_unscored():

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from podplan.objects.affinity import Affinity, PodAffinityTerm
 from podplan.objects.releases import Release
-from podplan.objects.selectors import Selector, from_label_selector
+from podplan.objects.selectors import Selector, from_label_selector, matches
 
 
 class Scope(NamedTuple):
@@ -31,6 +31,14 @@ class Term(NamedTuple):
     anti: bool
     # 0 for a required term.
     weight: int
+
+    def sought(self, release: Release) -> PodQuery:
+        """The pods that the term finds while its own pod is being scheduled."""
+        selector = self.query.scopes[0].selector
+        # A fault in the real scheduler: it also tries the namespace selector against no labels at all.
+        if selector and release.own_negative_namespace_selector_matches_all and matches(selector, {}):
+            return PodQuery(self.query.selector, (Scope((), ()),))
+        return self.query
 
 
 def terms_of(affinity: Affinity | None, namespace: str, release: Release) -> tuple[Term, ...]:

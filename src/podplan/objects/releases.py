@@ -61,6 +61,7 @@ class Release(Versioned):
     # Pod affinity
     affinity_range_includes_zero = before("1.21")
     affinity_namespace_selector = since("1.22")
+    own_negative_namespace_selector_matches_all = since("1.34")
     idle_affinity_filter_skipped = since("1.27")
     affinity_match_label_keys = since("1.31")
 

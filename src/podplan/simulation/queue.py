@@ -117,8 +117,8 @@ class SchedulingQueue:
     def _sets_counted_by(self, pod: Template) -> list[PodSet]:
         state = self._world.state
         spread = self._world.start.setup.profile_for(pod).spread_rules(pod, state)
-        wanted = [state.catalog.matching(term.query) for term in pod.terms if not term.anti and not term.weight]
-        return [*wanted, *(rule.members for rule in spread if rule.hard)]
+        companions = (term.sought(state.release) for term in pod.terms if not term.anti and not term.weight)
+        return [*map(state.catalog.matching, companions), *(rule.members for rule in spread if rule.hard)]
 
     def _keep_running(self) -> None:
         if self._active and not self._running and not self.paused:

@@ -68,7 +68,7 @@ class InterPodAffinity(Filter, Scorer):
         return explain
 
     def score(self, pod: Template, state: ClusterState, rows: Ints) -> Ints | int:
-        pulls = [_Pull(term, state.catalog.matching(term.query), True) for term in pod.terms if term.weight]
+        pulls = [_own_pull(term, state) for term in pod.terms if term.weight]
         if pulls or not self._ignore_existing_preferences:
             pulls += [pull for pull in _pulls_of_others(pod, state) if pull.term.weight or not pull.term.anti]
         if not pulls:
@@ -83,6 +83,10 @@ class InterPodAffinity(Filter, Scorer):
         return (MAX_SCORE * ((raw - least) / (most - least))).astype(np.int64) if most > least else 0
 
 
+def _own_pull(term: Term, state: ClusterState) -> _Pull:
+    return _Pull(term, state.catalog.matching(term.sought(state.release)), True)
+
+
 def _pulls_of_others(pod: Template, state: ClusterState) -> list[_Pull]:
     return [_Pull(term, state.catalog.carrying(term), False) for members in pod.sets for term in members.terms]
 
@@ -91,7 +95,7 @@ def _requirements(pod: Template, state: ClusterState) -> list[tuple[_Pull, Mask 
     """Each required term with the nodes that meet it, in the order in which the real filter tries them."""
     required = [term for term in pod.terms if not term.weight]
     requirements = _companions([term for term in required if not term.anti], pod, state) if required else []
-    repelling = [_Pull(term, state.catalog.matching(term.query), True) for term in required if term.anti]
+    repelling = [_own_pull(term, state) for term in required if term.anti]
     repelling += [pull for pull in _pulls_of_others(pod, state) if pull.term.anti and not pull.term.weight]
     if state.supposed and not required and state.release.idle_affinity_filter_skipped:
         # Whether the filter runs at all was decided before any pod was supposed on or off.
@@ -113,7 +117,7 @@ def _companions(terms: list[Term], pod: Template, state: ClusterState) -> list[t
     if not terms:
         return []
     # A placed pod counts only if it matches all the terms.
-    scopes = tuple(scope for term in terms for scope in term.query.scopes)
+    scopes = tuple(scope for term in terms for scope in term.sought(state.release).scopes)
     query = PodQuery(combine(*(term.query.selector for term in terms)), scopes)
     pulls = [_Pull(term, state.catalog.matching(query), True) for term in terms]
     if not any(pull.counts(state).any() for pull in pulls) and state.catalog.selects(query, pod):
