@@ -152,5 +152,10 @@ def test_rapidyaml_is_not_trusted_with_what_it_misreads(text):
     assert RapidYaml().to_json_items(text.encode()) is None
 
 
+def test_managed_fields_do_not_need_the_slow_reader():
+    [raw] = RapidYaml().to_json_items(b"- f:labels:\n    .: {}\n    f:app: {}\n")
+    assert json.loads(bytes(raw)) == {"f:labels": {".": {}, "f:app": {}}}
+
+
 def test_whatever_rapidyaml_is_trusted_with_it_reads_as_the_reference_does():
     assert disagreements(seed=1, count=5000) == []

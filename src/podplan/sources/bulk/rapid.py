@@ -17,7 +17,8 @@ _ODD_SCALAR = (
     rb"(?:%s|[-+.]{0,2}(?i:nan|inf|infinity)" % _OTHER_WORDS
     # Anything like a number, unless JSON would spell it the same way.
     + rb"|(?!(?:0|-?[1-9]\d{0,14})(?:\.\d{0,9}[1-9])?(?![-+\w.]))"
-    + rb"[-+]?_*(?:0_*[xXoObB][\da-fA-F_]*|[\d_]*\.?[\d_]*(?<=[\d_.])(?:[eE][-+_\d]*)?))"
+    # The key "." is in every object's managedFields.
+    + rb"(?!\.: )[-+]?_*(?:0_*[xXoObB][\da-fA-F_]*|[\d_]*\.?[\d_]*(?<=[\d_.])(?:[eE][-+_\d]*)?))"
 )
 _ENDS_SCALAR = rb"(?=[ \t]*(?:[\r\n,\]}]|:\s)|[ \t]+#)"
 # Starts at the character before a token. It errs towards a match, which only costs time.
