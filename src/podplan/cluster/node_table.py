@@ -67,6 +67,11 @@ class NodeTable:
         """Rows as the scheduler walks them: one node from each zone in turn."""
         return self.labels.memo.once("search order", self._round_robin)
 
+    @property
+    def search_order_twice(self) -> Ints:
+        """So that a walk from any start is one slice."""
+        return self.labels.memo.once("search order twice", lambda: np.tile(self.search_order, 2))
+
     @cached_property
     def all_rows(self) -> Ints:
         return np.arange(len(self))

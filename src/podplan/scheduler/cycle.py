@@ -1,15 +1,18 @@
 """One scheduling cycle: filter, sample, score, and pick among the best."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from podplan.cluster.arrays import Ints, Mask, highest
 from podplan.cluster.choices import Chance, Choices
 from podplan.cluster.likeness import node_likeness
 from podplan.cluster.live_pod import LivePod
+from podplan.cluster.node_table import NodeTable
 from podplan.cluster.state import ClusterState
 from podplan.cluster.template import Template
-from podplan.scheduler.local_scores import LocalScores
-from podplan.scheduler.profile import Profile, SchedulerSetup
+from podplan.scheduler.profile import Profile, SchedulerSetup, weighted_sum
+from podplan.scheduler.streak import Streak
 
 _ALWAYS_SOUGHT = 100
 
@@ -28,20 +31,13 @@ class Scheduler:
         self._state = state
         self._choices = choices
         self._search_start: int | None = None
-        self._local_scores = LocalScores(state)
+        self._last_reach = 0
+        self._last_judged: tuple[Template, NodeTable] | None = None
+        self._streak: Streak | None = None
 
     def choose(self, pod: LivePod) -> int | None:
         """The row of the node that gets the pod, or None if no node passes the filters."""
-        state, template = self._state, pod.template
-        profile = self._setup.profile_for(template)
-        mask = profile.feasible_beside_nominated(pod, state) if state.nominated else profile.feasible(template, state)
-        if pod.nominated and state.release.nominated_node_first:
-            row = state.nodes.row_of.get(pod.nominated)
-            if row is not None and mask[row]:
-                return row
-        rows = self._sample(mask, profile)
-        if len(rows) > 1:
-            rows = self.best_rows(template, rows)
+        state, rows = self._state, self._best_rows(pod)
         if len(rows) <= 1:
             return int(rows[0]) if len(rows) else None
 
@@ -52,35 +48,54 @@ class Scheduler:
         index = self._choices.pick(Chance.NODE, len(rows), None, lambda i: node_likeness(int(rows[i]), state), siblings)
         return int(rows[index])
 
-    def best_rows(self, pod: Template, rows: Ints) -> Ints:
-        profile = self._setup.profile_for(pod)
-        totals = self._local_scores.totals(profile, pod, rows)
-        for plugin, weight in profile.scorers:
-            if not plugin.local:
-                scores = plugin.score(pod, self._state, rows)
-                if not isinstance(scores, int):
-                    totals += weight * scores
+    def _best_rows(self, pod: LivePod) -> Ints:
+        state, template = self._state, pod.template
+        profile = self._setup.profile_for(template)
+        if streak := self._streak_for(template, profile):
+            rows = self._sample(streak.passes, profile)
+        else:
+            mask = (
+                profile.feasible_beside_nominated(pod, state) if state.nominated else profile.feasible(template, state)
+            )
+            nominated = state.nodes.row_of.get(pod.nominated)
+            if nominated is not None and mask[nominated] and state.release.nominated_node_first:
+                return np.array([nominated])
+            rows = self._sample(mask.take, profile)
+        if len(rows) <= 1:
+            return rows
+        totals = streak.totals(rows) if streak else weighted_sum(profile.scorers, template, state, rows)
         best: Ints = rows[totals == highest(totals)]
         return best
 
-    def _sample(self, mask: Mask, profile: Profile) -> Ints:
-        count = len(mask)
-        sought = nodes_sought(count, profile.percentage_of_nodes)
-        fitting = count if sought == count else int(np.count_nonzero(mask))
-        if sought == count or fitting <= sought:
-            return mask.nonzero()[0]
-        # Sixteen workers race through the real search, so no list of outcomes is complete from here on.
-        self._choices.enumerable = False
-        if self._search_start is None:
-            self._search_start = self._choices.pick(Chance.ORDER, count)
+    def _streak_for(self, pod: Template, profile: Profile) -> Streak | None:
+        """From the second like pod in a row. Where every node is judged each time, there is nothing to save."""
+        state = self._state
+        if self._last_judged != (pod, state.nodes) or state.nominated:
+            self._last_judged, self._streak = (pod, state.nodes), None
+        elif self._streak is None and len(state.nodes) > _ALWAYS_SOUGHT and not profile.pod_rejection(pod, state):
+            self._streak = None if pod.claims else Streak(profile, pod, state)
+        return self._streak
+
+    def _sample(self, passes: Callable[[Ints], Mask], profile: Profile) -> Ints:
         nodes = self._state.nodes
-        twice_round = nodes.labels.memo.once("search order twice", lambda: np.tile(nodes.search_order, 2))
-        start, reach = self._search_start % count, sought * count // fitting + sought // 4
+        count = len(nodes)
+        sought = nodes_sought(count, profile.percentage_of_nodes)
+        if self._search_start is None or sought == count:
+            rows = passes(nodes.all_rows).nonzero()[0]
+            if len(rows) <= sought:
+                return rows
+            # Sixteen workers race through the real search, so no list of outcomes is complete from here on.
+            self._choices.enumerable = False
+            self._search_start = self._choices.pick(Chance.ORDER, count)
+        start, reach = self._search_start % count, max(sought, self._last_reach) + sought // 4
         while True:
-            ahead = twice_round[start : start + min(reach, count)]
-            found = mask.take(ahead).nonzero()[0]
+            ahead = nodes.search_order_twice[start : start + min(reach, count)]
+            found = passes(ahead).nonzero()[0]
             if len(found) > sought:
                 # The node that proves the list full is not counted as examined.
-                self._search_start = start + int(found[sought])
+                self._last_reach = int(found[sought])
+                self._search_start = start + self._last_reach
                 return ahead.take(found[:sought])
+            if reach >= count:
+                return np.sort(ahead.take(found))
             reach *= 3

@@ -15,11 +15,13 @@ Explainer = Callable[[int], list[Rejection]]
 
 class Plugin:
     name: str
+    # Whether its answers depend on the nodes alone, never on the pods that they hold.
+    static = False
+    # Whether its answer for a node depends on that node and its pods alone, whichever others are judged with it.
+    local = False
 
 
 class Filter(Plugin, ABC):
-    # Whether the answer depends on nodes alone, never on the pods that they hold.
-    static = False
     # Whether it has a `pre_filter`.
     judges_whole_pods = False
 
@@ -40,9 +42,6 @@ class Filter(Plugin, ABC):
 
 
 class Scorer(Plugin, ABC):
-    # Whether a node's score is the same whichever other nodes are scored, and whatever pods they hold.
-    local = False
-
     @abstractmethod
     def score(self, pod: Template, state: ClusterState, rows: Ints) -> Ints | int:
         """Normalised scores of the feasible nodes in `rows`, or one number if all get the same."""

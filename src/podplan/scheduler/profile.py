@@ -99,6 +99,18 @@ class SchedulerSetup:
         return (pod.spec.scheduler_name or DEFAULT_SCHEDULER) in self.profiles
 
 
+def weighted_sum(
+    scorers: list[tuple[Scorer, int]], pod: Template, state: ClusterState, rows: Ints, onto: Ints | None = None
+) -> Ints:
+    """The totals of the rows, up to a constant."""
+    totals = np.zeros(len(rows), np.int64) if onto is None else onto
+    for plugin, weight in scorers:
+        scores = plugin.score(pod, state, rows)
+        if not isinstance(scores, int):
+            totals += scores if weight == 1 else weight * scores
+    return totals
+
+
 def nominated_rivals(pod: LivePod, state: ClusterState) -> dict[str, list[LivePod]]:
     """By node, the nominated pods that this one must leave room for."""
     rivals: dict[str, list[LivePod]] = {}

@@ -28,6 +28,7 @@ class Gap(NamedTuple):
 class Availability:
     def __init__(self, world: World) -> None:
         self._world = world
+        self._first_new_id = len(world.start.state.pods)
         # Every workload that the run has touched is in `ready`, in order.
         self.ready: dict[str, int] = {}
         self.lowest: dict[str, int] = {}
@@ -46,6 +47,8 @@ class Availability:
 
     def pod_changed(self, pod: LivePod, old: LivePod | None, new: LivePod | None) -> None:
         world = self._world
+        if old is not None and not pod.ready and not old.ready and pod.id >= self._first_new_id:
+            return  # Its creation has touched the workload already.
         workload = world.roster.workload_of(pod)
         self.touch(workload)
         change = _serves(new) - _serves(old)

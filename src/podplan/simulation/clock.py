@@ -4,6 +4,7 @@ import heapq
 import math
 from collections.abc import Callable, Hashable, Iterator
 from enum import IntEnum
+from itertools import compress
 from typing import Any
 
 from podplan.cluster.choices import Chance, Choices
@@ -21,6 +22,7 @@ class Lane(IntEnum):
     CONTROLLER = 3
 
 
+_LANES = tuple(Lane)
 # How likely each lane is to move next, relative to the others that have work.
 _SPEED = (24.0, 6.0, 3.0, 1.0)
 # Controllers mostly work in the order in which they were woken.
@@ -74,6 +76,9 @@ class Clock:
                 ticks = max(1, math.ceil(round((self.now - since) / period, 5)))
                 self.after(since + ticks * period - self.now, lane, *task)
 
+    def has_work(self, lane: Lane) -> bool:
+        return bool(self._lanes[lane])
+
     @property
     def polling(self) -> bool:
         """Whether something waits for a change, such as a refused pod or a volume that is held elsewhere."""
@@ -85,7 +90,7 @@ class Clock:
 
     def advance(self, until: float, order_matters: Callable[[], bool]) -> bool:
         """Do one task. False if there is none before `until`."""
-        busy = [lane for lane in (0, 1, 2, 3) if self._lanes[lane]]
+        busy = list(compress(_LANES, self._lanes))
         if not busy:
             if not self._times or self._times[0] > until:
                 return False
@@ -99,7 +104,7 @@ class Clock:
             chosen = busy[self._choices.pick(Chance.ORDER, len(busy), [_SPEED[lane] for lane in busy])]
         tasks = self._lanes[chosen]
         index = len(tasks) - 1
-        if index and (chosen != Lane.KUBELET or order_matters()):
+        if index and (chosen is not Lane.KUBELET or order_matters()):
             in_order = chosen == Lane.CONTROLLER and len(tasks) <= len(_MOSTLY_IN_ORDER)
             weights = _MOSTLY_IN_ORDER[: len(tasks)] if in_order else None
             index = self._choices.pick(Chance.ORDER, len(tasks), weights, lambda i: self._likeness(tasks[i]))

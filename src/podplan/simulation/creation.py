@@ -35,11 +35,17 @@ class CreationGate:
     def __init__(self, world: World) -> None:
         self._world = world
         self._used: dict[str, Counter[str]] = {}
+        # The templates that no quota or webhook has a say on.
+        self._unguarded: set[Template] = set()
 
     def refusal(self, pod: Template) -> CreationRefusal | None:
-        state = self._world.state
+        if pod in self._unguarded:
+            return None
         self._world.kinds_read.add(ResourceQuota)
-        for configuration, webhook in webhooks_for(pod, "pods", state):
+        webhooks = webhooks_for(pod, "pods", self._world.state)
+        if not webhooks and not self.quotas_for(pod):
+            self._unguarded.add(pod)
+        for configuration, webhook in webhooks:
             service = webhook.client_config.service
             if (
                 webhook.failure_policy == "Fail"
@@ -77,6 +83,7 @@ class CreationGate:
 
     def forget(self) -> None:
         self._used.clear()
+        self._unguarded.clear()
 
     def quotas_for(self, pod: Template) -> list[ResourceQuota]:
         state = self._world.state

@@ -49,7 +49,11 @@ class Kubelet:
                 world.clock.after(world.timing.pod_startup, Lane.KUBELET, self._turn_ready, pod.id)
 
     def start(self, pod: LivePod) -> None:
-        self._world.clock.after(self._world.timing.pod_startup * _EARLY, Lane.KUBELET, self._start_early, pod.id)
+        world, typical = self._world, self._world.timing.pod_startup
+        if world.clock.has_work(Lane.CONTROLLER) or world.timing_matters():
+            world.clock.after(typical * _EARLY, Lane.KUBELET, self._start_early, pod.id)
+        else:
+            world.clock.after(typical, Lane.KUBELET, self._turn_ready, pod.id)
 
     def stop(self, pod: LivePod, grace: float | None) -> None:
         world = self._world

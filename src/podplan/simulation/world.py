@@ -1,6 +1,7 @@
 """One run's cluster. Every change goes through here, so that each component hears of it."""
 
 from collections.abc import Collection, Hashable, Sequence
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
@@ -28,6 +29,8 @@ from podplan.simulation.symptoms import Symptom
 
 if TYPE_CHECKING:
     from podplan.simulation.scaling.loop import Scaling
+
+_watches_time = attrgetter("watches_time")
 
 
 class Event(Struct, gc=False):
@@ -93,7 +96,7 @@ class World:
     def timing_matters(self) -> bool:
         """Whether anything could still turn on which pod starts or stops first."""
         busy = self.waiting or self.queue.parked or self.lifecycle.busy or self.clock.polling
-        return bool(busy) or any(actor.watches_time for actor in self.actors)
+        return bool(busy) or any(map(_watches_time, self.actors))
 
     def retire(self, actor: Actor) -> None:
         self.actors = [each for each in self.actors if each is not actor]

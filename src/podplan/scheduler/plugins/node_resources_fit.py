@@ -13,6 +13,7 @@ CORE_RESOURCES = ("cpu", "memory", "ephemeral-storage")
 
 class NodeResourcesFit(Filter):
     name = "NodeResourcesFit"
+    local = True
 
     def __init__(self, ignored: tuple[str, ...] = (), ignored_groups: tuple[str, ...] = ()) -> None:
         self._ignored = ignored

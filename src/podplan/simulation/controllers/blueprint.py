@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from podplan.cluster.arrays import Memo
 from podplan.cluster.live_pod import LivePod
 from podplan.cluster.state import ClusterState
+from podplan.cluster.surroundings import Surroundings
 from podplan.cluster.template import Owner, Template
 from podplan.objects import labels
 from podplan.objects.admission import admit
@@ -32,6 +33,7 @@ class Blueprint:
     sibling: LivePod | None = None
     sibling_written: PodTemplateSpec | None = None
     _made: Memo = field(default_factory=lambda: Memo(4), repr=False)
+    _latest: tuple[Surroundings, Template] | None = field(default=None, init=False, repr=False)
 
     def revised(self, written: PodTemplateSpec, owner: Owner) -> "Blueprint":
         return Blueprint(self.namespace, written, owner, self.sibling, self.sibling_written)
@@ -56,10 +58,16 @@ class Blueprint:
 
     def template(self, state: ClusterState, pod_name: str = "") -> Template:
         """Raises Refused."""
+        if self._latest and self._latest[0] is state.surroundings:
+            return self._latest[1]
         if any(volume.ephemeral for volume in self.written.spec.volumes):
             return self.customised(state, pod_name, {}, self.spec)
         admission = (state.surroundings.epoch(LimitRange), state.surroundings.epoch(PriorityClass))
-        return self._made.once(admission, lambda: self.customised(state, "", {}, self.spec))
+        self._latest = (
+            state.surroundings,
+            self._made.once(admission, lambda: self.customised(state, "", {}, self.spec)),
+        )
+        return self._latest[1]
 
     def customised(self, state: ClusterState, pod_name: str, more_labels: Labels, spec: PodSpec) -> Template:
         """For controllers whose pods differ from each other. Raises Refused."""
