@@ -50,9 +50,11 @@ class RapidYaml:
             return None
         try:
             with _stderr_silenced():
-                emitted = self._ryml.emit_json(self._ryml.parse_in_arena(text))
+                tree = self._ryml.parse_in_arena(text)
+                # emit_json never frees its output, which adds up to a gigabyte on a large dump.
+                emitted = self._ryml.emit_json_in_place(tree, bytearray(self._ryml.compute_json_length(tree)))
             return _ITEMS.decode(emitted)
-        except (self._ryml.ExceptionBasic, DecodeError, UnicodeError, RecursionError, TypeError):
+        except (self._ryml.ExceptionBasic, DecodeError, UnicodeError, RecursionError, TypeError, IndexError):
             return None
 
     def _is_safe(self, text: bytes) -> bool:
