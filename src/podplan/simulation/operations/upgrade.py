@@ -8,6 +8,7 @@ from msgspec import Meta
 from msgspec.structs import replace
 
 from podplan.objects import labels
+from podplan.objects.caveats import Unknown
 from podplan.objects.errors import InputError
 from podplan.objects.meta import Condition
 from podplan.objects.node import Node, NodeSpec
@@ -35,6 +36,9 @@ class Upgrade(NodeOperation, kw_only=True):
         if not surge and not unavailable:
             raise InputError("upgrade: max-surge and max-unavailable cannot both be 0")
         world.kinds_read.add(DaemonSet)
+        if static := [name for name in nodes if any(pod.is_mirror for pod in world.state.pods_on(name))]:
+            summary = "Static pods are not recreated on the new nodes, which may have less room than was simulated."
+            world.unknowns[Unknown(summary, tuple(world.state.nodes[name].ref for name in static))] = None
         world.actors.append(_Upgrading(self, nodes, world, surge, unavailable))
 
 
