@@ -71,6 +71,31 @@ def test_apply_rolls_out_only_a_changed_template(change, rolls):
     assert len(times(result, "Created")) == (2 if rolls else 0)
 
 
+def claims(size):
+    spec = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": size}}}
+    return {"volumeClaimTemplates": [{"metadata": {"name": "data"}, "spec": spec}]}
+
+
+@pytest.mark.parametrize(
+    ("kind", "before", "after", "field"),
+    [
+        ("Job", {}, {"pods": {"containers": [container(image="other")]}}, "pod template"),
+        ("StatefulSet", {}, {"podManagementPolicy": "Parallel"}, "podManagementPolicy"),
+        ("StatefulSet", claims("1Gi"), claims("2Gi"), "volumeClaimTemplates"),
+    ],
+)
+def test_a_change_that_the_api_server_may_refuse_is_unknown(kind, before, after, field):
+    def refusals(spec):
+        result = simulate(
+            [*nodes(2), *running(kind, "web", ["n0"], **before)], manifests=[workload(kind, "web", **spec)]
+        )
+        return [each.summary for each in result.unknowns if "may refuse" in each.summary]
+
+    [summary] = refusals(after)
+    assert field in summary
+    assert refusals(before) == []
+
+
 def test_a_selector_cannot_change():
     manifest = workload("Deployment", "web")
     manifest["spec"]["selector"]["matchLabels"] = manifest["spec"]["template"]["metadata"]["labels"] = {"app": "www"}

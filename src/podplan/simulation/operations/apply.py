@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from podplan.cluster.building import PodReader
 from podplan.objects.admission import with_default_class
-from podplan.objects.caveats import Assumption
+from podplan.objects.caveats import Assumption, Unknown
 from podplan.objects.errors import field_error
 from podplan.objects.inventory import Inventory
 from podplan.objects.meta import KubeObject
@@ -12,9 +12,9 @@ from podplan.objects.node import Node
 from podplan.objects.pod import Pod
 from podplan.objects.releases import Release
 from podplan.objects.selectors import from_label_selector
-from podplan.objects.storage import PersistentVolumeClaim
+from podplan.objects.storage import ClaimSpec, PersistentVolumeClaim
 from podplan.objects.validation import validate
-from podplan.objects.workloads import Workload
+from podplan.objects.workloads import Job, StatefulSet, Workload
 from podplan.simulation.controllers.base import WorkloadController, note_new_template
 from podplan.simulation.controllers.discovery import controller_for
 from podplan.simulation.controllers.revisions import template_differs
@@ -72,9 +72,27 @@ def apply_workload(workload: Workload, world: World) -> WorkloadController:
     if workload.spec.replicas is None:
         workload = replace(workload, spec=replace(workload.spec, replicas=live.spec.replicas))
     changed = _template_changed(workload, live, world)
+    if field := _immutable_change(workload, live, template_changed=changed):
+        summary = f"The API server may refuse the change to {field}; it was rehearsed as if accepted."
+        world.unknowns[Unknown(summary, (workload.ref,), "Try it with kubectl apply --dry-run=server.")] = None
     world.record("Applied", workload.ref, change="new pod template" if changed else "same pod template")
     controller.update(world, replace(workload, status=live.status), new_template=changed)
     return controller
+
+
+def _immutable_change(new: Workload, live: Workload, *, template_changed: bool) -> str | None:
+    if isinstance(new, Job) and template_changed:
+        return "a Job's pod template"
+    if isinstance(new, StatefulSet):
+        if new.spec.pod_management_policy != live.spec.pod_management_policy:
+            return "a StatefulSet's podManagementPolicy"
+        if _claims(new) != _claims(live):
+            return "a StatefulSet's volumeClaimTemplates"
+    return None
+
+
+def _claims(workload: Workload) -> list[tuple[str, ClaimSpec]]:
+    return [(claim.metadata.name, claim.spec) for claim in workload.spec.volume_claim_templates]
 
 
 def _merged(written: Node, live: Node) -> Node:
