@@ -13,7 +13,7 @@ from podplan.objects.node_groups import parse_late
 from podplan.objects.releases import nearest_release
 from podplan.objects.times import parse_time
 from podplan.objects.versions import Version
-from podplan.simulation.start import Facts, Timing, begin
+from podplan.simulation.engine.start import Facts, Timing, begin
 from podplan.sources.files import read_cluster
 from podplan.sources.groups.files import read_node_groups
 

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from podplan.autoscaler.outlook import Forecaster
-from podplan.simulation.chance import Sampler
+from podplan.simulation.engine.chance import Sampler
 from podplan.simulation.rehearsal import Rehearsal
 from tests.autoscaler.recorded import cases, start_of
 

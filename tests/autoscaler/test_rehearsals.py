@@ -12,14 +12,14 @@ from podplan.objects.inventory import Inventory
 from podplan.objects.kinds import KINDS
 from podplan.objects.node_groups import parse_late
 from podplan.objects.storage import CSINode
-from podplan.simulation.chance import Sampler
+from podplan.simulation.engine.chance import Sampler
+from podplan.simulation.engine.start import Facts, begin
 from podplan.simulation.operations.drain import Drain
 from podplan.simulation.operations.nodes import Fail
 from podplan.simulation.operations.scaling import RestartAutoscaler, SettleLate, StockOut
 from podplan.simulation.operations.upgrade import Upgrade
 from podplan.simulation.operations.workloads import Scale
 from podplan.simulation.rehearsal import Rehearsal, Step, settled
-from podplan.simulation.start import Facts, begin
 from tests.autoscaler.recorded import cases, start_of
 from tests.autoscaler.rig import NOW, RELEASE, budget, group, make, node, pod, workload
 

@@ -11,8 +11,8 @@ from podplan.cluster.state import ClusterState
 from podplan.objects.node import Taint
 from podplan.scheduler.assessment import assess
 from podplan.scheduler.cycle import Scheduler, nodes_sought
-from podplan.simulation.chance import Sampler
-from podplan.simulation.controllers.node_lifecycle import with_taints
+from podplan.simulation.engine.chance import Sampler
+from podplan.simulation.kubernetes.node_lifecycle import with_taints
 from tests.builders import load
 from tests.random_clusters import random_nodes, random_pending_pods
 

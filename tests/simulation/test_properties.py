@@ -7,8 +7,8 @@ import pytest
 import podplan
 from podplan.objects.policies import PodDisruptionBudget
 from podplan.objects.quantity import amounts
-from podplan.simulation.chance import Sampler
-from podplan.simulation.explorer import Effort, explore
+from podplan.simulation.engine.chance import Sampler
+from podplan.simulation.exploring.explorer import Effort, explore
 from podplan.simulation.rehearsal import Rehearsal
 from podplan.simulation.scenario import read_scenario
 from podplan.sources.documents import Document
@@ -108,7 +108,7 @@ def test_an_exhaustive_search_contains_every_sampled_outcome(group_by):
 
 
 def test_any_number_of_processes_gives_the_same_bytes(monkeypatch):
-    monkeypatch.setattr("podplan.simulation.explorer._WORTH_SHARING", 0)
+    monkeypatch.setattr("podplan.simulation.exploring.explorer._WORTH_SHARING", 0)
     objects, _ = random_operation(random.Random(3), 6, 4, 5)
     step = {"upgrade": {"zone": "z0"}}
     results = [podplan.simulate(load(objects), [step], runs=12, search=0, jobs=jobs, fixes="none") for jobs in (1, 3)]

@@ -22,7 +22,7 @@ from podplan.objects.errors import InputError
 from podplan.objects.selectors import parse_selector
 from podplan.report.building.check import check_findings, check_result
 from podplan.report.model import Check
-from podplan.simulation.explorer import Effort, Progress, explore
+from podplan.simulation.exploring.explorer import Effort, Progress, explore
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from podplan.objects.caveats import Assumption, Unknown, merged_unknowns
 from podplan.scheduler.blind_spots import Kinds, missing_kinds
+from podplan.simulation.engine.start import Start
 from podplan.simulation.operations.apply import Apply
-from podplan.simulation.start import Start
 
 
 @dataclass(repr=False)

@@ -10,7 +10,7 @@ from podplan.objects.pod import Pod
 from podplan.objects.releases import NEWEST, Release, nearest_release
 from podplan.objects.times import format_duration, parse_time
 from podplan.objects.versions import Version
-from podplan.simulation.start import Timing
+from podplan.simulation.engine.start import Timing
 
 
 def choose_release(asked: str | None, inventory: Inventory) -> tuple[Release, list[Assumption], list[Unknown]]:

@@ -26,10 +26,10 @@ from podplan.report.wording.health import health_remark
 from podplan.scheduler.assessment import Assessment, assess
 from podplan.scheduler.blind_spots import Kinds, kinds_read, unmodelled
 from podplan.scheduler.reconstruction import reconstruct
-from podplan.simulation.judging import Judge
+from podplan.simulation.exploring.parallel import Workers
+from podplan.simulation.judging.judge import Judge
 from podplan.simulation.operations.apply import Apply
 from podplan.simulation.operations.base import not_found
-from podplan.simulation.parallel import Workers
 from podplan.simulation.symptoms import PodsPending, Symptom
 from podplan.simulation.world import World
 
@@ -47,7 +47,7 @@ class Explained:
     ) -> None:
         if not self.findings:
             return
-        from podplan.simulation.explorer import Effort
+        from podplan.simulation.exploring.explorer import Effort
         from podplan.simulation.rehearsal import Rehearsal, Step
 
         # With a step, even an empty one, not every workload is judged.

@@ -11,7 +11,7 @@ from podplan.report.wording.phrases import named
 
 if TYPE_CHECKING:
     from podplan.diagnosis.model import Finding
-    from podplan.simulation.explorer import Effort, Progress
+    from podplan.simulation.exploring.explorer import Effort, Progress
     from podplan.simulation.rehearsal import Rehearsal
 
 Fixes = Literal["none", "suggest", "verify"]

@@ -15,8 +15,8 @@ from podplan.objects.node_groups import parse_late
 from podplan.objects.origin import Origin
 from podplan.objects.policies import ConfigMap
 from podplan.objects.times import parse_duration, parse_time
+from podplan.simulation.engine.start import Facts, Timing, begin
 from podplan.simulation.operations.apply import applying
-from podplan.simulation.start import Facts, Timing, begin
 from podplan.sources.documents import read_documents
 from podplan.sources.files import collection_paused, read_cluster, read_manifests
 

@@ -22,7 +22,7 @@ from podplan.objects.times import parse_duration
 from podplan.report.building.ignored import reported_ignored
 from podplan.report.building.simulation import simulation_result
 from podplan.report.model import Simulation
-from podplan.simulation.explorer import Effort, Exploration, Progress, explore
+from podplan.simulation.exploring.explorer import Effort, Exploration, Progress, explore
 from podplan.simulation.rehearsal import Rehearsal, Step
 from podplan.simulation.scenario import Scenario, read_scenario
 from podplan.sources.documents import Document, read_documents

@@ -15,7 +15,7 @@ from podplan.objects.recorded_options import RecordedOptions
 from podplan.objects.times import format_time
 from podplan.objects.workloads import Workload
 from podplan.simulation.controllers.revisions import template_differs
-from podplan.simulation.start import Facts, Timing
+from podplan.simulation.engine.start import Facts, Timing
 from podplan.sources.files import collection_paused
 from podplan.sources.snapshot import allow_list
 from podplan.sources.snapshot.format import API_VERSION, KIND, Header, Snapshot

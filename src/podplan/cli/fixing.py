@@ -16,7 +16,7 @@ from podplan.report.text.page import printable
 
 if TYPE_CHECKING:
     from podplan.diagnosis.model import Finding
-    from podplan.simulation.explorer import Progress
+    from podplan.simulation.exploring.explorer import Progress
 
 
 def show_with_fixes(

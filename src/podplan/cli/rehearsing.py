@@ -9,7 +9,7 @@ from podplan.api.simulating import ScenarioSource, rehearse
 from podplan.cli.fixing import show_with_fixes
 from podplan.cli.progress import ProgressBar
 from podplan.cli.shell import Options, exit_code, load_cluster, process_count, say_notes
-from podplan.simulation.explorer import Effort
+from podplan.simulation.exploring.explorer import Effort
 
 NO_MANIFESTS = "give the manifests with -f or -k"
 

@@ -10,7 +10,7 @@ from podplan.diagnosis.causes.unexplained import ExpectationNotMet, Unexplained
 from podplan.diagnosis.model import Certainty, Finding, Link
 from podplan.diagnosis.scene import Scene
 from podplan.scheduler.reconstruction import reconstruct
-from podplan.simulation.explorer import Exploration, Sighting
+from podplan.simulation.exploring.explorer import Exploration, Sighting
 from podplan.simulation.operations.apply import Apply
 from podplan.simulation.symptoms import SEVERITY_RANK, ExpectationFailed, PiledUp, PreferenceBroken, Skewed, Symptom
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from podplan.cluster.state import ClusterState
 from podplan.report.model import Placement, Result
-from podplan.simulation.roster import Roster
+from podplan.simulation.controllers.owners import Roster
 
 
 @dataclass

@@ -4,8 +4,8 @@ import math
 from collections.abc import Sequence
 
 from podplan.cluster.choices import Choices
+from podplan.simulation.engine.start import Start
 from podplan.simulation.operations.base import Operation
-from podplan.simulation.start import Start
 from podplan.simulation.world import World
 
 

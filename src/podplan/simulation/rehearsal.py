@@ -8,15 +8,15 @@ from typing import NamedTuple
 
 from podplan.cluster.choices import Choices
 from podplan.objects.caveats import Unknown
-from podplan.simulation.actor import Actor
-from podplan.simulation.chance import choices_for
-from podplan.simulation.clock import Lane
+from podplan.simulation.addons.descheduler import attach_descheduler
 from podplan.simulation.controllers.base import WorkloadController
-from podplan.simulation.descheduler import attach_descheduler
-from podplan.simulation.expectations import Expectation
+from podplan.simulation.engine.actor import Actor
+from podplan.simulation.engine.chance import choices_for
+from podplan.simulation.engine.clock import Lane
+from podplan.simulation.engine.start import Start
+from podplan.simulation.judging.expectations import Expectation
+from podplan.simulation.judging.outcome import Outcome, outcome_of
 from podplan.simulation.operations.base import Operation
-from podplan.simulation.outcome import Outcome, outcome_of
-from podplan.simulation.start import Start
 from podplan.simulation.world import World
 
 # A run that has not come to rest after this many seconds, or this many tasks for each pod and node, never will.
@@ -52,7 +52,7 @@ class Rehearsal:
         world = World(self.start, choices)
         world.watched = watched
         if autoscaler := self.start.facts.autoscaler:
-            from podplan.simulation.scaling.loop import Scaling
+            from podplan.simulation.addons.cluster_autoscaler.loop import Scaling
 
             shrinks = (not self.steps or self.until is not None) if self.scale_down is None else self.scale_down
             world.scaling = Scaling(world, autoscaler, scale_down=shrinks, open_ended=self.until is None)

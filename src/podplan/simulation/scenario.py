@@ -11,7 +11,7 @@ from podplan.objects.inventory import Inventory
 from podplan.objects.origin import FieldPath, dotted, place
 from podplan.objects.releases import Release
 from podplan.objects.times import parse_duration
-from podplan.simulation.expectations import Apart, Expectation, MaxPending, MinReady
+from podplan.simulation.judging.expectations import Apart, Expectation, MaxPending, MinReady
 from podplan.simulation.operations.apply import applying
 from podplan.simulation.operations.base import WorkloadOperation
 from podplan.simulation.operations.drain import Drain

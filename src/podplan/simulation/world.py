@@ -16,19 +16,19 @@ from podplan.cluster.volumes import prepare_claims
 from podplan.objects.caveats import Assumption, Unknown
 from podplan.objects.meta import KubeObject, Labels
 from podplan.objects.node import Node
-from podplan.simulation.actor import Actor
-from podplan.simulation.availability import Availability
-from podplan.simulation.clock import Clock, Lane, Task
-from podplan.simulation.controllers.node_lifecycle import NodeLifecycle
-from podplan.simulation.creation import CreationGate
-from podplan.simulation.disruption import Budgets
-from podplan.simulation.kubelet import Kubelet
-from podplan.simulation.queue import SchedulingQueue
-from podplan.simulation.start import Start
+from podplan.simulation.engine.actor import Actor
+from podplan.simulation.engine.availability import Availability
+from podplan.simulation.engine.clock import Clock, Lane, Task
+from podplan.simulation.engine.start import Start
+from podplan.simulation.kubernetes.admission import CreationGate
+from podplan.simulation.kubernetes.eviction import Budgets
+from podplan.simulation.kubernetes.kubelet import Kubelet
+from podplan.simulation.kubernetes.node_lifecycle import NodeLifecycle
+from podplan.simulation.kubernetes.scheduling_queue import SchedulingQueue
 from podplan.simulation.symptoms import Symptom
 
 if TYPE_CHECKING:
-    from podplan.simulation.scaling.loop import Scaling
+    from podplan.simulation.addons.cluster_autoscaler.loop import Scaling
 
 _watches_time = attrgetter("watches_time")
 

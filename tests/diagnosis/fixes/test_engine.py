@@ -14,7 +14,7 @@ from podplan.diagnosis.model import Remedy
 from podplan.objects.edits import Edit
 from podplan.objects.node import Node
 from podplan.simulation import symptoms
-from podplan.simulation.explorer import Effort
+from podplan.simulation.exploring.explorer import Effort
 from podplan.simulation.rehearsal import settled
 from tests.builders import HOSTNAME, apart, budget, drain, load, node, nodes, pod_spec, running, spread, workload
 

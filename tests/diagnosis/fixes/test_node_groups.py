@@ -10,7 +10,7 @@ from podplan.cli.demos import DEMOS
 from podplan.diagnosis.fixes.engine import attach_fixes
 from podplan.diagnosis.model import Remedy
 from podplan.objects.node_groups import Late
-from podplan.simulation.explorer import Effort
+from podplan.simulation.exploring.explorer import Effort
 
 
 def rehearsed_demo(name, manifest, duration=None, **options):

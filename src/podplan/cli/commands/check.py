@@ -41,7 +41,7 @@ def command(**options: Any) -> int:
     from podplan.cli.fixing import show_with_fixes
     from podplan.cli.progress import ProgressBar
     from podplan.cli.shell import exit_code, load_cluster, process_count, say_notes, show
-    from podplan.simulation.explorer import Effort
+    from podplan.simulation.exploring.explorer import Effort
 
     cluster = load_cluster(options)
     say_notes(cluster)

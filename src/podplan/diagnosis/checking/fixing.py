@@ -16,7 +16,7 @@ from podplan.diagnosis.fixes.runner import OutOfWork, Runner
 from podplan.diagnosis.fixes.trial import Problem, Trials
 from podplan.diagnosis.fixes.trouble import trouble_of
 from podplan.diagnosis.model import Finding
-from podplan.simulation.explorer import Progress
+from podplan.simulation.exploring.explorer import Progress
 from podplan.simulation.rehearsal import Rehearsal
 from podplan.simulation.symptoms import Severity, Symptom
 

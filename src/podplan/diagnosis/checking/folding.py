@@ -8,7 +8,7 @@ from msgspec import msgpack
 from podplan.cluster.likeness import named_nodes, node_body
 from podplan.cluster.live_pod import LivePod
 from podplan.objects import labels
-from podplan.simulation.start import Start
+from podplan.simulation.engine.start import Start
 
 
 def like_nodes(start: Start) -> list[list[str]]:

@@ -10,9 +10,9 @@ from podplan.diagnosis.checking.running import Tried
 from podplan.diagnosis.findings import Findings, detect, scene_of
 from podplan.diagnosis.model import Certainty, Finding, Link
 from podplan.diagnosis.scene import Scene
-from podplan.simulation.explorer import Exploration, Progress
+from podplan.simulation.engine.start import Start
+from podplan.simulation.exploring.explorer import Exploration, Progress
 from podplan.simulation.rehearsal import Rehearsal
-from podplan.simulation.start import Start
 from podplan.simulation.symptoms import SEVERITY_RANK, RolloutStuck
 
 # One symptom can have another cause in another trial. Up to this size, each is looked at.

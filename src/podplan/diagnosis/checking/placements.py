@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Hashable
 
 from podplan.diagnosis.checking.running import Base
-from podplan.simulation.explorer import Exploration
-from podplan.simulation.outcome import Outcome
+from podplan.simulation.engine.start import Start
+from podplan.simulation.exploring.explorer import Exploration
+from podplan.simulation.judging.outcome import Outcome
 from podplan.simulation.rehearsal import settled
-from podplan.simulation.start import Start
 
 _MOST_BASES = 8
 # All bases together hold at most about this many pods, but there may always be two.

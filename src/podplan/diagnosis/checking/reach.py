@@ -8,10 +8,10 @@ from podplan.diagnosis.checking.trials import OF_A_WORKLOAD, Trial
 from podplan.objects.meta import KubeObject
 from podplan.objects.workloads import Workload
 from podplan.simulation.controllers.base import WorkloadController
-from podplan.simulation.creation import WEBHOOK_KINDS
+from podplan.simulation.engine.start import Start
+from podplan.simulation.judging.placement_quality import usable_nodes
+from podplan.simulation.kubernetes.admission import WEBHOOK_KINDS
 from podplan.simulation.operations.apply import Apply
-from podplan.simulation.placement_quality import usable_nodes
-from podplan.simulation.start import Start
 
 
 class Reach:

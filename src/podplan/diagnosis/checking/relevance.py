@@ -7,8 +7,8 @@ from typing import NamedTuple
 from podplan.diagnosis.checking.running import Tried
 from podplan.diagnosis.checking.trials import LOSSES
 from podplan.simulation import symptoms as s
-from podplan.simulation.explorer import Sighting
-from podplan.simulation.start import Start
+from podplan.simulation.engine.start import Start
+from podplan.simulation.exploring.explorer import Sighting
 
 
 class Showing(NamedTuple):

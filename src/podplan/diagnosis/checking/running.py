@@ -8,11 +8,11 @@ from podplan.diagnosis.checking.trials import OF_A_WORKLOAD, Trial
 from podplan.objects.caveats import Assumption, Unknown
 from podplan.objects.workloads import DaemonSet, Workload
 from podplan.scheduler.blind_spots import Kinds
-from podplan.simulation.explorer import Effort, Exploration, Progress, Sighting, explore
+from podplan.simulation.engine.start import Start
+from podplan.simulation.exploring.explorer import Effort, Exploration, Progress, Sighting, explore
+from podplan.simulation.exploring.parallel import fan_out
 from podplan.simulation.operations.apply import Apply
-from podplan.simulation.parallel import fan_out
 from podplan.simulation.rehearsal import Rehearsal
-from podplan.simulation.start import Start
 from podplan.simulation.symptoms import Symptom
 
 _MOST_RUNS, _MOST_STATES, _MOST_FOR_APPLY = 20, 40, 60

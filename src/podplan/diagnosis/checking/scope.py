@@ -9,7 +9,7 @@ from podplan.objects.caveats import Unknown
 from podplan.objects.meta import split_ref
 from podplan.objects.selectors import Selector, matches
 from podplan.simulation.controllers.base import WorkloadController
-from podplan.simulation.start import Start
+from podplan.simulation.engine.start import Start
 
 
 @dataclass

@@ -11,10 +11,10 @@ from podplan.diagnosis.checking.relevance import Showing, showings
 from podplan.diagnosis.checking.running import Base, Case, Seen, Tried, effort_for, effort_for_apply, run_cases
 from podplan.diagnosis.checking.trials import OF_A_WORKLOAD, Trial, trials_for
 from podplan.objects.errors import InputError
-from podplan.simulation.explorer import Effort, Exploration, Progress, explore
+from podplan.simulation.engine.start import Start
+from podplan.simulation.exploring.explorer import Effort, Exploration, Progress, explore
 from podplan.simulation.operations.apply import Apply
 from podplan.simulation.rehearsal import Rehearsal, settled
-from podplan.simulation.start import Start
 
 
 @dataclass

@@ -11,12 +11,12 @@ from podplan.objects.node import Node
 from podplan.objects.workloads import DaemonSet, Deployment, HorizontalPodAutoscaler, StatefulSet, Workload
 from podplan.scheduler.blind_spots import Kinds
 from podplan.simulation.controllers.base import WorkloadController
+from podplan.simulation.engine.start import Start
 from podplan.simulation.operations.base import Operation
 from podplan.simulation.operations.drain import AS_PROVIDERS_DO
 from podplan.simulation.operations.nodes import Fail
 from podplan.simulation.operations.workloads import Restart, Scale
 from podplan.simulation.rehearsal import Rehearsal, Step
-from podplan.simulation.start import Start
 
 TrialKind = Literal["now", "apply", "drain", "forced-drain", "rollout", "scale-in", "node-loss", "zone-loss"]
 LOSSES = ("node-loss", "zone-loss")

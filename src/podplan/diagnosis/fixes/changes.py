@@ -22,12 +22,12 @@ from podplan.objects.storage import PersistentVolumeClaim
 from podplan.objects.validation import validate
 from podplan.objects.workloads import Workload
 from podplan.simulation.controllers.base import WorkloadController
+from podplan.simulation.engine.start import Start
 from podplan.simulation.operations.apply import Apply
 from podplan.simulation.operations.base import Operation
 from podplan.simulation.operations.drain import Drain
 from podplan.simulation.operations.upgrade import Upgrade
 from podplan.simulation.rehearsal import Rehearsal, Step, settled
-from podplan.simulation.start import Start
 
 # Controllers must act on a new one of these before the cluster is at rest.
 _SET_THINGS_GOING = (Node, Pod, Workload, PersistentVolumeClaim)

@@ -8,10 +8,10 @@ from msgspec.structs import replace
 
 from podplan.diagnosis.fixes.model import Stage
 from podplan.diagnosis.fixes.runner import Runner
+from podplan.simulation.engine.start import Start
 from podplan.simulation.operations.drain import Drain
 from podplan.simulation.operations.nodes import Fail
 from podplan.simulation.rehearsal import Rehearsal, Step
-from podplan.simulation.start import Start
 
 _MOST_AIMS = 4
 

@@ -11,8 +11,8 @@ from podplan.diagnosis.fixes.runner import Runner
 from podplan.diagnosis.fixes.search import search_fixes
 from podplan.diagnosis.fixes.trial import Problem
 from podplan.diagnosis.model import Finding, Remedy
-from podplan.simulation.explorer import Progress
-from podplan.simulation.parallel import Workers, fan_out
+from podplan.simulation.exploring.explorer import Progress
+from podplan.simulation.exploring.parallel import Workers, fan_out
 from podplan.simulation.rehearsal import Rehearsal
 from podplan.simulation.symptoms import Symptom
 

@@ -7,12 +7,12 @@ from podplan.cluster.choices import Choices
 from podplan.objects.errors import InputError
 from podplan.objects.node import Node
 from podplan.objects.pod import Pod
-from podplan.simulation.chance import Adversary, Sampler, choices_for
+from podplan.simulation.engine.chance import Adversary, Sampler, choices_for
+from podplan.simulation.engine.start import Facts, Start, begin
+from podplan.simulation.exploring.search import Search
+from podplan.simulation.judging.outcome import Outcome, work_of
 from podplan.simulation.operations.base import Operation
-from podplan.simulation.outcome import Outcome, work_of
 from podplan.simulation.rehearsal import Rehearsal, Step, settled
-from podplan.simulation.search import Search
-from podplan.simulation.start import Facts, Start, begin
 
 # A trial that has begun may overrun the allowance by this much work before it is given up.
 _GRACE = 60_000

@@ -12,13 +12,13 @@ from podplan.diagnosis.fixes.runner import Runner
 from podplan.diagnosis.fixes.trouble import Baseline, Watch, workload_of
 from podplan.objects.workloads import DaemonSet, Deployment, StatefulSet
 from podplan.simulation.controllers.base import WorkloadController
+from podplan.simulation.engine.start import Start
 from podplan.simulation.operations.apply import Apply
 from podplan.simulation.operations.base import Operation
 from podplan.simulation.operations.drain import AS_PROVIDERS_DO
 from podplan.simulation.operations.nodes import AddNodes, Cordon, Fail
 from podplan.simulation.operations.workloads import Restart, Scale
 from podplan.simulation.rehearsal import Rehearsal, Step
-from podplan.simulation.start import Start
 from podplan.simulation.symptoms import Symptom
 
 SHARE, MOST_RUNS = 0.01, 6

@@ -21,7 +21,7 @@ from podplan.diagnosis.fixes.trouble import (
 )
 from podplan.diagnosis.model import Remedy
 from podplan.objects.errors import InputError
-from podplan.simulation.outcome import Outcome
+from podplan.simulation.judging.outcome import Outcome
 from podplan.simulation.rehearsal import Rehearsal, Step
 from podplan.simulation.symptoms import SEVERITY_RANK, LostForGood, Outage, Symptom
 

@@ -5,9 +5,9 @@ from collections.abc import Hashable, Iterable
 from msgspec.structs import replace
 
 from podplan.simulation import symptoms as s
-from podplan.simulation.actor import Actor
-from podplan.simulation.expectations import Expectation
-from podplan.simulation.outcome import Outcome
+from podplan.simulation.engine.actor import Actor
+from podplan.simulation.judging.expectations import Expectation
+from podplan.simulation.judging.outcome import Outcome
 from podplan.simulation.world import World
 
 BadlyPlaced = s.PiledUp | s.Skewed | s.PreferenceBroken

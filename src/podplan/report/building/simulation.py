@@ -12,8 +12,8 @@ from podplan.report.wording.headline import headline
 from podplan.report.wording.phrases import sentence
 from podplan.report.wording.steps import event_detail
 from podplan.report.wording.symptoms import describe_symptom
-from podplan.simulation.explorer import Exploration, Group
-from podplan.simulation.start import Census
+from podplan.simulation.engine.start import Census
+from podplan.simulation.exploring.explorer import Exploration, Group
 
 
 def simulation_result(

@@ -11,7 +11,7 @@ from podplan.report.wording.phrases import agreeing, counted, listed, sentence
 from podplan.report.wording.scaling import nodes_added, waiting
 from podplan.report.wording.steps import describe_operation
 from podplan.report.wording.symptoms import describe_symptom
-from podplan.simulation.explorer import Exploration, Sighting
+from podplan.simulation.exploring.explorer import Exploration, Sighting
 from podplan.simulation.operations.apply import Apply
 from podplan.simulation.operations.nodes import Fail
 

@@ -15,9 +15,9 @@ from podplan.objects.meta import split_ref
 from podplan.objects.node import Node
 from podplan.objects.policies import LimitRange, MutatingWebhookConfiguration
 from podplan.objects.workloads import Workload
-from podplan.simulation.clock import Lane
 from podplan.simulation.controllers.blueprint import Blueprint
-from podplan.simulation.creation import webhooks_for
+from podplan.simulation.engine.clock import Lane
+from podplan.simulation.kubernetes.admission import webhooks_for
 from podplan.simulation.symptoms import CreationRefusal
 
 if TYPE_CHECKING:

@@ -16,7 +16,7 @@ from podplan.objects.storage import ClaimSpec, PersistentVolumeClaim
 from podplan.objects.validation import validate
 from podplan.objects.workloads import Job, StatefulSet, Workload
 from podplan.simulation.controllers.base import WorkloadController, note_new_template
-from podplan.simulation.controllers.discovery import controller_for
+from podplan.simulation.controllers.registry import controller_for
 from podplan.simulation.controllers.revisions import template_differs
 from podplan.simulation.operations.base import Operation
 from podplan.simulation.symptoms import PodsUncreated

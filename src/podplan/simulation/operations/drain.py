@@ -8,9 +8,9 @@ from podplan.cluster.live_pod import LivePod
 from podplan.objects.selectors import matches, parse_selector
 from podplan.objects.times import parse_duration, parse_time
 from podplan.objects.workloads import DaemonSet
-from podplan.simulation.actor import Actor
-from podplan.simulation.clock import Lane
-from podplan.simulation.disruption import Answer
+from podplan.simulation.engine.actor import Actor
+from podplan.simulation.engine.clock import Lane
+from podplan.simulation.kubernetes.eviction import Answer
 from podplan.simulation.operations.base import NodeOperation
 from podplan.simulation.operations.nodes import set_cordon
 from podplan.simulation.symptoms import DrainBlocked, DrainRefused, EvictionFailed, Symptom

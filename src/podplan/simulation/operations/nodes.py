@@ -9,7 +9,7 @@ from podplan.objects.node import Node, Taint
 from podplan.objects.node_groups import EFFECTS, check_label, parse_taint
 from podplan.objects.workloads import DaemonSet
 from podplan.scheduler.plugins.node_unschedulable import CORDON
-from podplan.simulation.controllers.node_lifecycle import with_taints
+from podplan.simulation.kubernetes.node_lifecycle import with_taints
 from podplan.simulation.operations.base import NodeOperation, Operation
 from podplan.simulation.world import World
 

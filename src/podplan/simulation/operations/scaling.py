@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 from podplan.objects.errors import InputError
 from podplan.objects.node_groups import parse_late
 from podplan.objects.times import parse_duration
-from podplan.simulation.clock import Lane
+from podplan.simulation.engine.clock import Lane
 from podplan.simulation.operations.base import Operation, not_found
 from podplan.simulation.world import World
 
 if TYPE_CHECKING:
-    from podplan.simulation.scaling.loop import Scaling
+    from podplan.simulation.addons.cluster_autoscaler.loop import Scaling
 
 
 def _scaling(world: World, verb: str, group: str = "") -> Scaling:

@@ -14,8 +14,8 @@ from podplan.objects.meta import Condition
 from podplan.objects.node import Node, NodeSpec
 from podplan.objects.storage import CSINode
 from podplan.objects.workloads import DaemonSet, scaled
-from podplan.simulation.actor import Actor
-from podplan.simulation.clock import Lane
+from podplan.simulation.engine.actor import Actor
+from podplan.simulation.engine.clock import Lane
 from podplan.simulation.operations.base import NodeOperation
 from podplan.simulation.operations.drain import AS_PROVIDERS_DO, Draining
 from podplan.simulation.operations.nodes import set_cordon

@@ -9,7 +9,7 @@ from podplan.diagnosis.causes.autoscaling.kept_nodes import why_kept
 from podplan.diagnosis.causes.autoscaling.zones import why_absent, why_uneven
 from podplan.diagnosis.model import Link
 from podplan.diagnosis.scene import Scene
-from podplan.simulation.scaling import concerns
+from podplan.simulation.addons.cluster_autoscaler import concerns
 from podplan.simulation.symptoms import AddedInVain, Symptom
 
 DETECTORS: dict[type[Symptom], Callable[[Any, Scene], list[Link]]] = {

@@ -12,7 +12,7 @@ from podplan.diagnosis.model import Cause, Link, Remedy
 from podplan.diagnosis.scene import Scene
 from podplan.objects.node_groups import GPU, Late, NodeGroup
 from podplan.objects.real_node import CSI_ZONE_LABELS
-from podplan.simulation.scaling.concerns import MayGrowTwice
+from podplan.simulation.addons.cluster_autoscaler.concerns import MayGrowTwice
 
 # The EBS driver takes this taint off a node once it has registered there.
 EBS_TAINT = "ebs.csi.aws.com/agent-not-ready"

@@ -14,7 +14,7 @@ from podplan.objects.meta import ObjectMeta
 from podplan.objects.pod import Pod
 from podplan.objects.policies import BudgetSpec, PodDisruptionBudget
 from podplan.objects.workloads import Workload
-from podplan.simulation.scaling.concerns import NodesKept
+from podplan.simulation.addons.cluster_autoscaler.concerns import NodesKept
 
 _FLAGS = {
     Reason.LOCAL_STORAGE: "--skip-nodes-with-local-storage=false",

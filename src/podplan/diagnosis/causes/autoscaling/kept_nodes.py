@@ -12,7 +12,7 @@ from podplan.diagnosis.scene import Scene
 from podplan.objects.affinity import REQUIRED
 from podplan.objects.node_groups import GPU
 from podplan.scheduler import evidence as e
-from podplan.simulation.scaling.concerns import NodesKept, resident_requests
+from podplan.simulation.addons.cluster_autoscaler.concerns import NodesKept, resident_requests
 
 _MOST_SHOWN = 3
 

@@ -16,7 +16,7 @@ from podplan.diagnosis.causes.autoscaling.templates import template_incomplete, 
 from podplan.diagnosis.causes.autoscaling.zones import spans_zones, zones_wanted
 from podplan.diagnosis.model import Link, Remedy
 from podplan.diagnosis.scene import Scene
-from podplan.simulation.scaling.concerns import MayGrowTwice, zones_absent
+from podplan.simulation.addons.cluster_autoscaler.concerns import MayGrowTwice, zones_absent
 from podplan.simulation.symptoms import AddedInVain, Symptom
 
 WhyNoNode = Callable[[LivePod, Scene], list[Link]]

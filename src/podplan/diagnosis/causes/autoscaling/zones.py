@@ -17,8 +17,8 @@ from podplan.objects import labels
 from podplan.objects.node_groups import Members, NodeGroup, Told
 from podplan.objects.real_node import CSI_ZONE_LABELS
 from podplan.scheduler import evidence as e
+from podplan.simulation.addons.cluster_autoscaler.concerns import GroupsUneven, ZonesAbsent
 from podplan.simulation.operations.workloads import Restart
-from podplan.simulation.scaling.concerns import GroupsUneven, ZonesAbsent
 
 _ZONE_KEYS = (labels.ZONE, labels.BETA_ZONE, *CSI_ZONE_LABELS.values())
 

@@ -20,7 +20,7 @@ from podplan.objects.meta import IntOrPercent
 from podplan.objects.policies import PodDisruptionBudget
 from podplan.objects.selectors import from_labels, matches
 from podplan.objects.workloads import scaled
-from podplan.simulation.disruption import Standing, standing
+from podplan.simulation.kubernetes.eviction import Standing, standing
 from podplan.simulation.operations.workloads import Delete
 from podplan.simulation.symptoms import EvictionFailed
 

@@ -13,7 +13,7 @@ from podplan.diagnosis.model import Cause, Link, Remedy
 from podplan.diagnosis.scene import Scene
 from podplan.objects.edits import Edit
 from podplan.objects.policies import PodDisruptionBudget
-from podplan.simulation.disruption import Standing, standing
+from podplan.simulation.kubernetes.eviction import Standing, standing
 from podplan.simulation.operations.drain import Drain
 from podplan.simulation.operations.upgrade import Upgrade
 from podplan.simulation.symptoms import DrainBlocked, DrainRefused

@@ -14,7 +14,7 @@ from podplan.objects import labels
 from podplan.objects.edits import Edit, set_field
 from podplan.objects.meta import split_ref
 from podplan.scheduler.evidence import Rejection
-from podplan.simulation.descheduler.policy import Policy
+from podplan.simulation.addons.descheduler.policy import Policy
 from podplan.simulation.symptoms import EvictionLoop, ScalingLoop
 
 
@@ -108,7 +108,7 @@ def why_scaling_in_circles(symptom: ScalingLoop, scene: Scene) -> list[Link]:
 
 
 def _policy_with(strategy: str, scene: Scene) -> Policy | None:
-    from podplan.simulation.descheduler.loop import policies_of
+    from podplan.simulation.addons.descheduler.loop import policies_of
 
     return next((each for each in policies_of(scene.world) if strategy in (s.name for s in each.strategies)), None)
 

@@ -13,7 +13,7 @@ from podplan.objects.edits import Edit
 from podplan.objects.policies import PodDisruptionBudget
 from podplan.objects.workloads import Deployment, Workload
 from podplan.simulation.controllers.job import JobController
-from podplan.simulation.disruption import standing
+from podplan.simulation.kubernetes.eviction import standing
 from podplan.simulation.operations.drain import Drain
 from podplan.simulation.operations.nodes import Fail
 from podplan.simulation.operations.upgrade import Upgrade

@@ -12,7 +12,7 @@ from podplan.objects.policies import ResourceQuota
 from podplan.objects.quantity import MIB, format_amount
 from podplan.objects.requests import container_limits, container_requests
 from podplan.objects.workloads import Workload
-from podplan.simulation import quotas
+from podplan.simulation.kubernetes import quotas
 from podplan.simulation.symptoms import CreationRefusal
 
 # What a container is given that states nothing, and the steps in which a request is lowered.

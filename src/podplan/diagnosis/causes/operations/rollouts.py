@@ -4,6 +4,7 @@ from typing import ClassVar
 
 from msgspec.structs import replace
 
+from podplan.cluster.attachments import attached_elsewhere
 from podplan.cluster.live_pod import LivePod
 from podplan.cluster.state import ClusterState
 from podplan.diagnosis.causes.operations.owners import POD_SPEC, editable, live_pods, place_in
@@ -17,7 +18,6 @@ from podplan.objects.meta import IntOrPercent
 from podplan.objects.selectors import from_label_selector, matches
 from podplan.objects.workloads import DaemonSet, Deployment, Workload
 from podplan.scheduler.evidence import Rejection, Repelled, TooSkewed
-from podplan.simulation.attachments import attached_elsewhere
 from podplan.simulation.controllers.daemon_set import DaemonSetController
 from podplan.simulation.controllers.deployment import DeploymentController, surge_and_unavailable
 from podplan.simulation.symptoms import PodsPending

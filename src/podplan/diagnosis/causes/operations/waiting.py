@@ -2,6 +2,7 @@
 
 from typing import ClassVar
 
+from podplan.cluster.attachments import attached_elsewhere
 from podplan.cluster.live_pod import LivePod
 from podplan.diagnosis.causes import placement
 from podplan.diagnosis.causes.operations.owners import POD_SPEC, editable, place_in_pod_spec
@@ -14,7 +15,6 @@ from podplan.diagnosis.scene import Scene
 from podplan.objects import labels
 from podplan.objects.affinity import REQUIRED
 from podplan.objects.edits import Edit
-from podplan.simulation.attachments import attached_elsewhere
 from podplan.simulation.symptoms import PodsPending, PodsUncreated, PodsUnstarted, RolloutStuck
 
 # The pods of a StatefulSet or DaemonSet all differ, and a few of them tell the story.

@@ -12,7 +12,7 @@ from podplan.diagnosis.scene import Scene
 from podplan.objects import labels
 from podplan.objects.edits import Edit
 from podplan.objects.policies import PodDisruptionBudget, Service, WebhookConfiguration
-from podplan.simulation.creation import webhooks_for
+from podplan.simulation.kubernetes.admission import webhooks_for
 from podplan.simulation.symptoms import CreationRefusal, EvictionIntercepted
 
 _NAMESPACE_NAME = "kubernetes.io/metadata.name"

@@ -7,8 +7,8 @@ from podplan.diagnosis.causes.placement.soft_rules import RestartWorkload
 from podplan.diagnosis.model import Cause, Link, Remedy
 from podplan.diagnosis.scene import Scene
 from podplan.objects.times import parse_time
+from podplan.simulation.judging.placement_quality import usable_nodes
 from podplan.simulation.operations.workloads import Restart
-from podplan.simulation.placement_quality import usable_nodes
 
 
 class NodesJoinedLater(Cause, frozen=True):

@@ -16,8 +16,8 @@ from podplan.objects.node import Node
 from podplan.objects.times import parse_time
 from podplan.scheduler.assessment import Assessment
 from podplan.scheduler.evidence import Rejection, Shortfall, distance
+from podplan.simulation.judging.placement_quality import usable_nodes
 from podplan.simulation.operations.workloads import Restart
-from podplan.simulation.placement_quality import usable_nodes
 
 _MOST_DECISIONS = 8
 # Large enough that the resource scores feel each pod. Users are told to put in what the pod really uses.

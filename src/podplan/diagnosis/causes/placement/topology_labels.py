@@ -14,7 +14,7 @@ from podplan.objects.edits import Edit
 from podplan.objects.node import Node
 from podplan.objects.origin import FieldPath
 from podplan.scheduler.evidence import MissingTopologyKey
-from podplan.simulation.placement_quality import usable_nodes
+from podplan.simulation.judging.placement_quality import usable_nodes
 
 RuleKind = Literal["hard", "soft", "default", "anti-affinity", "affinity"]
 _OTHER_NAME = {labels.ZONE: labels.BETA_ZONE, labels.REGION: labels.BETA_REGION}

@@ -2,7 +2,7 @@
 
 from podplan.report.wording.phrases import counted, listed, named
 from podplan.report.wording.symptoms import describe_symptom
-from podplan.simulation.scaling import concerns
+from podplan.simulation.addons.cluster_autoscaler import concerns
 
 
 @describe_symptom.register

@@ -6,7 +6,7 @@ from podplan.diagnosis.causes.operations import quotas as q
 from podplan.diagnosis.causes.operations import webhooks as w
 from podplan.report.wording.causes import describe_cause, describe_remedy, remedy_command, remedy_costs
 from podplan.report.wording.phrases import counted, listed, named, quantity
-from podplan.simulation.quotas import resource_of
+from podplan.simulation.kubernetes.quotas import resource_of
 
 
 def _amount(key: str, value: int) -> str:

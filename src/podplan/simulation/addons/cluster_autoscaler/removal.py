@@ -12,9 +12,9 @@ from podplan.autoscaler.setup import AutoscalerSetup
 from podplan.autoscaler.taints import TO_BE_DELETED
 from podplan.autoscaler.templates.daemons import counts_as_daemon
 from podplan.cluster.live_pod import LivePod
-from podplan.simulation.clock import Lane
-from podplan.simulation.controllers.node_lifecycle import with_taints
-from podplan.simulation.disruption import Answer
+from podplan.simulation.engine.clock import Lane
+from podplan.simulation.kubernetes.eviction import Answer
+from podplan.simulation.kubernetes.node_lifecycle import with_taints
 from podplan.simulation.operations.nodes import set_cordon
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Hashable
 
 from podplan.cluster.live_pod import LivePod
-from podplan.simulation.descheduler.evictor import Evictor
+from podplan.simulation.addons.descheduler.evictor import Evictor
 
 
 def remove_duplicates(evictor: Evictor) -> None:

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from podplan.cluster.arrays import Mask
 from podplan.cluster.live_pod import LivePod
-from podplan.simulation.descheduler.evictor import Evictor
+from podplan.simulation.addons.descheduler.evictor import Evictor
 
 # By resource and node.
 Table = NDArray[np.float64]

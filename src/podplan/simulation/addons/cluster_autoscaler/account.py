@@ -17,11 +17,11 @@ from podplan.autoscaler.templates.template import add_with_pods
 from podplan.cluster.live_pod import LivePod
 from podplan.cluster.template import Template
 from podplan.objects.node_groups import Late
-from podplan.simulation.scaling.concerns import MayGrowTwice
+from podplan.simulation.addons.cluster_autoscaler.concerns import MayGrowTwice
 from podplan.simulation.symptoms import AddedInVain, Symptom
 
 if TYPE_CHECKING:
-    from podplan.simulation.scaling.cloud import Cloud
+    from podplan.simulation.addons.cluster_autoscaler.cloud import Cloud
     from podplan.simulation.world import World
 
 

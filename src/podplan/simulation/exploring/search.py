@@ -10,12 +10,12 @@ from podplan.objects.node import Node
 from podplan.objects.pod import Pod, PodSpec
 from podplan.objects.storage import CSINode, PersistentVolume
 from podplan.objects.workloads import Workload
-from podplan.simulation.chance import Adversary, Script
 from podplan.simulation.controllers.base import WorkloadController
+from podplan.simulation.engine.chance import Adversary, Script
+from podplan.simulation.judging.outcome import GroupBy, Outcome, work_of
 from podplan.simulation.operations.apply import Apply
 from podplan.simulation.operations.drain import Drain
 from podplan.simulation.operations.workloads import Restart, Scale
-from podplan.simulation.outcome import GroupBy, Outcome, work_of
 from podplan.simulation.rehearsal import Rehearsal
 from podplan.simulation.world import World
 

@@ -16,7 +16,7 @@ from podplan.objects.policies import PodDisruptionBudget
 from podplan.objects.workloads import scaled
 
 if TYPE_CHECKING:
-    from podplan.simulation.roster import Roster
+    from podplan.simulation.controllers.owners import Roster
     from podplan.simulation.world import World
 
 # The odds that an eviction collides, or not, with one that spent from the same budget a moment ago.

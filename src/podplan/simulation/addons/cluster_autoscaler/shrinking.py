@@ -11,13 +11,13 @@ from podplan.autoscaler.scale_down.evidence import Reason, Stay
 from podplan.autoscaler.taints import DELETION_CANDIDATE
 from podplan.objects.caveats import Unknown
 from podplan.objects.policies import PodDisruptionBudget
-from podplan.simulation.controllers.node_lifecycle import with_taints
-from podplan.simulation.scaling.concerns import nodes_kept
-from podplan.simulation.scaling.removal import Removing
+from podplan.simulation.addons.cluster_autoscaler.concerns import nodes_kept
+from podplan.simulation.addons.cluster_autoscaler.removal import Removing
+from podplan.simulation.kubernetes.node_lifecycle import with_taints
 from podplan.simulation.symptoms import ScalingLoop, Symptom
 
 if TYPE_CHECKING:
-    from podplan.simulation.scaling.loop import Scaling
+    from podplan.simulation.addons.cluster_autoscaler.loop import Scaling
     from podplan.simulation.world import World
 
 # So many rounds of shrinking and growing again, or failed drains of one node, show that it would go on for ever.

@@ -1,5 +1,6 @@
 """Sets up a controller for each workload and pod owner in the state, as it was found."""
 
+from podplan.cluster.attachments import attached_elsewhere
 from podplan.cluster.building import owner_of
 from podplan.cluster.live_pod import LivePod
 from podplan.cluster.state import ClusterState
@@ -16,17 +17,16 @@ from podplan.objects.workloads import (
     Workload,
     WorkloadSpec,
 )
-from podplan.simulation.attachments import attached_elsewhere
 from podplan.simulation.controllers.base import Controller, WorkloadController
 from podplan.simulation.controllers.blueprint import Blueprint
 from podplan.simulation.controllers.daemon_set import DaemonSetController
 from podplan.simulation.controllers.deployment import DeploymentController
 from podplan.simulation.controllers.job import JobController
+from podplan.simulation.controllers.owners import Roster
 from podplan.simulation.controllers.replica_set import ReplicaSetController
 from podplan.simulation.controllers.revisions import differs_from_set
 from podplan.simulation.controllers.stand_in import StandIn
 from podplan.simulation.controllers.stateful_set import StatefulSetController
-from podplan.simulation.roster import Roster
 
 
 def discover_controllers(state: ClusterState, now: float) -> Roster:

@@ -14,7 +14,7 @@ from podplan.objects import labels
 from podplan.objects.affinity import Toleration
 from podplan.objects.meta import Condition
 from podplan.objects.node import Node, Taint
-from podplan.simulation.clock import Lane
+from podplan.simulation.engine.clock import Lane
 
 if TYPE_CHECKING:
     from podplan.simulation.world import World

@@ -12,7 +12,7 @@ from podplan.objects.policies import PodDisruptionBudget, ResourceQuota, Service
 from podplan.objects.storage import PersistentVolumeClaim
 from podplan.objects.workloads import ReplicaSet, StatefulSet
 from podplan.scheduler.blind_spots import STORAGE_KINDS, Kinds, kinds_read, unmodelled
-from podplan.simulation.stale import stale_unknowns
+from podplan.simulation.judging.stale import stale_unknowns
 from podplan.simulation.symptoms import DrainBlocked, Outage, PiledUp, PodsPending, RolloutStuck, Symptom
 from podplan.simulation.world import World
 

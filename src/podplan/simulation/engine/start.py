@@ -17,8 +17,8 @@ from podplan.objects.origin import Origin
 from podplan.objects.releases import Release
 from podplan.scheduler.config import scheduler_setup
 from podplan.scheduler.profile import SchedulerSetup
-from podplan.simulation.controllers.discovery import discover_controllers
-from podplan.simulation.roster import Roster
+from podplan.simulation.controllers.owners import Roster
+from podplan.simulation.controllers.registry import discover_controllers
 
 if TYPE_CHECKING:
     from podplan.autoscaler.setup import AutoscalerSetup

@@ -8,7 +8,7 @@ from msgspec import Meta, Struct
 
 from podplan.cluster.live_pod import LivePod
 from podplan.objects import labels
-from podplan.simulation.actor import Actor
+from podplan.simulation.engine.actor import Actor
 from podplan.simulation.operations.base import find_ref
 from podplan.simulation.symptoms import ExpectationFailed, Symptom
 from podplan.simulation.world import World

@@ -15,6 +15,6 @@ def attach_descheduler(world: World, operations: Sequence[Operation]) -> None:
     ]
     maps = (*world.state.inventory.all(ConfigMap), *applied)
     if any("DeschedulerPolicy" in text for each in maps for text in each.data.values()):
-        from podplan.simulation.descheduler.loop import Descheduler
+        from podplan.simulation.addons.descheduler.loop import Descheduler
 
         world.actors.append(Descheduler(world))

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from podplan.cluster.attachments import FORCE_DETACH_AFTER, attached_elsewhere
 from podplan.cluster.choices import Chance
 from podplan.cluster.live_pod import LivePod
 from podplan.objects.times import parse_time
-from podplan.simulation.attachments import FORCE_DETACH_AFTER, attached_elsewhere
-from podplan.simulation.clock import Lane
+from podplan.simulation.engine.clock import Lane
 
 if TYPE_CHECKING:
     from podplan.simulation.world import World

@@ -7,7 +7,7 @@ import numpy as np
 from podplan.cluster.live_pod import LivePod
 from podplan.cluster.template import Template
 from podplan.scheduler.plugins.spread_rules import SpreadRule, spread_rules
-from podplan.simulation.descheduler.evictor import Evictor
+from podplan.simulation.addons.descheduler.evictor import Evictor
 
 
 def remove_skew(evictor: Evictor) -> None:

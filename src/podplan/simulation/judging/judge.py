@@ -4,16 +4,16 @@ from collections.abc import Hashable
 
 from msgspec.structs import replace
 
+from podplan.cluster.attachments import attached_elsewhere
 from podplan.cluster.live_pod import LivePod
 from podplan.cluster.state import ClusterState
 from podplan.cluster.volumes import volume_terms
 from podplan.scheduler.plugins.claims import bound_volumes
 from podplan.scheduler.plugins.node_affinity import pinned_names
-from podplan.simulation.attachments import attached_elsewhere
 from podplan.simulation.controllers.job import JobController
+from podplan.simulation.controllers.owners import Roster
 from podplan.simulation.controllers.stateful_set import StatefulSetController
-from podplan.simulation.placement_quality import Flaw, flaws
-from podplan.simulation.roster import Roster
+from podplan.simulation.judging.placement_quality import Flaw, flaws
 from podplan.simulation.symptoms import (
     CreationRefusal,
     LostForGood,

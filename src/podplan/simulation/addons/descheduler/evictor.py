@@ -11,8 +11,8 @@ from podplan.objects.admission import BUILT_IN_PRIORITIES
 from podplan.objects.policies import PriorityClass
 from podplan.objects.selectors import from_label_selector, matches, parse_selector
 from podplan.objects.times import parse_duration
-from podplan.simulation.descheduler.policy import Limits, Strategy
-from podplan.simulation.disruption import Answer
+from podplan.simulation.addons.descheduler.policy import Limits, Strategy
+from podplan.simulation.kubernetes.eviction import Answer
 from podplan.simulation.world import World
 
 _PREFIX = "descheduler.alpha.kubernetes.io/"

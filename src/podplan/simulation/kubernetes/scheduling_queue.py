@@ -18,7 +18,7 @@ from podplan.objects.policies import PodDisruptionBudget
 from podplan.scheduler.cycle import Scheduler
 from podplan.scheduler.plugins.delayed_claims import bind_delayed_claims
 from podplan.scheduler.preemption import Preemption, preempt
-from podplan.simulation.clock import Lane
+from podplan.simulation.engine.clock import Lane
 
 if TYPE_CHECKING:
     from podplan.simulation.world import World

@@ -7,11 +7,11 @@ from typing import Literal
 from podplan.objects.caveats import Assumption, Unknown
 from podplan.objects.times import format_duration
 from podplan.scheduler.blind_spots import Kinds
-from podplan.simulation.doubts import Doubts
-from podplan.simulation.judging import Judge
+from podplan.simulation.addons.cluster_autoscaler.scaled import Scaled
+from podplan.simulation.engine.start import Census
+from podplan.simulation.judging.judge import Judge
+from podplan.simulation.judging.unknowns import Doubts
 from podplan.simulation.operations.drain import Draining
-from podplan.simulation.scaling.scaled import Scaled
-from podplan.simulation.start import Census
 from podplan.simulation.symptoms import DrainBlocked, Symptom
 from podplan.simulation.world import World
 

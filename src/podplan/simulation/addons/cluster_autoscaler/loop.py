@@ -19,13 +19,13 @@ from podplan.cluster.choices import Choices
 from podplan.cluster.live_pod import LivePod
 from podplan.objects.node import Node
 from podplan.objects.workloads import DaemonSet
-from podplan.simulation.actor import Actor
-from podplan.simulation.clock import Lane
-from podplan.simulation.scaling.account import Account
-from podplan.simulation.scaling.cloud import Cloud
-from podplan.simulation.scaling.concerns import groups_uneven, zones_absent
-from podplan.simulation.scaling.scaled import Scaled
-from podplan.simulation.scaling.shrinking import Shrinking
+from podplan.simulation.addons.cluster_autoscaler.account import Account
+from podplan.simulation.addons.cluster_autoscaler.cloud import Cloud
+from podplan.simulation.addons.cluster_autoscaler.concerns import groups_uneven, zones_absent
+from podplan.simulation.addons.cluster_autoscaler.scaled import Scaled
+from podplan.simulation.addons.cluster_autoscaler.shrinking import Shrinking
+from podplan.simulation.engine.actor import Actor
+from podplan.simulation.engine.clock import Lane
 from podplan.simulation.symptoms import Symptom
 
 if TYPE_CHECKING:

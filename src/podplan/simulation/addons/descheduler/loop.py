@@ -8,14 +8,14 @@ from podplan.cluster.live_pod import LivePod
 from podplan.objects.caveats import Assumption, Unknown
 from podplan.objects.policies import ConfigMap
 from podplan.objects.times import format_duration
-from podplan.simulation.actor import Actor
-from podplan.simulation.clock import Lane
-from podplan.simulation.descheduler.duplicates import remove_duplicates
-from podplan.simulation.descheduler.evictor import Evictor
-from podplan.simulation.descheduler.policy import Policy, read_policies
-from podplan.simulation.descheduler.schedule import ASSUMED_INTERVAL, schedule_of
-from podplan.simulation.descheduler.spread import remove_skew
-from podplan.simulation.descheduler.utilisation import empty_idle_nodes, unload_busy_nodes
+from podplan.simulation.addons.descheduler.duplicates import remove_duplicates
+from podplan.simulation.addons.descheduler.evictor import Evictor
+from podplan.simulation.addons.descheduler.policy import Policy, read_policies
+from podplan.simulation.addons.descheduler.schedule import ASSUMED_INTERVAL, schedule_of
+from podplan.simulation.addons.descheduler.spread import remove_skew
+from podplan.simulation.addons.descheduler.utilisation import empty_idle_nodes, unload_busy_nodes
+from podplan.simulation.engine.actor import Actor
+from podplan.simulation.engine.clock import Lane
 from podplan.simulation.symptoms import EvictionLoop, Symptom
 from podplan.simulation.world import World
 

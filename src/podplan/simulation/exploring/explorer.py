@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 
 from podplan.objects.caveats import Assumption, Unknown
 from podplan.scheduler.blind_spots import Kinds
-from podplan.simulation.chance import Sampler, choices_for
-from podplan.simulation.outcome import GroupBy, Outcome
-from podplan.simulation.parallel import Workers, fan_out
+from podplan.simulation.engine.chance import Sampler, choices_for
+from podplan.simulation.exploring.parallel import Workers, fan_out
+from podplan.simulation.exploring.search import Search
+from podplan.simulation.judging.outcome import GroupBy, Outcome
 from podplan.simulation.rehearsal import Rehearsal
-from podplan.simulation.search import Search
 from podplan.simulation.symptoms import SEVERITY_RANK, Symptom
 from podplan.simulation.world import World
 

@@ -22,7 +22,7 @@ from podplan.objects.policies import (
 )
 from podplan.objects.quantity import Amounts
 from podplan.objects.selectors import from_label_selector, matches
-from podplan.simulation import quotas
+from podplan.simulation.kubernetes import quotas
 from podplan.simulation.symptoms import CreationRefusal, EvictionIntercepted
 
 if TYPE_CHECKING:

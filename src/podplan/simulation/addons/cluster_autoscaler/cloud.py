@@ -20,7 +20,7 @@ from podplan.objects.node_groups import Late, NodeGroup
 from podplan.objects.storage import CSINode
 from podplan.objects.times import format_time
 from podplan.objects.workloads import DaemonSet
-from podplan.simulation.clock import Lane
+from podplan.simulation.engine.clock import Lane
 
 if TYPE_CHECKING:
     from podplan.simulation.world import World
