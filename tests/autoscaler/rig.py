@@ -126,7 +126,7 @@ class Rig:
 
     def reasons(self, name):
         self.autoscaler.review_nodes(self.seen())
-        return sorted(self.autoscaler.stays.get(name, {}))
+        return sorted(self.autoscaler.unremovable.get(name, {}))
 
     def removed(self, after=601):
         self.scan()

@@ -142,7 +142,7 @@ def test_each_removal_uses_up_room():
     residents = [pod(f"web-{n}", f"work-{n}", spec={"nodeSelector": {"lifecycle": "static"}}) for n in (1, 2)]
     rig = Rig([group(size=2)], nodes + residents, "--max-drain-parallelism=2")
     assert rig.removed() == ["work-1"]
-    assert list(rig.autoscaler.stays["work-2"]) == [Reason.NO_DESTINATION]
+    assert list(rig.autoscaler.unremovable["work-2"]) == [Reason.NO_DESTINATION]
 
 
 def test_the_memory_floor_counts_removals_under_way():
@@ -160,7 +160,7 @@ def test_the_drained_node_as_a_spread_domain(version, removed):
 def test_a_review_says_why_each_other_node_refuses():
     rig = rig_with([web(spec={"nodeSelector": {"lifecycle": "work"}})])
     rig.autoscaler.review_nodes(rig.seen(), explain=True)
-    (stay,) = rig.autoscaler.stays["work-1"][Reason.NO_DESTINATION]
+    (stay,) = rig.autoscaler.unremovable["work-1"][Reason.NO_DESTINATION]
     assert {name: [each.plugin for each in found] for name, found in stay.rejections.items()} == {
         "static-1": ["NodeAffinity"]
     }

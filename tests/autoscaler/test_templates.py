@@ -1,8 +1,8 @@
 import pytest
 
-from podplan.autoscaler.census import member_of
+from podplan.autoscaler.readiness import member_of
 from podplan.autoscaler.templates.arrival import late_for, settled, settled_node, unsettled
-from podplan.autoscaler.templates.template import Ignored, Source
+from podplan.autoscaler.templates.template import Ignored, TemplateSource
 from podplan.objects import labels
 from podplan.objects.node import Taint
 from podplan.objects.node_groups import GPU, Told, parse_late
@@ -15,11 +15,11 @@ DONGLE = "example.com/dongle"
 @pytest.mark.parametrize(
     ("live", "version", "source"),
     [
-        (node("work-1"), "1.31", Source.LIVE_NODE),
-        (node("work-1", age=30), "1.31", Source.DESCRIPTION),
-        (node("work-1", age=30), "1.23", Source.LIVE_NODE),
-        (node("work-1", cordoned=True), "1.31", Source.DESCRIPTION),
-        (node("work-1", ready=False), "1.31", Source.DESCRIPTION),
+        (node("work-1"), "1.31", TemplateSource.LIVE_NODE),
+        (node("work-1", age=30), "1.31", TemplateSource.DESCRIPTION),
+        (node("work-1", age=30), "1.23", TemplateSource.LIVE_NODE),
+        (node("work-1", cordoned=True), "1.31", TemplateSource.DESCRIPTION),
+        (node("work-1", ready=False), "1.31", TemplateSource.DESCRIPTION),
     ],
     ids=["settled", "fresh", "fresh before 1.24", "cordoned", "unready"],
 )
@@ -30,7 +30,7 @@ def test_source(live, version, source):
 def test_a_young_node_serves_where_there_is_no_description():
     unsized = group(size=1)
     unsized.size = None
-    assert Rig([unsized], [node("work-1", age=5)]).template().source is Source.YOUNG_NODE
+    assert Rig([unsized], [node("work-1", age=5)]).template().source is TemplateSource.YOUNG_NODE
 
 
 def test_memory_outlives_the_last_node_until_it_expires():
@@ -38,9 +38,9 @@ def test_memory_outlives_the_last_node_until_it_expires():
     rig.scan()
     rig.state.remove_nodes(["work-1"])
     rig.scan(10)
-    assert (rig.template(after=10).source, rig.template(after=10).copied_from) == (Source.MEMORY, "work-1")
+    assert (rig.template(after=10).source, rig.template(after=10).copied_from) == (TemplateSource.MEMORY, "work-1")
     rig.scan(3611)
-    assert rig.template(after=3611).source is Source.DESCRIPTION
+    assert rig.template(after=3611).source is TemplateSource.DESCRIPTION
 
 
 @pytest.mark.parametrize(

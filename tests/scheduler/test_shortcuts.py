@@ -24,7 +24,7 @@ def start_with(seed, node_count, pod_count):
 
 def rebuilt(state):
     """The same cluster, with nothing kept from before."""
-    return ClusterState(state.catalog, state.surroundings, NodeTable().with_nodes(state.nodes.objects), state.pods)
+    return ClusterState(state.catalog, state.store, NodeTable().with_nodes(state.nodes.objects), state.pods)
 
 
 @pytest.mark.parametrize("seed", range(6))

@@ -123,7 +123,7 @@ def _assess_unplaced(pods: list[LivePod], world: World) -> list[Assessment]:
 def _add_outlooks(stuck: list[LivePod], explained: dict[int, PodExplanation], world: World) -> None:
     """What the autoscaler would do for the pods that fit no node."""
     start, state = world.start, world.state
-    workloads = tuple(dict.fromkeys(world.roster.workload_of(pod) for pod in stuck))
+    workloads = tuple(dict.fromkeys(world.owners.workload_of(pod) for pod in stuck))
     if stuck and runs_karpenter(state):
         world.unknowns[karpenter_unknown(workloads)] = None
     if stuck and (autoscaler := start.facts.autoscaler):
@@ -149,13 +149,13 @@ def _with_own_pin(pod: LivePod, world: World) -> LivePod:
 
 
 def _symptoms(chosen: Chosen, assessments: list[Assessment]) -> list[Symptom]:
-    roster = chosen.world.roster
+    owners = chosen.world.owners
     stuck: dict[str, list[int]] = {}
     for each in assessments:
         if not each.best and not each.preemption:
-            stuck.setdefault(roster.workload_of(each.pod), []).append(each.pod.id)
+            stuck.setdefault(owners.workload_of(each.pod), []).append(each.pod.id)
     judge = Judge(chosen.world, whole_cluster=True)
-    placed = dict.fromkeys(roster.workload_of(pod) for pod in chosen.pods if pod.node)
+    placed = dict.fromkeys(owners.workload_of(pod) for pod in chosen.pods if pod.node)
     return [
         *(PodsPending(tuple(ids), subject=workload) for workload, ids in stuck.items()),
         *chosen.refused,
@@ -170,5 +170,5 @@ def _unknowns(cluster: Cluster, chosen: Chosen) -> list[Unknown]:
     for template, pod in {pod.template: pod for pod in chosen.pods}.items():
         kinds |= kinds_read(template, world.state)
         if unknown := unmodelled(template, setup):
-            more.append(msgspec.structs.replace(unknown, subjects=(world.roster.workload_of(pod),)))
+            more.append(msgspec.structs.replace(unknown, subjects=(world.owners.workload_of(pod),)))
     return all_unknowns(cluster, kinds, more)

@@ -10,7 +10,7 @@ from podplan.objects.meta import split_ref
 from podplan.objects.pod import Pod
 from podplan.objects.selectors import matches, parse_selector
 from podplan.simulation.controllers.base import WorkloadController
-from podplan.simulation.newcomers import before_scheduling
+from podplan.simulation.new_pods import before_scheduling
 from podplan.simulation.operations.base import Operation, find_ref
 from podplan.simulation.operations.workloads import Scale
 from podplan.simulation.symptoms import PodsUncreated
@@ -37,16 +37,16 @@ def choose_pods(cluster: Cluster, target: str | None, selector: str | None) -> C
         pods = [_find_pod(named, cluster._namespace, world)]
     else:
         workload = find_ref(
-            target, cluster._namespace, dict.fromkeys([*world.roster.workloads(), *world.roster.controllers])
+            target, cluster._namespace, dict.fromkeys([*world.owners.workloads(), *world.owners.controllers])
         )
-        controller = world.roster.controllers.get(workload)
+        controller = world.owners.controllers.get(workload)
         if (
-            not world.roster.pods_of(workload, world.state)
+            not world.owners.pods_of(workload, world.state)
             and isinstance(controller, WorkloadController)
             and controller.scalable
         ):
             world = before_scheduling(cluster._start, [*operations, Scale(workload=workload, replicas=1)])
-        pods = world.roster.pods_of(workload, world.state)
+        pods = world.owners.pods_of(workload, world.state)
         pods = [pod for pod in pods if not pod.found] or pods
     pods = _one_of_each_new_workload([pod for pod in pods if matches(wanted, pod.template.labels)], world)
     refused = [each for each in _refusals(world) if target is None or each.subject == workload]
@@ -80,15 +80,15 @@ def _find_pod(target: str, namespace: str, world: World) -> LivePod:
 
 
 def _one_of_each_new_workload(pods: list[LivePod], world: World) -> list[LivePod]:
-    first = {world.roster.workload_of(pod): pod.id for pod in reversed(pods) if not pod.found}
-    return [pod for pod in pods if pod.found or first[world.roster.workload_of(pod)] == pod.id]
+    first = {world.owners.workload_of(pod): pod.id for pod in reversed(pods) if not pod.found}
+    return [pod for pod in pods if pod.found or first[world.owners.workload_of(pod)] == pod.id]
 
 
 def _refusals(world: World) -> list[PodsUncreated]:
-    roster = world.roster
+    owners = world.owners
     by_controllers = (
-        PodsUncreated(max(1, each.uncreated(world.state)), each.refusal, None, subject=roster.parents.get(ref, ref))
-        for ref, each in roster.own.items()
+        PodsUncreated(max(1, each.uncreated(world.state)), each.refusal, None, subject=owners.parents.get(ref, ref))
+        for ref, each in owners.own.items()
         if each.refusal
     )
     return [*(each for each in world.symptoms if isinstance(each, PodsUncreated)), *by_controllers]

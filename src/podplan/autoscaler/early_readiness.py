@@ -5,22 +5,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from podplan.autoscaler.census import GPU_LABELS, member_of
 from podplan.autoscaler.outlook import subject_of
+from podplan.autoscaler.readiness import GPU_LABELS, member_of
 from podplan.autoscaler.setup import AutoscalerSetup
 from podplan.autoscaler.templates.differences import differences
 from podplan.autoscaler.templates.template import NodeTemplate
 from podplan.cluster.state import ClusterState
 from podplan.cluster.template import Template
-from podplan.cluster.volumes import volume_terms
+from podplan.cluster.volumes import bound_volumes, volume_terms
 from podplan.objects.affinity import untolerated
 from podplan.objects.node import Node
 from podplan.objects.node_groups import GPU, Late
 from podplan.objects.real_node import CSI_ZONE_LABELS
-from podplan.scheduler.plugins.claims import bound_volumes
 
 
-class Gap(NamedTuple):
+class ReadinessGap(NamedTuple):
     """Its delay is 0 where no input gives one."""
 
     late: Late
@@ -30,7 +29,7 @@ class Gap(NamedTuple):
 
 def readiness_gap(
     pod: Template, template: NodeTemplate, late: Sequence[Late], setup: AutoscalerSetup, state: ClusterState, now: float
-) -> Gap | None:
+) -> ReadinessGap | None:
     """`late` is what the user says of every group."""
     group = template.group
     stated = {(each.kind, each.key): each for each in (*late, *group.late)}
@@ -40,20 +39,20 @@ def readiness_gap(
     waits_for_gpu = any(key in template.node.metadata.labels or ("label", key) in stated for key in gpu_labels)
     for each in stated.values():
         if each.delay and _depends_on(pod, each, state) and not (each.key == GPU and waits_for_gpu):
-            return Gap(each)
+            return ReadinessGap(each)
     nodes = [node for node in state.nodes.objects if setup.group_of(node) is group]
     for member in (member_of(node, setup) for node in nodes):
         is_young = member.ready and now < member.created + setup.settings.max_node_startup_time
         if is_young and (lacking := _lacking(pod, member.node, template, setup, state)):
             is_settled = (lacking.kind, lacking.key) in stated or (lacking.key == GPU and waits_for_gpu)
-            return None if is_settled else Gap(lacking, member.name)
+            return None if is_settled else ReadinessGap(lacking, member.name)
     taints = (*group.real.taints, *group.told.taints, *(taint for node in nodes for taint in node.spec.taints))
     if setup.settings.startup_taint or setup.settings.ignore_taint or any(map(setup.taints.is_startup, taints)):
         return None
     for usual in (Late("label", key, 0) for key in CSI_ZONE_LABELS.values()):
         declared = ("label", usual.key) in stated or usual.key in group.real.labels | group.told.labels
         if not declared and _depends_on(pod, usual, state):
-            return Gap(usual)
+            return ReadinessGap(usual)
     return None
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from podplan.autoscaler.census import Census
+from podplan.autoscaler.readiness import NodeReadiness
 from podplan.autoscaler.setup import AutoscalerSetup
 from podplan.objects.node_groups import NodeGroup
 
@@ -33,7 +33,7 @@ class _Request(NamedTuple):
 
 
 @dataclass
-class Standing:
+class NodeGroupStatus:
     """A group at one scan."""
 
     group: NodeGroup
@@ -56,22 +56,22 @@ class Health:
     _requests: dict[str, _Request] = field(default_factory=dict)
     _backoffs: dict[str, Backoff] = field(default_factory=dict)
 
-    def cluster_is_healthy(self, census: Census) -> bool:
-        if not census.total.ready and not (
+    def cluster_is_healthy(self, readiness: NodeReadiness) -> bool:
+        if not readiness.total.ready and not (
             self.setup.release.works_without_ready_nodes and self.setup.settings.scale_up_from_zero
         ):
             return False
-        return self._tolerable(len(census.total.unready), len(census.members))
+        return self._tolerable(len(readiness.total.unready), len(readiness.members))
 
     def requested(self, group: str, nodes: int, now: float) -> None:
         earlier = self._requests[group].nodes if group in self._requests else 0
         self._requests[group] = _Request(earlier + nodes, now + self.setup.settings.max_node_provision_time)
 
-    def settle_requests(self, census: Census, sizes: Mapping[str, GroupSize], now: float) -> list[Backoff]:
+    def settle_requests(self, readiness: NodeReadiness, sizes: Mapping[str, GroupSize], now: float) -> list[Backoff]:
         """Forget the requests that were met, and back off from those that timed out."""
         failures = []
         for name, request in list(self._requests.items()):
-            count = census.groups[name]
+            count = readiness.groups[name]
             if sizes[name].target <= len(count.ready) + len(count.unready):
                 del self._requests[name]
             elif request.deadline < now:
@@ -79,8 +79,8 @@ class Health:
                 failures.append(self._back_off(name, now))
         return failures
 
-    def standing(self, group: NodeGroup, census: Census, size: GroupSize, now: float) -> Standing:
-        count, request = census.groups[group.name], self._requests.get(group.name)
+    def status(self, group: NodeGroup, readiness: NodeReadiness, size: GroupSize, now: float) -> NodeGroupStatus:
+        count, request = readiness.groups[group.name], self._requests.get(group.name)
         overdue = sum(self._deadline(since) < now for since in size.unregistered)
         backoff = self._backoffs.get(group.name)
         backoff = backoff if backoff and now < backoff.until else None
@@ -88,7 +88,9 @@ class Health:
         if self.setup.release.upcoming_needs_request and (request is None or backoff):
             upcoming = 0
         missing = size.target - overdue - (request.nodes if request else 0) - len(count.ready)
-        return Standing(group, size.target, upcoming, overdue, self._tolerable(missing, count.registered), backoff)
+        return NodeGroupStatus(
+            group, size.target, upcoming, overdue, self._tolerable(missing, count.registered), backoff
+        )
 
     def deadlines(self, sizes: Mapping[str, GroupSize]) -> Iterator[float]:
         yield from (request.deadline for request in self._requests.values())

@@ -7,15 +7,15 @@ from functools import cached_property
 
 import numpy as np
 
-from podplan.autoscaler.census import Member
 from podplan.autoscaler.health import GroupSize
 from podplan.autoscaler.observation import Observation
 from podplan.autoscaler.process import Autoscaler
+from podplan.autoscaler.readiness import Member
 from podplan.autoscaler.scale_up.evidence import GroupVerdict
 from podplan.autoscaler.scale_up.pending import counts_from, is_expendable, is_marked_unschedulable
 from podplan.autoscaler.scale_up.planner import ScaleUpPlanner
 from podplan.autoscaler.setup import AutoscalerSetup
-from podplan.autoscaler.snapshot import deal_out
+from podplan.autoscaler.snapshot import filter_out_schedulable
 from podplan.autoscaler.templates.arrival import ZONE_LABELS, settled_node
 from podplan.autoscaler.templates.daemons import counts_as_daemon, real_daemons
 from podplan.autoscaler.templates.differences import Difference, differences
@@ -120,7 +120,9 @@ class Forecaster:
         marked = [pod for pod in seen.unschedulable if is_marked_unschedulable(pod, scheduler)]
         waiting = [pod for pod in marked if not is_expendable(pod, self._setup)]
         # Replicas are interchangeable: if one is left without a node, any of them may be.
-        self._left = {pod.template for pod in deal_out(waiting, self._view.snapshot, self._setup, Choices())}
+        self._left = {
+            pod.template for pod in filter_out_schedulable(waiting, self._view.snapshot, self._setup, Choices())
+        }
         self._groups: dict[Template, list[GroupOutlook]] = {}
         self._arrivals: dict[str, ClusterState | None] = {}
 
@@ -159,7 +161,7 @@ class Forecaster:
         if is_expendable(pod, self._setup):
             return Idle.EXPENDABLE, ""
         if pod.template not in self._left and (node := snapshot.expected.get(pod.id)):
-            group = snapshot.stand_ins.get(node)
+            group = snapshot.upcoming_nodes.get(node)
             return (Idle.FITS_UPCOMING_NODE, group) if group else (Idle.FITS_NODE, node)
         if counts_as_daemon(pod):
             return Idle.DAEMON, ""
@@ -178,7 +180,7 @@ class Forecaster:
         return GroupOutlook(verdict, real, tuple(rejections), differences(template.node, real))
 
     def _with_real_node(self, group: NodeGroup, zone: str) -> ClusterState | None:
-        siblings: list[Member] = [each for each in self._view.census.members if each.group is group]
+        siblings: list[Member] = [each for each in self._view.readiness.members if each.group is group]
         node = settled_node(group, f"new node of {group.name}", zone or "".join(group.zones[:1]), siblings, self._setup)
         if node is None:
             return None

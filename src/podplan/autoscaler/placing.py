@@ -32,7 +32,7 @@ def shape(pod: Template) -> Hashable:
     spec = pod.spec
     related = pod.owner if pod.terms or spec.topology_spread_constraints else None
     requests = tuple(pod.demand.real.items())
-    return requests, pod.node_terms, spec.tolerations, pod.host_ports, pod.claims, pod.priority, related
+    return requests, pod.node_terms, spec.tolerations, pod.host_ports, pod.pvc_names, pod.priority, related
 
 
 class Walk:

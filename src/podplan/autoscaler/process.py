@@ -6,18 +6,18 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from podplan.autoscaler.census import Census, CensusTaker
-from podplan.autoscaler.health import Health, Standing
+from podplan.autoscaler.health import Health, NodeGroupStatus
 from podplan.autoscaler.observation import NEVER, Observation, Scan
-from podplan.autoscaler.scale_down.evidence import Stay
-from podplan.autoscaler.scale_down.planner import ScaleDownPlanner, Stays
-from podplan.autoscaler.scale_up.estimator import Trial
+from podplan.autoscaler.readiness import NodeReadiness, ReadinessTracker
+from podplan.autoscaler.scale_down.evidence import Unremovable
+from podplan.autoscaler.scale_down.planner import ScaleDownPlanner, UnremovableByNode
+from podplan.autoscaler.scale_up.estimator import Estimator
 from podplan.autoscaler.scale_up.evidence import Refusal, ScaleUp
 from podplan.autoscaler.scale_up.pending import batch_closes, classes_of, counts_from, is_expendable
 from podplan.autoscaler.scale_up.planner import ScaleUpPlanner
 from podplan.autoscaler.setup import AutoscalerSetup
-from podplan.autoscaler.snapshot import Snapshot, deal_out, take_snapshot
-from podplan.autoscaler.templates.beliefs import Beliefs, pick_template
+from podplan.autoscaler.snapshot import ClusterSnapshot, filter_out_schedulable, take_snapshot
+from podplan.autoscaler.templates.cache import NodeTemplateCache, pick_template
 from podplan.autoscaler.templates.daemons import counts_as_daemon
 from podplan.autoscaler.templates.template import NodeTemplate
 from podplan.cluster.choices import Choices
@@ -33,15 +33,17 @@ class View:
 
     setup: AutoscalerSetup
     seen: Observation
-    census: Census
-    standings: dict[str, Standing]
-    beliefs: Beliefs
+    readiness: NodeReadiness
+    statuses: dict[str, NodeGroupStatus]
+    template_cache: NodeTemplateCache
     choices: Choices
 
     @cached_property
     def variants(self) -> dict[str, dict[NodeTemplate, int]]:
         state, now = self.seen.state, self.seen.now
-        return {group.name: self.beliefs.variants(group, self.census, state, now) for group in self.setup.managed}
+        return {
+            group.name: self.template_cache.variants(group, self.readiness, state, now) for group in self.setup.managed
+        }
 
     @cached_property
     def templates(self) -> dict[str, NodeTemplate]:
@@ -49,48 +51,50 @@ class View:
         return {name: template for name, template in picked.items() if template}
 
     @cached_property
-    def snapshot(self) -> Snapshot:
-        growing = any(standing.upcoming for standing in self.standings.values())
+    def snapshot(self) -> ClusterSnapshot:
+        growing = any(status.upcoming for status in self.statuses.values())
         return take_snapshot(
-            self.setup, self.seen.state, self.census, self.standings, self.templates if growing else {}
+            self.setup, self.seen.state, self.readiness, self.statuses, self.templates if growing else {}
         )
 
     def planner(self) -> ScaleUpPlanner:
-        return ScaleUpPlanner(self.setup, self.snapshot.state, self.census, self.standings, self.templates)
+        return ScaleUpPlanner(self.setup, self.snapshot.state, self.readiness, self.statuses, self.templates)
 
 
 class Autoscaler:
-    def __init__(self, setup: AutoscalerSetup, choices: Choices, started: float, stays: Stays | None = None) -> None:
+    def __init__(
+        self, setup: AutoscalerSetup, choices: Choices, started: float, unremovable: UnremovableByNode | None = None
+    ) -> None:
         self.setup = setup
         # Every reason that held for each node at some scan.
-        self.stays: Stays = {} if stays is None else stays
+        self.unremovable: UnremovableByNode = {} if unremovable is None else unremovable
         self._choices = choices
         self._table, self._deals = (0, 0), 0
-        self._census = CensusTaker(setup)
+        self._readiness = ReadinessTracker(setup)
         self._health = Health(setup, started)
-        self._beliefs = Beliefs(setup)
-        self._scale_down = ScaleDownPlanner(setup, choices, self.stays)
+        self._template_cache = NodeTemplateCache(setup)
+        self._scale_down = ScaleDownPlanner(setup, choices, self.unremovable)
 
     def view(self, seen: Observation, choices: Choices | None = None) -> View:
         """Changes nothing."""
-        census = self._census.take(seen.state, seen.now)
-        standings = {
-            group.name: self._health.standing(group, census, seen.sizes[group.name], seen.now)
+        readiness = self._readiness.take(seen.state, seen.now)
+        statuses = {
+            group.name: self._health.status(group, readiness, seen.sizes[group.name], seen.now)
             for group in self.setup.managed
         }
-        return View(self.setup, seen, census, standings, self._beliefs, choices or Choices())
+        return View(self.setup, seen, readiness, statuses, self._template_cache, choices or Choices())
 
     def look(self, seen: Observation) -> None:
         """Take note of the nodes, and decide nothing."""
-        self._beliefs.remember(self._census.take(seen.state, seen.now), seen.state, seen.now)
+        self._template_cache.remember(self._readiness.take(seen.state, seen.now), seen.state, seen.now)
 
     def is_healthy(self, view: View) -> bool:
-        return self._health.cluster_is_healthy(view.census)
+        return self._health.cluster_is_healthy(view.readiness)
 
     def scan(self, seen: Observation, *, scale_down: bool = True) -> Scan:
         """The caller carries out what it decides before the next scan."""
-        settings, census = self.setup.settings, self._census.take(seen.state, seen.now)
-        scan = Scan(failures=self._health.settle_requests(census, seen.sizes, seen.now))
+        settings, readiness = self.setup.settings, self._readiness.take(seen.state, seen.now)
+        scan = Scan(failures=self._health.settle_requests(readiness, seen.sizes, seen.now))
         self.look(seen)
         view = self.view(seen, self._choices)
         self._abandon_overdue(view, scan)
@@ -98,8 +102,8 @@ class Autoscaler:
         if scan.healthy:
             waits_for_more = self._help_pods(view, scan)
             if not scan.scale_up and scale_down and settings.scale_down_enabled:
-                self._scale_down.plan(seen, census, view.snapshot, scan, may_remove=not waits_for_more)
-            below = any(each.target < each.group.min_size for each in view.standings.values())
+                self._scale_down.plan(seen, readiness, view.snapshot, scan, may_remove=not waits_for_more)
+            below = any(each.target < each.group.min_size for each in view.statuses.values())
             if not scan.scale_up and below and settings.enforce_node_group_min_size:
                 scan.scale_up = view.planner().raise_to_minimum()
         else:
@@ -108,24 +112,24 @@ class Autoscaler:
             self._note_scale_up(scan.scale_up, seen.now)
         if scan.scale_up or scan.abandoned:
             _wake(scan, [seen.now], seen.now)
-        _wake(scan, [*self._health.deadlines(seen.sizes), census.valid_until], seen.now)
-        _wake(scan, self._beliefs.changes(census, seen.now), seen.now)
+        _wake(scan, [*self._health.deadlines(seen.sizes), readiness.valid_until], seen.now)
+        _wake(scan, self._template_cache.changes(readiness, seen.now), seen.now)
         return scan
 
     def removal_failed(self, group: str, now: float) -> None:
         self._scale_down.pause(group, now + self.setup.settings.scale_down_delay_after_failure)
 
-    def review_nodes(self, seen: Observation, *, explain: bool = False) -> dict[str, list[Stay]]:
-        """All that holds each node now, which also joins `stays`. `explain` adds why other nodes refuse a pod."""
+    def review_nodes(self, seen: Observation, *, explain: bool = False) -> dict[str, list[Unremovable]]:
+        """All that holds each node now, which also joins `unremovable`. `explain` adds why other nodes refuse a pod."""
         view = self.view(seen)
-        return self._scale_down.review(seen, view.census, view.snapshot, explain=explain)
+        return self._scale_down.review(seen, view.readiness, view.snapshot, explain=explain)
 
     def _abandon_overdue(self, view: View, scan: Scan) -> None:
-        for name, standing in view.standings.items():
-            count = min(standing.overdue, standing.target - standing.group.min_size)
+        for name, status in view.statuses.items():
+            count = min(status.overdue, status.target - status.group.min_size)
             if count > 0:
                 scan.abandoned[name] = count
-                standing.target -= count
+                status.target -= count
 
     def _help_pods(self, view: View, scan: Scan) -> bool:
         """True if it holds back for more pods of the same burst."""
@@ -134,9 +138,11 @@ class Autoscaler:
         if not pods:
             return False
         snapshot = view.snapshot
-        left = [pod for pod in deal_out(pods, snapshot, setup, self._choices) if not counts_as_daemon(pod)]
-        several = any(len(view.variants[group]) > 1 for group in snapshot.stand_ins.values())
-        if snapshot.stand_ins and (snapshot.by_luck or several) and self._deals_again(view):
+        left = [
+            pod for pod in filter_out_schedulable(pods, snapshot, setup, self._choices) if not counts_as_daemon(pod)
+        ]
+        several = any(len(view.variants[group]) > 1 for group in snapshot.upcoming_nodes.values())
+        if snapshot.upcoming_nodes and (snapshot.by_luck or several) and self._deals_again(view):
             _wake(scan, [now], now)
         _wake(scan, (counts_from(pod, setup) for pod in left if counts_from(pod, setup) > now), now)
         left = [pod for pod in left if counts_from(pod, setup) <= now]
@@ -154,7 +160,7 @@ class Autoscaler:
 
     def _deals_again(self, view: View) -> bool:
         """Whether it is worth another scan to see if the pods fall differently on the same upcoming nodes."""
-        table = (view.seen.revision, len(view.snapshot.stand_ins))
+        table = (view.seen.revision, len(view.snapshot.upcoming_nodes))
         self._deals = self._deals + 1 if table == self._table else 1
         self._table = table
         return self._deals < _MOST_DEALS
@@ -179,7 +185,7 @@ class Autoscaler:
                 continue
             others = (each for each in view.variants[verdict.group.name] if each is not verdict.template)
             if not verdict.rejections or any(
-                not Trial(view.snapshot.state, other, self.setup).rejections(pod) for other in others
+                not Estimator(view.snapshot.state, other, self.setup).rejections(pod) for other in others
             ):
                 chance = min(chance, (verdict.skip and verdict.skip.until) or view.seen.now)
         return chance

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from podplan.autoscaler.census import Census
-from podplan.autoscaler.health import Standing
+from podplan.autoscaler.health import NodeGroupStatus
 from podplan.autoscaler.placing import Walk, in_any_order, shape
+from podplan.autoscaler.readiness import NodeReadiness
 from podplan.autoscaler.setup import AutoscalerSetup
 from podplan.autoscaler.templates.template import NodeTemplate, add_with_pods, renamed
 from podplan.cluster.choices import Choices
@@ -17,10 +17,10 @@ from podplan.cluster.template import Template
 
 
 @dataclass
-class Snapshot:
+class ClusterSnapshot:
     state: ClusterState
     # The group of each stand-in, by its name.
-    stand_ins: dict[str, str] = field(default_factory=dict)
+    upcoming_nodes: dict[str, str] = field(default_factory=dict)
     # The node that each waiting pod is expected to get, by pod id.
     expected: dict[int, str] = field(default_factory=dict)
     # Whether another order of pods and nodes might have left other pods without a node.
@@ -30,27 +30,29 @@ class Snapshot:
 def take_snapshot(
     setup: AutoscalerSetup,
     state: ClusterState,
-    census: Census,
-    standings: Mapping[str, Standing],
+    readiness: NodeReadiness,
+    statuses: Mapping[str, NodeGroupStatus],
     templates: Mapping[str, NodeTemplate],
-) -> Snapshot:
-    snapshot = Snapshot(setup.filters.fork(state))
+) -> ClusterSnapshot:
+    snapshot = ClusterSnapshot(setup.filters.fork(state))
     view, cutoff = snapshot.state, setup.settings.expendable_pods_priority_cutoff
     if view.lowest_priority < cutoff:
         for pod in [pod for pod in view.all_pods() if pod.template.priority < cutoff]:
             view.remove_pod(pod)
-    growing = [name for name, standing in standings.items() if standing.upcoming and name in templates]
-    if starting := [member.name for name in growing for member in census.groups[name].not_started]:
+    growing = [name for name, status in statuses.items() if status.upcoming and name in templates]
+    if starting := [member.name for name in growing for member in readiness.groups[name].not_started]:
         view.remove_nodes(starting)
     for name in growing:
-        snapshot.stand_ins |= {f"upcoming {name} {number}": name for number in range(standings[name].upcoming)}
-    if snapshot.stand_ins:
-        copies = {node: templates[group] for node, group in snapshot.stand_ins.items()}
+        snapshot.upcoming_nodes |= {f"upcoming {name} {number}": name for number in range(statuses[name].upcoming)}
+    if snapshot.upcoming_nodes:
+        copies = {node: templates[group] for node, group in snapshot.upcoming_nodes.items()}
         add_with_pods(view, [(renamed(template.node, node), template.pods) for node, template in copies.items()])
     return snapshot
 
 
-def deal_out(pods: Sequence[LivePod], snapshot: Snapshot, setup: AutoscalerSetup, choices: Choices) -> list[LivePod]:
+def filter_out_schedulable(
+    pods: Sequence[LivePod], snapshot: ClusterSnapshot, setup: AutoscalerSetup, choices: Choices
+) -> list[LivePod]:
     """Put pods on the nodes that are there or on their way. Gives those that fit none."""
     view, profile = snapshot.state, setup.filters.profile
     waiting = []

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from podplan.cluster.live_pod import LivePod
 from podplan.cluster.state import ClusterState
 from podplan.cluster.template import ClaimUse
+from podplan.cluster.volumes import bound_volumes
 from podplan.objects.storage import CSIDriver, PersistentVolume
-from podplan.scheduler.plugins.claims import bound_volumes
 
 # A volume is taken from a dead node by force once its pod has been terminating for this many seconds.
 FORCE_DETACH_AFTER = 360.0
@@ -22,7 +22,7 @@ class Held(NamedTuple):
 
 def attached_elsewhere(pod: LivePod, state: ClusterState, dead: Collection[str], now: float) -> Held | None:
     """The claim that keeps a placed pod from starting, and the pod that has it on another node."""
-    if not (pod.template.claims and pod.node) or pod.ready:
+    if not (pod.template.pvc_names and pod.node) or pod.ready:
         return None
     for claim, volume in bound_volumes(pod.template, state):
         if not _is_exclusive(volume, state):

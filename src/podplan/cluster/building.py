@@ -5,8 +5,8 @@ from msgspec.structs import replace
 from podplan.cluster.catalog import Catalog
 from podplan.cluster.live_pod import LivePod
 from podplan.cluster.node_table import NodeTable
+from podplan.cluster.object_store import ObjectStore
 from podplan.cluster.state import ClusterState
-from podplan.cluster.surroundings import Surroundings
 from podplan.cluster.template import Owner, Template
 from podplan.objects.admission import Refused, admit, with_default_class, with_default_tolerations
 from podplan.objects.errors import field_error
@@ -34,12 +34,12 @@ def build_state(inventory: Inventory, release: Release, now: float) -> ClusterSt
             for obj in named.values():
                 validate(obj, release)
     claims = [with_default_class(claim, inventory) for claim in inventory.all(PersistentVolumeClaim)]
-    surroundings = Surroundings(inventory).changed(claims)
+    store = ObjectStore(inventory).changed(claims)
     catalog = Catalog(release, {each.name: each.metadata.labels for each in inventory.all(Namespace)})
     reader = PodReader(catalog, inventory, now)
     live = [pod for pod in inventory.all(Pod) if not pod.finished]
     nodes = NodeTable().with_nodes(inventory.all(Node))
-    return ClusterState(catalog, surroundings, nodes, [reader.read(pod, pod_id) for pod_id, pod in enumerate(live)])
+    return ClusterState(catalog, store, nodes, [reader.read(pod, pod_id) for pod_id, pod in enumerate(live)])
 
 
 def owner_of(workload: Workload) -> Owner:

@@ -31,12 +31,12 @@ class Choices:
         chance: Chance,
         count: int,
         weights: Sequence[float] | None = None,
-        likeness: Callable[[int], Hashable] | None = None,
+        equivalence_key: Callable[[int], Hashable] | None = None,
         harm: Callable[[int], float] | None = None,
     ) -> int:
         """The index of one of `count` options.
 
-        A search tries only one of the options of equal `likeness`, and those of greater `harm` first.
+        A search tries only one of the options of equal `equivalence_key`, and those of greater `harm` first.
         """
         return 0
 

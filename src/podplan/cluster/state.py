@@ -11,25 +11,23 @@ from podplan.cluster.catalog import Catalog
 from podplan.cluster.label_columns import Domains
 from podplan.cluster.live_pod import LivePod
 from podplan.cluster.node_table import NodeTable
+from podplan.cluster.object_store import ObjectStore
 from podplan.cluster.pod_index import PodIndex
-from podplan.cluster.surroundings import Surroundings
 from podplan.cluster.template import PodSet, Template
 from podplan.objects.inventory import Inventory
 from podplan.objects.node import Node
-from podplan.objects.requests import PADDING
+from podplan.objects.requests import NON_ZERO_DEFAULTS
 
 # Kept counts may hold this many numbers in all (256 MB) before they are dropped and rebuilt on demand.
 _COUNT_BUDGET = 2**25
 
 
 class ClusterState:
-    def __init__(
-        self, catalog: Catalog, surroundings: Surroundings, nodes: NodeTable, slots: Sequence[LivePod | None]
-    ) -> None:
+    def __init__(self, catalog: Catalog, store: ObjectStore, nodes: NodeTable, slots: Sequence[LivePod | None]) -> None:
         """Each pod's id must be its place in `slots`."""
         self.release = catalog.release
         self.catalog = catalog
-        self.surroundings = surroundings
+        self.store = store
         self.nodes = nodes
         self.pods = list(slots)
         pods = list(self.all_pods())
@@ -37,7 +35,7 @@ class ClusterState:
         self.touched_rows: list[int] = []
         self.nominated = {pod.id: None for pod in pods if pod.nominated and not pod.node}
         # Pods that are on (1) or off (-1) their nodes only for a what-if, by id.
-        self.supposed: dict[int, tuple[LivePod, int]] = {}
+        self.assumed: dict[int, tuple[LivePod, int]] = {}
         self.lowest_priority = min((pod.template.priority for pod in pods), default=0)
         by_node: dict[str, dict[int, None]] = {}
         by_template: dict[Template, dict[int, None]] = {}
@@ -48,24 +46,24 @@ class ClusterState:
             by_owner.setdefault(pod.template.owner.ref, {})[pod.id] = None
         self._by_node, self._by_template, self._by_owner = PodIndex(by_node), PodIndex(by_template), PodIndex(by_owner)
         self._free = {resource: self.nodes.allocatable(resource).copy() for resource in self.nodes.resources}
-        self._padded_free = {resource: self.nodes.allocatable(resource).copy() for resource in PADDING}
+        self._non_zero_free = {resource: self.nodes.allocatable(resource).copy() for resource in NON_ZERO_DEFAULTS}
         self._forget_counts()
         self._charge_all(pods, list(by_template))
 
     @property
     def inventory(self) -> Inventory:
         """Every object but nodes and pods is current here; for those two, ask the state."""
-        return self.surroundings.inventory
+        return self.store.inventory
 
     def fork(self) -> "ClusterState":
         other = copy(self)
         other.pods = list(self.pods)
         other.touched_rows = []
-        other.nominated, other.supposed = dict(self.nominated), dict(self.supposed)
+        other.nominated, other.assumed = dict(self.nominated), dict(self.assumed)
         other._by_node, other._by_template = self._by_node.fork(), self._by_template.fork()
         other._by_owner = self._by_owner.fork()
         other._free = {resource: column.copy() for resource, column in self._free.items()}
-        other._padded_free = {resource: column.copy() for resource, column in self._padded_free.items()}
+        other._non_zero_free = {resource: column.copy() for resource, column in self._non_zero_free.items()}
         other._forget_counts()
         return other
 
@@ -79,7 +77,7 @@ class ClusterState:
         slots = list(self.pods)
         for pod in pods:
             slots[pod.id] = None
-        return ClusterState(self.catalog, self.surroundings, self.nodes, slots)
+        return ClusterState(self.catalog, self.store, self.nodes, slots)
 
     def free(self, resource: str) -> Ints:
         """Allocatable less requests, for each node. `pods` is a resource too."""
@@ -88,9 +86,9 @@ class ClusterState:
             column = self._free[resource] = np.zeros(len(self.nodes), np.int64)
         return column
 
-    def padded_free(self, resource: str) -> Ints:
+    def non_zero_free(self, resource: str) -> Ints:
         """As `free`, with absent requests counted the way that scores count them."""
-        return self._padded_free[resource] if resource in PADDING else self.free(resource)
+        return self._non_zero_free[resource] if resource in NON_ZERO_DEFAULTS else self.free(resource)
 
     def counts(self, members: PodSet, domains: Domains, terminating: bool = True) -> Ints:
         """The placed pods of a set, by domain code. Code 0 is always 0. The array stays current as pods move."""
@@ -125,7 +123,7 @@ class ClusterState:
     def pods_in(self, members: PodSet) -> list[LivePod]:
         return self._look_up([each for template in members.templates for each in self._by_template[template]])
 
-    def owners(self) -> list[str]:
+    def owner_refs(self) -> list[str]:
         return self._by_owner.keys()
 
     def add_pod(self, pod: LivePod) -> LivePod:
@@ -168,7 +166,7 @@ class ClusterState:
 
     def add_nodes(self, nodes: Sequence[Node]) -> None:
         before, self.nodes = len(self.nodes), self.nodes.with_nodes(nodes)
-        for columns, resources in ((self._free, self.nodes.resources), (self._padded_free, ())):
+        for columns, resources in ((self._free, self.nodes.resources), (self._non_zero_free, ())):
             for resource in {*columns, *resources}:
                 old = columns.get(resource, np.zeros(before, np.int64))
                 columns[resource] = np.append(old, self.nodes.allocatable(resource)[before:])
@@ -184,8 +182,8 @@ class ClusterState:
             for resource in self.nodes.resources:
                 change = self.nodes.allocatable(resource) - old.allocatable(resource)
                 self._free[resource] = self.free(resource) + change
-                if resource in PADDING:
-                    self._padded_free[resource] += change
+                if resource in NON_ZERO_DEFAULTS:
+                    self._non_zero_free[resource] += change
 
     def remove_nodes(self, names: Collection[str]) -> None:
         """Their pods stay, holding nothing, until they are removed too."""
@@ -193,7 +191,7 @@ class ClusterState:
         kept[[self.nodes.row_of[name] for name in names]] = False
         self.nodes = self.nodes.with_rows(kept)
         self._free = {resource: column[kept] for resource, column in self._free.items()}
-        self._padded_free = {resource: column[kept] for resource, column in self._padded_free.items()}
+        self._non_zero_free = {resource: column[kept] for resource, column in self._non_zero_free.items()}
         self._forget_counts()
 
     def _look_up(self, ids: Collection[int]) -> list[LivePod]:
@@ -216,8 +214,8 @@ class ClusterState:
         self.free("pods")[row] -= sign
         for resource, amount in demand.real.items():
             self.free(resource)[row] -= sign * amount
-        for resource, amount in demand.padded.items():
-            self._padded_free[resource][row] -= sign * amount
+        for resource, amount in demand.non_zero.items():
+            self._non_zero_free[resource][row] -= sign * amount
         self._count(pod, row, sign)
 
     def _count(self, pod: LivePod, row: int, sign: int) -> None:
@@ -237,6 +235,6 @@ class ClusterState:
         for resource in {resource for template in templates for resource in template.demand.real}:
             asked = np.array([template.demand.real.get(resource, 0) for template in templates], np.int64)
             np.subtract.at(self.free(resource), rows, asked[places])
-        for resource, column in self._padded_free.items():
-            asked = np.array([template.demand.padded[resource] for template in templates], np.int64)
+        for resource, column in self._non_zero_free.items():
+            asked = np.array([template.demand.non_zero[resource] for template in templates], np.int64)
             np.subtract.at(column, rows, asked[places])

@@ -72,7 +72,7 @@ class Template:
         self.demand = demand
         self.priority = spec.priority or 0
         self.terms = terms_of(spec.affinity, namespace, release)
-        self.claims = tuple(
+        self.pvc_names = tuple(
             dict.fromkeys(
                 each.persistent_volume_claim.claim_name for each in spec.volumes if each.persistent_volume_claim
             )
@@ -85,7 +85,7 @@ class Template:
     def tags(self) -> list[Hashable]:
         """What other pods' filters look for on this one."""
         ports = [tag for port in self.host_ports for tag in (port, port._replace(address=None))]
-        claims = [ClaimUse(self.namespace, name) for name in self.claims]
+        claims = [ClaimUse(self.namespace, name) for name in self.pvc_names]
         volumes = len(claims) + sum(volume.has_disk for volume in self.spec.volumes)
         return [*self.terms, *ports, *self.disks, *claims, *[VOLUME] * volumes]
 

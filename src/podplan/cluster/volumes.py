@@ -29,6 +29,17 @@ _ZONAL_DISKS = ("ebs", "pd.csi", "gce-pd", "disk.csi", "azure-disk", "cinder")
 _LOCAL_DISKS = ("local", "topolvm", "hostpath")
 
 
+def claims_of(pod: Template, state: ClusterState) -> list[PersistentVolumeClaim]:
+    """The pod's claims that exist."""
+    found = (state.inventory.get(PersistentVolumeClaim, name, pod.namespace) for name in pod.pvc_names)
+    return [claim for claim in found if claim]
+
+
+def bound_volumes(pod: Template, state: ClusterState) -> list[tuple[PersistentVolumeClaim, PersistentVolume]]:
+    pairs = ((claim, state.inventory.get(PersistentVolume, claim.spec.volume_name)) for claim in claims_of(pod, state))
+    return [(claim, volume) for claim, volume in pairs if volume]
+
+
 def claim_size(claim: PersistentVolumeClaim) -> int:
     return parse_quantity(claim.spec.resources.requests.get("storage", 0))
 
@@ -46,7 +57,7 @@ def suitable_volumes(claim: PersistentVolumeClaim, state: ClusterState) -> list[
     """The existing volumes that the claim could take, smallest first. One reserved for it is the only choice."""
     selector = from_label_selector(claim.spec.selector) if claim.spec.selector else ()
     suitable = []
-    for volume in state.surroundings.memo(PersistentVolume).once("unbound", lambda: _unbound_volumes(state)):
+    for volume in state.store.memo(PersistentVolume).once("unbound", lambda: _unbound_volumes(state)):
         spec, reserved = volume.spec, volume.spec.claim_ref
         if volume.class_name != claim.class_name or spec.volume_mode != claim.spec.volume_mode:
             continue
@@ -65,7 +76,7 @@ def create_claim(name: str, namespace: str, template: ClaimTemplate, state: Clus
     if state.inventory.get(PersistentVolumeClaim, name, namespace) is None:
         metadata = replace(template.metadata, name=name, namespace=namespace, uid="")
         claim = with_default_class(PersistentVolumeClaim(metadata=metadata, spec=template.spec), state.inventory)
-        state.surroundings = state.surroundings.changed([claim])
+        state.store = state.store.changed([claim])
 
 
 def prepare_claims(pod: Template, state: ClusterState, choices: Choices) -> None:
@@ -77,7 +88,7 @@ def prepare_claims(pod: Template, state: ClusterState, choices: Choices) -> None
         if each.ephemeral and each.persistent_volume_claim:
             name = each.persistent_volume_claim.claim_name
             create_claim(name, pod.namespace, each.ephemeral.volume_claim_template, state)
-    for name in pod.claims:
+    for name in pod.pvc_names:
         claim = state.inventory.get(PersistentVolumeClaim, name, pod.namespace)
         if (
             claim
@@ -113,7 +124,7 @@ def bind_claim(claim: PersistentVolumeClaim, volume: PersistentVolume, state: Cl
     bound = Phase("Bound")
     claim = replace(claim, metadata=metadata, spec=replace(claim.spec, volume_name=volume.name), status=bound)
     volume = replace(volume, spec=replace(volume.spec, claim_ref=reference), status=bound)
-    state.surroundings = state.surroundings.changed([claim, volume])
+    state.store = state.store.changed([claim, volume])
 
 
 def _immediate_volume(claim: PersistentVolumeClaim, state: ClusterState, choices: Choices) -> PersistentVolume | None:

@@ -10,7 +10,7 @@ from podplan.diagnosis.causes.unexplained import ExpectationNotMet, Unexplained
 from podplan.diagnosis.model import Certainty, Finding, Link
 from podplan.diagnosis.scene import Scene
 from podplan.scheduler.reconstruction import reconstruct
-from podplan.simulation.exploring.explorer import Exploration, Sighting
+from podplan.simulation.exploring.explorer import Exploration, ObservedSymptom
 from podplan.simulation.operations.apply import Apply
 from podplan.simulation.symptoms import SEVERITY_RANK, ExpectationFailed, PiledUp, PreferenceBroken, Skewed, Symptom
 
@@ -77,31 +77,35 @@ def detect(symptom: Symptom, scene: Scene) -> list[Link]:
 
 def diagnose(exploration: Exploration) -> list[Finding]:
     findings = Findings()
-    by_run: dict[str, list[Sighting]] = {}
-    for sighting in exploration.sightings:
-        by_run.setdefault(sighting.token, []).append(sighting)
-    for token, sightings in by_run.items():
-        scene = scene_of(exploration, token, sightings)
+    by_run: dict[str, list[ObservedSymptom]] = {}
+    for observed in exploration.observed_symptoms:
+        by_run.setdefault(observed.token, []).append(observed)
+    for token, observed_symptoms in by_run.items():
+        scene = scene_of(exploration, token, observed_symptoms)
         looked_at: dict[type[Symptom], int] = {}
-        for sighting in sightings:
-            symptom = sighting.symptom
+        for observed in observed_symptoms:
+            symptom = observed.symptom
             looked_at[type(symptom)] = looked_at.get(type(symptom), 0) + 1
             links = detect(symptom, scene) if looked_at[type(symptom)] <= _MOST_DIAGNOSED else []
-            findings.add(symptom, links, _certainty(sighting, exploration), token)
+            findings.add(symptom, links, _certainty(observed, exploration), token)
     if any(isinstance(step.operation, Apply) for step in exploration.rehearsal.steps):
         token = exploration.worst.token
         findings.add_latent(latent_in_manifests(scene_of(exploration, token, [])), token)
     return findings.in_order()
 
 
-def scene_of(exploration: Exploration, token: str, sightings: list[Sighting]) -> Scene:
-    return Scene(exploration.rehearsal, exploration.world(token), _decisions(exploration, token, sightings))
+def scene_of(exploration: Exploration, token: str, observed_symptoms: list[ObservedSymptom]) -> Scene:
+    return Scene(exploration.rehearsal, exploration.world(token), _decisions(exploration, token, observed_symptoms))
 
 
-def _decisions(exploration: Exploration, token: str, sightings: list[Sighting]) -> Callable[[int], ClusterState | None]:
+def _decisions(
+    exploration: Exploration, token: str, observed_symptoms: list[ObservedSymptom]
+) -> Callable[[int], ClusterState | None]:
     """The run is replayed, once, only if a detector asks how a pod was placed."""
     start = exploration.rehearsal.start
-    symptoms = [each.symptom for each in sightings if isinstance(each.symptom, PiledUp | Skewed | PreferenceBroken)]
+    symptoms = [
+        each.symptom for each in observed_symptoms if isinstance(each.symptom, PiledUp | Skewed | PreferenceBroken)
+    ]
     watched = {pod_id for symptom in symptoms[:_MOST_DIAGNOSED] for pod_id in symptom.pod_ids[-_DECISIONS_KEPT:]}
 
     @cache
@@ -117,10 +121,10 @@ def _decisions(exploration: Exploration, token: str, sightings: list[Sighting]) 
     return state_before
 
 
-def _certainty(sighting: Sighting, exploration: Exploration) -> Certainty:
-    if sighting.runs < exploration.runs or sighting.symptom.doubtful:
+def _certainty(observed: ObservedSymptom, exploration: Exploration) -> Certainty:
+    if observed.runs < exploration.runs or observed.symptom.doubtful:
         return "possible"
-    was_so = sighting.symptom.severity == "info" and not sighting.symptom.harmless
+    was_so = observed.symptom.severity == "info" and not observed.symptom.harmless
     return "happening" if was_so or exploration.rehearsal.judges_whole_cluster else "certain"
 
 

@@ -43,11 +43,11 @@ class Scene:
         return pod
 
     def workload_of(self, pod: LivePod) -> str:
-        return self.world.roster.workload_of(pod)
+        return self.world.owners.workload_of(pod)
 
     def workload(self, ref: str) -> Workload | None:
         """The object as it is at the end of the run, if the input has it."""
-        controller = self.world.roster.controllers.get(ref)
+        controller = self.world.owners.controllers.get(ref)
         return controller.workload if isinstance(controller, WorkloadController) else None
 
     def assess(self, pod: LivePod, state: ClusterState | None = None) -> Assessment:

@@ -8,13 +8,13 @@ from podplan.objects.quantity import MIB, Amounts, amounts
 from podplan.objects.releases import Release
 
 # Scores count an absent request as this much.
-PADDING = {"cpu": 100, "memory": 200 * MIB}
+NON_ZERO_DEFAULTS = {"cpu": 100, "memory": 200 * MIB}
 
 
 class Demand(NamedTuple):
     real: Amounts
     # What the pod adds to its node's scored cpu and memory once it is placed.
-    padded: Amounts
+    non_zero: Amounts
     # What the two resource scores take the pod to ask while it is being scheduled.
     fit_scored: Amounts
     balance_scored: Amounts
@@ -65,32 +65,32 @@ def sidecars(spec: PodSpec, release: Release) -> list[Container]:
 def demand_of(spec: PodSpec, release: Release) -> Demand:
     overhead = amounts(spec.overhead)
     containers = container_total(spec, release)
-    padded = container_total(spec, release, _padded_requests)
+    non_zero = container_total(spec, release, _non_zero_requests)
     pod_level = _pod_level(spec, release, containers)
     real = add_up([containers | pod_level, overhead])
 
-    placed = add_up([padded, overhead])
+    placed = add_up([non_zero, overhead])
     if pod_level:
         placed |= real
     elif release.placed_sidecars_not_added:
-        steps = [PADDING | step for step in _init_steps(spec, release, container_requests)]
-        placed = add_up([largest([add_up(map(_padded_requests, spec.containers)), *steps]), overhead])
+        steps = [NON_ZERO_DEFAULTS | step for step in _init_steps(spec, release, container_requests)]
+        placed = add_up([largest([add_up(map(_non_zero_requests, spec.containers)), *steps]), overhead])
 
     if release.overhead_scored_in_cores and "cpu" in overhead:
         overhead["cpu"] = -(-overhead["cpu"] // 1000)
-    fit = padded if release.fit_score_ignores_pod_level else padded | pod_level
-    balance = containers | pod_level if release.balanced_uses_real_requests else padded
+    fit = non_zero if release.fit_score_ignores_pod_level else non_zero | pod_level
+    balance = containers | pod_level if release.balanced_uses_real_requests else non_zero
     return Demand(
         real=real,
-        padded={resource: placed.get(resource, 0) for resource in PADDING},
+        non_zero={resource: placed.get(resource, 0) for resource in NON_ZERO_DEFAULTS},
         fit_scored=add_up([fit, {} if release.fit_score_ignores_overhead else overhead]),
         balance_scored=add_up([balance, overhead]),
         strategy_scored=add_up([fit, overhead]),
     )
 
 
-def _padded_requests(container: Container) -> Amounts:
-    return PADDING | container_requests(container)
+def _non_zero_requests(container: Container) -> Amounts:
+    return NON_ZERO_DEFAULTS | container_requests(container)
 
 
 def _init_steps(spec: PodSpec, release: Release, read: Callable[[Container], Amounts]) -> list[Amounts]:
@@ -109,5 +109,7 @@ def _pod_level(spec: PodSpec, release: Release, containers: Amounts) -> Amounts:
         return {}
     defaults: Amounts = {}
     if spec.resources.limits:
-        defaults = amounts(spec.resources.limits) | {name: containers[name] for name in PADDING if name in containers}
+        defaults = amounts(spec.resources.limits) | {
+            name: containers[name] for name in NON_ZERO_DEFAULTS if name in containers
+        }
     return defaults | amounts(spec.resources.requests)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from podplan.cluster.state import ClusterState
 from podplan.report.model import Placement, Result
-from podplan.simulation.controllers.owners import Roster
+from podplan.simulation.controllers.owners import Owners
 
 
 @dataclass
@@ -17,7 +17,7 @@ class Picture:
     # The workloads and other objects that the findings which count are about.
     troubled: frozenset[str] = frozenset()
     # Tells which workload a pod belongs to.
-    roster: Roster = field(default_factory=Roster)
+    owners: Owners = field(default_factory=Owners)
     # The worst outcome's place in `outcomes`.
     worst: int = 0
     searched: int = 0

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from podplan.cluster.state import ClusterState
 from podplan.cluster.template import Template
+from podplan.cluster.volumes import bound_volumes, claims_of
 from podplan.objects.admission import BUILT_IN_PRIORITIES
 from podplan.objects.caveats import Unknown
 from podplan.objects.inventory import Inventory
@@ -20,7 +21,6 @@ from podplan.objects.storage import (
     PersistentVolumeClaim,
     StorageClass,
 )
-from podplan.scheduler.plugins.claims import bound_volumes, claims_of
 from podplan.scheduler.profile import SchedulerSetup
 
 Kinds = set[type[KubeObject]]
@@ -40,9 +40,9 @@ def kinds_read(pod: Template, state: ClusterState) -> Kinds:
         kinds.add(PriorityClass)
     if spec.runtime_class_name and not spec.overhead:
         kinds.add(RuntimeClass)
-    if pod.claims:
+    if pod.pvc_names:
         claims = claims_of(pod, state)
-        if len(claims) < len(pod.claims):
+        if len(claims) < len(pod.pvc_names):
             kinds.add(PersistentVolumeClaim)
         for claim in claims:
             kinds |= _kinds_behind(claim, state.inventory)

@@ -6,13 +6,13 @@ import numpy as np
 
 from podplan.cluster.arrays import Ints, Mask, highest
 from podplan.cluster.choices import Chance, Choices
-from podplan.cluster.likeness import node_likeness
+from podplan.cluster.equivalence import node_equivalence_key
 from podplan.cluster.live_pod import LivePod
 from podplan.cluster.node_table import NodeTable
 from podplan.cluster.state import ClusterState
 from podplan.cluster.template import Template
 from podplan.scheduler.profile import Profile, SchedulerSetup, weighted_sum
-from podplan.scheduler.streak import Streak
+from podplan.scheduler.score_cache import ScoreCache
 
 _ALWAYS_SOUGHT = 100
 
@@ -33,7 +33,7 @@ class Scheduler:
         self._search_start: int | None = None
         self._last_reach = 0
         self._last_judged: tuple[Template, NodeTable] | None = None
-        self._streak: Streak | None = None
+        self._score_cache: ScoreCache | None = None
 
     def choose(self, pod: LivePod) -> int | None:
         """The row of the node that gets the pod, or None if no node passes the filters."""
@@ -45,14 +45,16 @@ class Scheduler:
             neighbours = state.pods_on(state.nodes.objects[rows[index]].name)
             return sum(other.owner == pod.owner and not other.terminating for other in neighbours)
 
-        index = self._choices.pick(Chance.NODE, len(rows), None, lambda i: node_likeness(int(rows[i]), state), siblings)
+        index = self._choices.pick(
+            Chance.NODE, len(rows), None, lambda i: node_equivalence_key(int(rows[i]), state), siblings
+        )
         return int(rows[index])
 
     def _best_rows(self, pod: LivePod) -> Ints:
         state, template = self._state, pod.template
         profile = self._setup.profile_for(template)
-        if streak := self._streak_for(template, profile):
-            rows = self._sample(streak.passes, profile)
+        if score_cache := self._score_cache_for(template, profile):
+            rows = self._sample(score_cache.passes, profile)
         else:
             mask = (
                 profile.feasible_beside_nominated(pod, state) if state.nominated else profile.feasible(template, state)
@@ -63,18 +65,18 @@ class Scheduler:
             rows = self._sample(mask.take, profile)
         if len(rows) <= 1:
             return rows
-        totals = streak.totals(rows) if streak else weighted_sum(profile.scorers, template, state, rows)
+        totals = score_cache.totals(rows) if score_cache else weighted_sum(profile.scorers, template, state, rows)
         best: Ints = rows[totals == highest(totals)]
         return best
 
-    def _streak_for(self, pod: Template, profile: Profile) -> Streak | None:
+    def _score_cache_for(self, pod: Template, profile: Profile) -> ScoreCache | None:
         """From the second like pod in a row. Where every node is judged each time, there is nothing to save."""
         state = self._state
         if self._last_judged != (pod, state.nodes) or state.nominated:
-            self._last_judged, self._streak = (pod, state.nodes), None
-        elif self._streak is None and len(state.nodes) > _ALWAYS_SOUGHT and not profile.pod_rejection(pod, state):
-            self._streak = None if pod.claims else Streak(profile, pod, state)
-        return self._streak
+            self._last_judged, self._score_cache = (pod, state.nodes), None
+        elif self._score_cache is None and len(state.nodes) > _ALWAYS_SOUGHT and not profile.pod_rejection(pod, state):
+            self._score_cache = None if pod.pvc_names else ScoreCache(profile, pod, state)
+        return self._score_cache
 
     def _sample(self, passes: Callable[[Ints], Mask], profile: Profile) -> Ints:
         nodes = self._state.nodes

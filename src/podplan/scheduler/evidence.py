@@ -62,14 +62,14 @@ class TooSkewed(Evidence, frozen=True):
     max_skew: int
 
 
-class NoCompanion(Evidence, frozen=True):
+class AffinityUnmet(Evidence, frozen=True):
     """Required pod affinity finds no pod in the node's domain."""
 
     term: Term
     domain: str
 
 
-class Repelled(Evidence, frozen=True):
+class AntiAffinityConflict(Evidence, frozen=True):
     """Required anti-affinity, the pod's own or that of the other pod (`namespace/name`)."""
 
     term: Term

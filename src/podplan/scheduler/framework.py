@@ -25,7 +25,7 @@ class Filter(Plugin, ABC):
     # Whether it has a `pre_filter`.
     judges_whole_pods = False
 
-    def filters(self, pod: Template) -> bool:
+    def applies_to(self, pod: Template) -> bool:
         """False if this filter can never reject such a pod."""
         return True
 

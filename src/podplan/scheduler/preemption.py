@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 from podplan.cluster.choices import Chance, Choices
 from podplan.cluster.live_pod import LivePod
+from podplan.cluster.object_store import pod_selector
 from podplan.cluster.state import ClusterState
-from podplan.cluster.surroundings import pod_selector
 from podplan.objects.meta import find_condition
 from podplan.objects.policies import PodDisruptionBudget
 from podplan.objects.times import parse_time
+from podplan.scheduler.assumed_pods import AssumedPods
 from podplan.scheduler.profile import Profile
 from podplan.scheduler.refusals import counted_rejections, rejections_beside_nominated
-from podplan.scheduler.supposition import Supposition
 
 _LEAST_CANDIDATES = 100
 # How many disruptions a budget allows.
@@ -96,7 +96,7 @@ def _victims_on(
         return bool(profile.feasible_beside_nominated(pod, trial, only_node=node)[row])
 
     lower.sort(key=_importance)
-    with Supposition(trial) as dry_run:
+    with AssumedPods(trial) as dry_run:
         for other in lower:
             dry_run.lift(other)
         if not fits():
@@ -115,7 +115,7 @@ def _violating(pods: list[LivePod], state: ClusterState, allowance: BudgetSource
     left: dict[str, int] = {}
     violating = set()
     for pod in pods:
-        for budget in state.surroundings.selecting(PodDisruptionBudget, pod.template) if pod.template.labels else ():
+        for budget in state.store.selecting(PodDisruptionBudget, pod.template) if pod.template.labels else ():
             if pod_selector(budget):
                 left[budget.ref] = (left[budget.ref] if budget.ref in left else allowance(budget)) - 1
                 if left[budget.ref] < 0:

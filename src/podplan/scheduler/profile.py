@@ -9,11 +9,11 @@ from podplan.cluster.live_pod import LivePod
 from podplan.cluster.state import ClusterState
 from podplan.cluster.template import Template
 from podplan.objects.caveats import Unknown
+from podplan.scheduler.assumed_pods import AssumedPods
 from podplan.scheduler.evidence import Rejection
 from podplan.scheduler.framework import Filter, Scorer
 from podplan.scheduler.plugins.pod_topology_spread import PodTopologySpread
 from podplan.scheduler.plugins.spread_rules import SpreadRule
-from podplan.scheduler.supposition import Supposition
 
 DEFAULT_SCHEDULER = "default-scheduler"
 
@@ -28,7 +28,7 @@ class Profile:
     _active: Memo = field(default_factory=lambda: Memo(65536), repr=False)
 
     def filters_for(self, pod: Template) -> list[Filter]:
-        return self._active.once(pod, lambda: [each for each in self.filters if each.filters(pod)])
+        return self._active.once(pod, lambda: [each for each in self.filters if each.applies_to(pod)])
 
     def pod_rejection(self, pod: Template, state: ClusterState) -> Rejection | None:
         """A reason against the pod that no node can mend."""
@@ -50,7 +50,7 @@ class Profile:
         for node, rivals in nominated_rivals(pod, state).items():
             row = state.nodes.row_of[node]
             if mask[row] and only_node in ("", node):
-                with Supposition(state) as crowded:
+                with AssumedPods(state) as crowded:
                     for rival in rivals:
                         crowded.place(rival, node)
                     mask = mask.copy()

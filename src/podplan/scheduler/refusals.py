@@ -7,17 +7,17 @@ import numpy as np
 from podplan.cluster.live_pod import LivePod
 from podplan.cluster.state import ClusterState
 from podplan.objects.releases import Release
+from podplan.scheduler.assumed_pods import AssumedPods
 from podplan.scheduler.evidence import Rejection
 from podplan.scheduler.plugins.node_affinity import pinned_names
 from podplan.scheduler.profile import Profile, nominated_rivals
-from podplan.scheduler.supposition import Supposition
 
 
 def rejections_beside_nominated(pod: LivePod, profile: Profile, state: ClusterState) -> dict[int, list[Rejection]]:
     """By row. On a node that other pods are nominated for, the complaints with them in place come first."""
     found = profile.rejections(pod.template, state)
     for node, rivals in nominated_rivals(pod, state).items():
-        with Supposition(state) as crowded:
+        with AssumedPods(state) as crowded:
             for rival in rivals:
                 crowded.place(rival, node)
             found |= profile.rejections(pod.template, state, np.array([state.nodes.row_of[node]]))

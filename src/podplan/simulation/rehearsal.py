@@ -52,10 +52,10 @@ class Rehearsal:
         world = World(self.start, choices)
         world.watched = watched
         if autoscaler := self.start.facts.autoscaler:
-            from podplan.simulation.addons.cluster_autoscaler.loop import Scaling
+            from podplan.simulation.addons.cluster_autoscaler.loop import AutoscalerLoop
 
             shrinks = (not self.steps or self.until is not None) if self.scale_down is None else self.scale_down
-            world.scaling = Scaling(world, autoscaler, scale_down=shrinks, open_ended=self.until is None)
+            world.scaling = AutoscalerLoop(world, autoscaler, scale_down=shrinks, open_ended=self.until is None)
             world.actors.append(world.scaling)
             world.scaling.resume()
         world.resume()
@@ -87,8 +87,8 @@ class Rehearsal:
         return self.run(choices_for(token), watched)
 
     def _task_limit(self, world: World) -> float:
-        roster = world.roster
-        wanted = sum(each.replicas for each in roster.own.values())
+        owners = world.owners
+        wanted = sum(each.replicas for each in owners.own.values())
         size = len(self.start.state.pods) + len(self.start.state.nodes) + wanted + 50
         return _MOST_TASKS_EACH * size * math.sqrt(len(self.steps) + 1)
 
@@ -96,14 +96,14 @@ class Rehearsal:
 def settled(start: Start, operations: Sequence[Operation], token: str = "s0") -> Start:
     """The cluster after these operations have run the course that `token` names, as a start for further rehearsals."""
     world = Rehearsal(start, tuple(map(Step, operations))).replay(token)
-    roster = world.roster.fork()
-    roster.unsettled = tuple(
-        ref for ref in roster.controllers if ref in world.waiting or roster.controllers[ref].refusal
+    owners = world.owners.fork()
+    owners.unsettled = tuple(
+        ref for ref in owners.controllers if ref in world.waiting or owners.controllers[ref].refusal
     )
     return replace(
         start,
         state=world.state,
-        roster=roster,
+        owners=owners,
         now=world.clock.now,
         recipe=partial(settled, start, operations, token),
         dead=frozenset(world.dead),
@@ -140,7 +140,7 @@ class _Agenda(Actor):
         world = self._world
         if world.scaling:
             world.scaling.step_taken()
-        for controller in list(world.roster.own.values()):
+        for controller in list(world.owners.own.values()):
             if isinstance(controller, WorkloadController) and controller.updating and not controller.rollout(world):
                 controller.rolled_out = controller.generation
         self._left.pop(0).operation.start(world)

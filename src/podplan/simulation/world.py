@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from podplan.cluster.choices import Choices
-from podplan.cluster.likeness import pod_likeness
+from podplan.cluster.equivalence import pod_equivalence_key
 from podplan.cluster.live_pod import LivePod
 from podplan.cluster.state import ClusterState
 from podplan.cluster.template import Template
@@ -20,15 +20,15 @@ from podplan.simulation.engine.actor import Actor
 from podplan.simulation.engine.availability import Availability
 from podplan.simulation.engine.clock import Clock, Lane, Task
 from podplan.simulation.engine.start import Start
-from podplan.simulation.kubernetes.admission import CreationGate
-from podplan.simulation.kubernetes.eviction import Budgets
+from podplan.simulation.kubernetes.admission import Admission
+from podplan.simulation.kubernetes.eviction import EvictionApi
 from podplan.simulation.kubernetes.kubelet import Kubelet
 from podplan.simulation.kubernetes.node_lifecycle import NodeLifecycle
 from podplan.simulation.kubernetes.scheduling_queue import SchedulingQueue
 from podplan.simulation.symptoms import Symptom
 
 if TYPE_CHECKING:
-    from podplan.simulation.addons.cluster_autoscaler.loop import Scaling
+    from podplan.simulation.addons.cluster_autoscaler.loop import AutoscalerLoop
 
 _watches_time = attrgetter("watches_time")
 
@@ -47,15 +47,15 @@ class World:
         self.start = start
         self.choices = choices
         self.state = start.state.fork()
-        self.roster = start.roster.fork()
+        self.owners = start.owners.fork()
         self.timing = start.facts.timing
-        self.clock = Clock(start.now, choices, self.task_likeness)
+        self.clock = Clock(start.now, choices, self.task_equivalence_key)
         self.dead = set(start.dead)
         self.actors: list[Actor] = []
         # Those that are done, and need hear of nothing more.
         self.retired: list[Actor] = []
         # The autoscaler and its cloud, if the cluster has node groups. It is one of the actors too.
-        self.scaling: Scaling | None = None
+        self.scaling: AutoscalerLoop | None = None
         self.timeline: list[Event] = []
         # What went wrong in passing. What shows in the end state is found by `judging`.
         self.symptoms: list[Symptom] = []
@@ -73,8 +73,8 @@ class World:
         self._woken: set[str] = set()
         self._alarms: set[tuple[float, str]] = set()
         self.availability = Availability(self)
-        self.budgets = Budgets(self)
-        self.gate = CreationGate(self)
+        self.evictions = EvictionApi(self)
+        self.admission = Admission(self)
         self.kubelet = Kubelet(self)
         self.lifecycle = NodeLifecycle(self)
         self.queue = SchedulingQueue(self)
@@ -87,7 +87,7 @@ class World:
         """Carry on with what was under way when the cluster was read."""
         self.kubelet.resume()
         self.queue.resume()
-        for ref in self.roster.unsettled:
+        for ref in self.owners.unsettled:
             self.wake(ref)
 
     def record(self, event: str, subject: str, node: str = "", **facts: Any) -> None:
@@ -95,7 +95,7 @@ class World:
 
     def timing_matters(self) -> bool:
         """Whether anything could still turn on which pod starts or stops first."""
-        busy = self.waiting or self.queue.parked or self.lifecycle.busy or self.clock.polling
+        busy = self.waiting or self.queue.unschedulable or self.lifecycle.busy or self.clock.polling
         return bool(busy) or any(map(_watches_time, self.actors))
 
     def retire(self, actor: Actor) -> None:
@@ -114,12 +114,12 @@ class World:
             self.clock.after(delay, Lane.CONTROLLER, self.wake, ref)
 
     def create_pod(self, name: str, template: Template, annotations: Labels, node: str = "") -> LivePod:
-        """The caller has passed `gate`. A pod that names its node goes straight to the kubelet."""
-        if template.claims:
+        """The caller has passed `admission`. A pod that names its node goes straight to the kubelet."""
+        if template.pvc_names:
             prepare_claims(template, self.state, self.choices)
         pod = self.state.add_pod(LivePod(name, template, annotations, self.clock.now))
         if not pod.owner:
-            self.roster.bare[pod.ref] = pod.id
+            self.owners.bare[pod.ref] = pod.id
         self.record("Created", pod.ref)
         self._announce(None, pod)
         if node:
@@ -174,21 +174,21 @@ class World:
 
     def change_objects(self, added: Sequence[KubeObject] = (), removed: Sequence[KubeObject] = ()) -> None:
         """For kinds other than nodes, pods and workloads."""
-        self.state.surroundings = self.state.surroundings.changed(added, removed)
-        self.gate.forget()
+        self.state.store = self.state.store.changed(added, removed)
+        self.admission.forget()
         self.queue.retry_all()
         self.clock.stir()
 
-    def task_likeness(self, task: Task) -> Hashable:
+    def task_equivalence_key(self, task: Task) -> Hashable:
         function, argument = task
         if isinstance(argument, int):
             pod = self.state.pods[argument]
-            argument = pod and (pod_likeness(pod), pod.node)
+            argument = pod and (pod_equivalence_key(pod), pod.node)
         return function.__qualname__, argument
 
     def _sync(self, ref: str) -> None:
         self._woken.discard(ref)
-        if controller := self.roster.get(ref):
+        if controller := self.owners.get(ref):
             controller.sync(self)
 
     def _collect_pods(self, node: str) -> None:
@@ -201,11 +201,11 @@ class World:
         self.changed_pods[pod.id] = None
         self.availability.pod_changed(pod, old, new)
         if old is None or new is None:
-            self.gate.pod_counted(pod, 1 if new else -1)
+            self.admission.pod_counted(pod, 1 if new else -1)
         if old is not None:
-            if self.queue.parked:
+            if self.queue.unschedulable:
                 self.queue.pod_changed(old, new)
-            if controller := self.roster.get(pod.template.owner.ref):
+            if controller := self.owners.get(pod.template.owner.ref):
                 controller.pod_changed(self, old, new)
         for actor in self.actors:
             actor.pod_changed(old, new)
@@ -217,8 +217,8 @@ class World:
         self.changed_nodes[node.name] = None
         self.lifecycle.node_changed(old, new)
         self.queue.node_changed(old, new)
-        for ref in self.roster.daemon_sets:
-            if controller := self.roster.get(ref):
+        for ref in self.owners.daemon_sets:
+            if controller := self.owners.get(ref):
                 controller.node_changed(self, old, new)
         for actor in self.actors:
             actor.node_changed(old, new)

@@ -6,7 +6,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from podplan.autoscaler.placing import Walk, in_any_order, shape
-from podplan.autoscaler.scale_down.evidence import Reason, Stay
+from podplan.autoscaler.scale_down.evidence import Reason, Unremovable
 from podplan.autoscaler.setup import AutoscalerSetup
 from podplan.cluster.choices import Choices
 from podplan.cluster.live_pod import LivePod
@@ -37,7 +37,9 @@ class Destinations:
         # Whether any pod has moved yet, so that a refusal may be a matter of order.
         self.disturbed = False
 
-    def vacate(self, node: str, pods: Sequence[LivePod], *, keep: bool = True, explain: bool = False) -> Stay | None:
+    def vacate(
+        self, node: str, pods: Sequence[LivePod], *, keep: bool = True, explain: bool = False
+    ) -> Unremovable | None:
         """None if every pod found a node. Only then, and with `keep`, do they stay there."""
         state, row = self._state, self._state.nodes.row_of[node]
         was_open, self._open[row] = self._open[row], False
@@ -52,7 +54,7 @@ class Destinations:
         moves, stuck = self._move(pods, view)
         stay = None
         if stuck:
-            stay = Stay(Reason.NO_DESTINATION, stuck, rejections=self._why(stuck, view) if explain else None)
+            stay = Unremovable(Reason.NO_DESTINATION, stuck, rejections=self._why(stuck, view) if explain else None)
         if stay or not keep:
             self._open[row] = was_open
             moves = list(pods)

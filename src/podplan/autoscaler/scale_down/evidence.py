@@ -40,7 +40,7 @@ class Utilisation(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Stay:
+class Unremovable:
     reason: Reason
     pod: LivePod | None = None
     # The volumes, budget, controller or resources that the reason is about.

@@ -4,15 +4,15 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from podplan.autoscaler.census import LONG_AGO, Census, Member
 from podplan.autoscaler.observation import Observation, Scan
 from podplan.autoscaler.placing import in_any_order
+from podplan.autoscaler.readiness import LONG_AGO, Member, NodeReadiness
 from podplan.autoscaler.scale_down.destinations import Destinations
-from podplan.autoscaler.scale_down.evidence import Reason, Removal, Stay, Utilisation
+from podplan.autoscaler.scale_down.eligibility import Eligibility
+from podplan.autoscaler.scale_down.evidence import Reason, Removal, Unremovable, Utilisation
 from podplan.autoscaler.scale_down.rules import judge_pods
-from podplan.autoscaler.scale_down.survey import Survey
 from podplan.autoscaler.setup import AutoscalerSetup
-from podplan.autoscaler.snapshot import Snapshot
+from podplan.autoscaler.snapshot import ClusterSnapshot
 from podplan.cluster.choices import Choices
 from podplan.cluster.live_pod import LivePod
 from podplan.objects.node_groups import NodeGroup
@@ -24,7 +24,7 @@ _ALL_RETRIED = 20
 _SECOND_CHANCES = 3
 
 # By node, each reason with its evidence.
-Stays = dict[str, dict[Reason, list[Stay]]]
+UnremovableByNode = dict[str, dict[Reason, list[Unremovable]]]
 
 
 class _Candidate(NamedTuple):
@@ -41,13 +41,13 @@ class _Setback:
 
 
 class ScaleDownPlanner:
-    def __init__(self, setup: AutoscalerSetup, choices: Choices, stays: Stays) -> None:
+    def __init__(self, setup: AutoscalerSetup, choices: Choices, stays: UnremovableByNode) -> None:
         self._setup = setup
         self._choices = choices
         self._stays = stays
         self._unneeded: dict[str, float] = {}
         self._setbacks: dict[str, _Setback] = {}
-        self._standing: dict[str, tuple[Member, Hashable, _Candidate | None]] = {}
+        self._candidates: dict[str, tuple[Member, Hashable, _Candidate | None]] = {}
         self._hints: dict[int, str] = {}
         # When the delay after a scale-up, a removal or a failure ends: by group, or under "" for all.
         self._pauses: dict[str, float] = {}
@@ -60,61 +60,63 @@ class ScaleDownPlanner:
     def forget_unneeded(self) -> None:
         self._unneeded = {}
 
-    def plan(self, seen: Observation, census: Census, snapshot: Snapshot, scan: Scan, *, may_remove: bool) -> None:
-        survey = self._survey(seen, census, snapshot)
+    def plan(
+        self, seen: Observation, readiness: NodeReadiness, snapshot: ClusterSnapshot, scan: Scan, *, may_remove: bool
+    ) -> None:
+        eligibility = self._eligibility(seen, readiness, snapshot)
         candidates = []
-        for member in survey.members:
-            candidate = self._as_candidate(member, survey)
+        for member in eligibility.members:
+            candidate = self._as_candidate(member, eligibility)
             if candidate and not self._is_set_back(member.name, seen, scan):
                 candidates.append(candidate)
-        tried = self._find_unneeded(candidates, survey, seen, scan)
+        tried = self._find_unneeded(candidates, eligibility, seen, scan)
         scan.unneeded = list(self._unneeded)
         ripe = self._ripe(candidates, tried, seen.now, scan)
         if may_remove:
-            scan.removals = self._within_limits(ripe, tried, survey, seen)
+            scan.removals = self._within_limits(ripe, tried, eligibility, seen)
         for removal in scan.removals:
             del self._unneeded[removal.node]
             self.pause(removal.group, seen.now + self._setup.settings.scale_down_delay_after_delete)
 
     def review(
-        self, seen: Observation, census: Census, snapshot: Snapshot, *, explain: bool = False
-    ) -> dict[str, list[Stay]]:
+        self, seen: Observation, readiness: NodeReadiness, snapshot: ClusterSnapshot, *, explain: bool = False
+    ) -> dict[str, list[Unremovable]]:
         """Record all that holds each node now, where a scan stops at the first hurdle."""
-        survey = self._survey(seen, census, snapshot)
-        destinations = Destinations(self._setup, snapshot.state, survey.closed, {}, Choices())
+        eligibility = self._eligibility(seen, readiness, snapshot)
+        destinations = Destinations(self._setup, snapshot.state, eligibility.closed, {}, Choices())
         found = {}
-        for member in survey.members:
-            stays, _ = survey.standing_reasons(member)
+        for member in eligibility.members:
+            stays, _ = eligibility.unremovable_reasons(member)
             if member.group:
-                pods, objections = judge_pods(member.name, survey.context)
+                pods, objections = judge_pods(member.name, eligibility.context)
                 if all(stay.reason is not Reason.ABOVE_THRESHOLD for stay in stays):
                     stuck = destinations.vacate(member.name, pods, keep=False, explain=explain)
                     objections += [stuck] if stuck else []
-                stays += objections + [each for each in survey.floors(member, member.group) if each not in stays]
+                stays += objections + [each for each in eligibility.floors(member, member.group) if each not in stays]
             self._record(member.name, stays)
             found[member.name] = stays
         return found
 
-    def _survey(self, seen: Observation, census: Census, snapshot: Snapshot) -> Survey:
+    def _eligibility(self, seen: Observation, readiness: NodeReadiness, snapshot: ClusterSnapshot) -> Eligibility:
         if self._with_terminating is None:
             self._with_terminating = {pod.node for pod in seen.state.all_pods() if pod.terminating}
-        return Survey(self._setup, seen, census, snapshot, self._with_terminating)
+        return Eligibility(self._setup, seen, readiness, snapshot, self._with_terminating)
 
-    def _as_candidate(self, member: Member, survey: Survey) -> _Candidate | None:
+    def _as_candidate(self, member: Member, eligibility: Eligibility) -> _Candidate | None:
         """Most nodes are as they were at the last scan."""
-        name, marks = member.name, survey.marks(member)
-        known = self._standing.get(name)
-        if known is None or known[0] is not member or known[1] != marks:
-            stays, utilisation = survey.standing_reasons(member)
+        name, cache_key = member.name, eligibility.cache_key(member)
+        known = self._candidates.get(name)
+        if known is None or known[0] is not member or known[1] != cache_key:
+            stays, utilisation = eligibility.unremovable_reasons(member)
             self._record(name, stays)
             candidate = None
             if member.group and utilisation and not stays:
                 candidate = _Candidate(member, member.group, utilisation)
-            known = self._standing[name] = (member, marks, candidate)
+            known = self._candidates[name] = (member, cache_key, candidate)
         return known[2]
 
-    def _record(self, node: str, stays: Iterable[Stay]) -> None:
-        latest: dict[Reason, list[Stay]] = {}
+    def _record(self, node: str, stays: Iterable[Unremovable]) -> None:
+        latest: dict[Reason, list[Unremovable]] = {}
         for stay in stays:
             latest.setdefault(stay.reason, []).append(stay)
         if latest:
@@ -129,15 +131,15 @@ class ScaleDownPlanner:
         return True
 
     def _find_unneeded(
-        self, candidates: list[_Candidate], survey: Survey, seen: Observation, scan: Scan
+        self, candidates: list[_Candidate], eligibility: Eligibility, seen: Observation, scan: Scan
     ) -> dict[str, list[LivePod]]:
         """Updates the timers. Gives the pods to move, for each node that this scan found a way to empty."""
-        settings, context, before = self._setup.settings, survey.context, self._unneeded
+        settings, context, before = self._setup.settings, eligibility.context, self._unneeded
         names = dict.fromkeys(each.member.name for each in candidates)
         fresh = in_any_order([name for name in names if name not in before], self._choices)
         ordered = [name for name in before if name in names] + fresh
         ordered.sort(key=lambda name: any(not (pod.is_daemon or pod.is_mirror) for pod in context.state.pods_on(name)))
-        destinations = Destinations(self._setup, context.state, survey.closed, self._hints, self._choices)
+        destinations = Destinations(self._setup, context.state, eligibility.closed, self._hints, self._choices)
         retries = len(before) if len(before) <= _ALL_RETRIED else settings.max_drain_parallelism + 1
         newcomers = 0
         tried: dict[str, list[LivePod]] = {}
@@ -162,7 +164,7 @@ class ScaleDownPlanner:
             tried[name], self._unneeded[name] = pods, before.get(name, seen.now)
         return tried
 
-    def _set_back(self, node: str, stays: list[Stay], disturbed: bool, seen: Observation, scan: Scan) -> None:
+    def _set_back(self, node: str, stays: list[Unremovable], disturbed: bool, seen: Observation, scan: Scan) -> None:
         self._record(node, stays)
         last = self._setbacks.get(node)
         chances = last.chances - 1 if last and last.revision == seen.revision else _SECOND_CHANCES
@@ -191,7 +193,7 @@ class ScaleDownPlanner:
         return ripe
 
     def _within_limits(
-        self, ripe: list[_Candidate], tried: dict[str, list[LivePod]], survey: Survey, seen: Observation
+        self, ripe: list[_Candidate], tried: dict[str, list[LivePod]], eligibility: Eligibility, seen: Observation
     ) -> list[Removal]:
         settings = self._setup.settings
         slots = settings.max_scale_down_parallelism - len(seen.deleting)
@@ -203,7 +205,7 @@ class ScaleDownPlanner:
             in_any_order(ripe, self._choices), key=lambda each: bool(tried[each.member.name])
         ):
             pods = tried[member.name]
-            floors = list(survey.floors(member, group))
+            floors = list(eligibility.floors(member, group))
             self._record(member.name, floors)
             if (
                 floors
@@ -212,6 +214,6 @@ class ScaleDownPlanner:
             ):
                 continue
             drains -= bool(pods)
-            survey.count_as_leaving(member, group)
+            eligibility.count_as_leaving(member, group)
             removals.append(Removal(member.name, group.name, tuple(pods), utilisation, self._unneeded[member.name]))
         return removals

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 
-from podplan.autoscaler.census import Member
+from podplan.autoscaler.readiness import Member
 from podplan.autoscaler.scale_down.evidence import Utilisation
 from podplan.autoscaler.scale_down.rules.left_behind import overdue_from
 from podplan.autoscaler.settings import Settings
@@ -12,7 +12,7 @@ from podplan.cluster.state import ClusterState
 from podplan.objects.node_groups import GPU
 
 
-class Gauge:
+class UtilisationReader:
     """Reads the snapshot as it is now; pods that move later do not count."""
 
     def __init__(self, setup: AutoscalerSetup, state: ClusterState, now: float, with_terminating: set[str]) -> None:
@@ -25,7 +25,7 @@ class Gauge:
         }
         self._free = list(zip(*(free for _, free in self._columns.values()), strict=True))
 
-    def marks(self, member: Member) -> Hashable:
+    def cache_key(self, member: Member) -> Hashable:
         """What a reading depends on."""
         if not member.ready or member.name in self._with_terminating:
             return self._now

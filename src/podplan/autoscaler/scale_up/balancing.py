@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from podplan.autoscaler.health import Standing
+from podplan.autoscaler.health import NodeGroupStatus
 from podplan.autoscaler.scale_up.evidence import Increase
 from podplan.autoscaler.setup import AutoscalerSetup
 from podplan.autoscaler.templates.differences import Difference, free_room
@@ -64,11 +64,11 @@ def dissimilarities(first: NodeTemplate, second: NodeTemplate, setup: Autoscaler
             yield Difference("label", key, one.get(key), other.get(key))
 
 
-def share_out(nodes: int, groups: Sequence[Standing]) -> list[Increase]:
+def share_out(nodes: int, groups: Sequence[NodeGroupStatus]) -> list[Increase]:
     """A node at a time to the smallest group that has room; among equals, to the one that began smaller."""
-    ordered = sorted(groups, key=lambda standing: standing.target)
-    sizes = {standing.group.name: standing.target for standing in ordered}
-    for _ in range(min(nodes, sum(standing.room for standing in ordered))):
+    ordered = sorted(groups, key=lambda status: status.target)
+    sizes = {status.group.name: status.target for status in ordered}
+    for _ in range(min(nodes, sum(status.room for status in ordered))):
         with_room = [each.group.name for each in ordered if sizes[each.group.name] < each.group.max_size]
         sizes[min(with_room, key=sizes.__getitem__)] += 1
     increases = (Increase(each.group.name, each.target, sizes[each.group.name]) for each in ordered)

@@ -27,7 +27,7 @@ def weighed_requests(pod: Template, setup: AutoscalerSetup) -> Amounts:
     return add_up(map(container_requests, pod.spec.containers))
 
 
-class Trial:
+class Estimator:
     """A fork of the snapshot with one new node of a group. It serves for one estimate."""
 
     def __init__(self, snapshot: ClusterState, template: NodeTemplate, setup: AutoscalerSetup) -> None:

@@ -11,7 +11,7 @@ from podplan.objects.node_groups import NodeGroup
 from podplan.scheduler.evidence import Rejection
 
 
-class Bar(StrEnum):
+class SkipReason(StrEnum):
     """Why a group cannot grow, whatever the pod."""
 
     UNHEALTHY = "unhealthy"
@@ -23,7 +23,7 @@ class Bar(StrEnum):
 
 
 class Skip(NamedTuple):
-    bar: Bar
+    bar: SkipReason
     # The real autoscaler's words.
     reason: str
     # `cpu`, `memory` or both, for a cluster limit.

@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from podplan.autoscaler.census import Census
-from podplan.autoscaler.health import Standing
+from podplan.autoscaler.health import NodeGroupStatus
 from podplan.autoscaler.limits import counted_capacity, upper_bounds
 from podplan.autoscaler.placing import in_any_order
+from podplan.autoscaler.readiness import NodeReadiness
 from podplan.autoscaler.scale_up.balancing import dissimilarities, share_out
-from podplan.autoscaler.scale_up.estimator import Trial
-from podplan.autoscaler.scale_up.evidence import Bar, GroupVerdict, Increase, Option, Refusal, ScaleUp, Skip
+from podplan.autoscaler.scale_up.estimator import Estimator
+from podplan.autoscaler.scale_up.evidence import GroupVerdict, Increase, Option, Refusal, ScaleUp, Skip, SkipReason
 from podplan.autoscaler.scale_up.expanders import choose
 from podplan.autoscaler.scale_up.pending import PodClass
 from podplan.autoscaler.setup import AutoscalerSetup
@@ -31,29 +31,29 @@ class ScaleUpPlanner:
         self,
         setup: AutoscalerSetup,
         snapshot: ClusterState,
-        census: Census,
-        standings: Mapping[str, Standing],
+        readiness: NodeReadiness,
+        statuses: Mapping[str, NodeGroupStatus],
         templates: Mapping[str, NodeTemplate],
     ) -> None:
         self._setup = setup
         self._snapshot = snapshot
-        self._standings = standings
+        self._statuses = statuses
         self._templates = templates
-        self._trials: dict[str, Trial] = {}
+        self._estimators: dict[str, Estimator] = {}
         self._verdicts: dict[Template, list[GroupVerdict]] = {}
         most = setup.settings.max_nodes_total or _NO_LIMIT
-        self._full = len(census.total.ready) >= most
-        self._nodes_left = most - len(census.total.ready) - sum(each.upcoming for each in standings.values())
+        self._full = len(readiness.total.ready) >= most
+        self._nodes_left = most - len(readiness.total.ready) - sum(each.upcoming for each in statuses.values())
         used = add_up(
-            [counted_capacity(template.node, standings[name].target) for name, template in templates.items()]
-            + [counted_capacity(member.node) for member in census.total.ready if member.group is None]
+            [counted_capacity(template.node, statuses[name].target) for name, template in templates.items()]
+            + [counted_capacity(member.node) for member in readiness.total.ready if member.group is None]
         )
         self._left = {name: bound - used.get(name, 0) for name, bound in upper_bounds(setup.settings).items()}
-        self._skips = {name: self._skip(standing) for name, standing in standings.items()}
+        self._skips = {name: self._skip(status) for name, status in statuses.items()}
 
     def verdicts(self, pod: Template) -> list[GroupVerdict]:
         if pod not in self._verdicts:
-            self._verdicts[pod] = [self._verdict(pod, standing) for standing in self._standings.values()]
+            self._verdicts[pod] = [self._verdict(pod, status) for status in self._statuses.values()]
         return self._verdicts[pod]
 
     def refusal(self, pods: PodClass) -> Refusal | None:
@@ -63,14 +63,16 @@ class ScaleUpPlanner:
             return None
         counts = Counter(reason for verdict in verdicts for reason in verdict.reasons)
         listed = ", ".join(sorted(f"{count} {reason}" for reason, count in counts.items()))
-        held_by_total = any(each.skip and each.skip.bar is Bar.NODE_TOTAL and not each.rejections for each in verdicts)
+        held_by_total = any(
+            each.skip and each.skip.bar is SkipReason.NODE_TOTAL and not each.rejections for each in verdicts
+        )
         if self._full or held_by_total:
             listed = release.node_total_reason if self._full else ""
             return Refusal(pods, verdicts, f"{release.refusal_opening}: {listed}" if listed else None)
         return Refusal(pods, verdicts, f"{release.refusal_opening}: {listed}" if listed else None)
 
     def plan(self, classes: Sequence[PodClass], choices: Choices) -> ScaleUp | None:
-        fitting: dict[str, list[PodClass]] = {name: [] for name in self._standings}
+        fitting: dict[str, list[PodClass]] = {name: [] for name in self._statuses}
         for pods in classes:
             for verdict in self.verdicts(pods[0].template):
                 if verdict.fits:
@@ -81,44 +83,44 @@ class ScaleUpPlanner:
             return None
         chosen = choose(options, self._setup, choices)
         nodes = min(chosen.nodes, self._nodes_left, self._affordable(chosen.template))
-        sharing = [self._standings[group.name] for group in (chosen.group, *in_any_order(chosen.similar, choices))]
+        sharing = [self._statuses[group.name] for group in (chosen.group, *in_any_order(chosen.similar, choices))]
         return ScaleUp(share_out(nodes, sharing), chosen, options, self._dissimilar(chosen.template))
 
     def raise_to_minimum(self) -> ScaleUp | None:
         increases = []
-        for name, standing in self._standings.items():
-            if standing.target < standing.group.min_size and self._skips[name] is None:
-                wanted = standing.group.min_size - standing.target
+        for name, status in self._statuses.items():
+            if status.target < status.group.min_size and self._skips[name] is None:
+                wanted = status.group.min_size - status.target
                 nodes = min(wanted, self._nodes_left, self._affordable(self._templates[name]))
-                increases.append(Increase(name, standing.target, standing.target + nodes))
+                increases.append(Increase(name, status.target, status.target + nodes))
         return ScaleUp(increases) if increases else None
 
-    def _skip(self, standing: Standing) -> Skip | None:
-        release, template = self._setup.release, self._templates.get(standing.group.name)
-        if not standing.healthy:
-            return Skip(Bar.UNHEALTHY, _NOT_READY)
-        if standing.backoff:
-            return Skip(Bar.BACKOFF, "in backoff after failed scale-up", until=standing.backoff.until)
-        if not standing.room:
-            return Skip(Bar.AT_MAXIMUM, release.group_maximum_reason)
+    def _skip(self, status: NodeGroupStatus) -> Skip | None:
+        release, template = self._setup.release, self._templates.get(status.group.name)
+        if not status.healthy:
+            return Skip(SkipReason.UNHEALTHY, _NOT_READY)
+        if status.backoff:
+            return Skip(SkipReason.BACKOFF, "in backoff after failed scale-up", until=status.backoff.until)
+        if not status.room:
+            return Skip(SkipReason.AT_MAXIMUM, release.group_maximum_reason)
         if template is None:
-            return Skip(Bar.NO_TEMPLATE, _NOT_READY)
+            return Skip(SkipReason.NO_TEMPLATE, _NOT_READY)
         size = counted_capacity(template.node)
         if short := tuple(name for name, left in self._left.items() if size[name] > left):
-            return Skip(Bar.CLUSTER_LIMIT, release.cluster_limit_reason.format(", ".join(short)), short)
-        return Skip(Bar.NODE_TOTAL, "max total nodes in cluster reached") if self._nodes_left <= 0 else None
+            return Skip(SkipReason.CLUSTER_LIMIT, release.cluster_limit_reason.format(", ".join(short)), short)
+        return Skip(SkipReason.NODE_TOTAL, "max total nodes in cluster reached") if self._nodes_left <= 0 else None
 
-    def _verdict(self, pod: Template, standing: Standing) -> GroupVerdict:
-        name = standing.group.name
+    def _verdict(self, pod: Template, status: NodeGroupStatus) -> GroupVerdict:
+        name = status.group.name
         template, skip = self._templates.get(name), self._skips[name]
-        if template and name not in self._trials:
-            self._trials[name] = Trial(self._snapshot, template, self._setup)
-        rejections = self._trials[name].rejections(pod) if template else []
+        if template and name not in self._estimators:
+            self._estimators[name] = Estimator(self._snapshot, template, self._setup)
+        rejections = self._estimators[name].rejections(pod) if template else []
         reasons = self._setup.filters.reasons(rejections)
         # The real one meets the limit on all nodes only after it has tested the pod.
-        if skip and not (skip.bar is Bar.NODE_TOTAL and rejections):
+        if skip and not (skip.bar is SkipReason.NODE_TOTAL and rejections):
             reasons = (skip.reason,)
-        return GroupVerdict(standing.group, standing.target, template, skip, tuple(rejections), reasons)
+        return GroupVerdict(status.group, status.target, template, skip, tuple(rejections), reasons)
 
     def _option(self, name: str, fitting: Mapping[str, list[PodClass]], choices: Choices) -> Option:
         setup, template = self._setup, self._templates[name]
@@ -128,11 +130,11 @@ class ScaleUpPlanner:
             for other, its_classes in fitting.items():
                 takes_all = other != name and wanted <= {pods[0].id for pods in its_classes}
                 if takes_all and not any(dissimilarities(template, self._templates[other], setup)):
-                    similar.append(self._standings[other])
+                    similar.append(self._statuses[other])
         limit = setup.settings.max_nodes_per_scaleup or _NO_LIMIT
         if setup.release.estimator_stops_at_room:
-            limit = min(limit, self._nodes_left, sum(each.room for each in (self._standings[name], *similar)))
-        nodes, pods = self._trials.pop(name).estimate(fitting[name], limit, choices)
+            limit = min(limit, self._nodes_left, sum(each.room for each in (self._statuses[name], *similar)))
+        nodes, pods = self._estimators.pop(name).estimate(fitting[name], limit, choices)
         return Option(template, nodes, pods, [each.group for each in similar])
 
     def _affordable(self, template: NodeTemplate) -> int:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from podplan.autoscaler.census import Member
+from podplan.autoscaler.readiness import Member
 from podplan.autoscaler.setup import AutoscalerSetup
 from podplan.objects import labels
 from podplan.objects.meta import Labels, ObjectMeta, Resources

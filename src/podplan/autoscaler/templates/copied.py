@@ -3,7 +3,7 @@
 from podplan.autoscaler.setup import AutoscalerSetup
 from podplan.autoscaler.templates.daemons import expected_daemons, resident_pods
 from podplan.autoscaler.templates.described import hints_of
-from podplan.autoscaler.templates.template import Ignored, IgnoredHint, NodeTemplate, Source
+from podplan.autoscaler.templates.template import Ignored, IgnoredHint, NodeTemplate, TemplateSource
 from podplan.cluster.state import ClusterState
 from podplan.objects import labels
 from podplan.objects.meta import ObjectMeta
@@ -13,7 +13,7 @@ from podplan.objects.quantity import amount
 
 
 def copied_template(
-    group: NodeGroup, live: Node, source: Source, setup: AutoscalerSetup, state: ClusterState
+    group: NodeGroup, live: Node, source: TemplateSource, setup: AutoscalerSetup, state: ClusterState
 ) -> NodeTemplate:
     added = group.told.resources if group.provider == "aws" and setup.release.resource_tags_on_live_nodes else {}
     node = Node(

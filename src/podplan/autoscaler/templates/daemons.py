@@ -34,12 +34,12 @@ def made_up_kube_proxy(state: ClusterState) -> Template:
 
 def expected_daemons(node: Node, state: ClusterState) -> list[Template]:
     """As the autoscaler reads them from the DaemonSets: never admitted, so a limit does not stand in for a request."""
-    pods = state.surroundings.memo(DaemonSet).once("as written", lambda: _daemons(state, admitted=False))
+    pods = state.store.memo(DaemonSet).once("as written", lambda: _daemons(state, admitted=False))
     return [pod for pod in pods if runs_on(pod, node)]
 
 
 def real_daemons(node: Node, state: ClusterState) -> list[Template]:
-    pods = state.surroundings.memo(DaemonSet).once("as admitted", lambda: _daemons(state, admitted=True))
+    pods = state.store.memo(DaemonSet).once("as admitted", lambda: _daemons(state, admitted=True))
     return [pod for pod in pods if runs_on(pod, node)]
 
 

@@ -9,7 +9,7 @@ from podplan.autoscaler.releases import (
 )
 from podplan.autoscaler.setup import AutoscalerSetup
 from podplan.autoscaler.templates.daemons import expected_daemons, made_up_kube_proxy
-from podplan.autoscaler.templates.template import Ignored, IgnoredHint, NodeTemplate, Source
+from podplan.autoscaler.templates.template import Ignored, IgnoredHint, NodeTemplate, TemplateSource
 from podplan.cluster.state import ClusterState
 from podplan.objects import labels
 from podplan.objects.meta import Labels, ObjectMeta, Resources
@@ -49,7 +49,7 @@ def described_template(group: NodeGroup, zone: str, setup: AutoscalerSetup, stat
         status=NodeStatus(as_quantities(capacity), as_quantities(allocatable)),
     )
     pods = (made_up_kube_proxy(state), *expected_daemons(node, state))
-    return NodeTemplate(group, Source.DESCRIPTION, node, pods, ignored=tuple(ignored))
+    return NodeTemplate(group, TemplateSource.DESCRIPTION, node, pods, ignored=tuple(ignored))
 
 
 def hints_of(told: Told, why: Ignored) -> list[IgnoredHint]:

@@ -18,7 +18,7 @@ from podplan.objects.versions import Version
 Aspect = Literal["label", "taint", "resource"]
 
 
-class Source(StrEnum):
+class TemplateSource(StrEnum):
     LIVE_NODE = "live-node"
     MEMORY = "memory"
     # The provider's account of an empty group: its instance type and tags.
@@ -48,7 +48,7 @@ class IgnoredHint(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class NodeTemplate:
     group: NodeGroup
-    source: Source
+    source: TemplateSource
     node: Node
     # The DaemonSet and mirror pods that every new node is expected to run.
     pods: tuple[Template, ...]

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Hashable, Iterable
 
 from podplan.diagnosis.checking.gathering import Gathered, key_of
-from podplan.diagnosis.checking.relevance import Showing, size_of
+from podplan.diagnosis.checking.relevance import TrialSymptom, size_of
 from podplan.diagnosis.model import Finding
 from podplan.simulation.symptoms import SEVERITY_RANK
 
@@ -11,7 +11,7 @@ from podplan.simulation.symptoms import SEVERITY_RANK
 def worse_than(before: Gathered, after: Gathered, moved: Collection[str]) -> Gathered:
     """An old root of a new problem stays, as `info`. `moved` are the workloads whose pods the change has touched."""
     old = {key_of(finding): before.showings[finding] for finding in before.findings}
-    worse: dict[Finding, list[Showing]] = {}
+    worse: dict[Finding, list[TrialSymptom]] = {}
     for finding in after.findings:
         now, was = after.showings[finding], old.get(key_of(finding))
         if was is None:
@@ -19,7 +19,7 @@ def worse_than(before: Gathered, after: Gathered, moved: Collection[str]) -> Gat
         elif news := _news(was, now, moved):
             worse[finding] = news
             finding.severity = news[0].symptom.severity
-            finding.replay = news[0].tried.replay(news[0].sighting.token)
+            finding.replay = news[0].tried.replay(news[0].observed.token)
             finding.symptoms = list({each.symptom.key: each.symptom for each in news}.values())
             finding.doubtful = news[0].symptom.doubtful
             if not news[0].in_every_run:
@@ -41,7 +41,7 @@ def with_roots(findings: Iterable[Finding]) -> set[Finding]:
     return kept
 
 
-def _news(before: list[Showing], after: list[Showing], moved: Collection[str]) -> list[Showing]:
+def _news(before: list[TrialSymptom], after: list[TrialSymptom], moved: Collection[str]) -> list[TrialSymptom]:
     """The showings that are of a new kind, graver or larger; or certain in more trials than were even possible."""
     old, new = _by_kind(before), _by_kind(after)
     # The count of nodes that a moved workload touches is a matter of luck.
@@ -57,26 +57,26 @@ def _news(before: list[Showing], after: list[Showing], moved: Collection[str]) -
     ]
 
 
-def _by_kind(showings: list[Showing]) -> dict[Hashable, list[Showing]]:
-    kinds: dict[Hashable, list[Showing]] = {}
+def _by_kind(showings: list[TrialSymptom]) -> dict[Hashable, list[TrialSymptom]]:
+    kinds: dict[Hashable, list[TrialSymptom]] = {}
     for showing in showings:
         kinds.setdefault(_kind(showing), []).append(showing)
     return kinds
 
 
-def _kind(showing: Showing) -> Hashable:
+def _kind(showing: TrialSymptom) -> Hashable:
     return showing.tried.trial.kind, type(showing.symptom), showing.workloads
 
 
-def _weight(showing: Showing) -> tuple[int, int]:
+def _weight(showing: TrialSymptom) -> tuple[int, int]:
     return SEVERITY_RANK[showing.symptom.severity], size_of(showing.symptom)
 
 
-def _trials(showings: Iterable[Showing]) -> int:
+def _trials(showings: Iterable[TrialSymptom]) -> int:
     return len({name for each in showings for name in each.tried.trial.names})
 
 
-def _surely_in(showings: list[Showing]) -> int:
+def _surely_in(showings: list[TrialSymptom]) -> int:
     """In how many trials it shows, however the apply and the trials run."""
     bases = {each.tried.base.token for each in showings}
     return min(_trials(s for s in showings if s.in_every_run and s.tried.base.token == base) for base in bases)

@@ -6,8 +6,8 @@ from contextlib import suppress
 from dataclasses import replace
 
 from podplan.diagnosis.causes.placement.latent import RuleIneffective
-from podplan.diagnosis.checking.relevance import Showing
-from podplan.diagnosis.checking.running import Tried
+from podplan.diagnosis.checking.relevance import TrialSymptom
+from podplan.diagnosis.checking.running import TrialResult
 from podplan.diagnosis.checking.survey import Survey
 from podplan.diagnosis.fixes.changes import targets_of
 from podplan.diagnosis.fixes.engine import LEAST_ALLOWANCE, Case, attach_fixes
@@ -26,7 +26,7 @@ _WORK = 4 * LEAST_ALLOWANCE
 
 def fix_findings(survey: Survey, findings: Sequence[Finding], mode: Mode, progress: Progress | None) -> list[Finding]:
     """Sets their `fixes`. Returns each as the engine saw it: with the symptoms and the token of its gravest trial."""
-    rehearsals: dict[Tried, Rehearsal] = {}
+    rehearsals: dict[TrialResult, Rehearsal] = {}
     cases = {finding: _case(finding, survey, rehearsals) for finding in _one_of_each_first(findings)}
     attach_fixes(list(cases.values()), mode, seed=survey.effort.seed, workers=survey.effort.workers, progress=progress)
     known = {(trouble_of(each.symptom), each.symptom.severity) for each in survey.showings}
@@ -57,15 +57,15 @@ def _one_of_each_first(findings: Sequence[Finding]) -> list[Finding]:
     return sorted(findings, key=places.__getitem__)
 
 
-def _case(finding: Finding, survey: Survey, rehearsals: dict[Tried, Rehearsal]) -> Case:
+def _case(finding: Finding, survey: Survey, rehearsals: dict[TrialResult, Rehearsal]) -> Case:
     """Findings of one trial share its rehearsal, by which the engine knows the links of a chain."""
     showings = survey.gathered.showings[finding]
     tried = showings[0].tried if showings else survey.tried[0]
     rehearsal = rehearsals.setdefault(tried, tried.rehearsal)
     if showings:
         symptoms = [each.symptom for each in showings if each.tried is tried]
-        return replace(finding, symptoms=symptoms, replay=showings[0].sighting.token), rehearsal
-    if finding.cause.subject in survey.bases[0].start.roster.controllers:
+        return replace(finding, symptoms=symptoms, replay=showings[0].observed.token), rehearsal
+    if finding.cause.subject in survey.bases[0].start.owners.controllers:
         idle = RuleIneffective(subject=finding.cause.subject, severity="warning")
         return replace(finding, symptoms=[idle], replay=survey.bases[0].token or "s0"), rehearsal
     # A budget that stops no drain yet: no run could show that a fix works.
@@ -83,16 +83,16 @@ def _among(setback: Setback, troubles: set[tuple[tuple[str, str], Severity]]) ->
     )
 
 
-def _left_by(fix: Fix, showings: list[Showing], runner: Runner) -> list[Setback]:
+def _left_by(fix: Fix, showings: list[TrialSymptom], runner: Runner) -> list[Setback]:
     """What it does not cure in the other kinds of trial."""
     examples = {each.tried.trial.kind: each for each in reversed(showings)}
     del examples[showings[0].tried.trial.kind]
     left = []
-    for tried, sighting, _ in examples.values():
+    for tried, observed, _ in examples.values():
         if runner.has_work_left:
-            known = [each.symptom for each in tried.seen.sightings]
+            known = [each.symptom for each in tried.seen.observed_symptoms]
             own = Runner(LEAST_ALLOWANCE // 4, 0)
-            trials = Trials(Problem(tried.rehearsal, [sighting.symptom], sighting.token, known), own)
+            trials = Trials(Problem(tried.rehearsal, [observed.symptom], observed.token, known), own)
             with suppress(OutOfWork):
                 failure = trials.attempt(fix.remedies)[0].failure if trials.symptom_shows() else None
                 if failure and isinstance(failure.what, Symptom):
@@ -101,7 +101,7 @@ def _left_by(fix: Fix, showings: list[Showing], runner: Runner) -> list[Setback]
     return left
 
 
-def _stage_of(tried: Tried, stage: Stage) -> Stage:
+def _stage_of(tried: TrialResult, stage: Stage) -> Stage:
     if stage.kind not in ("scenario", "elsewhere"):
         return stage
     where = stage.where or (tried.trial.target,)

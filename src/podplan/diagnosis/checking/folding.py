@@ -5,22 +5,22 @@ from collections.abc import Hashable
 
 from msgspec import msgpack
 
-from podplan.cluster.likeness import named_nodes, node_body
+from podplan.cluster.equivalence import named_nodes, node_body
 from podplan.cluster.live_pod import LivePod
 from podplan.objects import labels
 from podplan.simulation.engine.start import Start
 
 
-def like_nodes(start: Start) -> list[list[str]]:
+def group_equivalent_nodes(start: Start) -> list[list[str]]:
     """Every node, in classes that differ only in name and hold the same pods of the same workloads."""
     state, named = start.state, named_nodes(start.state)
     classes: dict[Hashable, list[str]] = {}
     for node in state.nodes.objects:
-        likeness: Hashable = node.name
+        equivalence_key: Hashable = node.name
         if named.isdisjoint((node.name, node.metadata.labels.get(labels.HOSTNAME))):
             pods = Counter(_pod_role(pod, start) for pod in state.pods_on(node.name))
-            likeness = node_body(node, state), frozenset(pods.items())
-        classes.setdefault(likeness, []).append(node.name)
+            equivalence_key = node_body(node, state), frozenset(pods.items())
+        classes.setdefault(equivalence_key, []).append(node.name)
     return list(classes.values())
 
 
@@ -32,4 +32,4 @@ def _pod_role(pod: LivePod, start: Start) -> Hashable:
         owner = pod.owner if pod.is_daemon else ""
         return owner, msgpack.encode((template.namespace, template.labels, template.demand.real)), pod.ready
     finalizers = pod.found.metadata.finalizers if pod.found else ()
-    return start.roster.workload_of(pod), template, pod.ready, pod.terminating, finalizers
+    return start.owners.workload_of(pod), template, pod.ready, pod.terminating, finalizers

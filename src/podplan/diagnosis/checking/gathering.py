@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from podplan.diagnosis.causes import operations, placement
 from podplan.diagnosis.causes.unexplained import Unexplained, WaitsForUnreadyPod
-from podplan.diagnosis.checking.relevance import Showing
-from podplan.diagnosis.checking.running import Tried
+from podplan.diagnosis.checking.relevance import TrialSymptom
+from podplan.diagnosis.checking.running import TrialResult
 from podplan.diagnosis.findings import Findings, detect, scene_of
 from podplan.diagnosis.model import Certainty, Finding, Link
 from podplan.diagnosis.scene import Scene
@@ -26,7 +26,7 @@ class Gathered:
     # Ranked, roots first.
     findings: list[Finding]
     # The gravest first. A fault that has no symptom yet has none.
-    showings: dict[Finding, list[Showing]]
+    showings: dict[Finding, list[TrialSymptom]]
 
     def workloads(self, finding: Finding) -> list[str]:
         """Those that suffer from it."""
@@ -37,12 +37,12 @@ def key_of(finding: Finding) -> Key:
     return finding.cause.id, finding.cause.subject
 
 
-def gather(showings: Sequence[Showing], latent: Iterable[Link], bases: int, progress: Progress | None) -> Gathered:
+def gather(showings: Sequence[TrialSymptom], latent: Iterable[Link], bases: int, progress: Progress | None) -> Gathered:
     ranked = sorted(showings, key=_gravity, reverse=True)
     findings = Findings()
-    shown: dict[Key, list[Showing]] = {}
+    shown: dict[Key, list[TrialSymptom]] = {}
     for showing, links in zip(ranked, _diagnose(ranked, progress), strict=True):
-        findings.add(showing.symptom, links, _certainty(showing), showing.tried.replay(showing.sighting.token))
+        findings.add(showing.symptom, links, _certainty(showing), showing.tried.replay(showing.observed.token))
         for key in dict.fromkeys(_keys(links)):
             shown.setdefault(key, []).append(showing)
     ordered = findings.in_order()
@@ -64,25 +64,25 @@ def gather(showings: Sequence[Showing], latent: Iterable[Link], bases: int, prog
 def latent_links(start: Start) -> list[Link]:
     """The faults that have no symptom yet."""
     scene = scene_of(Exploration(Rehearsal(start, (), scale_down=False), "consequence"), "s0", [])
-    own = [link for workload in scene.world.roster.workloads() for link in placement.latent_causes(workload, scene)]
+    own = [link for workload in scene.world.owners.workloads() for link in placement.latent_causes(workload, scene)]
     return own + operations.latent_causes(scene)
 
 
-def _diagnose(showings: Sequence[Showing], progress: Progress | None) -> list[list[Link]]:
+def _diagnose(showings: Sequence[TrialSymptom], progress: Progress | None) -> list[list[Link]]:
     """The links of each showing. A run is replayed once, for all that are looked at in it."""
     work = sum(tried.seen.work for tried in {each.tried for each in showings})
     one_by_one = len(showings) <= _MOST_SHOWINGS and work <= _MOST_WORK
     questions = [index if one_by_one else _question(each) for index, each in enumerate(showings)]
-    examples: dict[Hashable, Showing] = {}
+    examples: dict[Hashable, TrialSymptom] = {}
     for question, showing in zip(questions, showings, strict=True):
         examples.setdefault(question, showing)
-    by_run: dict[tuple[Tried, str], list[Hashable]] = {}
+    by_run: dict[tuple[TrialResult, str], list[Hashable]] = {}
     for question, showing in examples.items():
-        by_run.setdefault((showing.tried, showing.sighting.token), []).append(question)
+        by_run.setdefault((showing.tried, showing.observed.token), []).append(question)
     answers: dict[Hashable, list[Link]] = {}
     for (tried, token), asked in by_run.items():
         exploration = Exploration(tried.rehearsal, "consequence")
-        scene = scene_of(exploration, token, [examples[question].sighting for question in asked])
+        scene = scene_of(exploration, token, [examples[question].observed for question in asked])
         for question in asked:
             showing = examples[question]
             answers[question] = detect(showing.symptom, scene) or [Link(_unexplained(showing, scene))]
@@ -91,15 +91,15 @@ def _diagnose(showings: Sequence[Showing], progress: Progress | None) -> list[li
     return [answers[question] for question in questions]
 
 
-def _unexplained(showing: Showing, scene: Scene) -> Unexplained:
+def _unexplained(showing: TrialSymptom, scene: Scene) -> Unexplained:
     symptom, workload = showing.symptom, showing.workloads[0]
-    for pod in scene.world.roster.pods_of(workload, scene.state) if isinstance(symptom, RolloutStuck) else ():
+    for pod in scene.world.owners.pods_of(workload, scene.state) if isinstance(symptom, RolloutStuck) else ():
         if pod.node and pod.node not in scene.world.dead and not pod.ready and not pod.terminating:
             return WaitsForUnreadyPod(symptom, pod.name, subject=workload)
     return Unexplained(symptom, subject=workload)
 
 
-def _question(showing: Showing) -> Hashable:
+def _question(showing: TrialSymptom) -> Hashable:
     symptom = showing.symptom
     return showing.tried.trial.kind, type(symptom), symptom.severity, showing.workloads
 
@@ -110,11 +110,11 @@ def _keys(links: list[Link]) -> Iterator[Key]:
         yield from _keys(link.because)
 
 
-def _gravity(showing: Showing) -> tuple[int, bool, bool]:
+def _gravity(showing: TrialSymptom) -> tuple[int, bool, bool]:
     return SEVERITY_RANK[showing.symptom.severity], not showing.symptom.doubtful, showing.in_every_run
 
 
-def _certainty(showing: Showing) -> Certainty:
+def _certainty(showing: TrialSymptom) -> Certainty:
     if not showing.in_every_run:
         return "possible"
     return "happening" if showing.tried.trial.kind == "now" else "certain"

@@ -23,7 +23,7 @@ class Reach:
         pods = [pod for was, now in zip(old, new, strict=False) if was != now for pod in (was, now) if pod]
         pods += filter(None, new[len(old) :])
         objects = [obj for obj in apply.objects if self._differs(obj)]
-        self.moved = {after.roster.workload_of(pod) for pod in pods}
+        self.moved = {after.owners.workload_of(pod) for pod in pods}
         self._templates = {pod.template for pod in pods}
         self._nodes = {pod.node for pod in pods}
         self._rows = [row for node, row in after.state.nodes.row_of.items() if node in self._nodes]
@@ -37,7 +37,7 @@ class Reach:
         if self._everything:
             return True
         if trial.kind in OF_A_WORKLOAD:
-            pods: list[LivePod] = start.roster.pods_of(trial.target, start.state)
+            pods: list[LivePod] = start.owners.pods_of(trial.target, start.state)
         else:
             nodes = trial.nodes(start)
             if not self._nodes.isdisjoint((*nodes, *trial.alike)):
@@ -63,7 +63,7 @@ class Reach:
     def _differs(self, obj: KubeObject) -> bool:
         live = self._before.state.inventory.find(obj.ref)
         if isinstance(obj, Workload):
-            controller = self._before.roster.controllers.get(obj.ref)
+            controller = self._before.owners.controllers.get(obj.ref)
             live = controller.workload if isinstance(controller, WorkloadController) else None
         if live is None or live.metadata.labels != obj.metadata.labels:
             return True

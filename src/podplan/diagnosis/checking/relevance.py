@@ -4,37 +4,37 @@ import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from podplan.diagnosis.checking.running import Tried
+from podplan.diagnosis.checking.running import TrialResult
 from podplan.diagnosis.checking.trials import LOSSES
 from podplan.simulation import symptoms as s
 from podplan.simulation.engine.start import Start
-from podplan.simulation.exploring.explorer import Sighting
+from podplan.simulation.exploring.explorer import ObservedSymptom
 
 
-class Showing(NamedTuple):
+class TrialSymptom(NamedTuple):
     """A symptom in one trial."""
 
-    tried: Tried
-    sighting: Sighting
+    tried: TrialResult
+    observed: ObservedSymptom
     workloads: tuple[str, ...]
 
     @property
     def symptom(self) -> s.Symptom:
-        return self.sighting.symptom
+        return self.observed.symptom
 
     @property
     def in_every_run(self) -> bool:
-        return self.sighting.runs == self.tried.seen.runs and not self.symptom.doubtful
+        return self.observed.runs == self.tried.seen.runs and not self.symptom.doubtful
 
 
-def showings(trials: Iterable[Tried]) -> list[Showing]:
+def showings(trials: Iterable[TrialResult]) -> list[TrialSymptom]:
     """What the cluster as it stands or the apply shows, which come first, is not told again for each trial."""
     found = []
     standing: dict[tuple[str, str], s.Symptom] = {}
     for tried in trials:
-        for sighting in tried.seen.sightings:
-            symptom = sighting.symptom
-            showing = Showing(tried, sighting, _workloads(symptom, tried.base.start))
+        for observed in tried.seen.observed_symptoms:
+            symptom = observed.symptom
+            showing = TrialSymptom(tried, observed, _workloads(symptom, tried.base.start))
             if tried.trial.kind in ("now", "apply"):
                 found.append(showing)
                 if showing.in_every_run:
@@ -60,13 +60,13 @@ def size_of(symptom: s.Symptom) -> int:
 
 def belongs_to_its_node(workload: str, start: Start) -> bool:
     """An operator's agent for one node, which it names in a label. Like a DaemonSet's pod, it goes with the node."""
-    pods = start.roster.pods_of(workload, start.state) if "." in workload.partition("/")[0] else []
+    pods = start.owners.pods_of(workload, start.state) if "." in workload.partition("/")[0] else []
     return len(pods) == 1 and bool(pods[0].node) and pods[0].node in pods[0].template.labels.values()
 
 
 def _replicas(workload: str, start: Start) -> float:
-    controller = start.roster.controllers.get(workload)
-    return controller.replicas if controller and workload in start.roster.unsettled else math.inf
+    controller = start.owners.controllers.get(workload)
+    return controller.replicas if controller and workload in start.owners.unsettled else math.inf
 
 
 def _workloads(symptom: s.Symptom, start: Start) -> tuple[str, ...]:
@@ -80,7 +80,7 @@ def _workloads(symptom: s.Symptom, start: Start) -> tuple[str, ...]:
         case _:
             return (symptom.subject,)
     pods = start.state.pods_on(symptom.subject.partition("/")[2])
-    return tuple(dict.fromkeys(start.roster.workload_of(pod) for pod in pods if pod.ref in refs)) or tuple(sorted(refs))
+    return tuple(dict.fromkeys(start.owners.workload_of(pod) for pod in pods if pod.ref in refs)) or tuple(sorted(refs))
 
 
 def _repeats(symptom: s.Symptom, standing: s.Symptom | None) -> bool:
@@ -90,7 +90,7 @@ def _repeats(symptom: s.Symptom, standing: s.Symptom | None) -> bool:
     return no_graver and size_of(symptom) <= size_of(standing)
 
 
-def _is_expected(symptom: s.Symptom, tried: Tried) -> bool:
+def _is_expected(symptom: s.Symptom, tried: TrialResult) -> bool:
     """What follows from the trial itself, and what nobody would change a manifest for."""
     kind, start = tried.trial.kind, tried.base.start
     if belongs_to_its_node(symptom.subject, start):

@@ -9,7 +9,7 @@ from podplan.objects.caveats import Assumption, Unknown
 from podplan.objects.workloads import DaemonSet, Workload
 from podplan.scheduler.blind_spots import Kinds
 from podplan.simulation.engine.start import Start
-from podplan.simulation.exploring.explorer import Effort, Exploration, Progress, Sighting, explore
+from podplan.simulation.exploring.explorer import Effort, Exploration, ObservedSymptom, Progress, explore
 from podplan.simulation.exploring.parallel import fan_out
 from podplan.simulation.operations.apply import Apply
 from podplan.simulation.rehearsal import Rehearsal
@@ -37,10 +37,10 @@ class Case(NamedTuple):
 
 
 @dataclass
-class Seen:
+class TrialSummary:
     """What a trial's runs showed, small enough to send between processes."""
 
-    sightings: list[Sighting]
+    observed_symptoms: list[ObservedSymptom]
     runs: int
     work: int
     kinds_read: Kinds
@@ -48,9 +48,9 @@ class Seen:
     assumptions: list[Assumption]
 
     @classmethod
-    def of(cls, exploration: Exploration) -> "Seen":
+    def of(cls, exploration: Exploration) -> "TrialSummary":
         return cls(
-            [each for each in exploration.sightings if _counts(each.symptom, exploration)],
+            [each for each in exploration.observed_symptoms if _counts(each.symptom, exploration)],
             exploration.runs,
             exploration.worst.work,
             exploration.kinds_read,
@@ -60,10 +60,10 @@ class Seen:
 
 
 @dataclass(eq=False)
-class Tried:
+class TrialResult:
     base: Base
     trial: Trial
-    seen: Seen
+    seen: TrialSummary
 
     @property
     def rehearsal(self) -> Rehearsal:
@@ -94,28 +94,28 @@ def effort_for_apply(start: Start, apply: Apply, asked: Effort) -> Effort:
     )
 
 
-def run_cases(cases: Sequence[Case], effort: Effort, progress: Progress | None, doing: str) -> list[Tried]:
+def run_cases(cases: Sequence[Case], effort: Effort, progress: Progress | None, doing: str) -> list[TrialResult]:
     work = sum(map(_work_of, cases)) * ((effort.runs or 1) + (effort.search or 0))
     workers = 1 if isinstance(effort.workers, int) and work < _WORTH_SHARING else effort.workers
     shared = (cases, replace(effort, workers=1))
     tried = []
     for case, seen in zip(cases, fan_out(_run, shared, range(len(cases)), workers), strict=True):
-        tried.append(Tried(case.base, case.trial, seen))
+        tried.append(TrialResult(case.base, case.trial, seen))
         if progress:
             progress(doing, len(tried), len(cases))
     return tried
 
 
-def _run(shared: tuple[Sequence[Case], Effort], index: int) -> Seen:
+def _run(shared: tuple[Sequence[Case], Effort], index: int) -> TrialSummary:
     cases, effort = shared
     base, trial = cases[index]
-    return Seen.of(explore(trial.rehearsal(base.start), effort))
+    return TrialSummary.of(explore(trial.rehearsal(base.start), effort))
 
 
 def _work_of(case: Case) -> int:
     start, trial = case.base.start, case.trial
     if trial.kind in OF_A_WORKLOAD:
-        pods = 2 * max(start.census(trial.target).ready, getattr(trial.operations[0], "replicas", 0))
+        pods = 2 * max(start.replica_counts(trial.target).ready, getattr(trial.operations[0], "replicas", 0))
     else:
         pods = sum(len(start.state.pods_on(node)) for node in trial.nodes(start))
     return _WORK_OF_A_RUN + _WORK_OF_A_POD * pods + len(start.state.pods) // 500

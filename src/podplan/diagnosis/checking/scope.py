@@ -24,15 +24,15 @@ class Scope:
             return False
         if not self.selector:
             return True
-        labels = [pod.template.labels for pod in self.start.roster.pods_of(ref, self.start.state)]
-        controller = self.start.roster.controllers.get(ref)
+        labels = [pod.template.labels for pod in self.start.owners.pods_of(ref, self.start.state)]
+        controller = self.start.owners.controllers.get(ref)
         if isinstance(controller, WorkloadController):
             labels.append(controller.workload.spec.template.metadata.labels)
         return any(matches(self.selector, each) for each in labels)
 
     def is_empty(self) -> bool:
-        roster = self.start.roster
-        return not any(map(self.holds, (*roster.workloads(), *roster.controllers)))
+        owners = self.start.owners
+        return not any(map(self.holds, (*owners.workloads(), *owners.controllers)))
 
     def findings(self, gathered: Gathered) -> list[Finding]:
         """Those about its workloads, with their roots wherever those lie."""
@@ -45,7 +45,7 @@ class Scope:
 
     def unknowns(self, unknowns: list[Unknown]) -> list[Unknown]:
         """Without those that are about other workloads alone."""
-        workloads = set(self.start.roster.workloads())
+        workloads = set(self.start.owners.workloads())
         return [
             unknown
             for unknown in unknowns

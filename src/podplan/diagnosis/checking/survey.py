@@ -7,8 +7,16 @@ from podplan.diagnosis.checking.comparing import worse_than
 from podplan.diagnosis.checking.gathering import Gathered, gather, latent_links
 from podplan.diagnosis.checking.placements import bases_after
 from podplan.diagnosis.checking.reach import Reach
-from podplan.diagnosis.checking.relevance import Showing, showings
-from podplan.diagnosis.checking.running import Base, Case, Seen, Tried, effort_for, effort_for_apply, run_cases
+from podplan.diagnosis.checking.relevance import TrialSymptom, showings
+from podplan.diagnosis.checking.running import (
+    Base,
+    Case,
+    TrialResult,
+    TrialSummary,
+    effort_for,
+    effort_for_apply,
+    run_cases,
+)
 from podplan.diagnosis.checking.trials import OF_A_WORKLOAD, Trial, trials_for
 from podplan.objects.errors import InputError
 from podplan.simulation.engine.start import Start
@@ -22,9 +30,9 @@ class Survey:
     # After an apply, the likeliest placement comes first.
     bases: list[Base]
     # The cluster as it stands, or the apply; then the trials.
-    tried: list[Tried]
+    tried: list[TrialResult]
     effort: Effort
-    showings: list[Showing]
+    showings: list[TrialSymptom]
     gathered: Gathered
     # The rest is for an apply: the workloads that it touches, and the trials that it cannot affect.
     touched: set[str] | None = None
@@ -81,12 +89,12 @@ def rehearsal_named(replay: str, start: Start, apply: Apply | None) -> tuple[Reh
     raise InputError(f"--replay: {replay!r} is not a token that `check` prints for this input")
 
 
-def _first(base: Base, trial: Trial, effort: Effort, progress: Progress | None) -> tuple[Tried, Exploration]:
+def _first(base: Base, trial: Trial, effort: Effort, progress: Progress | None) -> tuple[TrialResult, Exploration]:
     exploration = explore(trial.rehearsal(base.start), effort, progress)
-    return Tried(base, trial, Seen.of(exploration)), exploration
+    return TrialResult(base, trial, TrialSummary.of(exploration)), exploration
 
 
-def _before(start: Start, after: Sequence[Showing], effort: Effort, progress: Progress | None) -> Gathered:
+def _before(start: Start, after: Sequence[TrialSymptom], effort: Effort, progress: Progress | None) -> Gathered:
     """Only as much of the cluster before the apply as the comparison needs."""
     troubled = {each.tried.trial.name for each in after} | {each.tried.trial.kind for each in after}
     trials = [t for t in trials_for(start) if (t.name if t.kind in OF_A_WORKLOAD else t.kind) in troubled]

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
-from podplan.diagnosis.checking.relevance import Showing, belongs_to_its_node
-from podplan.diagnosis.checking.running import Tried
+from podplan.diagnosis.checking.relevance import TrialSymptom, belongs_to_its_node
+from podplan.diagnosis.checking.running import TrialResult
 from podplan.diagnosis.checking.trials import OF_A_WORKLOAD
 from podplan.simulation import symptoms as s
 
@@ -29,7 +29,9 @@ _FATES: dict[type[s.Symptom], Fate] = {
 _ORDER = list(_FATES)
 
 
-def fates(trials: Sequence[Tried], showings: Iterable[Showing], doubted: set[str]) -> dict[str, dict[str, Fate]]:
+def fates(
+    trials: Sequence[TrialResult], showings: Iterable[TrialSymptom], doubted: set[str]
+) -> dict[str, dict[str, Fate]]:
     """By workload, then by kind of trial. `doubted` names the workloads, and "" for all, that some unknown is about."""
     table: dict[str, dict[str, Fate]] = {}
     for tried in trials:
@@ -37,7 +39,7 @@ def fates(trials: Sequence[Tried], showings: Iterable[Showing], doubted: set[str
         blind = "" in doubted or not all(map(inventory.knows, tried.seen.kinds_read))
         for workload in _concerned(tried):
             row = table.setdefault(workload, {})
-            if column == "now" and not tried.base.start.census(workload).ready:
+            if column == "now" and not tried.base.start.replica_counts(workload).ready:
                 row[column] = "unready"
             elif row.get(column) != "unknown":
                 row[column] = "unknown" if blind or workload in doubted else "ok"
@@ -48,15 +50,15 @@ def fates(trials: Sequence[Tried], showings: Iterable[Showing], doubted: set[str
     return table
 
 
-def _column(tried: Tried) -> str:
+def _column(tried: TrialResult) -> str:
     return tried.trial.kind.removeprefix("forced-")
 
 
-def _gravity(showing: Showing) -> tuple[int, int]:
+def _gravity(showing: TrialSymptom) -> tuple[int, int]:
     return s.SEVERITY_RANK[showing.symptom.severity], -_ORDER.index(type(showing.symptom))
 
 
-def _concerned(tried: Tried) -> list[str]:
+def _concerned(tried: TrialResult) -> list[str]:
     start, trial = tried.base.start, tried.trial
     if trial.kind in OF_A_WORKLOAD:
         return [trial.target]
@@ -68,4 +70,4 @@ def _concerned(tried: Tried) -> list[str]:
         pods = [pod for node in trial.nodes(start) for pod in start.state.pods_on(node)]
         pods = [pod for pod in pods if pod.ready and not pod.is_daemon and not pod.is_mirror]
         pods = [pod for pod in pods if not belongs_to_its_node(pod.owner, start)]
-    return list(dict.fromkeys(start.roster.workload_of(pod) for pod in pods if not pod.terminating))
+    return list(dict.fromkeys(start.owners.workload_of(pod) for pod in pods if not pod.terminating))

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
-from podplan.diagnosis.checking.folding import like_nodes
+from podplan.diagnosis.checking.folding import group_equivalent_nodes
 from podplan.objects.meta import make_ref
 from podplan.objects.node import Node
 from podplan.objects.workloads import DaemonSet, Deployment, HorizontalPodAutoscaler, StatefulSet, Workload
@@ -56,7 +56,7 @@ class Trial(NamedTuple):
 
 def trials_for(start: Start) -> list[Trial]:
     """What is planned comes before what is suffered, and findings of equal weight are ranked in this order."""
-    classes = like_nodes(start)
+    classes = group_equivalent_nodes(start)
     return [
         *_drains(start, classes),
         *_rollouts(start),
@@ -68,7 +68,7 @@ def trials_for(start: Start) -> list[Trial]:
 
 def kinds_needed(start: Start) -> Kinds:
     """Without these, some trials are not even thought of."""
-    present = {workload.partition("/")[0] for workload in start.roster.workloads()}
+    present = {workload.partition("/")[0] for workload in start.owners.workloads()}
     kinds: Kinds = {kind for kind in _ROLLED if kind.__name__ in present}
     return kinds | {HorizontalPodAutoscaler} if kinds - {DaemonSet} else kinds
 
@@ -117,9 +117,9 @@ def _running(start: Start) -> dict[str, Workload]:
     """A workload whose pods do not become ready would only show that again."""
     return {
         ref: controller.workload
-        for ref, controller in start.roster.controllers.items()
-        if isinstance(controller, WorkloadController) and ref not in start.roster.parents
-        if start.census(ref).ready and not controller.never_ready
+        for ref, controller in start.owners.controllers.items()
+        if isinstance(controller, WorkloadController) and ref not in start.owners.parents
+        if start.replica_counts(ref).ready and not controller.never_ready
     }
 
 

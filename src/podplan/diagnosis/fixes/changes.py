@@ -84,7 +84,7 @@ def targets_of(rehearsal: Rehearsal, remedies: Sequence[Remedy]) -> dict[str, Ta
     operations = [*(each for stage in _lineage(start)[1] for each in stage), *(s.operation for s in rehearsal.steps)]
     targets = {obj.ref: Target(obj, True) for obj in _applied(operations) if obj.ref in refs}
     for ref in (ref for ref in refs if ref not in targets):
-        controller = start.roster.controllers.get(ref)
+        controller = start.owners.controllers.get(ref)
         obj = controller.workload if isinstance(controller, WorkloadController) else start.facts.inventory.find(ref)
         if obj is not None:
             targets[ref] = Target(obj, False)

@@ -20,7 +20,7 @@ def hosts_of(workloads: Sequence[str], start: Start) -> Counter[str]:
     """How many of these workloads' pods each working node holds."""
     hosts: Counter[str] = Counter()
     for workload in workloads:
-        hosts.update(start.census(workload).placement)
+        hosts.update(start.replica_counts(workload).placement)
     present = start.state.nodes.row_of
     return Counter({node: hosts[node] for node in sorted(hosts) if node in present and node not in start.dead})
 

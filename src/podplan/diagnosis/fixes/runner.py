@@ -88,7 +88,7 @@ class Runner:
     def _run(self, rehearsal: Rehearsal, choices: Choices, token: str) -> Outcome:
         left = self.allowance + _GRACE - self.spent
         world = rehearsal.run(choices, abandon=lambda world: not world.clock.tasks_done % 64 and work_of(world) > left)
-        self.charge(work_of(world) + 3 * len(world.roster.controllers) * rehearsal.judges_whole_cluster)
+        self.charge(work_of(world) + 3 * len(world.owners.controllers) * rehearsal.judges_whole_cluster)
         return rehearsal.outcome(world, token)
 
 

@@ -82,7 +82,7 @@ class Unfixed:
     def is_down(self, symptom: Symptom) -> bool:
         """Whether its workload has no ready pod without the fix, so that nothing can be worse."""
         workload = workload_of(symptom)
-        return workload is not None and not self._start.census(workload).ready
+        return workload is not None and not self._start.replica_counts(workload).ready
 
     def _baseline(self, stage: Stage, workloads: tuple[str, ...]) -> Baseline:
         if (stage, workloads) not in self._known:
@@ -108,7 +108,7 @@ def _operations(stage: Stage, workloads: Sequence[str], start: Start) -> list[Op
 
 
 def _can_restart(workload: str, start: Start) -> bool:
-    controller = start.roster.controllers.get(workload)
+    controller = start.owners.controllers.get(workload)
     if not isinstance(controller, WorkloadController):
         return False
     return isinstance(controller.workload, Deployment | StatefulSet | DaemonSet) and not controller.workload.spec.paused

@@ -132,7 +132,7 @@ class Trials:
             proof.runs += 1
             if any(isinstance(each, BadlyPlaced) for each in self._problem.symptoms):
                 workload = self._workloads[0]
-                placement = outcome.placement.get(workload, rehearsal.start.census(workload).placement)
+                placement = outcome.placement.get(workload, rehearsal.start.replica_counts(workload).placement)
                 proof.spread = max(proof.spread, tuple(sorted(placement.values(), reverse=True)))
             self._judge(Run(stage, rehearsal, outcome), fix)
         proof.exhaustive &= self._runner.exhaustive
@@ -170,7 +170,7 @@ class Trials:
 
     def _stress(self, fixed: Rehearsal, fix: Fix, proof: Proof) -> None:
         start = stress.result_of(fixed, self._runner)
-        edited = (edit.ref for remedy in fix.remedies for edit in remedy.edits if edit.ref in start.roster.controllers)
+        edited = (edit.ref for remedy in fix.remedies for edit in remedy.edits if edit.ref in start.owners.controllers)
         workloads = list(dict.fromkeys([*self._workloads, *edited]))
         for stage in stress.stages_for(workloads, start):
             applied = stress.stress_for(stage, workloads, start)

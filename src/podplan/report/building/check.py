@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from msgspec.structs import asdict
 
 from podplan.diagnosis import model as diagnosis
-from podplan.diagnosis.checking.relevance import Showing
+from podplan.diagnosis.checking.relevance import TrialSymptom
 from podplan.diagnosis.checking.scope import Scope
 from podplan.diagnosis.checking.survey import Survey
 from podplan.diagnosis.checking.survival import fates
@@ -49,7 +49,7 @@ def check_findings(survey: Survey, findings: Sequence[diagnosis.Finding], comman
     return [_with_trials(reported, survey.gathered.showings[finding], command) for finding, reported in pairs]
 
 
-def _with_trials(finding: Finding, showings: list[Showing], command: Sequence[str]) -> CheckFinding:
+def _with_trials(finding: Finding, showings: list[TrialSymptom], command: Sequence[str]) -> CheckFinding:
     return CheckFinding(
         **asdict(finding),
         trials=list(dict.fromkeys(name for each in showings for name in each.tried.trial.names)),
@@ -82,7 +82,7 @@ def _workloads(
     rows = []
     for name in dict.fromkeys([*troubled, *others]):
         if name in table and scope.holds(name):
-            census = scope.start.census(name)
-            pods = sum(census.placement.values()) + census.pending
-            rows.append(Survival(workload=name, pods=pods, ready=census.ready, trials={**table[name]}))
+            counts = scope.start.replica_counts(name)
+            pods = sum(counts.placement.values()) + counts.pending
+            rows.append(Survival(workload=name, pods=pods, ready=counts.ready, trials={**table[name]}))
     return rows

@@ -12,7 +12,7 @@ from podplan.report.wording.headline import headline
 from podplan.report.wording.phrases import sentence
 from podplan.report.wording.steps import event_detail
 from podplan.report.wording.symptoms import describe_symptom
-from podplan.simulation.engine.start import Census
+from podplan.simulation.engine.start import ReplicaCounts
 from podplan.simulation.exploring.explorer import Exploration, Group
 
 
@@ -23,7 +23,7 @@ def simulation_result(
     world = exploration.world(worst.token)
     unchanged: Placement = {}
     if exploration.group_by == "placement":
-        unchanged = {workload: start.census(workload).placement for workload in start.roster.workloads()}
+        unchanged = {workload: start.replica_counts(workload).placement for workload in start.owners.workloads()}
     touched = list(world.availability.ready)
     verdict = verdict_of(findings, unknowns)
     return Simulation(
@@ -40,10 +40,10 @@ def simulation_result(
         _picture=Picture(
             before=start.state,
             after=world.state,
-            placement_before={workload: _with_pending(start.census(workload)) for workload in touched},
-            placement_after={w: _with_pending(Census.of(world.roster.pods_of(w, world.state))) for w in touched},
+            placement_before={workload: _with_pending(start.replica_counts(workload)) for workload in touched},
+            placement_after={w: _with_pending(ReplicaCounts.of(world.owners.pods_of(w, world.state))) for w in touched},
             troubled=_troubled(findings),
-            roster=world.roster,
+            owners=world.owners,
             worst=next(index for index, group in enumerate(groups) if group.outcome is worst),
             searched=exploration.searched,
         ),
@@ -76,5 +76,5 @@ def _outcome(group: Group, runs: int, unchanged: Placement) -> Outcome:
     )
 
 
-def _with_pending(census: Census) -> dict[str, int]:
-    return census.placement | ({"": census.pending} if census.pending else {})
+def _with_pending(counts: ReplicaCounts) -> dict[str, int]:
+    return counts.placement | ({"": counts.pending} if counts.pending else {})

@@ -133,7 +133,7 @@ def _busiest_nodes(timeline: list[Event]) -> list[str]:
 def _entries(picture: Picture, workloads: list[str]) -> Callable[[str], int]:
     entries = {workload: min(index, _UNLETTERED) for index, workload in enumerate(workloads)}
     known = {
-        pod.ref: entries.get(picture.roster.workload_of(pod), _BYSTANDER)
+        pod.ref: entries.get(picture.owners.workload_of(pod), _BYSTANDER)
         for state in (picture.before, picture.after)
         for pod in state.all_pods()
     }

@@ -12,7 +12,7 @@ MOST_STEPS = 200
 
 def cut_into_steps(events: Sequence[Event]) -> list[list[Event]]:
     """Like events in a row; if those are too many, moments; if those are too, runs of moments."""
-    steps = [list(alike) for _, alike in groupby(events, _likeness)]
+    steps = [list(alike) for _, alike in groupby(events, _equivalence_key)]
     if len(steps) <= MOST_STEPS:
         return steps
     moments = [list(together) for _, together in groupby(events, lambda event: event.at)]
@@ -31,7 +31,7 @@ def describe_step(events: Sequence[Event]) -> list[tuple[str, str]]:
     return [(kind, _describe(alike)) for kind, alike in kinds.items()]
 
 
-def _likeness(event: Event) -> tuple[object, ...]:
+def _equivalence_key(event: Event) -> tuple[object, ...]:
     # Where each pod lands is the point of the map, so each node gets a step.
     return event.at, event.event, event.detail, event.node if event.event == "Scheduled" else None
 

@@ -54,8 +54,8 @@ def _grouped(findings: Sequence[Finding]) -> list[list[Finding]]:
     groups: dict[tuple[str, str], list[Finding]] = {}
     for finding in findings:
         # Symptoms without a cause have nothing in common.
-        likeness = finding.summary if finding.cause in ("unexplained", "expectation-failed") else finding.cause
-        groups.setdefault((likeness, finding.severity), []).append(finding)
+        equivalence_key = finding.summary if finding.cause in ("unexplained", "expectation-failed") else finding.cause
+        groups.setdefault((equivalence_key, finding.severity), []).append(finding)
     return list(groups.values())
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from podplan.diagnosis.checking.relevance import Showing
+from podplan.diagnosis.checking.relevance import TrialSymptom
 from podplan.diagnosis.checking.survey import Survey
 from podplan.diagnosis.model import Finding
 from podplan.diagnosis.verdict import Verdict
@@ -64,7 +64,7 @@ def check_headline(
     return in_light_of(unknowns, verdict, answer)
 
 
-def _problem(finding: Finding, showings: list[Showing]) -> str:
+def _problem(finding: Finding, showings: list[TrialSymptom]) -> str:
     if not showings:
         return f"{named(finding.cause.subject)} has a fault that does not show yet ({finding.cause.id})"
     symptom, trial = showings[0].symptom, showings[0].tried.trial

@@ -11,7 +11,7 @@ from podplan.report.wording.phrases import agreeing, counted, listed, sentence
 from podplan.report.wording.scaling import nodes_added, waiting
 from podplan.report.wording.steps import describe_operation
 from podplan.report.wording.symptoms import describe_symptom
-from podplan.simulation.exploring.explorer import Exploration, Sighting
+from podplan.simulation.exploring.explorer import Exploration, ObservedSymptom
 from podplan.simulation.operations.apply import Apply
 from podplan.simulation.operations.nodes import Fail
 
@@ -21,14 +21,16 @@ def headline(
 ) -> str:
     reported = {symptom.key for finding in findings if finding.severity != "info" for symptom in finding.symptoms}
     problems = [
-        each for each in exploration.sightings if each.symptom.severity != "info" and each.symptom.key in reported
+        each
+        for each in exploration.observed_symptoms
+        if each.symptom.severity != "info" and each.symptom.key in reported
     ]
     answer = _problem(problems, exploration) if problems else _all_well(exploration)
     latent = [finding for finding in findings if finding.severity != "info" and finding.symptoms]
     if not problems and latent:
         more = f", with {counted(len(latent) - 1, 'more problem')} below" if len(latent) > 1 else ""
         answer = f"{describe_symptom(latent[0].symptoms[0])}, although no run shows harm from it yet{more}"
-    elif not problems and any(each.symptom.severity != "info" for each in exploration.sightings):
+    elif not problems and any(each.symptom.severity != "info" for each in exploration.observed_symptoms):
         answer = "nothing goes wrong but what is ignored"
     return in_light_of(unknowns, verdict, answer)
 
@@ -47,7 +49,7 @@ def how_often(runs: int, exploration: Exploration) -> str:
     return f"{runs} of {exploration.runs} runs" if exploration.runs > 1 else "1 run"
 
 
-def _problem(problems: list[Sighting], exploration: Exploration) -> str:
+def _problem(problems: list[ObservedSymptom], exploration: Exploration) -> str:
     worst = problems[0]
     peers = {each.symptom.subject for each in problems if each.symptom.severity == worst.symptom.severity}
     more = f", with {counted(len(peers) - 1, 'more problem')} below" if len(peers) > 1 else ""

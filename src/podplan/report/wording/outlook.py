@@ -1,9 +1,9 @@
 """Why a group would grow for a waiting pod, or why not."""
 
 from podplan.autoscaler.outlook import GroupOutlook, Idle, Outlook
-from podplan.autoscaler.scale_up.evidence import Bar, GroupVerdict
+from podplan.autoscaler.scale_up.evidence import GroupVerdict, SkipReason
 from podplan.autoscaler.templates.differences import Difference
-from podplan.autoscaler.templates.template import Ignored, IgnoredHint, NodeTemplate, Source
+from podplan.autoscaler.templates.template import Ignored, IgnoredHint, NodeTemplate, TemplateSource
 from podplan.objects.versions import Version
 from podplan.report.wording.phrases import listed
 from podplan.report.wording.rejections import detail
@@ -51,19 +51,21 @@ def group_summary(outlook: GroupOutlook, release: Version) -> str:
 def _barred(verdict: GroupVerdict) -> str:
     assert verdict.skip
     return {
-        Bar.UNHEALTHY: "too many of its nodes are unready",
-        Bar.NO_TEMPLATE: "the size of its nodes is not known",
-        Bar.BACKOFF: "it is in backoff after a failed scale-up",
-        Bar.AT_MAXIMUM: f"it is at its maximum of {verdict.group.max_size}",
-        Bar.CLUSTER_LIMIT: f"another node would exceed the cluster's {listed(verdict.skip.resources)} limit",
-        Bar.NODE_TOTAL: "the cluster is at --max-nodes-total",
+        SkipReason.UNHEALTHY: "too many of its nodes are unready",
+        SkipReason.NO_TEMPLATE: "the size of its nodes is not known",
+        SkipReason.BACKOFF: "it is in backoff after a failed scale-up",
+        SkipReason.AT_MAXIMUM: f"it is at its maximum of {verdict.group.max_size}",
+        SkipReason.CLUSTER_LIMIT: f"another node would exceed the cluster's {listed(verdict.skip.resources)} limit",
+        SkipReason.NODE_TOTAL: "the cluster is at --max-nodes-total",
     }[verdict.skip.bar]
 
 
 def _refused(outlook: GroupOutlook, template: NodeTemplate, release: Version) -> str:
     whose = {
-        Source.DESCRIPTION: "the empty group's template" if not outlook.verdict.size else "its template from tags",
-        Source.MEMORY: f"its template, remembered from {template.copied_from},",
+        TemplateSource.DESCRIPTION: "the empty group's template"
+        if not outlook.verdict.size
+        else "its template from tags",
+        TemplateSource.MEMORY: f"its template, remembered from {template.copied_from},",
     }.get(template.source, f"its template, a copy of {template.copied_from},")
     if outlook.real_rejections or not outlook.deciding:
         text = f"{whose} refuses the pod ({_details(outlook.verdict.rejections)})"

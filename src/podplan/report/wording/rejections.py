@@ -39,9 +39,9 @@ def gist(rejection: e.Rejection) -> str:
             return f"host port {port} taken"
         case e.TooSkewed(key):
             return f"would skew the {domain_noun(key)} spread"
-        case e.NoCompanion(term):
+        case e.AffinityUnmet(term):
             return f"no {format_selector(term.query.selector)} pod in its {domain_noun(term.topology_key)}"
-        case e.Repelled(own_rule=own):
+        case e.AntiAffinityConflict(own_rule=own):
             return "anti-affinity" if own else "another pod's anti-affinity"
         case e.ClaimUnusable(claim, problem):
             return f"claim {claim} {_CLAIM_PROBLEMS[problem].partition(',')[0]}"
@@ -80,9 +80,9 @@ def detail(rejection: e.Rejection, *, approximate: bool = False) -> str:
         case e.TooSkewed() as skew:
             emptiest = f"{skew.lowest_domain} has {skew.lowest}" if skew.lowest_domain else "there are too few domains"
             return f"{skew.domain} has {counted(skew.count, 'matching pod')}, {emptiest}; maxSkew is {skew.max_skew}"
-        case e.NoCompanion(term, domain):
+        case e.AffinityUnmet(term, domain):
             return f"{domain} has no pod with {format_selector(term.query.selector)}"
-        case e.Repelled(term, domain, other, own, terminating):
+        case e.AntiAffinityConflict(term, domain, other, own, terminating):
             rule = "it must avoid" if own else "must avoid it"
             leaving = " (terminating)" if terminating else ""
             return f"{domain} has {other}{leaving}, which {rule} ({format_selector(term.query.selector)})"

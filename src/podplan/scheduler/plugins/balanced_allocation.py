@@ -38,7 +38,7 @@ class BalancedAllocation(Scorer):
 
 def _share(resource: str, asked: int, state: ClusterState, rows: Ints) -> Floats:
     """How much of the resource would be requested, up to 1. NaN where the node has none."""
-    free = state.free(resource) if state.release.balanced_uses_real_requests else state.padded_free(resource)
+    free = state.free(resource) if state.release.balanced_uses_real_requests else state.non_zero_free(resource)
     allocatable = state.nodes.allocatable_or_nan(resource).take(rows)
     share = free.take(rows).astype(np.float64)
     share -= float(asked)

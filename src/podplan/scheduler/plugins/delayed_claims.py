@@ -7,12 +7,19 @@ import numpy as np
 from podplan.cluster.arrays import Mask
 from podplan.cluster.state import ClusterState
 from podplan.cluster.template import Template
-from podplan.cluster.volumes import allowed_terms, bind_claim, claim_size, provision, suitable_volumes, volume_terms
+from podplan.cluster.volumes import (
+    allowed_terms,
+    bind_claim,
+    claim_size,
+    claims_of,
+    provision,
+    suitable_volumes,
+    volume_terms,
+)
 from podplan.objects import labels
 from podplan.objects.quantity import parse_quantity
 from podplan.objects.selectors import from_label_selector
 from podplan.objects.storage import CSIDriver, CSIStorageCapacity, PersistentVolume, PersistentVolumeClaim, StorageClass
-from podplan.scheduler.plugins.claims import claims_of
 
 
 class ClaimPlan(NamedTuple):

@@ -11,10 +11,10 @@ from podplan.cluster.state import ClusterState
 from podplan.cluster.template import PodSet, Template
 from podplan.cluster.terms import PodQuery, Term
 from podplan.objects.selectors import combine
-from podplan.scheduler.evidence import Evidence, MissingTopologyKey, NoCompanion, Rejection, Repelled
+from podplan.scheduler.evidence import AffinityUnmet, AntiAffinityConflict, Evidence, MissingTopologyKey, Rejection
 from podplan.scheduler.framework import MAX_SCORE, Explainer, Filter, Scorer
 
-_NO_COMPANION = "node(s) didn't match pod affinity rules"
+_AFFINITY_UNMET = "node(s) didn't match pod affinity rules"
 _OWN_RULE = "node(s) didn't match pod anti-affinity rules"
 _THEIR_RULE = "node(s) didn't satisfy existing pods anti-affinity rules"
 
@@ -55,13 +55,13 @@ class InterPodAffinity(Filter, Scorer):
             term, domain = pull.term, pull.domains(state).value_at(row)
             evidence: Evidence
             if domain is None:
-                reason, evidence = _NO_COMPANION, MissingTopologyKey(term.topology_key)
+                reason, evidence = _AFFINITY_UNMET, MissingTopologyKey(term.topology_key)
             elif not term.anti:
-                reason, evidence = _NO_COMPANION, NoCompanion(term, domain)
+                reason, evidence = _AFFINITY_UNMET, AffinityUnmet(term, domain)
             else:
                 other = blockers[pull][domain]
                 reason = _OWN_RULE if pull.own_rule else _THEIR_RULE
-                evidence = Repelled(term, domain, other.key, pull.own_rule, other.terminating)
+                evidence = AntiAffinityConflict(term, domain, other.key, pull.own_rule, other.terminating)
             first = [Rejection(self.name, preamble, None, term.anti)] if preamble else []
             return [*first, Rejection(self.name, reason, evidence, term.anti)]
 
@@ -97,7 +97,7 @@ def _requirements(pod: Template, state: ClusterState) -> list[tuple[_Pull, Mask 
     requirements = _companions([term for term in required if not term.anti], pod, state) if required else []
     repelling = [_own_pull(term, state) for term in required if term.anti]
     repelling += [pull for pull in _pulls_of_others(pod, state) if pull.term.anti and not pull.term.weight]
-    if state.supposed and not required and state.release.idle_affinity_filter_skipped:
+    if state.assumed and not required and state.release.idle_affinity_filter_skipped:
         # Whether the filter runs at all was decided before any pod was supposed on or off.
         repelling = repelling if any(_really_placed(pull, state) for pull in repelling) else []
     for pull in repelling:
@@ -107,10 +107,10 @@ def _requirements(pod: Template, state: ClusterState) -> list[tuple[_Pull, Mask 
 
 def _really_placed(pull: _Pull, state: ClusterState) -> int:
     codes, row_of = pull.domains(state).codes, state.nodes.row_of
-    supposed = (
-        sign * pod.template.sets.count(pull.others) for pod, sign in state.supposed.values() if codes[row_of[pod.node]]
+    assumed = (
+        sign * pod.template.sets.count(pull.others) for pod, sign in state.assumed.values() if codes[row_of[pod.node]]
     )
-    return int(pull.counts(state).sum()) - sum(supposed)
+    return int(pull.counts(state).sum()) - sum(assumed)
 
 
 def _companions(terms: list[Term], pod: Template, state: ClusterState) -> list[tuple[_Pull, Mask | None]]:

@@ -24,7 +24,7 @@ class NodeAffinity(Filter, Scorer):
         self._added = added or affinity.NodeAffinity()
         self._added_terms = node_terms(self._added.required)
 
-    def filters(self, pod: Template) -> bool:
+    def applies_to(self, pod: Template) -> bool:
         return pod.node_terms != ((),) or self._added_terms != ((),)
 
     def pre_filter(self, pod: Template, state: ClusterState) -> Rejection | None:

@@ -14,7 +14,7 @@ class NodeDeclaredFeatures(Filter):
     name = "NodeDeclaredFeatures"
     static = True
 
-    def filters(self, pod: Template) -> bool:
+    def applies_to(self, pod: Template) -> bool:
         return bool(_features_used(pod))
 
     def filter(self, pod: Template, state: ClusterState) -> Mask | None:

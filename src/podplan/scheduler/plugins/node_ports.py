@@ -11,7 +11,7 @@ from podplan.scheduler.plugins.carriers import holders, nodes_without
 class NodePorts(Filter):
     name = "NodePorts"
 
-    def filters(self, pod: Template) -> bool:
+    def applies_to(self, pod: Template) -> bool:
         return bool(pod.host_ports)
 
     def filter(self, pod: Template, state: ClusterState) -> Mask | None:

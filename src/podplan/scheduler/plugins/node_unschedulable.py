@@ -16,7 +16,7 @@ class NodeUnschedulable(Filter):
     name = "NodeUnschedulable"
     static = True
 
-    def filters(self, pod: Template) -> bool:
+    def applies_to(self, pod: Template) -> bool:
         return bool(untolerated((CORDON,), pod.spec.tolerations))
 
     def filter(self, pod: Template, state: ClusterState) -> Mask | None:

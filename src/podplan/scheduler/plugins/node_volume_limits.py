@@ -7,6 +7,7 @@ import numpy as np
 from podplan.cluster.arrays import Ints, Mask
 from podplan.cluster.state import ClusterState
 from podplan.cluster.template import VOLUME, Template
+from podplan.cluster.volumes import claims_of
 from podplan.objects import labels
 from podplan.objects.node import Node
 from podplan.objects.quantity import parse_quantity
@@ -14,7 +15,6 @@ from podplan.objects.storage import CSINode, DiskSources, PersistentVolume, Stor
 from podplan.scheduler.evidence import Rejection, TooManyVolumes
 from podplan.scheduler.framework import Explainer, Filter
 from podplan.scheduler.plugins.carriers import count_per_node
-from podplan.scheduler.plugins.claims import claims_of
 
 _NO_LIMIT = 2**31
 _EBS, _GCE, _AZURE = "kubernetes.io/aws-ebs", "kubernetes.io/gce-pd", "kubernetes.io/azure-disk"
@@ -27,7 +27,7 @@ _NITRO_LIMIT = 25
 class NodeVolumeLimits(Filter):
     name = "NodeVolumeLimits"
 
-    def filters(self, pod: Template) -> bool:
+    def applies_to(self, pod: Template) -> bool:
         return VOLUME in pod.tags
 
     def filter(self, pod: Template, state: ClusterState) -> Mask | None:
@@ -97,7 +97,7 @@ def _limits(plugin: str, state: ClusterState) -> Ints:
         published = node.allocatable.get(plugin.replace("kubernetes.io/", "attachable-volumes-"))
         return parse_quantity(published or (_NITRO_LIMIT if nitro else _IN_TREE[plugin][1]))
 
-    epoch = state.surroundings.epoch(CSINode)
+    epoch = state.store.epoch(CSINode)
     return state.nodes.labels.memo.once((epoch, plugin), lambda: np.array(list(map(limit, state.nodes.objects))))
 
 
@@ -112,5 +112,5 @@ def _attachments(driver: str, state: ClusterState) -> tuple[dict[str, set[str]],
                 handles.setdefault(attachment.spec.node_name, set()).add(volume.spec.csi.volume_handle)
         return handles, np.array([len(handles.get(name, ())) for name in state.nodes.row_of], np.int64)
 
-    epoch = state.surroundings.epoch(VolumeAttachment)
+    epoch = state.store.epoch(VolumeAttachment)
     return state.nodes.labels.memo.once((epoch, driver), index)

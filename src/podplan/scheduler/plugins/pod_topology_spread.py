@@ -44,10 +44,10 @@ class PodTopologySpread(Filter, Scorer):
         self._defaults = defaults
 
     def rules(self, pod: Template, state: ClusterState) -> list[SpreadRule]:
-        memo = state.surroundings.memo(Service)
+        memo = state.store.memo(Service)
         return memo.once((self, pod), lambda: spread_rules(pod, state, self._defaults))
 
-    def filters(self, pod: Template) -> bool:
+    def applies_to(self, pod: Template) -> bool:
         constraints = pod.spec.topology_spread_constraints or self._defaults
         return any(each.when_unsatisfiable == "DoNotSchedule" for each in constraints)
 
@@ -95,7 +95,7 @@ def _standing(rule: SpreadRule, pod: Template, state: ClusterState) -> _Standing
     domains, eligible = state.nodes.labels.domains(rule.key), rule.counted_domains(pod, state)
     counted = _whole_domains(domains, eligible, state) if state.release.spread_counts_whole_domain else eligible
     counts = rule.counts(counted, state)
-    for other, sign in state.supposed.values():
+    for other, sign in state.assumed.values():
         # The real what-ifs count by the selector alone, so also a terminating pod, or any under an empty selector.
         uncounted = other.terminating or rule.members not in other.template.sets
         if uncounted and other.namespace == pod.namespace and matches(rule.selector, other.template.labels):

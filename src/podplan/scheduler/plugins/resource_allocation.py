@@ -32,7 +32,7 @@ class AllocationScorer(Scorer):
             if release.absent_resource_drops_out and not asked and resource not in CORE_RESOURCES:
                 continue
             allocatable = state.nodes.allocatable(resource).take(rows)
-            left = state.padded_free(resource).take(rows) - asked
+            left = state.non_zero_free(resource).take(rows) - asked
             counted: Ints | int = weight
             if resource in everywhere:
                 scores = self._resource_scores(left, allocatable, release)

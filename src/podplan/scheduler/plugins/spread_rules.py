@@ -5,8 +5,8 @@ from typing import NamedTuple
 from podplan.cluster.arrays import Ints, Mask, all_of
 from podplan.cluster.building import SPREAD_OWNERS
 from podplan.cluster.label_columns import Domains
+from podplan.cluster.object_store import pod_selector
 from podplan.cluster.state import ClusterState
-from podplan.cluster.surroundings import pod_selector
 from podplan.cluster.template import PodSet, Template
 from podplan.cluster.terms import PodQuery
 from podplan.objects import labels
@@ -94,5 +94,5 @@ def default_selector(pod: Template, state: ClusterState) -> Selector:
     kinds: tuple[type[KubeObject], ...] = (Service,)
     if not state.release.default_selector_from_owner_only:
         kinds += SPREAD_OWNERS
-    selecting = (each for kind in kinds for each in state.surroundings.selecting(kind, pod))
+    selecting = (each for kind in kinds for each in state.store.selecting(kind, pod))
     return combine(pod.owner.selector, *map(pod_selector, selecting))

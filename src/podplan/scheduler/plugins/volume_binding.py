@@ -5,11 +5,10 @@ import numpy as np
 from podplan.cluster.arrays import Mask, all_of
 from podplan.cluster.state import ClusterState
 from podplan.cluster.template import Template
-from podplan.cluster.volumes import claim_size, volume_terms
+from podplan.cluster.volumes import bound_volumes, claim_size, claims_of, volume_terms
 from podplan.objects.storage import PersistentVolume, PersistentVolumeClaim, StorageClass
 from podplan.scheduler.evidence import ClaimUnusable, NoVolume, Rejection, VolumeElsewhere
 from podplan.scheduler.framework import Explainer, Filter
-from podplan.scheduler.plugins.claims import bound_volumes, claims_of
 from podplan.scheduler.plugins.delayed_claims import plan_delayed_claims
 from podplan.scheduler.plugins.node_affinity import nearest_miss
 
@@ -20,11 +19,11 @@ class VolumeBinding(Filter):
     name = "VolumeBinding"
     judges_whole_pods = True
 
-    def filters(self, pod: Template) -> bool:
-        return bool(pod.claims)
+    def applies_to(self, pod: Template) -> bool:
+        return bool(pod.pvc_names)
 
     def pre_filter(self, pod: Template, state: ClusterState) -> Rejection | None:
-        for name in pod.claims:
+        for name in pod.pvc_names:
             if problem := _claim_problem(name, pod, state):
                 return Rejection(self.name, problem[1], ClaimUnusable(name, problem[0]))
         for claim in claims_of(pod, state):

@@ -5,17 +5,17 @@ import numpy as np
 from podplan.cluster.arrays import Mask, all_of
 from podplan.cluster.state import ClusterState
 from podplan.cluster.template import ClaimUse, DiskUse, Template
+from podplan.cluster.volumes import claims_of
 from podplan.scheduler.evidence import Rejection, VolumeInUse
 from podplan.scheduler.framework import Explainer, Filter
 from podplan.scheduler.plugins.carriers import holders, nodes_without
-from podplan.scheduler.plugins.claims import claims_of
 
 
 class VolumeRestrictions(Filter):
     name = "VolumeRestrictions"
 
-    def filters(self, pod: Template) -> bool:
-        return bool(pod.disks or pod.claims)
+    def applies_to(self, pod: Template) -> bool:
+        return bool(pod.disks or pod.pvc_names)
 
     def filter(self, pod: Template, state: ClusterState) -> Mask | None:
         if _claim_in_use(pod, state):

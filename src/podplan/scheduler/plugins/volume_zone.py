@@ -3,12 +3,12 @@
 from podplan.cluster.arrays import Mask, all_of
 from podplan.cluster.state import ClusterState
 from podplan.cluster.template import Template
+from podplan.cluster.volumes import bound_volumes
 from podplan.objects import labels
 from podplan.objects.selectors import Clause, Selector
 from podplan.objects.storage import PersistentVolume, PersistentVolumeClaim
 from podplan.scheduler.evidence import ClaimUnusable, Rejection, VolumeElsewhere
 from podplan.scheduler.framework import Explainer, Filter
-from podplan.scheduler.plugins.claims import bound_volumes
 
 _STABLE_NAME = {labels.BETA_ZONE: labels.ZONE, labels.BETA_REGION: labels.REGION}
 _KEYS = (labels.BETA_ZONE, labels.BETA_REGION, labels.ZONE, labels.REGION)
@@ -22,8 +22,8 @@ class VolumeZone(Filter):
         """In a profile without VolumeBinding, it is this filter that stumbles over a missing claim."""
         self._looks_for_claims = looks_for_claims
 
-    def filters(self, pod: Template) -> bool:
-        return bool(pod.claims)
+    def applies_to(self, pod: Template) -> bool:
+        return bool(pod.pvc_names)
 
     def filter(self, pod: Template, state: ClusterState) -> Mask | None:
         if self._missing_claim(pod, state):
@@ -49,7 +49,7 @@ class VolumeZone(Filter):
         return explain
 
     def _missing_claim(self, pod: Template, state: ClusterState) -> str | None:
-        names = pod.claims if self._looks_for_claims else ()
+        names = pod.pvc_names if self._looks_for_claims else ()
         return next(
             (name for name in names if not state.inventory.get(PersistentVolumeClaim, name, pod.namespace)), None
         )

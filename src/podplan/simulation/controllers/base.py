@@ -73,7 +73,7 @@ class Controller:
         """None if the pod is refused. The controller then tries again once something has changed."""
         try:
             template = make()
-            refusal = world.gate.refusal(template)
+            refusal = world.admission.refusal(template)
         except Refused as refused:
             refusal = CreationRefusal("admission", refused.problem)
         if refusal:

@@ -7,8 +7,8 @@ from msgspec.structs import replace
 
 from podplan.cluster.arrays import Memo
 from podplan.cluster.live_pod import LivePod
+from podplan.cluster.object_store import ObjectStore
 from podplan.cluster.state import ClusterState
-from podplan.cluster.surroundings import Surroundings
 from podplan.cluster.template import Owner, Template
 from podplan.objects import labels
 from podplan.objects.admission import admit
@@ -33,7 +33,7 @@ class Blueprint:
     sibling: LivePod | None = None
     sibling_written: PodTemplateSpec | None = None
     _made: Memo = field(default_factory=lambda: Memo(4), repr=False)
-    _latest: tuple[Surroundings, Template] | None = field(default=None, init=False, repr=False)
+    _latest: tuple[ObjectStore, Template] | None = field(default=None, init=False, repr=False)
 
     def revised(self, written: PodTemplateSpec, owner: Owner) -> "Blueprint":
         return Blueprint(self.namespace, written, owner, self.sibling, self.sibling_written)
@@ -58,13 +58,13 @@ class Blueprint:
 
     def template(self, state: ClusterState, pod_name: str = "") -> Template:
         """Raises Refused."""
-        if self._latest and self._latest[0] is state.surroundings:
+        if self._latest and self._latest[0] is state.store:
             return self._latest[1]
         if any(volume.ephemeral for volume in self.written.spec.volumes):
             return self.customised(state, pod_name, {}, self.spec)
-        admission = (state.surroundings.epoch(LimitRange), state.surroundings.epoch(PriorityClass))
+        admission = (state.store.epoch(LimitRange), state.store.epoch(PriorityClass))
         self._latest = (
-            state.surroundings,
+            state.store,
             self._made.once(admission, lambda: self.customised(state, "", {}, self.spec)),
         )
         return self._latest[1]

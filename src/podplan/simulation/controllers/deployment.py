@@ -89,7 +89,7 @@ class DeploymentController(WorkloadController):
     def _sets(self, world: World) -> list[ReplicaSetController]:
         """Oldest first."""
         return cast(
-            "list[ReplicaSetController]", [world.roster.get(ref) for ref in world.roster.children.get(self.ref, ())]
+            "list[ReplicaSetController]", [world.owners.get(ref) for ref in world.owners.children.get(self.ref, ())]
         )
 
     def _earlier_set(self, world: World, live: Workload) -> str:
@@ -172,13 +172,13 @@ class DeploymentController(WorkloadController):
 
     def _new_set(self, world: World) -> ReplicaSetController:
         if not self.newest:
-            replica_set = new_replica_set(self.workload, len(world.roster.children.get(self.ref, ())))
+            replica_set = new_replica_set(self.workload, len(world.owners.children.get(self.ref, ())))
             blueprint = self.blueprint.revised(replica_set.spec.template, owner_of(replica_set))
             controller = ReplicaSetController(replica_set, blueprint)
             controller.never_ready = self.never_ready
-            world.roster.add(controller, self.ref)
+            world.owners.add(controller, self.ref)
             self.newest = controller.ref
-        return cast("ReplicaSetController", world.roster.get(self.newest))
+        return cast("ReplicaSetController", world.owners.get(self.newest))
 
 
 def new_replica_set(deployment: Workload, revision: int) -> ReplicaSet:

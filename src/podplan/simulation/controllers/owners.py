@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from podplan.simulation.controllers.base import Controller
 
 
-class Roster:
+class Owners:
     def __init__(self) -> None:
         # Shared with other runs until a run asks for one through `get`.
         self.controllers: dict[str, Controller] = {}
@@ -25,7 +25,7 @@ class Roster:
         # The controllers that had work to do when the cluster was read.
         self.unsettled: tuple[str, ...] = ()
 
-    def fork(self) -> Roster:
+    def fork(self) -> Owners:
         other = copy(self)
         other.controllers, other.own = dict(self.controllers), {}
         other.parents, other.children, other.bare = dict(self.parents), dict(self.children), dict(self.bare)

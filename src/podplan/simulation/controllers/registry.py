@@ -22,34 +22,34 @@ from podplan.simulation.controllers.blueprint import Blueprint
 from podplan.simulation.controllers.daemon_set import DaemonSetController
 from podplan.simulation.controllers.deployment import DeploymentController
 from podplan.simulation.controllers.job import JobController
-from podplan.simulation.controllers.owners import Roster
+from podplan.simulation.controllers.owners import Owners
 from podplan.simulation.controllers.replica_set import ReplicaSetController
 from podplan.simulation.controllers.revisions import differs_from_set
 from podplan.simulation.controllers.stand_in import StandIn
 from podplan.simulation.controllers.stateful_set import StatefulSetController
 
 
-def discover_controllers(state: ClusterState, now: float) -> Roster:
-    roster, inventory = Roster(), state.inventory
+def discover_controllers(state: ClusterState, now: float) -> Owners:
+    owners, inventory = Owners(), state.inventory
     sets = sorted([*inventory.all(ReplicaSet), *_implied_replica_sets(state)], key=_age)
     others = [each for kind in (ReplicationController, StatefulSet, DaemonSet, Job) for each in inventory.all(kind)]
     for workload in (*sets, *others):
         pods = state.pods_of(workload.ref)
         parent = _parent(workload)
         if pods or workload.replicas or not parent:
-            roster.add(controller_for(workload, pods), parent)
-            roster.controllers[workload.ref].never_ready = _long_unready(pods, state, now)
+            owners.add(controller_for(workload, pods), parent)
+            owners.controllers[workload.ref].never_ready = _long_unready(pods, state, now)
     for deployment in inventory.all(Deployment):
-        roster.add(_found_deployment(deployment, roster))
-    for owner in state.owners():
+        owners.add(_found_deployment(deployment, owners))
+    for owner in state.owner_refs():
         pods = state.pods_of(owner)
         if not owner or owner.startswith("Node/"):
-            roster.bare |= {pod.ref: pod.id for pod in pods}
-        elif owner not in roster.controllers:
-            roster.add(StandIn(owner, sum(not pod.terminating for pod in pods)))
-            roster.controllers[owner].never_ready = _long_unready(pods, state, now)
-    roster.unsettled = tuple(ref for ref, each in roster.controllers.items() if _has_work(each, roster, state))
-    return roster.fork()
+            owners.bare |= {pod.ref: pod.id for pod in pods}
+        elif owner not in owners.controllers:
+            owners.add(StandIn(owner, sum(not pod.terminating for pod in pods)))
+            owners.controllers[owner].never_ready = _long_unready(pods, state, now)
+    owners.unsettled = tuple(ref for ref, each in owners.controllers.items() if _has_work(each, owners, state))
+    return owners.fork()
 
 
 def controller_for(workload: Workload, pods: list[LivePod]) -> WorkloadController:
@@ -69,8 +69,8 @@ def controller_for(workload: Workload, pods: list[LivePod]) -> WorkloadControlle
     )
 
 
-def _found_deployment(deployment: Deployment, roster: Roster) -> DeploymentController:
-    children = (roster.controllers[ref] for ref in roster.children.get(deployment.ref, ()))
+def _found_deployment(deployment: Deployment, owners: Owners) -> DeploymentController:
+    children = (owners.controllers[ref] for ref in owners.children.get(deployment.ref, ()))
     sets = [each for each in children if isinstance(each, ReplicaSetController)]
     latest = max(reversed(sets), key=lambda each: _number(each.workload, labels.REVISION) or 0, default=None)
     donor = next((each.blueprint for each in (latest, *reversed(sets)) if each and each.blueprint.sibling), None)
@@ -99,7 +99,7 @@ def _implied_replica_sets(state: ClusterState) -> list[ReplicaSet]:
     if state.inventory.knows(ReplicaSet):
         return []
     implied = []
-    for owner in state.owners():
+    for owner in state.owner_refs():
         kind, namespace, name = split_ref(owner)
         if kind == "ReplicaSet":
             pods = state.pods_of(owner)
@@ -123,9 +123,9 @@ def _parent(workload: Workload) -> str:
     return ""
 
 
-def _has_work(controller: Controller, roster: Roster, state: ClusterState) -> bool:
+def _has_work(controller: Controller, owners: Owners, state: ClusterState) -> bool:
     if isinstance(controller, DeploymentController):
-        sizes = {ref: roster.controllers[ref].replicas for ref in roster.children.get(controller.ref, ())}
+        sizes = {ref: owners.controllers[ref].replicas for ref in owners.children.get(controller.ref, ())}
         return sizes.pop(controller.newest, 0) != controller.replicas or any(sizes.values())
     if isinstance(controller, DaemonSetController):
         return controller.rolling

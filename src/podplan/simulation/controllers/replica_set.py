@@ -23,8 +23,8 @@ class ReplicaSetController(WorkloadController):
             self._live += 1
         if self._live > self.replicas:
             active = self.active(world.state)
-            parent = world.roster.parents.get(self.ref)
-            related = world.roster.pods_of(parent, world.state) if parent else []
+            parent = world.owners.parents.get(self.ref)
+            related = world.owners.pods_of(parent, world.state) if parent else []
             for pod in pods_to_delete(active, len(active) - self.replicas, related, world):
                 world.delete_pod(pod)
 
@@ -32,7 +32,7 @@ class ReplicaSetController(WorkloadController):
         super().pod_changed(world, old, new)
         if self._live is not None and not old.terminating and (new is None or new.terminating):
             self._live -= 1
-        parent = world.roster.parents.get(self.ref, "")
+        parent = world.owners.parents.get(self.ref, "")
         if parent in world.waiting and (new is None or old.ready != new.ready or old.terminating != new.terminating):
             world.wake(parent)
 

@@ -8,7 +8,7 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 
 from podplan.cluster.choices import Chance
-from podplan.cluster.likeness import pod_likeness
+from podplan.cluster.equivalence import pod_equivalence_key
 from podplan.cluster.live_pod import LivePod
 from podplan.objects import labels
 
@@ -71,15 +71,17 @@ def pods_to_delete(active: list[LivePod], count: int, related: list[LivePod], wo
 
 
 def _by_chance(pods: list[LivePod], doomed: list[LivePod], world: World) -> LivePod:
-    def likeness(index: int) -> object:
-        return pod_likeness(pods[index]), pods[index].node
+    def equivalence_key(index: int) -> object:
+        return pod_equivalence_key(pods[index]), pods[index].node
 
     def empties_a_zone(index: int) -> int:
         nodes = world.state.nodes
         zones = [nodes[pod.node].zone for pod in (pods[index], *doomed) if pod.node in nodes.row_of]
         return zones.count(zones[0]) if zones else 0
 
-    return pods[world.choices.pick(Chance.VICTIM, len(pods), None, likeness, empties_a_zone) if len(pods) > 1 else 0]
+    return pods[
+        world.choices.pick(Chance.VICTIM, len(pods), None, equivalence_key, empties_a_zone) if len(pods) > 1 else 0
+    ]
 
 
 def _deletion_cost(pod: LivePod) -> int:

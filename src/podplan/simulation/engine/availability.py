@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from podplan.simulation.world import World
 
 
-class Gap(NamedTuple):
+class Downtime(NamedTuple):
     """The first time that a workload had no ready pod left."""
 
     at: float
@@ -32,7 +32,7 @@ class Availability:
         # Every workload that the run has touched is in `ready`, in order.
         self.ready: dict[str, int] = {}
         self.lowest: dict[str, int] = {}
-        self.gaps: dict[str, Gap] = {}
+        self.gaps: dict[str, Downtime] = {}
         # The workloads that are meant to have no pods just now: scaled to 0, deleted, or being recreated.
         self.excused: set[str] = set()
         self._highest: dict[str, int] = {}
@@ -40,16 +40,16 @@ class Availability:
 
     def touch(self, workload: str) -> None:
         if workload not in self.ready:
-            census = self._world.start.census(workload)
-            self.ready[workload] = self._highest[workload] = census.ready
-            if census.placement or census.pending:
-                self.lowest[workload] = census.ready
+            counts = self._world.start.replica_counts(workload)
+            self.ready[workload] = self._highest[workload] = counts.ready
+            if counts.placement or counts.pending:
+                self.lowest[workload] = counts.ready
 
     def pod_changed(self, pod: LivePod, old: LivePod | None, new: LivePod | None) -> None:
         world = self._world
         if old is not None and not pod.ready and not old.ready and pod.id >= self._first_new_id:
             return  # Its creation has touched the workload already.
-        workload = world.roster.workload_of(pod)
+        workload = world.owners.workload_of(pod)
         self.touch(workload)
         change = _serves(new) - _serves(old)
         if not change:
@@ -66,8 +66,8 @@ class Availability:
         if not ready and not gap and workload not in self.excused:
             most = self._highest[workload]
             nodes = tuple(dict.fromkeys(self._lost_on[workload][-most:]))
-            replicas = world.roster.replicas_of(workload)
-            self.gaps[workload] = Gap(world.elapsed, most, world.timeline[-1].event, pod.node, nodes, replicas)
+            replicas = world.owners.replicas_of(workload)
+            self.gaps[workload] = Downtime(world.elapsed, most, world.timeline[-1].event, pod.node, nodes, replicas)
 
     def fingerprint(self) -> Hashable:
         return frozenset(self.lowest.items()), frozenset(self.gaps), frozenset(self.excused)

@@ -12,7 +12,7 @@ import msgspec
 from podplan.cluster.choices import Chance, Choices
 from podplan.objects.errors import InputError
 
-Likeness = Callable[[int], Hashable] | None
+EquivalenceKey = Callable[[int], Hashable] | None
 Harm = Callable[[int], float] | None
 # Beyond this many options, a search looks at the first few only.
 _WIDEST = 64
@@ -31,7 +31,7 @@ class Sampler(Choices):
         chance: Chance,
         count: int,
         weights: Sequence[float] | None = None,
-        likeness: Likeness = None,
+        equivalence_key: EquivalenceKey = None,
         harm: Harm = None,
     ) -> int:
         self.picks += 1
@@ -55,7 +55,7 @@ class Adversary(Sampler):
         chance: Chance,
         count: int,
         weights: Sequence[float] | None = None,
-        likeness: Likeness = None,
+        equivalence_key: EquivalenceKey = None,
         harm: Harm = None,
     ) -> int:
         first = super().pick(chance, count)
@@ -83,14 +83,14 @@ class Script(Choices):
         chance: Chance,
         count: int,
         weights: Sequence[float] | None = None,
-        likeness: Likeness = None,
+        equivalence_key: EquivalenceKey = None,
         harm: Harm = None,
     ) -> int:
         if self.position == len(self.trail) and not self._strict:
             self.enumerable &= count <= _WIDEST
             options = list(range(min(count, _WIDEST)))
-            if likeness and (self._fold_nodes or chance is not Chance.NODE):
-                options = sorted({likeness(index): index for index in reversed(options)}.values())
+            if equivalence_key and (self._fold_nodes or chance is not Chance.NODE):
+                options = sorted({equivalence_key(index): index for index in reversed(options)}.values())
             if harm or weights:
                 options.sort(key=harm or (weights or ()).__getitem__, reverse=True)
             self.untried.append((self.position, options[1:]))

@@ -30,12 +30,12 @@ _MOSTLY_IN_ORDER = (6.0, 1.0, 1.0, 1.0, 1.0, 1.0)
 
 
 class Clock:
-    def __init__(self, now: float, choices: Choices, likeness: Callable[[Task], Hashable]) -> None:
+    def __init__(self, now: float, choices: Choices, equivalence_key: Callable[[Task], Hashable]) -> None:
         self.now = self._began = now
         self.elapsed = 0.0
         self.tasks_done = 0
         self._choices = choices
-        self._likeness = likeness
+        self._equivalence_key = equivalence_key
         self._lanes: tuple[list[Task], ...] = ([], [], [], [])
         self._times: list[float] = []
         self._timers: dict[float, list[tuple[Lane, Task]]] = {}
@@ -107,7 +107,7 @@ class Clock:
         if index and (chosen is not Lane.KUBELET or order_matters()):
             in_order = chosen == Lane.CONTROLLER and len(tasks) <= len(_MOSTLY_IN_ORDER)
             weights = _MOSTLY_IN_ORDER[: len(tasks)] if in_order else None
-            index = self._choices.pick(Chance.ORDER, len(tasks), weights, lambda i: self._likeness(tasks[i]))
+            index = self._choices.pick(Chance.ORDER, len(tasks), weights, lambda i: self._equivalence_key(tasks[i]))
         function, argument = tasks.pop(index)
         self.tasks_done += 1
         function(argument)

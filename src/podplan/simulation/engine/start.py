@@ -17,7 +17,7 @@ from podplan.objects.origin import Origin
 from podplan.objects.releases import Release
 from podplan.scheduler.config import scheduler_setup
 from podplan.scheduler.profile import SchedulerSetup
-from podplan.simulation.controllers.owners import Roster
+from podplan.simulation.controllers.owners import Owners
 from podplan.simulation.controllers.registry import discover_controllers
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ class Facts:
     late: tuple[Late, ...] = ()
 
 
-class Census(NamedTuple):
+class ReplicaCounts(NamedTuple):
     """A workload's pods that are not terminating."""
 
     placement: dict[str, int]
@@ -55,7 +55,7 @@ class Census(NamedTuple):
     ready: int
 
     @classmethod
-    def of(cls, pods: list[LivePod]) -> Census:
+    def of(cls, pods: list[LivePod]) -> ReplicaCounts:
         live = [pod for pod in pods if not pod.terminating]
         placement = dict(Counter(pod.node for pod in live))
         return cls(placement, placement.pop("", 0), sum(pod.ready for pod in live))
@@ -68,7 +68,7 @@ class Start:
     facts: Facts
     state: ClusterState
     setup: SchedulerSetup
-    roster: Roster
+    owners: Owners
     now: float
     # How to build it again. Another process gets this, since it is far smaller than the result.
     recipe: Callable[[], Start]
@@ -79,11 +79,11 @@ class Start:
     # The sizes of the node groups, where an earlier run has changed them.
     group_targets: dict[str, int] | None = None
 
-    def census(self, workload: str) -> Census:
+    def replica_counts(self, workload: str) -> ReplicaCounts:
         if workload not in self.memo:
-            self.memo[workload] = Census.of(self.roster.pods_of(workload, self.state))
-        census: Census = self.memo[workload]
-        return census
+            self.memo[workload] = ReplicaCounts.of(self.owners.pods_of(workload, self.state))
+        counts: ReplicaCounts = self.memo[workload]
+        return counts
 
     def __reduce__(self) -> tuple[Callable[[], Start], tuple[()]]:
         return self.recipe, ()

@@ -46,7 +46,7 @@ class Group:
 
 
 @dataclass
-class Sighting:
+class ObservedSymptom:
     """A symptom in the worst form that any run showed."""
 
     symptom: Symptom
@@ -66,7 +66,7 @@ class Exploration:
     unknowns: dict[Unknown, None] = field(default_factory=dict)
     assumptions: dict[Assumption, None] = field(default_factory=dict)
     _groups: dict[Hashable, Group] = field(default_factory=dict)
-    _sightings: dict[Hashable, Sighting] = field(default_factory=dict)
+    _observed: dict[Hashable, ObservedSymptom] = field(default_factory=dict)
     _worlds: dict[str, World] = field(default_factory=dict)
 
     @property
@@ -79,9 +79,9 @@ class Exploration:
         return max((group.outcome for group in self.groups), key=lambda outcome: outcome.harm)
 
     @property
-    def sightings(self) -> list[Sighting]:
+    def observed_symptoms(self) -> list[ObservedSymptom]:
         """The gravest first, then the most frequent."""
-        return sorted(self._sightings.values(), key=lambda each: (_gravity(each.symptom), each.runs), reverse=True)
+        return sorted(self._observed.values(), key=lambda each: (_gravity(each.symptom), each.runs), reverse=True)
 
     def world(self, token: str) -> World:
         """The end of a run, replayed unless it is among the last few asked for."""
@@ -103,10 +103,10 @@ class Exploration:
             group.outcome = outcome
         by_key = {(each.key, each.severity): each for each in reversed(outcome.symptoms)}
         for key, symptom in reversed(by_key.items()):
-            sighting = self._sightings.setdefault(key, Sighting(symptom, outcome.token, 0))
-            sighting.runs += runs
-            if _gravity(symptom) > _gravity(sighting.symptom):
-                sighting.symptom, sighting.token = symptom, outcome.token
+            observed = self._observed.setdefault(key, ObservedSymptom(symptom, outcome.token, 0))
+            observed.runs += runs
+            if _gravity(symptom) > _gravity(observed.symptom):
+                observed.symptom, observed.token = symptom, outcome.token
 
 
 def explore(rehearsal: Rehearsal, effort: Effort, progress: Progress | None = None) -> Exploration:

@@ -3,7 +3,7 @@
 from collections import Counter, deque
 from collections.abc import Hashable, Iterator
 
-from podplan.cluster.likeness import pod_likeness
+from podplan.cluster.equivalence import pod_equivalence_key
 from podplan.objects import labels
 from podplan.objects.affinity import NodeAffinity
 from podplan.objects.node import Node
@@ -93,7 +93,7 @@ def _nodes_interchangeable(rehearsal: Rehearsal) -> bool:
     applied = [obj for each in operations if isinstance(each, Apply) for obj in each.objects]
     if rehearsal.start.facts.autoscaler or any(isinstance(obj, Node | CSINode | PersistentVolume) for obj in applied):
         return False
-    controllers = rehearsal.start.roster.controllers.values()
+    controllers = rehearsal.start.owners.controllers.values()
     objects = [*applied, *(each.workload for each in controllers if isinstance(each, WorkloadController))]
     specs = [obj.spec.template.spec for obj in objects if isinstance(obj, Workload)]
     return not any(map(_names_a_node, [*specs, *(obj.spec for obj in applied if isinstance(obj, Pod))]))
@@ -111,7 +111,9 @@ def _fingerprint(world: World) -> Hashable:
     """Equal for two runs that differ only in which of some like pods is which."""
     state, found_count = world.state, len(world.start.state.pods)
     pods = Counter(
-        (pod_likeness(pod), pod.node, pod_id if pod_id < found_count else None) if (pod := state.pods[pod_id]) else None
+        (pod_equivalence_key(pod), pod.node, pod_id if pod_id < found_count else None)
+        if (pod := state.pods[pod_id])
+        else None
         for pod_id in world.changed_pods
     )
     gone = frozenset(pod_id for pod_id in world.changed_pods if pod_id < found_count and state.pods[pod_id] is None)
@@ -121,14 +123,14 @@ def _fingerprint(world: World) -> Hashable:
         else name
         for name in sorted(world.changed_nodes)
     )
-    tasks = Counter((when, world.task_likeness(task)) for when, task in world.clock.agenda())
-    shared = world.start.roster.controllers
+    tasks = Counter((when, world.task_equivalence_key(task)) for when, task in world.clock.agenda())
+    shared = world.start.owners.controllers
     controllers = frozenset(
         (ref, mark)
-        for ref, each in world.roster.own.items()
+        for ref, each in world.owners.own.items()
         if (mark := each.fingerprint()) != (shared[ref].fingerprint() if ref in shared else None)
     )
-    built_in = (world.queue.fingerprint(), world.availability.fingerprint(), world.budgets.fingerprint())
+    built_in = (world.queue.fingerprint(), world.availability.fingerprint(), world.evictions.fingerprint())
     # Volumes that a run provisions are not compared, so such a run is like no other.
     volumes = [each.inventory.objects.get("PersistentVolume") for each in (state, world.start.state)]
     storage = None if volumes[0] is volumes[1] else object()

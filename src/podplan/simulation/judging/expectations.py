@@ -30,7 +30,7 @@ class _OfWorkload(Expectation, kw_only=True):
     namespace: str = ""
 
     def ref(self, world: World) -> str:
-        return find_ref(self.workload, self.namespace, world.roster.workloads())
+        return find_ref(self.workload, self.namespace, world.owners.workloads())
 
 
 class MinReady(_OfWorkload, kw_only=True):
@@ -58,7 +58,7 @@ class Apart(_OfWorkload, kw_only=True):
             return pod.node if self.by == labels.HOSTNAME else nodes[pod.node].metadata.labels.get(self.by)
 
         pods = [
-            pod for pod in world.roster.pods_of(ref, world.state) if pod.node in nodes.row_of and not pod.terminating
+            pod for pod in world.owners.pods_of(ref, world.state) if pod.node in nodes.row_of and not pod.terminating
         ]
         seen = max(Counter(map(domain, pods)).values(), default=0)
         return (ref, self.at_most, seen) if seen > self.at_most else None
@@ -71,7 +71,7 @@ class MaxPending(Expectation, kw_only=True):
 
     def failure(self, world: World) -> tuple[str, int, int] | None:
         pending = world.state.pods_on("")
-        return (world.roster.workload_of(pending[0]), self.count, len(pending)) if len(pending) > self.count else None
+        return (world.owners.workload_of(pending[0]), self.count, len(pending)) if len(pending) > self.count else None
 
 
 class _Watcher(Actor):

@@ -7,11 +7,10 @@ from msgspec.structs import replace
 from podplan.cluster.attachments import attached_elsewhere
 from podplan.cluster.live_pod import LivePod
 from podplan.cluster.state import ClusterState
-from podplan.cluster.volumes import volume_terms
-from podplan.scheduler.plugins.claims import bound_volumes
+from podplan.cluster.volumes import bound_volumes, volume_terms
 from podplan.scheduler.plugins.node_affinity import pinned_names
 from podplan.simulation.controllers.job import JobController
-from podplan.simulation.controllers.owners import Roster
+from podplan.simulation.controllers.owners import Owners
 from podplan.simulation.controllers.stateful_set import StatefulSetController
 from podplan.simulation.judging.placement_quality import Flaw, flaws
 from podplan.simulation.symptoms import (
@@ -38,11 +37,11 @@ class Judge:
         self._cut = not world.clock.still
 
     def workloads(self) -> list[str]:
-        roster = self._world.roster
+        owners = self._world.owners
         if self._whole_cluster:
-            return roster.workloads()
-        waiting = (roster.workload_of(pod) for pod in self._world.state.pods_on(""))
-        unsettled = (roster.parents.get(ref, ref) for ref in roster.unsettled)
+            return owners.workloads()
+        waiting = (owners.workload_of(pod) for pod in self._world.state.pods_on(""))
+        unsettled = (owners.parents.get(ref, ref) for ref in owners.unsettled)
         return list(dict.fromkeys([*self._world.availability.ready, *waiting, *unsettled]))
 
     def cut_in_mid_operation(self) -> bool:
@@ -56,7 +55,7 @@ class Judge:
         if any(map(world.state.pods_on, removed)):
             return True
         for workload in world.availability.ready:
-            if _uncreated(world.roster, workload, world.state) and not self._refusal(workload):
+            if _uncreated(world.owners, workload, world.state) and not self._refusal(workload):
                 return True
         changed = filter(None, map(world.state.pods.__getitem__, world.changed_pods))
         return any(attached_elsewhere(pod, world.state, world.dead, world.clock.now) for pod in changed)
@@ -68,7 +67,7 @@ class Judge:
             *(symptom for actor in (*world.retired, *world.actors) for symptom in actor.symptoms()),
         ]
         for workload in self.workloads():
-            pods = _live(world.roster, workload, world.state)
+            pods = _live(world.owners, workload, world.state)
             found += self._shortfalls(workload, pods) + self._losses(workload, pods) + self.flaws(workload)
         return found + self._preemptions() + self._unstarted()
 
@@ -80,12 +79,12 @@ class Judge:
         refusal = self._refusal(workload)
         uncreated = len(stranded) if not (self._cut and world.lifecycle.busy) else 0
         if refusal or not self._cut:
-            uncreated += _uncreated(world.roster, workload, world.state)
-        controller = world.roster.controllers.get(workload)
+            uncreated += _uncreated(world.owners, workload, world.state)
+        controller = world.owners.controllers.get(workload)
         progress = controller.rollout(world) if controller and not self._cut else None
         if not (pending or uncreated or progress):
             return []
-        before = start.census(workload).pending + _uncreated(start.roster, workload, start.state)
+        before = start.replica_counts(workload).pending + _uncreated(start.owners, workload, start.state)
         severity: Severity = "error" if self._whole_cluster or len(pending) + uncreated > before else "info"
         blocker = self._blocker(workload) or next(iter(stranded), None)
         tied = all(self._is_tied_to_loss(pod) for pod in pending) and (
@@ -96,7 +95,7 @@ class Judge:
         found: list[Symptom] = []
         if progress and controller:
             asked = getattr(controller, "generation", 0) > getattr(
-                start.roster.controllers.get(workload), "generation", 0
+                start.owners.controllers.get(workload), "generation", 0
             )
             found.append(
                 RolloutStuck(*progress, subject=workload, severity="error" if asked or self._whole_cluster else "info")
@@ -120,23 +119,23 @@ class Judge:
         return not any(each and each.node for each in before)
 
     def _refusal(self, workload: str) -> CreationRefusal | None:
-        roster = self._world.roster
-        family = map(roster.controllers.get, roster.family(workload))
+        owners = self._world.owners
+        family = map(owners.controllers.get, owners.family(workload))
         return next((each.refusal for each in family if each and each.refusal), None)
 
     def _losses(self, workload: str, pods: list[LivePod]) -> list[Symptom]:
         world = self._world
         gap = world.availability.gaps.get(workload)
-        if workload in world.roster.bare:
-            before = world.start.census(workload).placement
-            mirrored = any(pod.is_mirror for pod in world.start.roster.pods_of(workload, world.start.state))
+        if workload in world.owners.bare:
+            before = world.start.replica_counts(workload).placement
+            mirrored = any(pod.is_mirror for pod in world.start.owners.pods_of(workload, world.start.state))
             lost = (before or gap) and not pods and not mirrored and workload not in world.availability.excused
             return (
                 [LostForGood(gap.node if gap else next(iter(before)), subject=workload, severity="warning")]
                 if lost
                 else []
             )
-        family = [world.roster.controllers.get(ref) for ref in world.roster.family(workload)]
+        family = [world.owners.controllers.get(ref) for ref in world.owners.family(workload)]
         if jobs := [each for each in family if isinstance(each, JobController)]:
             return [
                 LostForGood(j.gave_up_on, subject=workload, severity="warning")
@@ -161,7 +160,7 @@ class Judge:
 
     def flaws(self, workload: str) -> list[Symptom]:
         world, start = self._world, self._world.start
-        pods = _live(world.roster, workload, world.state)
+        pods = _live(world.owners, workload, world.state)
         if not pods or workload.startswith(("Job/", "CronJob/")):
             return []
         profile = start.setup.profile_for(pods[-1].template)
@@ -170,7 +169,7 @@ class Judge:
             return [flaw.symptom for flaw in now.values()]
         key = ("flaws", workload)
         if key not in start.memo:
-            start.memo[key] = flaws(workload, _live(start.roster, workload, start.state), profile, start.state)
+            start.memo[key] = flaws(workload, _live(start.owners, workload, start.state), profile, start.state)
         before: dict[Hashable, Flaw] = start.memo[key]
         return [
             replace(flaw.symptom, severity="info")
@@ -180,13 +179,13 @@ class Judge:
         ]
 
     def _preemptions(self) -> list[Symptom]:
-        roster = self._world.roster
+        owners = self._world.owners
         found: dict[str, Preempted] = {}
         for pod, preemption in self._world.queue.preemptions:
             for position, victim in enumerate(preemption.victims):
-                workload = roster.workload_of(victim)
+                workload = owners.workload_of(victim)
                 so_far = found.get(workload) or Preempted(
-                    roster.workload_of(pod), (), 0, subject=workload, severity="warning"
+                    owners.workload_of(pod), (), 0, subject=workload, severity="warning"
                 )
                 broken = so_far.budgets_broken + (position < preemption.violations)
                 found[workload] = replace(so_far, victims=(*so_far.victims, victim.ref), budgets_broken=broken)
@@ -198,7 +197,7 @@ class Judge:
         for pod in filter(None, map(world.state.pods.__getitem__, world.kubelet.kept_waiting)):
             held = attached_elsewhere(pod, world.state, world.dead, world.clock.now)
             if held and not (pod.terminating or self._cut):
-                by_workload.setdefault(world.roster.workload_of(pod), []).append(pod)
+                by_workload.setdefault(world.owners.workload_of(pod), []).append(pod)
         found: list[Symptom] = []
         for workload, pods in by_workload.items():
             severity: Severity = "error" if self._whole_cluster or not all(pod.found for pod in pods) else "info"
@@ -212,9 +211,9 @@ class Judge:
     def _blocker(self, workload: str) -> LivePod | None:
         """The pod that keeps its controller from creating more."""
         world = self._world
-        pods = world.roster.pods_of(workload, world.state)
+        pods = world.owners.pods_of(workload, world.state)
         stuck = next((pod for pod in pods if pod.terminating), None)
-        if stuck or not isinstance(world.roster.controllers.get(workload), StatefulSetController):
+        if stuck or not isinstance(world.owners.controllers.get(workload), StatefulSetController):
             return stuck
         return next((pod for pod in pods if not pod.ready), None)
 
@@ -236,10 +235,10 @@ class Judge:
         return False
 
 
-def _live(roster: Roster, workload: str, state: ClusterState) -> list[LivePod]:
-    pods = [pod for pod in roster.pods_of(workload, state) if not pod.terminating]
+def _live(owners: Owners, workload: str, state: ClusterState) -> list[LivePod]:
+    pods = [pod for pod in owners.pods_of(workload, state) if not pod.terminating]
     return sorted(pods, key=lambda pod: (pod.created, pod.id))
 
 
-def _uncreated(roster: Roster, workload: str, state: ClusterState) -> int:
-    return sum(roster.controllers[ref].uncreated(state) for ref in roster.family(workload) if ref in roster.controllers)
+def _uncreated(owners: Owners, workload: str, state: ClusterState) -> int:
+    return sum(owners.controllers[ref].uncreated(state) for ref in owners.family(workload) if ref in owners.controllers)

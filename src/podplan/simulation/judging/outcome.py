@@ -7,8 +7,8 @@ from typing import Literal
 from podplan.objects.caveats import Assumption, Unknown
 from podplan.objects.times import format_duration
 from podplan.scheduler.blind_spots import Kinds
-from podplan.simulation.addons.cluster_autoscaler.scaled import Scaled
-from podplan.simulation.engine.start import Census
+from podplan.simulation.engine.provisioner import ScalingSummary
+from podplan.simulation.engine.start import ReplicaCounts
 from podplan.simulation.judging.judge import Judge
 from podplan.simulation.judging.unknowns import Doubts
 from podplan.simulation.operations.drain import Draining
@@ -34,7 +34,7 @@ class Outcome:
     kinds_read: Kinds = field(default_factory=set)
     unknowns: list[Unknown] = field(default_factory=list)
     assumptions: list[Assumption] = field(default_factory=list)
-    scaled: Scaled = field(default_factory=Scaled)
+    scaled: ScalingSummary = field(default_factory=ScalingSummary)
 
     @property
     def harm(self) -> tuple[int, ...]:
@@ -62,11 +62,11 @@ def outcome_of(world: World, token: str, *, whole_cluster: bool) -> Outcome:
     doubts = Doubts(world, symptoms, whole_cluster=whole_cluster)
     placement, pending = {}, {}
     for workload in judge.workloads():
-        census = Census.of(world.roster.pods_of(workload, world.state))
-        if census.placement != world.start.census(workload).placement:
-            placement[workload] = census.placement
-        if census.pending:
-            pending[workload] = census.pending
+        counts = ReplicaCounts.of(world.owners.pods_of(workload, world.state))
+        if counts.placement != world.start.replica_counts(workload).placement:
+            placement[workload] = counts.placement
+        if counts.pending:
+            pending[workload] = counts.pending
     stops = [each.stopped_by for each in drains if each.stopped_by]
     return Outcome(
         token=token,
@@ -81,7 +81,7 @@ def outcome_of(world: World, token: str, *, whole_cluster: bool) -> Outcome:
         kinds_read=doubts.kinds,
         unknowns=doubts.unknowns,
         assumptions=list(world.assumptions),
-        scaled=world.scaling.summary() if world.scaling else Scaled(),
+        scaled=world.scaling.summary() if world.scaling else ScalingSummary(),
     )
 
 

@@ -116,7 +116,7 @@ def _wants_company(pod: Template) -> bool:
 
 def _share_a_claim(pods: list[LivePod]) -> bool:
     """Replicas that mount one claim are often meant to share its node."""
-    return bool(set(pods[0].template.claims) & set(pods[-1].template.claims))
+    return bool(set(pods[0].template.pvc_names) & set(pods[-1].template.pvc_names))
 
 
 def _ids(pods: list[LivePod]) -> tuple[int, ...]:

@@ -36,7 +36,7 @@ def _misread(world: World) -> list[str]:
         return any(matches(each, old) != matches(each, new) for each in selectors for old, new in changes)
 
     pods = {pod.template: pod for pod in state.all_pods() if pod.template.terms}
-    return [world.roster.workload_of(pod) for template, pod in pods.items() if differs(template)]
+    return [world.owners.workload_of(pod) for template, pod in pods.items() if differs(template)]
 
 
 def _defaulted(world: World) -> list[str]:
@@ -48,11 +48,11 @@ def _defaulted(world: World) -> list[str]:
     }
     found = []
     for pod in world.queue.tried.values() if changed else ():
-        controller = world.roster.controllers.get(pod.owner)
+        controller = world.owners.controllers.get(pod.owner)
         if pod.namespace in changed and not pod.found and isinstance(controller, WorkloadController):
             blueprint = controller.blueprint
             if blueprint.sibling and any(map(_takes_defaults, blueprint.written.spec.containers)):
-                found.append(world.roster.workload_of(pod))
+                found.append(world.owners.workload_of(pod))
     return found
 
 

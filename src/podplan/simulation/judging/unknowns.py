@@ -29,10 +29,14 @@ class Doubts:
         for template, pod in world.queue.tried.items():
             if not whole_cluster and pod.found and world.state.pods[pod.id] == pod:
                 continue  # It was Pending before and still is, which does not count.
-            workload, kinds = world.roster.workload_of(pod), kinds_read(template, world.state)
-            if pod.owner.startswith("ReplicaSet/") and pod.owner in world.start.roster.controllers:
+            workload, kinds = world.owners.workload_of(pod), kinds_read(template, world.state)
+            if pod.owner.startswith("ReplicaSet/") and pod.owner in world.start.owners.controllers:
                 kinds.add(ReplicaSet)
-            if pod.owner.startswith("StatefulSet/") and template.claims and world.start.census(workload).placement:
+            if (
+                pod.owner.startswith("StatefulSet/")
+                and template.pvc_names
+                and world.start.replica_counts(workload).placement
+            ):
                 kinds |= {PersistentVolumeClaim, StatefulSet}
             self.kinds |= kinds
             absent = {kind for kind in kinds if not world.start.facts.inventory.knows(kind)}

@@ -1,4 +1,4 @@
-"""The parts of Kubernetes that every cluster has, on the clock: admission, the scheduling queue, kubelets and evictions.
+"""Kubernetes' own components, on the clock: admission, the scheduling queue, kubelets and evictions.
 
 Each works against the `ApiServer` of `engine/` and names the other components that it needs. `simulation/world.py`
 puts them together.

@@ -7,8 +7,8 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from podplan.cluster.live_pod import LivePod
+from podplan.cluster.object_store import pod_selector
 from podplan.cluster.state import ClusterState
-from podplan.cluster.surroundings import pod_selector
 from podplan.cluster.template import Template
 from podplan.cluster.terms import PodQuery
 from podplan.objects.caveats import Unknown
@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 WEBHOOK_KINDS = (MutatingWebhookConfiguration, ValidatingWebhookConfiguration)
 
 
-class CreationGate:
+class Admission:
     def __init__(self, world: World) -> None:
         self._world = world
         self._used: dict[str, Counter[str]] = {}
@@ -95,11 +95,11 @@ class CreationGate:
                 if q.namespace == pod.namespace and quotas.in_scope(pod, q)
             ]
 
-        return state.surroundings.memo(ResourceQuota).once(pod, applying)
+        return state.store.memo(ResourceQuota).once(pod, applying)
 
     def _cost(self, pod: Template) -> Amounts:
         state = self._world.state
-        return state.surroundings.memo(ResourceQuota).once(("cost", pod), lambda: quotas.cost(pod, state.release))
+        return state.store.memo(ResourceQuota).once(("cost", pod), lambda: quotas.cost(pod, state.release))
 
     def usage(self, quota: ResourceQuota) -> Counter[str]:
         """Terminating pods count."""
@@ -122,7 +122,7 @@ class CreationGate:
         if any(pod.ready and not pod.terminating for pod in world.state.pods_in(backends)):
             return False
         owners = (each.owner.ref for each in backends.templates)
-        went_down = any(world.roster.parents.get(owner, owner) in world.availability.gaps for owner in owners)
+        went_down = any(world.owners.parents.get(owner, owner) in world.availability.gaps for owner in owners)
         return went_down or any(pod.ready for pod in world.start.state.pods_in(backends))
 
 
@@ -140,5 +140,5 @@ def webhooks_for(pod: Template, resource: str, state: ClusterState) -> list[tupl
     found: list[tuple[WebhookConfiguration, Webhook]] = []
     for kind in WEBHOOK_KINDS:
         if state.inventory.objects.get(kind.__name__):
-            found += state.surroundings.memo(kind).once((pod, resource), partial(matching, kind))
+            found += state.store.memo(kind).once((pod, resource), partial(matching, kind))
     return found

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from podplan.cluster.choices import Chance
 from podplan.cluster.live_pod import LivePod
+from podplan.cluster.object_store import pod_selector
 from podplan.cluster.state import ClusterState
-from podplan.cluster.surroundings import pod_selector
 from podplan.cluster.terms import PodQuery
 from podplan.objects.caveats import Unknown
 from podplan.objects.policies import PodDisruptionBudget
 from podplan.objects.workloads import scaled
 
 if TYPE_CHECKING:
-    from podplan.simulation.controllers.owners import Roster
+    from podplan.simulation.controllers.owners import Owners
     from podplan.simulation.world import World
 
 # The odds that an eviction collides, or not, with one that spent from the same budget a moment ago.
@@ -24,7 +24,7 @@ _COLLISION_ODDS = (0.9, 0.1)
 _WITHOUT_SCALE = ("DaemonSet/", "Job/", "CronJob/", "Pod/")
 
 
-class Standing(NamedTuple):
+class PdbStatus(NamedTuple):
     pods: list[LivePod]
     expected: int
     desired: int
@@ -45,22 +45,22 @@ class Answer(Enum):
     SERVER_ERROR = auto()
 
 
-def standing(budget: PodDisruptionBudget, state: ClusterState, roster: Roster) -> Standing:
+def pdb_status(budget: PodDisruptionBudget, state: ClusterState, owners: Owners) -> PdbStatus:
     spec = budget.spec
     pods = state.pods_in(state.catalog.matching(PodQuery.within(budget.namespace, pod_selector(budget))))
     pods.sort(key=lambda pod: pod.id)
     healthy = sum(pod.ready and not pod.terminating for pod in pods)
     if isinstance(spec.min_available, int):
-        return Standing(pods, len(pods), spec.min_available, healthy, [], [])
+        return PdbStatus(pods, len(pods), spec.min_available, healthy, [], [])
     expected, unscalable, guessed = 0, [], []
-    for workload in dict.fromkeys(roster.workload_of(pod) for pod in pods if pod.owner):
-        controller = roster.controllers.get(workload)
+    for workload in dict.fromkeys(owners.workload_of(pod) for pod in pods if pod.owner):
+        controller = owners.controllers.get(workload)
         if controller and controller.scalable:
             expected += controller.replicas
         elif not workload.startswith(_WITHOUT_SCALE):
             guessed.append(workload)
             expected += sum(
-                roster.controllers[ref].replicas for ref in roster.family(workload) if ref in roster.controllers
+                owners.controllers[ref].replicas for ref in owners.family(workload) if ref in owners.controllers
             )
         else:
             unscalable.append(workload)
@@ -70,19 +70,19 @@ def standing(budget: PodDisruptionBudget, state: ClusterState, roster: Roster) -
         desired = scaled(spec.min_available, expected, round_up=True)
     else:
         expected = desired = 0
-    return Standing(pods, expected, desired, healthy, unscalable, guessed)
+    return PdbStatus(pods, expected, desired, healthy, unscalable, guessed)
 
 
-class Budgets:
+class EvictionApi:
     def __init__(self, world: World) -> None:
         self._world = world
         self._last_spent: dict[str, float] = {}
 
     def covering(self, pod: LivePod) -> list[PodDisruptionBudget]:
-        return self._world.state.surroundings.selecting(PodDisruptionBudget, pod.template)
+        return self._world.state.store.selecting(PodDisruptionBudget, pod.template)
 
-    def standing(self, budget: PodDisruptionBudget) -> Standing:
-        found = standing(budget, self._world.state, self._world.roster)
+    def pdb_status(self, budget: PodDisruptionBudget) -> PdbStatus:
+        found = pdb_status(budget, self._world.state, self._world.owners)
         if found.guessed:
             summary = (
                 f"{budget.ref} needs the scale of an owner that podplan cannot read; its pods were counted instead."
@@ -91,19 +91,19 @@ class Budgets:
         return found
 
     def allowance(self, budget: PodDisruptionBudget) -> int:
-        return self.standing(budget).allowed
+        return self.pdb_status(budget).allowed
 
     def evict(self, pod: LivePod, grace: float | None = None) -> Answer:
         world = self._world
         world.kinds_read.add(PodDisruptionBudget)
-        world.gate.note_eviction(pod)
+        world.admission.note_eviction(pod)
         # A pod that was placed just now is still in the Pending phase, which no budget protects.
         starting = pod.started is None or (not pod.ready and pod.started == world.clock.now)
         budgets = [] if pod.terminating or starting else self.covering(pod)
         if len(budgets) > 1:
             return Answer.SERVER_ERROR
         for budget in budgets:
-            found = self.standing(budget)
+            found = self.pdb_status(budget)
             if not pod.ready and (found.healthy >= found.desired > 0 or self._always_allows_unready(budget)):
                 break
             if not found.allowed:

@@ -125,9 +125,9 @@ class Kubelet:
         pod = world.state.pods[pod_id]
         if pod is None or pod.terminating or pod.ready or pod.node in world.dead:
             return
-        if pod.template.claims and self._waits_for_volume(pod):
+        if pod.template.pvc_names and self._waits_for_volume(pod):
             return
-        controller = world.roster.controllers.get(pod.owner)
+        controller = world.owners.controllers.get(pod.owner)
         if controller is None or not controller.never_ready:
             world.record("Ready", pod.ref, pod.node)
             world.update_pod(pod, replace(pod, ready=True, ready_since=world.clock.now))

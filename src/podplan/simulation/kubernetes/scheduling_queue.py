@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from podplan.cluster.likeness import pod_likeness
+from podplan.cluster.equivalence import pod_equivalence_key
 from podplan.cluster.live_pod import LivePod
 from podplan.cluster.template import PodSet, Template
 from podplan.cluster.volumes import prepare_claims
@@ -24,11 +24,11 @@ if TYPE_CHECKING:
     from podplan.simulation.world import World
 
 # Pods that wait together: those of one template that have no nominated node, or one pod that has.
-_Berth = tuple[Template, int | None]
+_EquivalenceClass = tuple[Template, int | None]
 
 
 @dataclass
-class _Parked:
+class _UnschedulablePods:
     """Equal pods fail alike, so only the first is retried, and the next only if it succeeds."""
 
     pod_ids: dict[int, None] = field(default_factory=dict)
@@ -47,8 +47,8 @@ class SchedulingQueue:
         # `explain` pauses the queue to look at new pods before anything is placed.
         self.paused = False
         # The berths whose hard spread or required affinity counts the pods of a set, each with its first pod.
-        self._berths_counting: dict[PodSet, dict[_Berth, int]] = {}
-        self.parked: dict[_Berth, _Parked] = {}
+        self._classes_counting: dict[PodSet, dict[_EquivalenceClass, int]] = {}
+        self.unschedulable: dict[_EquivalenceClass, _UnschedulablePods] = {}
         # One pod for each template that was put to the scheduler.
         self.tried: dict[Template, LivePod] = {}
         self.preemptions: list[tuple[LivePod, Preemption]] = []
@@ -71,7 +71,7 @@ class SchedulingQueue:
         world = self._world
         if pod.id in world.watched:
             world.decisions[pod.id] = world.state.fork()
-        if pod.template.claims:
+        if pod.template.pvc_names:
             bind_delayed_claims(pod.template, row, world.state)
         node = world.state.nodes.objects[row]
         placed = replace(pod, node=node.metadata.name, nominated="", started=world.clock.now)
@@ -86,33 +86,35 @@ class SchedulingQueue:
             self.retry_all()
         elif new is not None and (old.node != new.node or old.terminating != new.terminating):
             # A pod that arrives or starts to leave frees no room, but it may satisfy affinity or even out a spread.
-            caring = [each for members in new.template.sets for each in self._berths_counting.get(members, {}).items()]
-            for berth, _ in sorted(caring, key=lambda each: each[1]):
-                if berth in self.parked:
-                    self._retry_later(berth)
+            caring = [each for members in new.template.sets for each in self._classes_counting.get(members, {}).items()]
+            for equivalence_class, _ in sorted(caring, key=lambda each: each[1]):
+                if equivalence_class in self.unschedulable:
+                    self._retry_later(equivalence_class)
 
     def node_changed(self, old: Node | None, new: Node | None) -> None:
         only_worse = old and new and old.metadata == new.metadata and set(old.spec.taints) < set(new.spec.taints)
-        for berth in list(self.parked):
-            if not only_worse or any(each.node_taints_policy for each in berth[0].spec.topology_spread_constraints):
-                self._retry_later(berth)
+        for equivalence_class in list(self.unschedulable):
+            if not only_worse or any(
+                each.node_taints_policy for each in equivalence_class[0].spec.topology_spread_constraints
+            ):
+                self._retry_later(equivalence_class)
 
     def retry_all(self) -> None:
-        for berth in list(self.parked):
-            self._retry_later(berth)
+        for equivalence_class in list(self.unschedulable):
+            self._retry_later(equivalence_class)
 
     def fingerprint(self) -> Hashable:
-        def likeness(pod_id: int) -> Hashable:
+        def equivalence_key(pod_id: int) -> Hashable:
             pod = self._world.state.pods[pod_id]
-            return pod and pod_likeness(pod)
+            return pod and pod_equivalence_key(pod)
 
-        active = tuple(likeness(pod_id) for *_, pod_id in sorted(self._active))
-        parked = frozenset(
-            (tuple(map(likeness, each.pod_ids)), each.attempts, each.not_before, each.retrying)
-            for each in self.parked.values()
+        active = tuple(equivalence_key(pod_id) for *_, pod_id in sorted(self._active))
+        unschedulable = frozenset(
+            (tuple(map(equivalence_key, each.pod_ids)), each.attempts, each.not_before, each.retrying)
+            for each in self.unschedulable.values()
         )
-        victims = frozenset(self._world.roster.workload_of(v) for _, each in self.preemptions for v in each.victims)
-        return active, parked, victims
+        victims = frozenset(self._world.owners.workload_of(v) for _, each in self.preemptions for v in each.victims)
+        return active, unschedulable, victims
 
     def _sets_counted_by(self, pod: Template) -> list[PodSet]:
         state = self._world.state
@@ -134,11 +136,11 @@ class SchedulingQueue:
 
     def _schedule(self, pod: LivePod) -> None:
         self.tried.setdefault(pod.template, pod)
-        berth = _berth_of(pod)
-        parked = self.parked.get(berth)
-        is_retry = parked is not None and pod.id in parked.pod_ids
+        equivalence_class = _equivalence_class_of(pod)
+        unschedulable = self.unschedulable.get(equivalence_class)
+        is_retry = unschedulable is not None and pod.id in unschedulable.pod_ids
         # Unless it is being retried, nothing that could help has happened since a pod like this one failed.
-        worth_trying = parked is None or parked.retrying
+        worth_trying = unschedulable is None or unschedulable.retrying
         row = self._scheduler.choose(pod) if worth_trying else None
         if row is not None:
             self.bind(pod, row)
@@ -147,51 +149,53 @@ class SchedulingQueue:
                 self._world.record("Unschedulable", pod.ref)
             if worth_trying:
                 pod = self._preempt(pod)
-            self._park(pod, tried=worth_trying)
-        if is_retry and (row is not None or _berth_of(pod) != berth):
-            self._retry(berth)
+            self._mark_unschedulable(pod, tried=worth_trying)
+        if is_retry and (row is not None or _equivalence_class_of(pod) != equivalence_class):
+            self._retry(equivalence_class)
 
-    def _park(self, pod: LivePod, *, tried: bool) -> None:
-        setup, berth = self._world.start.setup, _berth_of(pod)
-        if berth not in self.parked:
-            self.parked[berth] = _Parked()
+    def _mark_unschedulable(self, pod: LivePod, *, tried: bool) -> None:
+        setup, equivalence_class = self._world.start.setup, _equivalence_class_of(pod)
+        if equivalence_class not in self.unschedulable:
+            self.unschedulable[equivalence_class] = _UnschedulablePods()
             for members in self._sets_counted_by(pod.template):
-                self._berths_counting.setdefault(members, {})[berth] = pod.id
-        parked = self.parked[berth]
-        parked.pod_ids[pod.id] = None
+                self._classes_counting.setdefault(members, {})[equivalence_class] = pod.id
+        unschedulable = self.unschedulable[equivalence_class]
+        unschedulable.pod_ids[pod.id] = None
         if self._world.scaling:
             self._world.scaling.stir()
         if tried:
-            backoff = min(setup.initial_backoff * 2 ** min(parked.attempts, 30), setup.max_backoff)
-            parked.attempts, parked.not_before, parked.retrying = (
-                parked.attempts + 1,
+            backoff = min(setup.initial_backoff * 2 ** min(unschedulable.attempts, 30), setup.max_backoff)
+            unschedulable.attempts, unschedulable.not_before, unschedulable.retrying = (
+                unschedulable.attempts + 1,
                 self._world.clock.now + backoff,
                 False,
             )
 
-    def _retry_later(self, berth: _Berth) -> None:
-        parked, clock = self.parked[berth], self._world.clock
-        if not parked.retrying:
-            parked.retrying = True
-            wait = 0.0 if self._world.state.release.idle_scheduler_skips_backoff else parked.not_before - clock.now
-            clock.after(wait, Lane.SCHEDULER, self._retry, berth)
+    def _retry_later(self, equivalence_class: _EquivalenceClass) -> None:
+        unschedulable, clock = self.unschedulable[equivalence_class], self._world.clock
+        if not unschedulable.retrying:
+            unschedulable.retrying = True
+            wait = (
+                0.0 if self._world.state.release.idle_scheduler_skips_backoff else unschedulable.not_before - clock.now
+            )
+            clock.after(wait, Lane.SCHEDULER, self._retry, equivalence_class)
 
-    def _retry(self, berth: _Berth) -> None:
-        parked, pods = self.parked.get(berth), self._world.state.pods
-        while parked and parked.pod_ids:
-            pod_id = next(iter(parked.pod_ids))
+    def _retry(self, equivalence_class: _EquivalenceClass) -> None:
+        unschedulable, pods = self.unschedulable.get(equivalence_class), self._world.state.pods
+        while unschedulable and unschedulable.pod_ids:
+            pod_id = next(iter(unschedulable.pod_ids))
             pod = pods[pod_id]
-            if pod is not None and not pod.node and _berth_of(pod) == berth:
+            if pod is not None and not pod.node and _equivalence_class_of(pod) == equivalence_class:
                 self.add(pod)
                 return
-            del parked.pod_ids[pod_id]
-        self.parked.pop(berth, None)
+            del unschedulable.pod_ids[pod_id]
+        self.unschedulable.pop(equivalence_class, None)
 
     def _preempt(self, pod: LivePod) -> LivePod:
         """Returns the pod, with a nominated node if it has won one."""
         world = self._world
         profile = world.start.setup.profile_for(pod.template)
-        preemption = preempt(pod, profile, world.state, world.choices, world.budgets.allowance)
+        preemption = preempt(pod, profile, world.state, world.choices, world.evictions.allowance)
         if preemption is None:
             return pod
         world.kinds_read.add(PodDisruptionBudget)
@@ -209,5 +213,5 @@ class SchedulingQueue:
         return nominee
 
 
-def _berth_of(pod: LivePod) -> _Berth:
+def _equivalence_class_of(pod: LivePod) -> _EquivalenceClass:
     return pod.template, pod.id if pod.nominated else None

@@ -56,13 +56,13 @@ def applying(manifests: list[Inventory], release: Release) -> Apply:
 
 
 def apply_workload(workload: Workload, world: World) -> WorkloadController:
-    controller = world.roster.get(workload.ref)
+    controller = world.owners.get(workload.ref)
     if not isinstance(controller, WorkloadController):
         world.kinds_read.add(type(workload))
         # Pods that are there already belong to an earlier version that the input lacks.
-        pods = world.roster.pods_of(workload.ref, world.state)
+        pods = world.owners.pods_of(workload.ref, world.state)
         controller = controller_for(workload, [])
-        world.roster.add(controller)
+        world.owners.add(controller)
         world.record("Applied", workload.ref, change="created")
         controller.update(world, workload, new_template=bool(pods))
         return controller
@@ -112,7 +112,7 @@ def _as_new(claim: PersistentVolumeClaim) -> PersistentVolumeClaim:
 
 def _create_pod(pod: Pod, world: World) -> None:
     state = world.state
-    if pod.ref in world.roster.bare and world.roster.pods_of(pod.ref, state):
+    if pod.ref in world.owners.bare and world.owners.pods_of(pod.ref, state):
         world.assumptions[
             Assumption(f"{pod.ref} exists already and stays as it is: a pod's spec cannot be changed.")
         ] = None
@@ -120,7 +120,7 @@ def _create_pod(pod: Pod, world: World) -> None:
     pod = replace(pod, metadata=replace(pod.metadata, uid="", owner_references=()))
     template = PodReader(state.catalog, state.inventory, world.clock.now).read(pod).template
     note_new_template(world, template)
-    if refusal := world.gate.refusal(template):
+    if refusal := world.admission.refusal(template):
         world.record("FailedCreate", pod.ref, by=refusal.by, what=refusal.what)
         world.symptoms.append(PodsUncreated(1, refusal, None, subject=pod.ref))
     else:

@@ -57,7 +57,7 @@ class WorkloadOperation(Operation, kw_only=True):
     namespace: str = ""
 
     def controller(self, world: World) -> WorkloadController:
-        controller = world.roster.get(find_ref(self.workload, self.namespace, world.roster.controllers))
+        controller = world.owners.get(find_ref(self.workload, self.namespace, world.owners.controllers))
         if not isinstance(controller, WorkloadController):
             raise InputError(
                 f"{self.workload}: the input has its pods but not the object itself, so it cannot be changed"

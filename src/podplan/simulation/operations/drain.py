@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable
 from typing import Literal
 
-from podplan.cluster.likeness import pod_likeness
+from podplan.cluster.equivalence import pod_equivalence_key
 from podplan.cluster.live_pod import LivePod
 from podplan.objects.selectors import matches, parse_selector
 from podplan.objects.times import parse_duration, parse_time
@@ -84,7 +84,7 @@ class Draining(Actor):
 
     def fingerprint(self) -> Hashable:
         pods = ((self._world.state.pods[each], budget) for each, budget in self._awaited.items())
-        awaited = frozenset((pod and pod_likeness(pod), budget) for pod, budget in pods)
+        awaited = frozenset((pod and pod_equivalence_key(pod), budget) for pod, budget in pods)
         return self._node, len(self._nodes), self._began, awaited, tuple(self._failures), self.finished
 
     def symptoms(self) -> list[Symptom]:
@@ -107,7 +107,7 @@ class Draining(Actor):
             world.clock.soon(Lane.CLIENT, self._next_node)
             return
         self._awaited = dict.fromkeys(pod.id for pod in pods)
-        self._under_budget = any(world.budgets.covering(pod) for pod in pods)
+        self._under_budget = any(world.evictions.covering(pod) for pod in pods)
         for pod in pods:
             world.clock.soon(Lane.CLIENT, self._evict, pod.id)
         if timeout := parse_duration(self._flags.timeout):
@@ -135,7 +135,7 @@ class Draining(Actor):
 
     def _orphaned(self, daemon: LivePod) -> bool:
         """Whether its DaemonSet is known to be gone."""
-        inventory, controller = self._world.state.inventory, self._world.roster.controllers.get(daemon.owner)
+        inventory, controller = self._world.state.inventory, self._world.owners.controllers.get(daemon.owner)
         return "DaemonSet" in inventory.listed and not hasattr(controller, "workload")
 
     def _long_terminating(self, pod: LivePod) -> bool:
@@ -154,8 +154,8 @@ class Draining(Actor):
         grace = flags.grace_period if flags.grace_period >= 0 else None
         if flags.disable_eviction:
             world.delete_pod(pod, "Deleted", grace)
-        answer = Answer.EVICTED if flags.disable_eviction else world.budgets.evict(pod, grace)
-        budgets = tuple(budget.ref for budget in world.budgets.covering(pod))
+        answer = Answer.EVICTED if flags.disable_eviction else world.evictions.evict(pod, grace)
+        budgets = tuple(budget.ref for budget in world.evictions.covering(pod))
         if answer is Answer.COLLIDED:
             world.clock.after(_CONFLICT_RETRY, Lane.CLIENT, self._evict, pod_id)
         elif answer is Answer.TOO_MANY_REQUESTS:
@@ -192,7 +192,7 @@ class Draining(Actor):
         """One for each workload whose pods are still there."""
         found: dict[str, Symptom] = {}
         for pod in filter(None, map(self._world.state.pods.__getitem__, self._awaited)):
-            workload, budget = self._world.roster.workload_of(pod), self._awaited[pod.id]
+            workload, budget = self._world.owners.workload_of(pod), self._awaited[pod.id]
             found.setdefault(
                 workload, DrainBlocked(pod.ref, pod.id, workload, budget, timed_out, subject=f"Node/{self._node}")
             )

@@ -12,10 +12,10 @@ from podplan.simulation.operations.base import Operation, not_found
 from podplan.simulation.world import World
 
 if TYPE_CHECKING:
-    from podplan.simulation.addons.cluster_autoscaler.loop import Scaling
+    from podplan.simulation.addons.cluster_autoscaler.loop import AutoscalerLoop
 
 
-def _scaling(world: World, verb: str, group: str = "") -> Scaling:
+def _scaling(world: World, verb: str, group: str = "") -> AutoscalerLoop:
     if world.scaling is None:
         raise InputError(f"{verb}: the cluster has no node groups; give them with --node-groups")
     if group and group not in world.scaling.setup.by_name:

@@ -124,7 +124,7 @@ class _Rebuilder:
             if not pod.finished:
                 on_node[pod.spec.node_name].append(pod)
         facts = {node.name: node for node in self._facts.nodes}
-        unsure, stand_ins = [], []
+        unsure, upcoming_nodes = [], []
         for node in self._inventory.all(Node):
             seen, pods = facts.get(node.name), on_node[node.name]
             if seen and seen.pod_count is not None:
@@ -134,17 +134,17 @@ class _Rebuilder:
             if not is_sure:
                 unsure.append(node.ref)
             if seen and self._add_stand_in(seen, pods):
-                stand_ins.append(node.ref)
+                upcoming_nodes.append(node.ref)
         if unsure:
             only = f" --field-selector spec.nodeName={split_ref(unsure[0])[2]}" if len(unsure) == 1 else ""
             summary = f"The text may not show all the pods on {names_of(unsure)}."
             self._inventory.unknowns.append(Gap(summary, tuple(unsure), ALL_PODS + only))
-        if stand_ins:
+        if upcoming_nodes:
             summary = (
-                f"The text does not show which pods request some of what is allocated on {names_of(stand_ins)}; "
+                f"The text does not show which pods request some of what is allocated on {names_of(upcoming_nodes)}; "
                 "a pod named unlisted-on-NODE stands in for them."
             )
-            self._inventory.unknowns.append(Gap(summary, tuple(stand_ins), ALL_PODS))
+            self._inventory.unknowns.append(Gap(summary, tuple(upcoming_nodes), ALL_PODS))
 
     def _add_stand_in(self, node: NodeFacts, pods: list[Pod]) -> bool:
         if not node.allocated:

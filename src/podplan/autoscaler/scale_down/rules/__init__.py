@@ -1,6 +1,6 @@
 """The pod rules, in the order in which they are asked."""
 
-from podplan.autoscaler.scale_down.evidence import Stay
+from podplan.autoscaler.scale_down.evidence import Unremovable
 from podplan.autoscaler.scale_down.rules import annotation, budget, controller, left_behind, local_storage, system
 from podplan.autoscaler.scale_down.rules.context import SAFE_TO_EVICT, Context, Pass, Rule
 from podplan.autoscaler.templates.daemons import DAEMON_ANNOTATION
@@ -22,10 +22,10 @@ RULES: tuple[Rule, ...] = (
 _ANNOTATIONS = frozenset({labels.MIRROR_POD, DAEMON_ANNOTATION, SAFE_TO_EVICT, local_storage.SAFE_VOLUMES})
 
 
-def judge_pods(node: str, context: Context) -> tuple[list[LivePod], list[Stay]]:
+def judge_pods(node: str, context: Context) -> tuple[list[LivePod], list[Unremovable]]:
     """The pods that need another node, and every objection; the real autoscaler stops at the first."""
     moving: list[LivePod] = []
-    objections: list[Stay] = []
+    objections: list[Unremovable] = []
     for pod in context.state.pods_on(node):
         like_its_siblings = not pod.terminating and _ANNOTATIONS.isdisjoint(pod.annotations)
         moves = context.harmless.get(pod.template) if like_its_siblings else None
@@ -39,11 +39,11 @@ def judge_pods(node: str, context: Context) -> tuple[list[LivePod], list[Stay]]:
     return moving, objections
 
 
-def _judge(pod: LivePod, context: Context) -> tuple[bool, list[Stay]]:
+def _judge(pod: LivePod, context: Context) -> tuple[bool, list[Unremovable]]:
     objections = []
     for rule in RULES:
         verdict = rule(pod, context)
-        if isinstance(verdict, Stay):
+        if isinstance(verdict, Unremovable):
             objections.append(verdict)
         elif verdict:
             return verdict is Pass.MOVABLE, objections

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from podplan.autoscaler.scale_down.evidence import Stay
+from podplan.autoscaler.scale_down.evidence import Unremovable
 from podplan.autoscaler.setup import AutoscalerSetup
 from podplan.cluster.live_pod import LivePod
 from podplan.cluster.state import ClusterState
@@ -34,7 +34,7 @@ class Context:
     _left: dict[str, int] = field(default_factory=dict)
 
     def budgets(self, pod: LivePod) -> list[PodDisruptionBudget]:
-        return self.state.surroundings.selecting(PodDisruptionBudget, pod.template)
+        return self.state.store.selecting(PodDisruptionBudget, pod.template)
 
     def disruptions_left(self, budget: PodDisruptionBudget) -> int:
         if budget.ref not in self._left:
@@ -47,4 +47,4 @@ class Context:
 
 
 # None leaves the pod to the next rule.
-Rule = Callable[[LivePod, Context], Pass | Stay | None]
+Rule = Callable[[LivePod, Context], Pass | Unremovable | None]

@@ -1,6 +1,6 @@
 """A pod must have a controller that will make it again."""
 
-from podplan.autoscaler.scale_down.evidence import Reason, Stay
+from podplan.autoscaler.scale_down.evidence import Reason, Unremovable
 from podplan.autoscaler.scale_down.rules.context import Context
 from podplan.cluster.live_pod import LivePod
 from podplan.objects.workloads import DaemonSet, Job, ReplicaSet, ReplicationController, StatefulSet, Workload
@@ -8,7 +8,7 @@ from podplan.objects.workloads import DaemonSet, Job, ReplicaSet, ReplicationCon
 _LOOKED_UP = {kind.__name__: kind for kind in (ReplicaSet, ReplicationController, StatefulSet, Job, DaemonSet)}
 
 
-def controller_exists(pod: LivePod, context: Context) -> Stay | None:
+def controller_exists(pod: LivePod, context: Context) -> Unremovable | None:
     settings, inventory = context.setup.settings, context.state.inventory
     kind = _LOOKED_UP.get(pod.owner.partition("/")[0])
     if kind is None or not settings.skip_nodes_with_custom_controller_pods:
@@ -17,17 +17,17 @@ def controller_exists(pod: LivePod, context: Context) -> Stay | None:
     if not isinstance(controller, Workload):
         # A dump that lacks the whole kind does not show that this one is gone.
         gone = pod.found is not None and inventory.knows(kind)
-        return Stay(Reason.CONTROLLER_GONE, pod, (pod.owner,)) if gone else None
+        return Unremovable(Reason.CONTROLLER_GONE, pod, (pod.owner,)) if gone else None
     if kind in (ReplicaSet, ReplicationController) and controller.replicas < settings.min_replica_count:
-        return Stay(Reason.TOO_FEW_REPLICAS, pod, (pod.owner,))
+        return Unremovable(Reason.TOO_FEW_REPLICAS, pod, (pod.owner,))
     return None
 
 
-def replicated(pod: LivePod, context: Context) -> Stay | None:
+def replicated(pod: LivePod, context: Context) -> Unremovable | None:
     if not pod.owner:
-        return Stay(Reason.NO_CONTROLLER, pod)
+        return Unremovable(Reason.NO_CONTROLLER, pod)
     # The kind alone counts, whatever its API group.
     kind = pod.owner.partition("/")[0].partition(".")[0]
     if kind not in _LOOKED_UP and context.setup.settings.skip_nodes_with_custom_controller_pods:
-        return Stay(Reason.NO_CONTROLLER, pod, (pod.owner,))
+        return Unremovable(Reason.NO_CONTROLLER, pod, (pod.owner,))
     return None

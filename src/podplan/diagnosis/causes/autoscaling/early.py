@@ -4,8 +4,8 @@ from typing import ClassVar
 
 from msgspec.structs import replace
 
-from podplan.autoscaler.census import GPU_LABELS
-from podplan.autoscaler.early_readiness import Gap
+from podplan.autoscaler.early_readiness import ReadinessGap
+from podplan.autoscaler.readiness import GPU_LABELS
 from podplan.autoscaler.taints import IGNORE_PREFIX, STARTUP_PREFIX
 from podplan.diagnosis.causes.autoscaling import levers
 from podplan.diagnosis.model import Cause, Link, Remedy
@@ -24,7 +24,7 @@ class ReadyTooEarly(Cause, frozen=True):
     id: ClassVar[str] = "node-ready-too-early"
 
     workload: str
-    gap: Gap
+    gap: ReadinessGap
     scan_interval: float
     # The sizes before and after the second scale-up, where a run has shown it.
     again: tuple[int, int] | None
@@ -48,7 +48,9 @@ def why_twice(symptom: MayGrowTwice, scene: Scene) -> list[Link]:
     return [ready_too_early(levers.group_named(symptom.subject, scene), symptom.workload, symptom.gap, None, scene)]
 
 
-def ready_too_early(group: NodeGroup, workload: str, gap: Gap, again: tuple[int, int] | None, scene: Scene) -> Link:
+def ready_too_early(
+    group: NodeGroup, workload: str, gap: ReadinessGap, again: tuple[int, int] | None, scene: Scene
+) -> Link:
     interval = levers.setup_of(scene).settings.scan_interval
     cause = ReadyTooEarly(workload, gap, interval, again, subject=group.ref)
     return Link(cause, levers.place_of(group), _remedies(group, gap.late, scene))

@@ -2,7 +2,7 @@
 
 from typing import ClassVar
 
-from podplan.autoscaler.scale_down.evidence import Reason, Stay
+from podplan.autoscaler.scale_down.evidence import Reason, Unremovable
 from podplan.autoscaler.scale_down.rules.context import SAFE_TO_EVICT
 from podplan.autoscaler.scale_down.rules.local_storage import SAFE_VOLUMES
 from podplan.diagnosis.causes.autoscaling import levers
@@ -57,7 +57,7 @@ class MoveByHand(Remedy, frozen=True):
     nodes: tuple[str, ...]
 
 
-def blocked_by_pods(symptom: NodesKept, stays: list[Stay], scene: Scene) -> Link:
+def blocked_by_pods(symptom: NodesKept, stays: list[Unremovable], scene: Scene) -> Link:
     first = stays[0].pod
     assert first is not None
     owner, by_reason = Owner.of(first, scene), {stay.reason: stay for stay in stays}
@@ -67,7 +67,7 @@ def blocked_by_pods(symptom: NodesKept, stays: list[Stay], scene: Scene) -> Link
     return Link(cause, owner.place(), remedies or [MoveByHand(symptom.nodes)])
 
 
-def _remedies(stay: Stay, owner: Owner, scene: Scene) -> list[Remedy]:
+def _remedies(stay: Unremovable, owner: Owner, scene: Scene) -> list[Remedy]:
     setup, reason = levers.setup_of(scene), stay.reason
     remedies: list[Remedy] = []
     if reason is Reason.BUDGET_SPENT:

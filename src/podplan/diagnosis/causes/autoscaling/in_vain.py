@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import ClassVar
 
-from podplan.autoscaler.early_readiness import Gap
+from podplan.autoscaler.early_readiness import ReadinessGap
 from podplan.autoscaler.outlook import GroupOutlook, subject_of
-from podplan.autoscaler.scale_up.estimator import Trial
+from podplan.autoscaler.scale_up.estimator import Estimator
 from podplan.autoscaler.scale_up.evidence import Option
 from podplan.autoscaler.templates.daemons import real_daemons
 from podplan.autoscaler.templates.differences import differences, free_room
-from podplan.autoscaler.templates.template import NodeTemplate, Source
+from podplan.autoscaler.templates.template import NodeTemplate, TemplateSource
 from podplan.cluster.live_pod import LivePod
 from podplan.diagnosis.causes.autoscaling import levers
 from podplan.diagnosis.causes.autoscaling.early import ready_too_early
@@ -66,11 +66,11 @@ def why_in_vain(symptom: AddedInVain, scene: Scene) -> list[Link]:
     group, scaling = levers.group_named(symptom.subject, scene), scene.world.scaling
     assert scaling is not None
     growths: list[tuple[Option, int]] = []
-    for _, scale_up, despite in scaling.account.decisions:
+    for _, scale_up, despite in scaling.history.decisions:
         own = next((each for each in scale_up.increases if each.group == group.name), None)
         if own and scale_up.chosen and despite:
             first, workload = scaling.cloud.arrived[despite.node].group, scene.workload_of(scale_up.chosen.pods[0])
-            return [ready_too_early(first, workload, Gap(despite.late), (own.before, own.after), scene)]
+            return [ready_too_early(first, workload, ReadinessGap(despite.late), (own.before, own.after), scene)]
         if own and scale_up.chosen:
             growths.append((scale_up.chosen, own.after - own.before))
     instance = (scaling.cloud.arrived | scaling.cloud.booting)[symptom.nodes[0]]
@@ -92,7 +92,7 @@ def misled(template: NodeTemplate, real: Node, rejections: Sequence[Rejection], 
         return spans_zones(group, wanted, real.zone, pod, scene, grows=True)
     refused = {subject_of(each) for each in rejections}
     gaps = [each for each in differences(template.node, real) if (each.aspect, each.key) in refused]
-    described = template.source is Source.DESCRIPTION
+    described = template.source is TemplateSource.DESCRIPTION
     if described and (marks := [each for each in gaps if each.aspect != "resource"]):
         return incomplete(group, marks, (), pod, scene, in_vain=True)
     remedies: list[Remedy] = tell(group, gaps, levers.setup_of(scene)) if described and gaps else []
@@ -122,7 +122,7 @@ def asked_for_too_few(outlook: GroupOutlook, pod: LivePod, scene: Scene) -> list
     if name is None:
         return []
     group, remedies = template.group, []
-    if template.source is Source.DESCRIPTION:
+    if template.source is TemplateSource.DESCRIPTION:
         gaps = [each for each in outlook.differences if (each.aspect, each.key) == ("resource", name)]
         remedies = tell(group, gaps, setup) if gaps else []
     elif len(daemons) > len(template.pods) and setup.release.has_forced_daemons:
@@ -132,8 +132,8 @@ def asked_for_too_few(outlook: GroupOutlook, pod: LivePod, scene: Scene) -> list
 
 
 def _refused_by(node: Node, group: NodeGroup, option: Option, scene: Scene) -> list[Link]:
-    real = NodeTemplate(group, Source.LIVE_NODE, node, tuple(real_daemons(node, scene.state)))
-    trial = Trial(scene.state, real, levers.setup_of(scene))
+    real = NodeTemplate(group, TemplateSource.LIVE_NODE, node, tuple(real_daemons(node, scene.state)))
+    trial = Estimator(scene.state, real, levers.setup_of(scene))
     for pod in {pod.template: pod for pod in option.pods}.values():
         rejections = trial.rejections(pod.template)
         # Spread and anti-affinity are judged at the end of the run, when a pod that was placed is in its own way.

@@ -3,7 +3,7 @@
 import math
 from typing import ClassVar
 
-from podplan.autoscaler.scale_down.evidence import Reason, Stay, Utilisation
+from podplan.autoscaler.scale_down.evidence import Reason, Unremovable, Utilisation
 from podplan.diagnosis.causes.autoscaling import levers
 from podplan.diagnosis.causes.autoscaling.holding_pods import blocked_by_pods
 from podplan.diagnosis.causes.placement.owner import CONSTRAINTS, Owner
@@ -58,7 +58,7 @@ class UseLargerNodes(Remedy, frozen=True):
 
 def why_kept(symptom: NodesKept, scene: Scene) -> list[Link]:
     assert scene.world.scaling is not None
-    stays = scene.world.scaling.shrinking.explained_stays
+    stays = scene.world.scaling.scale_down.explained_unremovable
     own = [stay for node in symptom.nodes for stay in stays[node]]
     if symptom.hold == "minimum":
         group = levers.group_named(symptom.subject, scene)
@@ -86,7 +86,7 @@ def _threshold(symptom: NodesKept, readings: list[Utilisation], scene: Scene) ->
     return Link(ThresholdUnreachable(symptom.nodes, empty, subject=group.ref), levers.place_of(group), remedies)
 
 
-def _no_destination(symptom: NodesKept, stay: Stay, scene: Scene) -> Link:
+def _no_destination(symptom: NodesKept, stay: Unremovable, scene: Scene) -> Link:
     assert stay.pod is not None
     owner, found = Owner.of(stay.pod, scene), stay.rejections or {}
     closest = sorted(found, key=lambda node: e.distance(found[node]))[:_MOST_SHOWN]
@@ -102,7 +102,7 @@ def _relaxed(owner: Owner, rejection: e.Rejection) -> list[Remedy]:
             return levers.lower_request(owner, shortfall)
         case e.LabelMismatch(clause) if clause and clause.key in owner.spec.node_selector:
             return [RelaxRule(owner.ref, "selector", edits=owner.edit(("nodeSelector", clause.key), None))]
-        case e.Repelled(term, own_rule=True) if (path := owner.term_path(term)) and REQUIRED in path:
+        case e.AntiAffinityConflict(term, own_rule=True) if (path := owner.term_path(term)) and REQUIRED in path:
             return [RelaxRule(owner.ref, "anti-affinity", edits=owner.edit(path, None))]
         case e.TooSkewed(key):
             keys = [each.topology_key for each in owner.spec.topology_spread_constraints]

@@ -7,11 +7,11 @@ from msgspec.structs import replace
 
 from podplan.autoscaler.limits import counted_capacity
 from podplan.autoscaler.outlook import GroupOutlook
-from podplan.autoscaler.scale_up.estimator import Trial
-from podplan.autoscaler.scale_up.evidence import Bar, Skip
+from podplan.autoscaler.scale_up.estimator import Estimator
+from podplan.autoscaler.scale_up.evidence import Skip, SkipReason
 from podplan.autoscaler.scale_up.pending import classes_of
 from podplan.autoscaler.templates.daemons import real_daemons
-from podplan.autoscaler.templates.template import NodeTemplate, Source
+from podplan.autoscaler.templates.template import NodeTemplate, TemplateSource
 from podplan.cluster.choices import Choices
 from podplan.cluster.live_pod import LivePod
 from podplan.diagnosis.causes.autoscaling.levers import place_of, resize, set_flags, setup_of
@@ -27,7 +27,7 @@ class GroupHeldBack(Cause, frozen=True):
     id: ClassVar[str] = "group-at-limit-or-backoff"
 
     workload: str
-    bar: Bar
+    bar: SkipReason
     size: int
     # How many more nodes the waiting pods need.
     nodes: int
@@ -53,11 +53,11 @@ def held_back(outlook: GroupOutlook, pod: LivePod, scene: Scene) -> list[Link]:
     group, size, scaling = outlook.verdict.group, outlook.verdict.size, scene.world.scaling
     out_of_stock = scaling is not None and group.name in scaling.cloud.out_of_stock
     skip = outlook.verdict.skip
-    if out_of_stock and (skip is None or skip.bar is not Bar.BACKOFF):
-        skip = Skip(Bar.BACKOFF, "")
-    if skip is None or skip.bar is Bar.NO_TEMPLATE or outlook.real is None:
+    if out_of_stock and (skip is None or skip.bar is not SkipReason.BACKOFF):
+        skip = Skip(SkipReason.BACKOFF, "")
+    if skip is None or skip.bar is SkipReason.NO_TEMPLATE or outlook.real is None:
         return []
-    nodes = _nodes_needed(NodeTemplate(group, Source.LIVE_NODE, outlook.real, ()), pod, scene)
+    nodes = _nodes_needed(NodeTemplate(group, TemplateSource.LIVE_NODE, outlook.real, ()), pod, scene)
     limits = _cluster_limits(skip, outlook, nodes, scene)
     ends = skip.until and skip.until - scene.world.start.now
     cause = GroupHeldBack(
@@ -66,9 +66,9 @@ def held_back(outlook: GroupOutlook, pod: LivePod, scene: Scene) -> list[Link]:
     remedies: list[Remedy]
     if limits:
         remedies = set_flags("limit", list(limits.values()), group, scene)
-    elif skip.bar is Bar.AT_MAXIMUM:
+    elif skip.bar is SkipReason.AT_MAXIMUM:
         remedies = [resize(group, most=size + nodes)]
-    elif skip.bar is Bar.BACKOFF:
+    elif skip.bar is SkipReason.BACKOFF:
         fallback = replace(empty_twin(group, f"{group.name}-fallback", scene), max_size=max(nodes, group.max_size))
         remedies = [AddFallbackGroup(group.name, node_groups=(fallback,))]
     else:
@@ -80,10 +80,10 @@ def _nodes_needed(bare: NodeTemplate, pod: LivePod, scene: Scene) -> int:
     """For every waiting pod that the group would take, since they all compete for the new nodes."""
     state, setup = scene.state, setup_of(scene)
     real = NodeTemplate(bare.group, bare.source, bare.node, tuple(real_daemons(bare.node, state)))
-    trial = Trial(state, real, setup)
+    trial = Estimator(state, real, setup)
     waiting = classes_of([each for each in state.pods_on("") if not each.is_daemon])
     nodes, served = trial.estimate([p for p in waiting if not trial.rejections(p[0].template)], _MOST_NODES, Choices())
-    controller = scene.world.roster.controllers.get(pod.owner)
+    controller = scene.world.owners.controllers.get(pod.owner)
     to_come = controller.uncreated(state) if controller else 0
     return max(1, math.ceil(nodes * (1 + to_come / max(len(served), 1))))
 
@@ -91,7 +91,7 @@ def _nodes_needed(bare: NodeTemplate, pod: LivePod, scene: Scene) -> int:
 def _cluster_limits(skip: Skip, outlook: GroupOutlook, nodes: int, scene: Scene) -> dict[str, str]:
     """From each flag that is in the way, to the same with room for these nodes."""
     settings, present = setup_of(scene).settings, scene.state.nodes.objects
-    if skip.bar is Bar.NODE_TOTAL:
+    if skip.bar is SkipReason.NODE_TOTAL:
         most = settings.max_nodes_total
         return {f"--max-nodes-total={most}": f"--max-nodes-total={max(most, len(present)) + nodes}"}
     flags = {

@@ -6,11 +6,11 @@ from typing import ClassVar
 from msgspec.structs import replace
 
 from podplan.autoscaler.outlook import GroupOutlook
-from podplan.autoscaler.scale_up.estimator import Trial
+from podplan.autoscaler.scale_up.estimator import Estimator
 from podplan.autoscaler.setup import AutoscalerSetup
 from podplan.autoscaler.templates.described import described_template, described_zones
 from podplan.autoscaler.templates.differences import Difference
-from podplan.autoscaler.templates.template import IgnoredHint, NodeTemplate, Source
+from podplan.autoscaler.templates.template import IgnoredHint, NodeTemplate, TemplateSource
 from podplan.cluster.live_pod import LivePod
 from podplan.diagnosis.causes.autoscaling.levers import is_hosted, lower_request, place_of, portable, resize, setup_of
 from podplan.diagnosis.causes.placement.owner import Owner
@@ -58,7 +58,7 @@ class UpgradeAutoscaler(Remedy, frozen=True):
 def template_incomplete(outlook: GroupOutlook, pod: LivePod, scene: Scene) -> list[Link]:
     """For a group whose real node would take the pod."""
     template = outlook.verdict.template
-    if template is None or template.source is not Source.DESCRIPTION:
+    if template is None or template.source is not TemplateSource.DESCRIPTION:
         return []
     group = template.group
     if gaps := [each for each in outlook.deciding if not _is_overstated(each)]:
@@ -80,11 +80,15 @@ def template_may_be_incomplete(outlook: GroupOutlook, pod: LivePod, scene: Scene
     """For an empty group of which only tags are known, and whose template lacks things that no known node has."""
     group, setup = outlook.verdict.group, setup_of(scene)
     template = outlook.verdict.template or _of_any_size(group, scene)
-    if group.address.format not in ("asg", "vmss") or template is None or template.source is not Source.DESCRIPTION:
+    if (
+        group.address.format not in ("asg", "vmss")
+        or template is None
+        or template.source is not TemplateSource.DESCRIPTION
+    ):
         return []
     gaps: dict[Difference, None] = {}
     # A filter names only the first label that fails, so each is granted in turn.
-    while template and (rejections := Trial(scene.state, template, setup).rejections(pod.template)):
+    while template and (rejections := Estimator(scene.state, template, setup).rejections(pod.template)):
         more = [_needed(each, group) for each in rejections]
         known = [each for each in more if each and each not in gaps and not _is_on_some_node(each, scene)]
         if len(known) < len(more):

@@ -80,7 +80,7 @@ def zones_wanted(rejections: Sequence[e.Rejection], group: NodeGroup) -> tuple[s
                 zones = tuple(filter(rule.admits, zones))
             case e.TooSkewed(key=key, domain=domain, lowest_domain=lowest) if key in _ZONE_KEYS:
                 zones = tuple(zone for zone in zones if zone == lowest or (lowest is None and zone != domain))
-            case e.Repelled(term=term, domain=domain) if term.topology_key in _ZONE_KEYS:
+            case e.AntiAffinityConflict(term=term, domain=domain) if term.topology_key in _ZONE_KEYS:
                 zones = tuple(zone for zone in zones if zone != domain)
             case _:
                 return ()
@@ -123,7 +123,7 @@ def why_uneven(symptom: GroupsUneven, scene: Scene) -> list[Link]:
     twins = dict(symptom.sizes[1:])
     pairs = [
         (chosen.template, option.template)
-        for decision in scene.world.scaling.account.decisions
+        for decision in scene.world.scaling.history.decisions
         if (chosen := decision.scale_up.chosen) and chosen.group.name == group.name
         for option in decision.scale_up.options
         if option.group.name in twins
@@ -158,7 +158,7 @@ def why_absent(symptom: ZonesAbsent, scene: Scene) -> list[Link]:
         remedies.append(RequireDomains(domains, edits=edits))
     groups = tuple(setup.by_name[name] for name in symptom.groups)
     warm = tuple(resized(group, least=max(group.min_size, len(group.zones))) for group in groups)
-    placed = owner.editable and bool(scene.world.start.census(owner.ref).placement)
+    placed = owner.editable and bool(scene.world.start.replica_counts(owner.ref).placement)
     restart = (Restart(workload=owner.ref),) if placed and owner.ref.startswith(("Deployment/", "StatefulSet/")) else ()
     remedies.append(NodeInEachZone(owner.ref, tuple(map(portable, groups)), node_groups=warm, operations=restart))
     cause = SpreadMissesZones(symptom.used, symptom.absent, symptom.groups, subject=owner.ref)

@@ -3,7 +3,7 @@
 from typing import ClassVar
 
 from podplan.cluster.live_pod import LivePod
-from podplan.cluster.surroundings import pod_selector
+from podplan.cluster.object_store import pod_selector
 from podplan.diagnosis.causes.operations.owners import (
     hpa_of,
     in_manifests,
@@ -20,7 +20,7 @@ from podplan.objects.meta import IntOrPercent
 from podplan.objects.policies import PodDisruptionBudget
 from podplan.objects.selectors import from_labels, matches
 from podplan.objects.workloads import scaled
-from podplan.simulation.kubernetes.eviction import Standing, standing
+from podplan.simulation.kubernetes.eviction import PdbStatus, pdb_status
 from podplan.simulation.operations.workloads import Delete
 from podplan.simulation.symptoms import EvictionFailed
 
@@ -86,10 +86,10 @@ def latent_causes(scene: Scene) -> list[Link]:
     """What would stop some drain, with each HPA at its minimum."""
     links: dict[tuple[str, str], Link] = {}
     for budget in scene.state.inventory.all(PodDisruptionBudget):
-        pods = _evictable(standing(budget, scene.state, scene.world.roster))
+        pods = _evictable(pdb_status(budget, scene.state, scene.world.owners))
         found = budget_faults(budget, scene) or budget_faults(budget, scene, at_minimum=True) if pods else []
         for pod in {pod.template: pod for pod in pods}.values():
-            covering = scene.world.budgets.covering(pod)
+            covering = scene.world.evictions.covering(pod)
             if len(covering) > 1 and covering[0] is budget:
                 found = [*found, _overlap(pod, covering, scene)]
         for link in found:
@@ -100,12 +100,12 @@ def latent_causes(scene: Scene) -> list[Link]:
 def why_eviction_fails(symptom: EvictionFailed, scene: Scene) -> list[Link]:
     pods = scene.state.pods_on(symptom.subject.removeprefix("Node/"))
     pod = next((each for each in pods if each.ref == symptom.pod), None)
-    budgets = scene.world.budgets.covering(pod) if pod else []
+    budgets = scene.world.evictions.covering(pod) if pod else []
     return [_overlap(pod, budgets, scene)] if pod and len(budgets) > 1 else []
 
 
 def budget_faults(budget: PodDisruptionBudget, scene: Scene, *, at_minimum: bool = False) -> list[Link]:
-    found = standing(budget, scene.state, scene.world.roster)
+    found = pdb_status(budget, scene.state, scene.world.owners)
     field, value = limit_of(budget)
     ownerless = [pod.ref for pod in found.pods if value is not None and not found.expected]
     if strays := found.unscalable or ownerless:
@@ -143,11 +143,11 @@ def _needed(budget: PodDisruptionBudget, expected: int) -> int:
     return scaled(budget.spec.min_available or 0, expected, round_up=True)
 
 
-def _evictable(found: Standing) -> list[LivePod]:
+def _evictable(found: PdbStatus) -> list[LivePod]:
     return [pod for pod in found.pods if pod.node and not (pod.is_daemon or pod.is_mirror or pod.terminating)]
 
 
-def _full_strength(found: Standing, scene: Scene) -> dict[str, int]:
+def _full_strength(found: PdbStatus, scene: Scene) -> dict[str, int]:
     """By workload, how many pods the budget would select if all were there."""
     selected: dict[str, int] = {}
     for pod in found.pods:
@@ -161,7 +161,7 @@ def _full_strength(found: Standing, scene: Scene) -> dict[str, int]:
 
 def _overlap(pod: LivePod, budgets: list[PodDisruptionBudget], scene: Scene) -> Link:
     workload = scene.workload_of(pod)
-    covered = {each.ref: standing(each, scene.state, scene.world.roster).pods for each in budgets}
+    covered = {each.ref: pdb_status(each, scene.state, scene.world.owners).pods for each in budgets}
     # The widest is the likeliest to have caught these pods by accident.
     ours = sorted((each for each in budgets if not operator_of(each)), key=lambda each: -len(covered[each.ref]))
     remedies: list[Remedy] = []
@@ -177,7 +177,7 @@ def _overlap(pod: LivePod, budgets: list[PodDisruptionBudget], scene: Scene) -> 
     return Link(cause, place_in((ours or budgets)[0], "spec", "selector"), remedies)
 
 
-def _mend_coverage(budget: PodDisruptionBudget, found: Standing, strays: list[str], scene: Scene) -> list[Remedy]:
+def _mend_coverage(budget: PodDisruptionBudget, found: PdbStatus, strays: list[str], scene: Scene) -> list[Remedy]:
     if operator := operator_of(budget):
         return [ChangeCustomResource(operator)]
     wanted = [pod for pod in found.pods if scene.workload_of(pod) not in strays]

@@ -13,7 +13,7 @@ from podplan.diagnosis.model import Cause, Link, Remedy
 from podplan.diagnosis.scene import Scene
 from podplan.objects.edits import Edit
 from podplan.objects.policies import PodDisruptionBudget
-from podplan.simulation.kubernetes.eviction import Standing, standing
+from podplan.simulation.kubernetes.eviction import PdbStatus, pdb_status
 from podplan.simulation.operations.drain import Drain
 from podplan.simulation.operations.upgrade import Upgrade
 from podplan.simulation.symptoms import DrainBlocked, DrainRefused
@@ -118,7 +118,7 @@ def why_blocked(symptom: DrainBlocked, scene: Scene) -> list[Link]:
 
 def why_spent(budget: PodDisruptionBudget, held: LivePod, scene: Scene) -> list[Link]:
     """Why the budget does not let this pod go."""
-    found = standing(budget, scene.state, scene.world.roster)
+    found = pdb_status(budget, scene.state, scene.world.owners)
     if found.allowed:
         return []
     if faults := budget_faults(budget, scene):
@@ -133,7 +133,7 @@ def why_spent(budget: PodDisruptionBudget, held: LivePod, scene: Scene) -> list[
     refused: list[Link] = []
     for workload in dict.fromkeys(map(scene.workload_of, found.pods)):
         refusals = refusals_of(workload, scene)
-        if refusals and any(("FailedCreate", ref) in since_eviction for ref in scene.world.roster.family(workload)):
+        if refusals and any(("FailedCreate", ref) in since_eviction for ref in scene.world.owners.family(workload)):
             links.append(_replacement(budget, found, workload, "", refusals, scene))
         else:
             refused += refusals
@@ -151,7 +151,7 @@ def _subjects_since_first_eviction(scene: Scene) -> set[tuple[str, str]]:
 
 
 def _replacement(
-    budget: PodDisruptionBudget, found: Standing, workload: str, pod: str, because: list[Link], scene: Scene
+    budget: PodDisruptionBudget, found: PdbStatus, workload: str, pod: str, because: list[Link], scene: Scene
 ) -> Link:
     cause = ReplacementPending(budget.ref, pod, found.healthy, found.desired, subject=workload)
     return Link(cause, place_in(budget, "spec", limit_of(budget)[0]), _surge(scene) if pod else [], because)
@@ -171,7 +171,7 @@ def _surge(scene: Scene) -> list[Remedy]:
     return spare_nodes(cordoned[:1], scene, fields) + (spare_nodes(cordoned, scene, fields) if cordoned[1:] else [])
 
 
-def _unhealthy(budget: PodDisruptionBudget, found: Standing, pods: list[LivePod], held: LivePod, scene: Scene) -> Link:
+def _unhealthy(budget: PodDisruptionBudget, found: PdbStatus, pods: list[LivePod], held: LivePod, scene: Scene) -> Link:
     now = scene.world.clock.now
     first = pods[0] if pods else None
     since = (first.terminating_since if first.terminating else first.ready_since or first.created) if first else now

@@ -83,10 +83,10 @@ def why_scaling_in_circles(symptom: ScalingLoop, scene: Scene) -> list[Link]:
     if kind == "Node":
         pods = scene.state.pods_on(name)
         return [
-            link for pod in pods for budget in world.budgets.covering(pod) for link in why_spent(budget, pod, scene)
+            link for pod in pods for budget in world.evictions.covering(pod) for link in why_spent(budget, pod, scene)
         ]
     assert world.scaling is not None
-    removals = [each for each in world.scaling.account.removals if each.group == name]
+    removals = [each for each in world.scaling.history.removals if each.group == name]
     growth = [each for each in world.timeline if each.event == "ScaleUp" and each.subject == symptom.subject]
     descheduled = [each for each in world.timeline if each.event == "Descheduling"]
     if not (removals and growth):

@@ -13,7 +13,7 @@ from podplan.objects.edits import Edit
 from podplan.objects.policies import PodDisruptionBudget
 from podplan.objects.workloads import Deployment, Workload
 from podplan.simulation.controllers.job import JobController
-from podplan.simulation.kubernetes.eviction import standing
+from podplan.simulation.kubernetes.eviction import pdb_status
 from podplan.simulation.operations.drain import Drain
 from podplan.simulation.operations.nodes import Fail
 from podplan.simulation.operations.upgrade import Upgrade
@@ -75,8 +75,8 @@ def why_outage(symptom: Outage, scene: Scene) -> list[Link]:
     tables = (start.state.nodes, scene.state.nodes)
     zones = {table[name].zone for table in tables for name in nodes if name in table.row_of}
     zone = zones.pop() if len(zones) == 1 and len(nodes) > 1 else ""
-    pods = scene.world.roster.pods_of(ref, scene.state) or start.roster.pods_of(ref, start.state)
-    covering = scene.world.budgets.covering(pods[0]) if pods else []
+    pods = scene.world.owners.pods_of(ref, scene.state) or start.owners.pods_of(ref, start.state)
+    covering = scene.world.evictions.covering(pods[0]) if pods else []
     lax = covering[0] if covering and way == "eviction" else None
     idle = _idle_budget(workload, scene) if workload and not covering and way == "eviction" else None
     replicas = 2 if symptom.replicas < 2 else 0
@@ -108,15 +108,15 @@ def why_outage(symptom: Outage, scene: Scene) -> list[Link]:
 
 
 def why_lost(symptom: LostForGood, scene: Scene) -> list[Link]:
-    ref, roster = symptom.subject, scene.world.roster
+    ref, owners = symptom.subject, scene.world.owners
     if preempted := why_preempted(symptom, scene):
         return preempted
-    if ref in roster.bare:
+    if ref in owners.bare:
         place = place_in(scene.rehearsal.start.state.inventory.find(ref))
         if _was_forced_out(ref, scene):
             return [Link(ForcedOut(symptom.node, subject=ref), place, [GiveController((ref,))])]
         return [Link(NothingRecreates(symptom.node, None, subject=ref), place, [GiveController((ref,))])]
-    family = map(roster.controllers.get, roster.family(ref))
+    family = map(owners.controllers.get, owners.family(ref))
     job = next(each for each in family if isinstance(each, JobController) and each.gave_up_on is not None)
     limit, path = job.failures + job.workload.spec.parallelism, ("spec", "backoffLimit")
     remedy = RaiseBackoffLimit(ref, limit, edits=(Edit(ref, path, limit),) if editable(ref, scene) else ())
@@ -135,7 +135,7 @@ def _way(symptom: Outage, scene: Scene) -> Way:
     )
     if bypassed and any(event.event == "Cordoned" and event.node == symptom.node for event in world.timeline):
         return "bypass"
-    rolled = getattr(world.roster.controllers.get(symptom.subject), "generation", 0)
+    rolled = getattr(world.owners.controllers.get(symptom.subject), "generation", 0)
     return "rollout" if rolled and symptom.last_event == "Deleted" else "deletion"
 
 
@@ -161,7 +161,7 @@ def _idle_budget(workload: Workload, scene: Scene) -> PodDisruptionBudget | None
         if (
             meant
             and budget.namespace == workload.namespace
-            and not standing(budget, scene.state, scene.world.roster).pods
+            and not pdb_status(budget, scene.state, scene.world.owners).pods
         ):
             return budget
     return None

@@ -47,11 +47,11 @@ def hpa_of(ref: str, scene: Scene) -> HorizontalPodAutoscaler | None:
 
 
 def live_pods(ref: str, scene: Scene) -> list[LivePod]:
-    return [pod for pod in scene.world.roster.pods_of(ref, scene.state) if not pod.terminating]
+    return [pod for pod in scene.world.owners.pods_of(ref, scene.state) if not pod.terminating]
 
 
 def replicas_of(ref: str, scene: Scene) -> int:
-    roster = scene.world.roster
-    if ref in roster.controllers:
-        return roster.controllers[ref].replicas
-    return sum(roster.controllers[each].replicas for each in roster.children.get(ref, ())) or len(live_pods(ref, scene))
+    owners = scene.world.owners
+    if ref in owners.controllers:
+        return owners.controllers[ref].replicas
+    return sum(owners.controllers[each].replicas for each in owners.children.get(ref, ())) or len(live_pods(ref, scene))

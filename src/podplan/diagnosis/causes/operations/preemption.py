@@ -55,7 +55,7 @@ def why_preempted(symptom: Symptom, scene: Scene) -> list[Link]:
         return []
     pod, first, _ = hits[0]
     by, nodes = scene.workload_of(pod), list(dict.fromkeys(victim.node for _, victim, _ in hits))
-    broken = (budget.ref for _, victim, breaks in hits if breaks for budget in world.budgets.covering(victim))
+    broken = (budget.ref for _, victim, breaks in hits if breaks for budget in world.evictions.covering(victim))
     successors = [each for each in live_pods(ref, scene) if each.id > pod.id and not each.found]
     cause = PreemptionEvicts(
         by,

@@ -80,12 +80,12 @@ def quota_causes(refusal: CreationRefusal, ref: str, pod: Template | None, count
 
 
 def _shortfalls(pod: Template, count: int, scene: Scene) -> tuple[list[Excess], list[tuple[str, str]]]:
-    gate, cost = scene.world.gate, quotas.cost(pod, scene.state.release)
+    admission, cost = scene.world.admission, quotas.cost(pod, scene.state.release)
     excesses, unstated = [], []
-    for quota in gate.quotas_for(pod):
+    for quota in admission.quotas_for(pod):
         unstated += [(quota.ref, key) for key in quotas.unstated(pod, quota)]
         for key, hard in quotas.hard_limits(quota).items():
-            used, asked = gate.usage(quota)[key], count * cost.get(key, 0)
+            used, asked = admission.usage(quota)[key], count * cost.get(key, 0)
             if asked and used + asked > hard:
                 excesses.append(Excess(quota.ref, key, hard, used, asked))
     return excesses, unstated
@@ -97,7 +97,7 @@ def _from_refusal(refusal: CreationRefusal, scene: Scene) -> tuple[list[Excess],
         return [], []
     if refusal.excess is None:
         return [], [(quota.ref, refusal.what)]
-    hard, used = quotas.hard_limits(quota).get(refusal.what, 0), scene.world.gate.usage(quota)[refusal.what]
+    hard, used = quotas.hard_limits(quota).get(refusal.what, 0), scene.world.admission.usage(quota)[refusal.what]
     return [Excess(quota.ref, refusal.what, hard, used, hard + refusal.excess - used)], []
 
 
@@ -123,7 +123,7 @@ def _lowered(workload: Workload, excesses: list[Excess], count: int, scene: Scen
     """The most that each replica may ask for, if there is one container to take it from."""
     containers = workload.spec.template.spec.containers
     values: dict[str, int] = {}
-    running = len(scene.world.roster.pods_of(workload.ref, scene.state))
+    running = len(scene.world.owners.pods_of(workload.ref, scene.state))
     for each in excesses:
         resource = quotas.resource_of(each.key)
         if resource not in _STEP or len(containers) != 1:

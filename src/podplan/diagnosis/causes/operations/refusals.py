@@ -11,8 +11,8 @@ from podplan.simulation.symptoms import CreationRefusal
 
 
 def refusals_of(workload: str, scene: Scene) -> list[Link]:
-    roster, links = scene.world.roster, []
-    for controller in filter(None, map(roster.controllers.get, roster.family(workload))):
+    owners, links = scene.world.owners, []
+    for controller in filter(None, map(owners.controllers.get, owners.family(workload))):
         missing = controller.uncreated(scene.state)
         if controller.refusal and missing:
             links += why_refused_by(controller.refusal, workload, _next_pod(controller, scene), missing, scene)

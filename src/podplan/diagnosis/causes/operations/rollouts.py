@@ -17,7 +17,7 @@ from podplan.objects.edits import Edit
 from podplan.objects.meta import IntOrPercent
 from podplan.objects.selectors import from_label_selector, matches
 from podplan.objects.workloads import DaemonSet, Deployment, Workload
-from podplan.scheduler.evidence import Rejection, Repelled, TooSkewed
+from podplan.scheduler.evidence import AntiAffinityConflict, Rejection, TooSkewed
 from podplan.simulation.controllers.daemon_set import DaemonSetController
 from podplan.simulation.controllers.deployment import DeploymentController, surge_and_unavailable
 from podplan.simulation.symptoms import PodsPending
@@ -116,13 +116,13 @@ def replace_in_place(workload: Workload, scene: Scene) -> list[Remedy]:
         return []
     path = _rolling_update(workload)
     edits = (Edit(workload.ref, (*path, "maxUnavailable"), 1), Edit(workload.ref, (*path, "maxSurge"), 0))
-    replicas = scene.world.roster.controllers[workload.ref].replicas
+    replicas = scene.world.owners.controllers[workload.ref].replicas
     return [(ReplaceInPlace if replicas > 1 else ReplaceOnlyPod)(replicas, edits=edits)]
 
 
 def _revisions(ref: str, scene: Scene) -> tuple[list[LivePod], list[LivePod]]:
     """The old pods that hold a node, and the new pods. Both are empty unless a rolling update is under way."""
-    controller, pods = scene.world.roster.controllers.get(ref), live_pods(ref, scene)
+    controller, pods = scene.world.owners.controllers.get(ref), live_pods(ref, scene)
     if isinstance(controller, DeploymentController) and controller.rollout(scene.world):
         new = {pod.id: pod for pod in pods if pod.owner == controller.newest}
     elif isinstance(controller, DaemonSetController) and controller.rolling:
@@ -180,7 +180,7 @@ def _own_revision_only(workload: Workload, rejections: list[Rejection], scene: S
     met = {type(each.evidence) for each in rejections}
     paths: list[tuple[str | int, ...]] = []
     anti = template.spec.affinity.pod_anti_affinity if template.spec.affinity else None
-    if Repelled in met and anti and release.affinity_match_label_keys:
+    if AntiAffinityConflict in met and anti and release.affinity_match_label_keys:
         for index, term in enumerate(anti.required):
             if (
                 matches(from_label_selector(term.label_selector), template.metadata.labels)

@@ -52,7 +52,7 @@ def why_unready(pod: LivePod, scene: Scene) -> list[Link]:
 
 
 def why_stuck(symptom: RolloutStuck, scene: Scene) -> list[Link]:
-    pods = scene.world.roster.pods_of(symptom.subject, scene.state)
+    pods = scene.world.owners.pods_of(symptom.subject, scene.state)
     # A Deployment's rolling update does not wait for its terminating pods.
     workload = scene.workload(symptom.subject)
     rolls_past = workload and workload.kind == "Deployment" and workload.spec.strategy.type != "Recreate"

@@ -2,7 +2,7 @@
 
 from typing import ClassVar
 
-from podplan.cluster.surroundings import pod_selector
+from podplan.cluster.object_store import pod_selector
 from podplan.cluster.template import Template
 from podplan.cluster.terms import PodQuery
 from podplan.diagnosis.causes.operations.owners import place_in, replicas_of
@@ -76,7 +76,7 @@ def webhook_down(refusal: CreationRefusal, scene: Scene) -> list[Link]:
             ExemptNamespace(webhook.name, service.namespace, edits=(Edit(configuration.ref, path, clause),))
         )
     for ref, template in backends.items():
-        unbudgeted = not state.surroundings.selecting(PodDisruptionBudget, template)
+        unbudgeted = not state.store.selecting(PodDisruptionBudget, template)
         replicas = 2 if replicas_of(ref, scene) < 2 else 0
         remedies += protect(ref, scene, replicas=replicas, budget=unbudgeted, spread_key=labels.HOSTNAME)
     policy = ("webhooks", index, "failurePolicy")
@@ -97,6 +97,6 @@ def why_intercepted(symptom: EvictionIntercepted, scene: Scene) -> list[Link]:
 
 
 def _workloads(templates: list[Template], scene: Scene) -> dict[str, Template]:
-    roster = scene.world.roster
-    owned = (each for each in templates if each.owner.ref in roster.controllers)
-    return {roster.parents.get(each.owner.ref, each.owner.ref): each for each in owned}
+    owners = scene.world.owners
+    owned = (each for each in templates if each.owner.ref in owners.controllers)
+    return {owners.parents.get(each.owner.ref, each.owner.ref): each for each in owned}

@@ -44,8 +44,8 @@ _OBSTACLES: dict[type, Obstacle] = {
     e.NoVolume: Obstacle.CLAIM,
     e.Shortfall: Obstacle.ROOM,
     e.TooManyVolumes: Obstacle.SLOTS,
-    e.Repelled: Obstacle.ANTI_AFFINITY,
-    e.NoCompanion: Obstacle.NO_COMPANION,
+    e.AntiAffinityConflict: Obstacle.ANTI_AFFINITY,
+    e.AffinityUnmet: Obstacle.NO_COMPANION,
     e.TooSkewed: Obstacle.SKEW,
     e.MissingTopologyKey: Obstacle.TOPOLOGY_KEY,
 }
@@ -81,9 +81,9 @@ class Blockage:
     @cached_property
     def waiting(self) -> list[LivePod]:
         """The workload's pods without a node. The last stands in for those that are created only after it."""
-        roster, state = self.scene.world.roster, self.scene.state
-        pods = [pod for pod in roster.pods_of(self.owner.ref, state) if not pod.node] or [self.pod]
-        controller = roster.controllers.get(self.pod.owner)
+        owners, state = self.scene.world.owners, self.scene.state
+        pods = [pod for pod in owners.pods_of(self.owner.ref, state) if not pod.node] or [self.pod]
+        controller = owners.controllers.get(self.pod.owner)
         return pods + pods[-1:] * (controller.uncreated(state) if controller else 0)
 
     @cached_property

@@ -65,7 +65,7 @@ def scale_in_skews(skew: Skewed | PiledUp, rule: SpreadRule, owner: Owner, scene
     """True if replicas fell, and no pod has come to the fullest domain since."""
     start, workload = scene.world.start, scene.workload(owner.ref)
     peaks = [(event.facts or {})["was"] for event in scene.world.timeline if _is_scale(event, owner)]
-    at_start = start.roster.controllers.get(owner.ref)
+    at_start = start.owners.controllers.get(owner.ref)
     before = max([at_start.replicas if at_start else 0, *peaks])
     if workload is None or skew.severity == "info" or workload.replicas >= before:
         return []
@@ -88,8 +88,8 @@ def _is_scale(event: Event, owner: Owner) -> bool:
 
 def _has_rolled(owner: Owner, scene: Scene) -> bool:
     start = scene.world.start
-    then, now = (roster.controllers.get(owner.ref) for roster in (start.roster, scene.world.roster))
+    then, now = (owners.controllers.get(owner.ref) for owners in (start.owners, scene.world.owners))
     if getattr(now, "generation", 0) > getattr(then, "generation", 0):
         return True
-    gone = (pod for pod in start.roster.pods_of(owner.ref, start.state) if not scene.state.pods[pod.id])
+    gone = (pod for pod in start.owners.pods_of(owner.ref, start.state) if not scene.state.pods[pod.id])
     return any(pod.node and pod.owner != owner.pod.owner for pod in gone)

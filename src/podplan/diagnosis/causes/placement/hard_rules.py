@@ -10,7 +10,7 @@ from podplan.diagnosis.causes.placement.spreading import Soften, prefer_term, sp
 from podplan.diagnosis.model import Cause, Link, Remedy
 from podplan.objects.node import Node
 from podplan.objects.origin import FieldPath
-from podplan.scheduler.evidence import Rejection, Repelled, TooSkewed
+from podplan.scheduler.evidence import AntiAffinityConflict, Rejection, TooSkewed
 from podplan.scheduler.plugins.spread_rules import SpreadRule
 
 
@@ -18,7 +18,7 @@ class AntiAffinityBlocks(Cause, frozen=True):
     id: ClassVar[str] = "anti-affinity-blocks"
 
     # One for each domain that the rule closes.
-    blockers: tuple[Repelled, ...]
+    blockers: tuple[AntiAffinityConflict, ...]
     # Whether that is every domain that the pod could use.
     everywhere: bool
     # The workload that has the rule.
@@ -64,14 +64,14 @@ class LowerMinDomains(Remedy, frozen=True):
 
 
 def anti_affinity_blocks(blockage: Blockage, nodes: list[str], *, everywhere: bool) -> list[Link]:
-    by_rule: dict[object, dict[str, Repelled]] = {}
-    for each in blockage.evidence(nodes, Repelled):
+    by_rule: dict[object, dict[str, AntiAffinityConflict]] = {}
+    for each in blockage.evidence(nodes, AntiAffinityConflict):
         by_rule.setdefault((each.term, each.own_rule), {})[each.domain] = each
     rules = sorted(by_rule.values(), key=len, reverse=True)
     return [_repelled(blockage, tuple(each.values()), everywhere and len(rules) == 1) for each in rules]
 
 
-def _repelled(blockage: Blockage, blockers: tuple[Repelled, ...], everywhere: bool) -> Link:
+def _repelled(blockage: Blockage, blockers: tuple[AntiAffinityConflict, ...], everywhere: bool) -> Link:
     scene, first = blockage.scene, blockers[0]
     state, term = scene.state, first.term
     names = {each.other for each in blockers}

@@ -54,7 +54,7 @@ def _matches_any(query: PodQuery, scene: Scene) -> bool:
         and each.workload.kind != "ReplicaSet"
         and (each.workload.namespace in scope.names or scope.selector is not None)
         and matches(query.selector, each.workload.spec.template.metadata.labels)
-        for each in scene.world.roster.controllers.values()
+        for each in scene.world.owners.controllers.values()
     )
 
 

@@ -14,7 +14,7 @@ class RuleIneffective(Symptom, frozen=True):
 
 
 def latent_causes(workload: str, scene: Scene) -> list[Link]:
-    if not scene.world.roster.pods_of(workload, scene.state):
+    if not scene.world.owners.pods_of(workload, scene.state):
         return []
     owner = Owner.of_workload(workload, scene)
     unlabelled = [link for link, cause in label_gaps(owner, scene) if cause.rule != "default"]

@@ -11,7 +11,7 @@ from podplan.objects.edits import Edit
 from podplan.objects.node import Node, Taint
 from podplan.objects.origin import FieldPath
 from podplan.objects.selectors import Clause
-from podplan.scheduler.evidence import LabelMismatch, NoCompanion, Rejection
+from podplan.scheduler.evidence import AffinityUnmet, LabelMismatch, Rejection
 from podplan.simulation.operations.nodes import Uncordon
 
 _MOST_VALUES = 20
@@ -92,7 +92,7 @@ def no_node_matches(blockage: Blockage, nodes: list[str]) -> list[Link]:
 
 def no_companion(blockage: Blockage, nodes: list[str]) -> list[Link]:
     owner = blockage.owner
-    path = owner.term_path(blockage.evidence(nodes[:1], NoCompanion)[0].term)
+    path = owner.term_path(blockage.evidence(nodes[:1], AffinityUnmet)[0].term)
     cause = NoNodeMatches(tuple(nodes), (blockage.first(nodes[0], Obstacle.NO_COMPANION),), subject=owner.ref)
     return [Link(cause, owner.place(path), [DropAffinity(edits=owner.edit(path, None))])]
 

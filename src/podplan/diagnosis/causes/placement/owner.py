@@ -44,7 +44,7 @@ class Owner:
     @classmethod
     def of_workload(cls, workload: str, scene: Scene) -> "Owner":
         """By its youngest pod, which has the newest rules."""
-        pods = scene.world.roster.pods_of(workload, scene.state)
+        pods = scene.world.owners.pods_of(workload, scene.state)
         return cls.of(max(pods, key=lambda pod: (not pod.terminating, pod.created, pod.id)), scene)
 
     @property

@@ -1,6 +1,6 @@
 """Groups that do not grow, or grow in vain."""
 
-from podplan.autoscaler.scale_up.evidence import Bar
+from podplan.autoscaler.scale_up.evidence import SkipReason
 from podplan.diagnosis.causes.autoscaling import early, in_vain, limits, templates
 from podplan.objects.times import format_duration
 from podplan.report.wording.autoscaling import commands
@@ -65,9 +65,9 @@ def _(remedy: templates.UpgradeAutoscaler) -> str:
 def _(cause: limits.GroupHeldBack) -> str:
     if cause.limits:
         why = f"the cluster is at {listed(cause.limits)}"
-    elif cause.bar is Bar.AT_MAXIMUM:
+    elif cause.bar is SkipReason.AT_MAXIMUM:
         why = f"is at its maximum of {counted(cause.size, 'node')}"
-    elif cause.bar is Bar.BACKOFF:
+    elif cause.bar is SkipReason.BACKOFF:
         why = "the cloud has no instances for it" if cause.out_of_stock else "its last scale-up failed"
         why += (
             f", and it is in backoff until {format_duration(round(cause.backoff_ends))}" if cause.backoff_ends else ""

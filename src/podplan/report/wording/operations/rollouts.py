@@ -5,7 +5,7 @@ from podplan.diagnosis.causes.operations.waiting import ShareNode, UseOwnOrShare
 from podplan.report.wording.causes import describe_cause, describe_remedy, remedy_costs
 from podplan.report.wording.phrases import counted, named
 from podplan.report.wording.rejections import detail, gist
-from podplan.scheduler.evidence import Repelled
+from podplan.scheduler.evidence import AntiAffinityConflict
 
 
 @describe_cause.register
@@ -15,7 +15,7 @@ def _(cause: r.RolloutCannotSurge) -> str:
         opening = f"The new pod cannot start: {old} has the ReadWriteOnce claim {cause.claim} attached to {cause.node}."
         return f"{opening} {_old_pods_stay(cause)} It works only when the new pod happens to land on {cause.node}."
     why = f"{gist(cause.rejection)} on {cause.node}: {detail(cause.rejection)}"
-    if isinstance(cause.rejection.evidence, Repelled):
+    if isinstance(cause.rejection.evidence, AntiAffinityConflict):
         why = f"required anti-affinity with {named('Pod/' + cause.rejection.evidence.other)} on {cause.node}"
     return f"The new pod fits only once an old pod is gone ({why}). {_old_pods_stay(cause)}"
 

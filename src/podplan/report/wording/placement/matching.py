@@ -7,7 +7,7 @@ from podplan.report.wording.phrases import agreeing, counted, domain_noun, liste
 from podplan.report.wording.placement.refusals import refuses
 from podplan.report.wording.rejections import gist
 from podplan.report.wording.symptoms import describe_symptom
-from podplan.scheduler.evidence import LabelMismatch, NoCompanion
+from podplan.scheduler.evidence import AffinityUnmet, LabelMismatch
 
 _LABEL_EFFECTS = {
     "hard": "the hard spread constraint of {workload} rules {them} out",
@@ -30,7 +30,7 @@ def _(cause: no_match.NoNodeMatches) -> str:
         return f"The input shows no node for {workload}."
     first, *rest = cause.rejections
     match first.evidence:
-        case NoCompanion(term):
+        case AffinityUnmet(term):
             wanted, domain = format_selector(term.query.selector), domain_noun(term.topology_key)
             return f"{workload} must share a {domain} with a pod that has {wanted}, and none runs where it could go."
         case LabelMismatch(None):

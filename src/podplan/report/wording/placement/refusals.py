@@ -24,6 +24,6 @@ def refuses(rejection: e.Rejection) -> str:
             return f"has the taint {taint}"
         case e.Shortfall(allocatable=allocatable) as shortfall if allocatable:
             return f"is {short_by(shortfall)} short"
-        case e.Repelled(other=other):
+        case e.AntiAffinityConflict(other=other):
             return f"is barred by anti-affinity with {other}"
     return f"refuses it ({detail(rejection)})"

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, ClassVar, Literal
 
-from podplan.autoscaler.early_readiness import Gap
-from podplan.autoscaler.scale_down.evidence import Reason, Stay, Utilisation
+from podplan.autoscaler.early_readiness import ReadinessGap
+from podplan.autoscaler.scale_down.evidence import Reason, Unremovable, Utilisation
 from podplan.autoscaler.scale_up.evidence import ScaleUp
 from podplan.autoscaler.setup import AutoscalerSetup
 from podplan.autoscaler.templates.daemons import counts_as_daemon, runs_on
@@ -28,7 +28,7 @@ class MayGrowTwice(Symptom, frozen=True):
     only_possible: ClassVar[bool] = True
 
     workload: str
-    gap: Gap
+    gap: ReadinessGap
 
     @property
     def key(self) -> tuple[str, str]:
@@ -70,7 +70,7 @@ class ZonesAbsent(Concern, frozen=True):
     groups: tuple[str, ...]
 
 
-def nodes_kept(stays: dict[str, list[Stay]], setup: AutoscalerSetup, world: World) -> list[Symptom]:
+def nodes_kept(stays: dict[str, list[Unremovable]], setup: AutoscalerSetup, world: World) -> list[Symptom]:
     holds = {node: _holds(node, own, setup, world) for node, own in stays.items() if own}
     nodes: dict[tuple[str, Hold], list[str]] = {}
     for node, own in holds.items():
@@ -93,7 +93,7 @@ def resident_requests(node: str, resource: str, group: NodeGroup, setup: Autosca
     )
 
 
-def _holds(node: str, stays: list[Stay], setup: AutoscalerSetup, world: World) -> list[tuple[str, Hold]]:
+def _holds(node: str, stays: list[Unremovable], setup: AutoscalerSetup, world: World) -> list[tuple[str, Hold]]:
     group, reasons = setup.group_of(world.state.nodes[node]), {stay.reason for stay in stays}
     if group is None or reasons & {Reason.UNMANAGED, Reason.OPTED_OUT} or len(world.state.nodes) == 1:
         return []
@@ -109,7 +109,7 @@ def _holds(node: str, stays: list[Stay], setup: AutoscalerSetup, world: World) -
     for stay in stays:
         if stay.pod:
             holds[
-                world.roster.workload_of(stay.pod), "destination" if stay.reason is Reason.NO_DESTINATION else "pod"
+                world.owners.workload_of(stay.pod), "destination" if stay.reason is Reason.NO_DESTINATION else "pod"
             ] = None
     return list(holds)
 
@@ -158,7 +158,7 @@ def zones_absent(
     ]
     found: list[Symptom] = []
     for workload in workloads if unseen else ():
-        pods = [pod for pod in world.roster.pods_of(workload, state) if pod.node in state.nodes.row_of]
+        pods = [pod for pod in world.owners.pods_of(workload, state) if pod.node in state.nodes.row_of]
         used = sorted({state.nodes[pod.node].zone for pod in pods} - {""})
         if not used or len(pods) <= len(used):
             continue

@@ -14,18 +14,18 @@ from podplan.autoscaler.observation import NEVER, Observation, Scan
 from podplan.autoscaler.process import Autoscaler
 from podplan.autoscaler.scale_up.pending import is_marked_unschedulable
 from podplan.autoscaler.setup import AutoscalerSetup
-from podplan.autoscaler.snapshot import deal_out
+from podplan.autoscaler.snapshot import filter_out_schedulable
 from podplan.cluster.choices import Choices
 from podplan.cluster.live_pod import LivePod
 from podplan.objects.node import Node
 from podplan.objects.workloads import DaemonSet
-from podplan.simulation.addons.cluster_autoscaler.account import Account
-from podplan.simulation.addons.cluster_autoscaler.cloud import Cloud
 from podplan.simulation.addons.cluster_autoscaler.concerns import groups_uneven, zones_absent
-from podplan.simulation.addons.cluster_autoscaler.scaled import Scaled
-from podplan.simulation.addons.cluster_autoscaler.shrinking import Shrinking
+from podplan.simulation.addons.cluster_autoscaler.history import History
+from podplan.simulation.addons.cluster_autoscaler.node_groups import NodeGroups
+from podplan.simulation.addons.cluster_autoscaler.scale_down import ScaleDown
 from podplan.simulation.engine.actor import Actor
 from podplan.simulation.engine.clock import Lane
+from podplan.simulation.engine.provisioner import ScalingSummary
 from podplan.simulation.symptoms import Symptom
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ _PHASE = 0.1
 _MOST_TIMEOUTS = 12
 
 
-class Scaling(Actor):
+class AutoscalerLoop(Actor):
     def __init__(self, world: World, setup: AutoscalerSetup, *, scale_down: bool, open_ended: bool) -> None:
         """An `open_ended` run has no time limit, so what would repeat for ever is cut short."""
         self._world = world
@@ -46,10 +46,10 @@ class Scaling(Actor):
         self._ref = setup.source or "Deployment/kube-system/cluster-autoscaler"
         self._open_ended = open_ended
         self._judges_all = scale_down
-        self.cloud = Cloud(world, setup)
-        self.account = Account(world, self.cloud)
+        self.cloud = NodeGroups(world, setup)
+        self.history = History(world, self.cloud)
         self.autoscaler = Autoscaler(setup, world.choices, world.clock.now)
-        self.shrinking = Shrinking(world, self, scale_down and setup.settings.scale_down_enabled)
+        self.scale_down = ScaleDown(world, self, scale_down and setup.settings.scale_down_enabled)
         self._revision = 0
         self._last_tick = -1
         self._next_tick: int | None = None
@@ -63,19 +63,19 @@ class Scaling(Actor):
         # It has been running all along, so it knows the nodes that the first step may take away.
         self.autoscaler.look(self.observe())
         below = any(self.cloud.targets[group.name] < group.min_size for group in self.setup.managed)
-        if self.shrinking.enabled or self.cloud.booting or below:
+        if self.scale_down.enabled or self.cloud.booting or below:
             self.stir()
 
     def restart(self) -> None:
         world = self._world
-        self.shrinking.abort_all()
-        self.autoscaler = Autoscaler(self.setup, world.choices, world.clock.now, self.autoscaler.stays)
+        self.scale_down.abort_all()
+        self.autoscaler = Autoscaler(self.setup, world.choices, world.clock.now, self.autoscaler.unremovable)
         world.record("AutoscalerRestarted", self._ref)
         self.stir()
 
     def step_taken(self) -> None:
         """What had been cut short gets another chance."""
-        if self._timeouts or self.shrinking.forget_repeats():
+        if self._timeouts or self.scale_down.forget_repeats():
             self._timeouts.clear()
             self.stir()
 
@@ -84,34 +84,36 @@ class Scaling(Actor):
 
     def observe(self) -> Observation:
         world = self._world
-        parked = sorted({pod_id for berth in world.queue.parked.values() for pod_id in berth.pod_ids})
-        waiting = [pod for pod in filter(None, map(world.state.pods.__getitem__, parked)) if not pod.node]
+        unschedulable = sorted(
+            {pod_id for equivalence_class in world.queue.unschedulable.values() for pod_id in equivalence_class.pod_ids}
+        )
+        waiting = [pod for pod in filter(None, map(world.state.pods.__getitem__, unschedulable)) if not pod.node]
         waiting = [pod for pod in waiting if is_marked_unschedulable(pod, world.start.setup)]
-        deleting = self.shrinking.under_way
+        deleting = self.scale_down.under_way
         draining = [name for name, each in deleting.items() if each.removal.pods]
-        sizes, allowed = self.cloud.sizes(), world.budgets.allowance
+        sizes, allowed = self.cloud.sizes(), world.evictions.allowance
         return Observation(world.state, world.clock.now, sizes, waiting, deleting, draining, allowed, self._revision)
 
     @property
     def watches_time(self) -> bool:
-        return bool(self.shrinking.under_way)
+        return bool(self.scale_down.under_way)
 
     def pod_changed(self, old: LivePod | None, new: LivePod | None) -> None:
         self._revision += 1
         if new and new.node and old and not old.node:
-            self.account.placed(new)
-        if old and not new and old.node in self.shrinking.under_way:
-            self.shrinking.under_way[old.node].pod_gone(old)
-        if self.shrinking.enabled or self._world.queue.parked:
+            self.history.placed(new)
+        if old and not new and old.node in self.scale_down.under_way:
+            self.scale_down.under_way[old.node].pod_gone(old)
+        if self.scale_down.enabled or self._world.queue.unschedulable:
             self.stir()
 
     def node_changed(self, old: Node | None, new: Node | None) -> None:
-        if self.shrinking.marking:
+        if self.scale_down.marking:
             return
         self._revision += 1
         if new and not old:
             self.cloud.node_came(new)
-        elif old and not new and old.name not in self.shrinking.under_way:
+        elif old and not new and old.name not in self.scale_down.under_way:
             self.cloud.node_went(old)
         self.stir()
 
@@ -119,51 +121,51 @@ class Scaling(Actor):
         return pod.id in self._prospects or pod.id in self._awaiting_young_nodes
 
     def fingerprint(self) -> Hashable:
-        idle = not (self.shrinking.enabled or self.cloud.booting or self.cloud.arrived or self.account.decisions)
+        idle = not (self.scale_down.enabled or self.cloud.booting or self.cloud.arrived or self.history.decisions)
         return (self._consulted, self._last_tick) if idle else object()
 
     def symptoms(self) -> list[Symptom]:
         world = self._world
-        if self._consulted or self.shrinking.enabled:
-            waiting = tuple(dict.fromkeys(world.roster.workload_of(pod) for pod in world.state.pods_on("")))
+        if self._consulted or self.scale_down.enabled:
+            waiting = tuple(dict.fromkeys(world.owners.workload_of(pod) for pod in world.state.pods_on("")))
             for unknown in self.setup.unknowns:
                 world.unknowns[replace(unknown, subjects=unknown.subjects + waiting)] = None
-        account, cloud = self.account, self.cloud
-        workloads = world.roster.workloads() if self._judges_all else world.availability.ready
+        history, cloud = self.history, self.cloud
+        workloads = world.owners.workloads() if self._judges_all else world.availability.ready
         coming = [*cloud.down_zones, *(each.node.zone for each in cloud.booting.values() if each.node)]
         return [
-            *account.added_in_vain(self._prospects),
-            *account.risks.values(),
-            *self.shrinking.symptoms(),
-            *groups_uneven((each.scale_up for each in account.decisions), cloud.targets, self.setup),
+            *history.added_in_vain(self._prospects),
+            *history.risks.values(),
+            *self.scale_down.symptoms(),
+            *groups_uneven((each.scale_up for each in history.decisions), cloud.targets, self.setup),
             *zones_absent(workloads, coming, self.setup, world),
         ]
 
-    def summary(self) -> Scaled:
-        account = self.account
-        return Scaled(
-            scale_ups=tuple(each for decision in account.decisions for each in decision.scale_up.increases),
-            removed={removal.node: removal.group for removal in account.removals},
-            unremovable=self.shrinking.unremovable(),
-            pods_helped=len(account.waits),
-            longest_wait=round(max(account.waits, default=0.0), 1),
+    def summary(self) -> ScalingSummary:
+        history = self.history
+        return ScalingSummary(
+            scale_ups=tuple(each for decision in history.decisions for each in decision.scale_up.increases),
+            removed={removal.node: removal.group for removal in history.removals},
+            unremovable=self.scale_down.unremovable(),
+            pods_helped=len(history.waits),
+            longest_wait=round(max(history.waits, default=0.0), 1),
         )
 
     @cached_property
     def _prospects(self) -> dict[int, str]:
         """For the end of the run."""
-        return self.account.prospects()
+        return self.history.prospects()
 
     @cached_property
     def _awaiting_young_nodes(self) -> set[int]:
         """For the end of the run: the pods that are meant for a node which has registered and is not ready yet."""
         view = self.autoscaler.view(self.observe())
-        starting = {name for name, count in view.census.groups.items() if count.not_started}
+        starting = {name for name, count in view.readiness.groups.items() if count.not_started}
         if not starting:
             return set()
         snapshot = view.snapshot
-        deal_out(list(view.seen.unschedulable), snapshot, self.setup, Choices())
-        return {pod for pod, node in snapshot.expected.items() if snapshot.stand_ins.get(node) in starting}
+        filter_out_schedulable(list(view.seen.unschedulable), snapshot, self.setup, Choices())
+        return {pod for pod, node in snapshot.expected.items() if snapshot.upcoming_nodes.get(node) in starting}
 
     def _scan_at(self, time: float) -> None:
         if time == NEVER or not self.setup.running:
@@ -183,7 +185,7 @@ class Scaling(Actor):
         if self._open_ended and max(self._timeouts.values(), default=0) >= _MOST_TIMEOUTS:
             return
         seen = self.observe()
-        scan = self.autoscaler.scan(seen, scale_down=self.shrinking.active(self._open_ended))
+        scan = self.autoscaler.scan(seen, scale_down=self.scale_down.active(self._open_ended))
         if scan.unneeded is not None:
             self.work += 10 + len(seen.state.nodes) // 10 + 10 * min(len(scan.unneeded), 20)
         if seen.unschedulable:
@@ -192,30 +194,30 @@ class Scaling(Actor):
             self._consulted = True
             self._world.kinds_read.add(DaemonSet)
         self._carry_out(scan, seen)
-        self.shrinking.carry_out(scan)
+        self.scale_down.carry_out(scan)
         # Without a waiting pod or a scale-down, a deadline changes nothing that a later scan could not catch up on.
-        if seen.unschedulable or scan.scale_up or self.cloud.booting or self.shrinking.enabled:
+        if seen.unschedulable or scan.scale_up or self.cloud.booting or self.scale_down.enabled:
             self._scan_at(min(scan.scale_up_due, scan.scale_down_due))
 
     def _carry_out(self, scan: Scan, seen: Observation) -> None:
         world = self._world
         for failure in scan.failures:
             self._timeouts[failure.group] += 1
-            self.account.failures.append(failure)
+            self.history.failures.append(failure)
             world.record("ScaleUpTimedOut", f"NodeGroup/{failure.group}", backoff=failure.duration)
         for group, count in scan.abandoned.items():
             world.record("InstancesGivenUp", f"NodeGroup/{group}", nodes=count)
             self._timeouts[group] += 1
             self.cloud.give_up(group, count)
-        if not scan.healthy and seen.unschedulable and not self.account.unhealthy:
-            self.account.unhealthy = True
-            census = self.autoscaler.view(seen).census
-            world.record("AutoscalerHalted", self._ref, ready=len(census.total.ready), nodes=len(census.members))
+        if not scan.healthy and seen.unschedulable and not self.history.unhealthy:
+            self.history.unhealthy = True
+            readiness = self.autoscaler.view(seen).readiness
+            world.record("AutoscalerHalted", self._ref, ready=len(readiness.total.ready), nodes=len(readiness.members))
         if scan.scale_up is None:
             for refusal in scan.refusals:
-                self.account.refused(refusal)
+                self.history.refused(refusal)
             return
-        self.account.scaled_up(scan.scale_up)
+        self.history.scaled_up(scan.scale_up)
         for group, before, after in scan.scale_up.increases:
-            self.shrinking.grew(group)
+            self.scale_down.grew(group)
             self.cloud.grow(group, after - before, for_pods=scan.scale_up.chosen is not None)

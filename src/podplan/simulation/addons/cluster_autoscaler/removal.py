@@ -24,11 +24,11 @@ _RETRY = 10.0
 _HEADROOM = 30.0
 
 
-class Removing:
+class NodeRemoval:
     """It starts itself, and calls `then` with whether the node can be ended."""
 
     def __init__(
-        self, removal: Removal, world: World, setup: AutoscalerSetup, then: Callable[[Removing, bool], None]
+        self, removal: Removal, world: World, setup: AutoscalerSetup, then: Callable[[NodeRemoval, bool], None]
     ) -> None:
         self.removal = removal
         self._world = world
@@ -84,7 +84,7 @@ class Removing:
         grace = min(
             pod.template.spec.termination_grace_period_seconds, self._setup.settings.max_graceful_termination_sec
         )
-        answer = world.budgets.evict(pod, grace)
+        answer = world.evictions.evict(pod, grace)
         if answer is Answer.EVICTED:
             # With no grace the API server removes the pod at once, whether or not its kubelet answers.
             if not grace and pod.node in world.dead and (left := world.state.pods[pod_id]):
@@ -93,7 +93,7 @@ class Removing:
         if world.clock.now + _RETRY < self._evictions_end:
             world.clock.after(_RETRY, Lane.CLIENT, self._evict, pod_id)
         else:
-            budgets = [budget.ref for budget in world.budgets.covering(pod)]
+            budgets = [budget.ref for budget in world.evictions.covering(pod)]
             world.record("EvictionFailed", pod.ref, pod.node, budgets=budgets)
             self.abort()
 

@@ -70,7 +70,7 @@ class Evictor:
             return False
         if self.strategy.evictor.node_fit and not self.fits_elsewhere(pod):
             return False
-        if self._world.budgets.evict(pod) is not Answer.EVICTED:
+        if self._world.evictions.evict(pod) is not Answer.EVICTED:
             return False
         self._world.record("Descheduling", pod.ref, pod.node, strategy=self.strategy.name)
         self.evicted.append((self.strategy.name, pod))
@@ -96,9 +96,9 @@ class Evictor:
         local = any(volume.empty_dir or volume.host_path for volume in template.spec.volumes)
         if local and not (args.evict_local_storage_pods or "PodsWithLocalStorage" in lifted):
             return True
-        if template.claims and (args.ignore_pvc_pods or "PodsWithPVC" in added):
+        if template.pvc_names and (args.ignore_pvc_pods or "PodsWithPVC" in added):
             return True
-        if (args.ignore_pods_without_pdb or "PodsWithoutPDB" in added) and not self._world.budgets.covering(pod):
+        if (args.ignore_pods_without_pdb or "PodsWithoutPDB" in added) and not self._world.evictions.covering(pod):
             return True
         if args.no_eviction_policy == "Mandatory" and f"{_PREFIX}prefer-no-eviction" in pod.annotations:
             return True

@@ -39,7 +39,7 @@ class _Pass(NamedTuple):
 
 def policies_of(world: World) -> list[Policy]:
     state = world.state
-    return state.surroundings.memo(ConfigMap).once("descheduler", lambda: read_policies(state.inventory))
+    return state.store.memo(ConfigMap).once("descheduler", lambda: read_policies(state.inventory))
 
 
 class Descheduler(Actor):
@@ -62,7 +62,7 @@ class Descheduler(Actor):
     def pod_changed(self, old: LivePod | None, new: LivePod | None) -> None:
         for pod, change in ((old, -1), (new, 1)):
             if pod and not pod.terminating:
-                self._moved[self._world.roster.workload_of(pod), pod.node] += change
+                self._moved[self._world.owners.workload_of(pod), pod.node] += change
 
     def fingerprint(self) -> Hashable:
         return tuple(each.state for each in self._passes)
@@ -113,7 +113,7 @@ class Descheduler(Actor):
         """The cycle's last pass is its first again."""
         by_workload: dict[str, list[tuple[str, LivePod]]] = {}
         for strategy, pod in (each for done in cycle[1:] for each in done.evicted):
-            by_workload.setdefault(self._world.roster.workload_of(pod), []).append((strategy, pod))
+            by_workload.setdefault(self._world.owners.workload_of(pod), []).append((strategy, pod))
         seconds = round(cycle[-1].at - cycle[0].at, 3)
         return [
             EvictionLoop(

@@ -8,7 +8,7 @@ from podplan.cluster.template import Template
 from podplan.scheduler.profile import Profile, weighted_sum
 
 
-class Streak:
+class ScoreCache:
     """Judges pods of one template, for as long as the nodes stay the same."""
 
     def __init__(self, profile: Profile, pod: Template, state: ClusterState) -> None:

@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Hashable, Iterator
 from functools import cached_property
 
-from podplan.autoscaler.census import Census, Member
 from podplan.autoscaler.limits import counted_capacity, lower_bounds
 from podplan.autoscaler.observation import Observation
-from podplan.autoscaler.scale_down.evidence import Reason, Stay, Utilisation
+from podplan.autoscaler.readiness import Member, NodeReadiness
+from podplan.autoscaler.scale_down.evidence import Reason, Unremovable, Utilisation
 from podplan.autoscaler.scale_down.rules.context import Context
-from podplan.autoscaler.scale_down.utilisation import Gauge
+from podplan.autoscaler.scale_down.utilisation import UtilisationReader
 from podplan.autoscaler.setup import AutoscalerSetup
-from podplan.autoscaler.snapshot import Snapshot
+from podplan.autoscaler.snapshot import ClusterSnapshot
 from podplan.objects import labels
 from podplan.objects.node_groups import NodeGroup
 from podplan.objects.quantity import Amounts
@@ -20,51 +20,56 @@ from podplan.objects.requests import add_up
 OPT_OUT = labels.AUTOSCALER_PREFIX + "scale-down-disabled"
 
 
-class Survey:
+class Eligibility:
     def __init__(
-        self, setup: AutoscalerSetup, seen: Observation, census: Census, snapshot: Snapshot, with_terminating: set[str]
+        self,
+        setup: AutoscalerSetup,
+        seen: Observation,
+        readiness: NodeReadiness,
+        snapshot: ClusterSnapshot,
+        with_terminating: set[str],
     ) -> None:
         self._setup = setup
         self._seen = seen
-        self._gauge = Gauge(setup, snapshot.state, seen.now, with_terminating)
+        self._utilisation = UtilisationReader(setup, snapshot.state, seen.now, with_terminating)
         self.context = Context(setup, snapshot.state, seen.now, seen.disruptions_allowed)
         present = snapshot.state.nodes.row_of
-        self.members = [each for each in census.members if each.name in present and each.name not in seen.deleting]
-        self.closed = [*seen.deleting, *snapshot.stand_ins]
-        leaving = [each.group for each in census.members if each.name in seen.deleting] if seen.deleting else []
+        self.members = [each for each in readiness.members if each.name in present and each.name not in seen.deleting]
+        self.closed = [*seen.deleting, *snapshot.upcoming_nodes]
+        leaving = [each.group for each in readiness.members if each.name in seen.deleting] if seen.deleting else []
         self._leaving = Counter(group.name for group in leaving if group)
 
-    def marks(self, member: Member) -> Hashable:
+    def cache_key(self, member: Member) -> Hashable:
         """A node's standing reasons stay the same for as long as it and these do."""
         group = member.group
-        return group and (self._seen.sizes[group.name].target <= group.min_size, self._gauge.marks(member))
+        return group and (self._seen.sizes[group.name].target <= group.min_size, self._utilisation.cache_key(member))
 
-    def standing_reasons(self, member: Member) -> tuple[list[Stay], Utilisation | None]:
+    def unremovable_reasons(self, member: Member) -> tuple[list[Unremovable], Utilisation | None]:
         """The reasons that keep a node from being a candidate, and its utilisation if it is managed."""
         group = member.group
         if group is None:
-            return [Stay(Reason.UNMANAGED)], None
+            return [Unremovable(Reason.UNMANAGED)], None
         settings = self._setup.group_settings[group.name]
         stays = []
         if member.node.metadata.annotations.get(OPT_OUT) == "true":
-            stays.append(Stay(Reason.OPTED_OUT, subjects=(OPT_OUT,)))
+            stays.append(Unremovable(Reason.OPTED_OUT, subjects=(OPT_OUT,)))
         elif not member.ready and not settings.scale_down_unready_enabled:
-            stays.append(Stay(Reason.OPTED_OUT, subjects=("--scale-down-unready-enabled",)))
+            stays.append(Unremovable(Reason.OPTED_OUT, subjects=("--scale-down-unready-enabled",)))
         if self._seen.sizes[group.name].target <= group.min_size:
-            stays.append(Stay(Reason.GROUP_AT_MINIMUM, subjects=(group.ref,)))
-        utilisation = self._gauge.read(member, settings)
-        if not self._gauge.is_low(utilisation):
-            stays.append(Stay(Reason.ABOVE_THRESHOLD, utilisation=utilisation))
+            stays.append(Unremovable(Reason.GROUP_AT_MINIMUM, subjects=(group.ref,)))
+        utilisation = self._utilisation.read(member, settings)
+        if not self._utilisation.is_low(utilisation):
+            stays.append(Unremovable(Reason.ABOVE_THRESHOLD, utilisation=utilisation))
         return stays, utilisation
 
-    def floors(self, member: Member, group: NodeGroup) -> Iterator[Stay]:
+    def floors(self, member: Member, group: NodeGroup) -> Iterator[Unremovable]:
         """The minimums that removing the node would break, after the removals that are under way."""
         if self._seen.sizes[group.name].target - self._leaving[group.name] <= group.min_size:
-            yield Stay(Reason.GROUP_AT_MINIMUM, subjects=(group.ref,))
+            yield Unremovable(Reason.GROUP_AT_MINIMUM, subjects=(group.ref,))
         if self._spare:
             size = counted_capacity(member.node)
             if short := tuple(name for name, spare in self._spare.items() if size[name] > spare):
-                yield Stay(Reason.CLUSTER_AT_MINIMUM, subjects=short)
+                yield Unremovable(Reason.CLUSTER_AT_MINIMUM, subjects=short)
 
     def count_as_leaving(self, member: Member, group: NodeGroup) -> None:
         self._leaving[group.name] += 1

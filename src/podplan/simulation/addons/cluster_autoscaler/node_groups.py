@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from podplan.autoscaler.census import Member, member_of
 from podplan.autoscaler.health import GroupSize
 from podplan.autoscaler.outlook import sizes_as_found
+from podplan.autoscaler.readiness import Member, member_of
 from podplan.autoscaler.setup import AutoscalerSetup
 from podplan.autoscaler.templates.arrival import late_for, named, node_stem, settled, settled_node, unsettled
 from podplan.cluster.choices import Chance
@@ -46,7 +46,7 @@ class Instance:
     late: list[Late] = field(default_factory=list)
 
 
-class Cloud:
+class NodeGroups:
     def __init__(self, world: World, setup: AutoscalerSetup) -> None:
         self._world = world
         self._setup = setup
@@ -180,7 +180,7 @@ class Cloud:
             world.change_objects([replace(drivers, metadata=replace(drivers.metadata, name=n.name)) for n in nodes])
         world.add_nodes(nodes)
         # A node registers a while before it turns Ready, so its daemons are ahead of the pods that wait for it.
-        for controller in filter(None, map(world.roster.get, world.roster.daemon_sets)):
+        for controller in filter(None, map(world.owners.get, world.owners.daemon_sets)):
             controller.sync(world)
 
     def _drivers(self, group: NodeGroup) -> CSINode | None:

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Scaled:
+class ScalingSummary:
     scale_ups: tuple[Increase, ...] = ()
     # The group of each node that was removed.
     removed: dict[str, str] = field(default_factory=dict)

@@ -14,20 +14,20 @@ from podplan.objects.node import Node
 from podplan.objects.storage import CSINode, PersistentVolume
 
 
-def pod_likeness(pod: LivePod) -> Hashable:
+def pod_equivalence_key(pod: LivePod) -> Hashable:
     """All but its name and its node. A pod that was read keeps its identity, since its uid can break a tie."""
     identity = pod.id if pod.found else None
     times = (pod.created, pod.started, pod.ready_since, pod.terminating_since)
     return identity, pod.template, times, pod.ready, pod.terminating, pod.nominated
 
 
-def node_likeness(row: int, state: ClusterState) -> Hashable:
+def node_equivalence_key(row: int, state: ClusterState) -> Hashable:
     """Equal for nodes that differ only in name and hold like pods."""
     node = state.nodes.objects[row]
     names = {node.name, node.metadata.labels.get(labels.HOSTNAME)}
     if not names.isdisjoint(named_nodes(state)):
         return node.name
-    return node_body(node, state), frozenset(Counter(map(pod_likeness, state.pods_on(node.name))).items())
+    return node_body(node, state), frozenset(Counter(map(pod_equivalence_key, state.pods_on(node.name))).items())
 
 
 def node_body(node: Node, state: ClusterState) -> bytes:

@@ -8,8 +8,8 @@ from podplan.cluster.live_pod import LivePod
 from podplan.cluster.state import ClusterState
 
 
-class Supposition:
-    """Leaves the state as it found it. Plugins see the changes in `state.supposed`, as some count them apart."""
+class AssumedPods:
+    """Leaves the state as it found it. Plugins see the changes in `state.assumed`, as some count them apart."""
 
     def __init__(self, state: ClusterState) -> None:
         self._state = state
@@ -25,14 +25,14 @@ class Supposition:
     def lift(self, pod: LivePod) -> None:
         self._originals[pod.id] = pod
         self._state.remove_pod(pod)
-        self._state.supposed[pod.id] = (pod, -1)
+        self._state.assumed[pod.id] = (pod, -1)
 
     def place(self, pod: LivePod, node: str) -> None:
         self._originals[pod.id] = pod
         placed = replace(pod, node=node)
         self._state.update_pod(placed)
-        self._state.supposed[pod.id] = (placed, 1)
+        self._state.assumed[pod.id] = (placed, 1)
 
     def undo(self, pod: LivePod) -> None:
-        _, sign = self._state.supposed.pop(pod.id)
+        _, sign = self._state.assumed.pop(pod.id)
         (self._state.restore_pod if sign < 0 else self._state.update_pod)(self._originals.pop(pod.id))

@@ -21,7 +21,7 @@ from podplan.simulation.addons.cluster_autoscaler.concerns import MayGrowTwice
 from podplan.simulation.symptoms import AddedInVain, Symptom
 
 if TYPE_CHECKING:
-    from podplan.simulation.addons.cluster_autoscaler.cloud import Cloud
+    from podplan.simulation.addons.cluster_autoscaler.node_groups import NodeGroups
     from podplan.simulation.world import World
 
 
@@ -39,10 +39,10 @@ class Decision(NamedTuple):
     despite: Unsettled | None
 
 
-class Account:
+class History:
     """Diagnosis reads its lists in a replay."""
 
-    def __init__(self, world: World, cloud: Cloud) -> None:
+    def __init__(self, world: World, cloud: NodeGroups) -> None:
         self._world = world
         self._cloud = cloud
         self.decisions: list[Decision] = []
@@ -64,7 +64,7 @@ class Account:
         facts: dict[str, object] = {"reason": "below-minimum"}
         if chosen:
             self._note_risk(chosen)
-            workloads = list(dict.fromkeys(world.roster.workload_of(pod) for pod in chosen.pods))
+            workloads = list(dict.fromkeys(world.owners.workload_of(pod) for pod in chosen.pods))
             facts = {"reason": "pods-pending", "pods": len(chosen.pods), "workloads": workloads}
             facts["template"] = chosen.template.source.value
         if despite:
@@ -126,7 +126,7 @@ class Account:
             if setup and group.name not in self.risks:
                 gap = readiness_gap(pod.template, chosen.template, late, setup, world.state, world.clock.now)
                 if gap and not gap.late.delay:
-                    workload = world.roster.workload_of(pod)
+                    workload = world.owners.workload_of(pod)
                     self.risks[group.name] = MayGrowTwice(workload, gap, subject=group.ref, severity="warning")
 
     def _unsettled_for(self, pods: list[LivePod]) -> Unsettled | None:

@@ -39,7 +39,7 @@ class Member(NamedTuple):
 
 
 @dataclass
-class Headcount:
+class NodesByReadiness:
     ready: list[Member] = field(default_factory=list)
     # Not ready, and young enough to be still on their way.
     not_started: list[Member] = field(default_factory=list)
@@ -51,40 +51,40 @@ class Headcount:
 
 
 @dataclass
-class Census:
+class NodeReadiness:
     # In the order of the state's rows.
     members: list[Member]
-    groups: dict[str, Headcount]
-    total: Headcount
+    groups: dict[str, NodesByReadiness]
+    total: NodesByReadiness
     # When the first node that has not started counts as unready.
     valid_until: float = float("inf")
 
 
-class CensusTaker:
+class ReadinessTracker:
     """Looks again only at the nodes that changed."""
 
     def __init__(self, setup: AutoscalerSetup) -> None:
         self._setup = setup
         self._members: dict[str, Member] = {}
-        self._last: tuple[object, Census] | None = None
+        self._last: tuple[object, NodeReadiness] | None = None
 
-    def take(self, state: ClusterState, now: float) -> Census:
+    def take(self, state: ClusterState, now: float) -> NodeReadiness:
         if self._last and self._last[0] is state.nodes and now < self._last[1].valid_until:
             return self._last[1]
         setup = self._setup
-        census = Census([], {group.name: Headcount() for group in setup.managed}, Headcount())
+        readiness = NodeReadiness([], {group.name: NodesByReadiness() for group in setup.managed}, NodesByReadiness())
         for node in state.nodes.objects:
             member = self._members.get(node.metadata.name)
             if member is None or member.node is not node:
                 member = self._members[node.metadata.name] = member_of(node, setup)
-            census.members.append(member)
+            readiness.members.append(member)
             given_up = member.created + setup.settings.max_node_startup_time
-            for count in (census.total, census.groups[member.group.name]) if member.group else (census.total,):
+            for count in (readiness.total, readiness.groups[member.group.name]) if member.group else (readiness.total,):
                 (count.ready if member.ready else count.not_started if now < given_up else count.unready).append(member)
             if not member.ready and now < given_up:
-                census.valid_until = min(census.valid_until, given_up)
-        self._last = (state.nodes, census)
-        return census
+                readiness.valid_until = min(readiness.valid_until, given_up)
+        self._last = (state.nodes, readiness)
+        return readiness
 
 
 def member_of(node: Node, setup: AutoscalerSetup) -> Member:

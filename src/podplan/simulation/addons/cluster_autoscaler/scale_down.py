@@ -7,17 +7,17 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from podplan.autoscaler.observation import Scan
-from podplan.autoscaler.scale_down.evidence import Reason, Stay
+from podplan.autoscaler.scale_down.evidence import Reason, Unremovable
 from podplan.autoscaler.taints import DELETION_CANDIDATE
 from podplan.objects.caveats import Unknown
 from podplan.objects.policies import PodDisruptionBudget
 from podplan.simulation.addons.cluster_autoscaler.concerns import nodes_kept
-from podplan.simulation.addons.cluster_autoscaler.removal import Removing
+from podplan.simulation.addons.cluster_autoscaler.removal import NodeRemoval
 from podplan.simulation.kubernetes.node_lifecycle import with_taints
 from podplan.simulation.symptoms import ScalingLoop, Symptom
 
 if TYPE_CHECKING:
-    from podplan.simulation.addons.cluster_autoscaler.loop import Scaling
+    from podplan.simulation.addons.cluster_autoscaler.loop import AutoscalerLoop
     from podplan.simulation.world import World
 
 # So many rounds of shrinking and growing again, or failed drains of one node, show that it would go on for ever.
@@ -26,12 +26,12 @@ _MOST_REPEATS = 3
 _MOST_DRAINS = 100
 
 
-class Shrinking:
-    def __init__(self, world: World, scaling: Scaling, enabled: bool) -> None:
+class ScaleDown:
+    def __init__(self, world: World, scaling: AutoscalerLoop, enabled: bool) -> None:
         self._world = world
         self._scaling = scaling
         self.enabled = enabled
-        self.under_way: dict[str, Removing] = {}
+        self.under_way: dict[str, NodeRemoval] = {}
         # True while it sets its own soft taints, which are no news to the autoscaler.
         self.marking = False
         self._marked: dict[str, None] = {}
@@ -69,7 +69,7 @@ class Shrinking:
                 utilisation=round(utilisation.ratio, 3),
                 seconds=round(world.clock.now - removal.unneeded_since, 1),
             )
-            self.under_way[removal.node] = Removing(removal, world, self._scaling.setup, self._finish)
+            self.under_way[removal.node] = NodeRemoval(removal, world, self._scaling.setup, self._finish)
         if scan.unneeded is not None:
             world.kinds_read.add(PodDisruptionBudget)
             self._mark(scan.unneeded)
@@ -92,21 +92,21 @@ class Shrinking:
 
     def symptoms(self) -> list[Symptom]:
         loops = [ScalingLoop(rounds, subject=ref, severity="warning") for ref, rounds in self._loops.items()]
-        return [*loops, *nodes_kept(self._final_stays, self._scaling.setup, self._world)]
+        return [*loops, *nodes_kept(self._final_unremovable, self._scaling.setup, self._world)]
 
     @cached_property
-    def explained_stays(self) -> dict[str, list[Stay]]:
+    def explained_unremovable(self) -> dict[str, list[Unremovable]]:
         """For the end of the run, with why other nodes refuse each pod."""
         return self._scaling.autoscaler.review_nodes(self._scaling.observe(), explain=True)
 
     @cached_property
-    def _final_stays(self) -> dict[str, list[Stay]]:
+    def _final_unremovable(self) -> dict[str, list[Unremovable]]:
         return self._scaling.autoscaler.review_nodes(self._scaling.observe()) if self.enabled else {}
 
     def unremovable(self) -> dict[str, tuple[str, ...]]:
-        if not self._final_stays:
+        if not self._final_unremovable:
             return {}
-        stays, present = self._scaling.autoscaler.stays, self._world.state.nodes.row_of
+        stays, present = self._scaling.autoscaler.unremovable, self._world.state.nodes.row_of
         return {node: tuple(each.value for each in Reason if each in stays[node]) for node in present if node in stays}
 
     def _repeated(self, ref: str) -> None:
@@ -114,12 +114,12 @@ class Shrinking:
         if self._repeats[ref] >= _MOST_REPEATS:
             self._loops[ref] = self._repeats[ref]
 
-    def _finish(self, removing: Removing, emptied: bool) -> None:
+    def _finish(self, removing: NodeRemoval, emptied: bool) -> None:
         world, scaling, removal = self._world, self._scaling, removing.removal
         present = removal.node in world.state.nodes.row_of
         if emptied or not present:
             scaling.cloud.targets[removal.group] -= 1
-            scaling.account.removals.append(removal)
+            scaling.history.removals.append(removal)
             self._shrunk.add(removal.group)
             if present:
                 world.remove_nodes([removal.node])

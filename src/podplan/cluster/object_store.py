@@ -16,7 +16,7 @@ from podplan.objects.workloads import Workload
 T = TypeVar("T", bound=KubeObject)
 
 
-class Surroundings:
+class ObjectStore:
     def __init__(self, inventory: Inventory, memos: dict[type, Memo] | None = None) -> None:
         self.inventory = inventory
         self._memos = memos or {}
@@ -42,7 +42,7 @@ class Surroundings:
 
         return memo.once(template, look_up)
 
-    def changed(self, added: Iterable[KubeObject] = (), removed: Iterable[KubeObject] = ()) -> "Surroundings":
+    def changed(self, added: Iterable[KubeObject] = (), removed: Iterable[KubeObject] = ()) -> "ObjectStore":
         added, removed = list(added), list(removed)
         kinds = {type(obj) for obj in (*added, *removed)}
         copies = {kind.__name__: dict(self.inventory.objects.get(kind.__name__, {})) for kind in kinds}
@@ -50,7 +50,7 @@ class Surroundings:
         for obj in removed:
             inventory.remove(obj)
         inventory.add_all(added)
-        return Surroundings(inventory, {kind: memo for kind, memo in self._memos.items() if kind not in kinds})
+        return ObjectStore(inventory, {kind: memo for kind, memo in self._memos.items() if kind not in kinds})
 
     def _index(self, kind: type[T]) -> dict[str, SelectorIndex[T]]:
         indexes: dict[str, SelectorIndex[T]] = {}

@@ -2,11 +2,11 @@
 
 from collections.abc import Hashable, Iterator
 
-from podplan.autoscaler.census import Census, Member
+from podplan.autoscaler.readiness import Member, NodeReadiness
 from podplan.autoscaler.setup import AutoscalerSetup
 from podplan.autoscaler.templates.copied import copied_template
 from podplan.autoscaler.templates.described import described_template, described_zones
-from podplan.autoscaler.templates.template import NodeTemplate, Source
+from podplan.autoscaler.templates.template import NodeTemplate, TemplateSource
 from podplan.cluster.choices import Chance, Choices
 from podplan.cluster.state import ClusterState
 from podplan.objects import labels
@@ -19,7 +19,7 @@ _PER_NODE = (labels.HOSTNAME, "alpha.eksctl.io/instance-id")
 _MOST_VARIANTS = 12
 
 
-class Beliefs:
+class NodeTemplateCache:
     """The memory of one autoscaler process."""
 
     def __init__(self, setup: AutoscalerSetup) -> None:
@@ -29,44 +29,51 @@ class Beliefs:
         self._lost: dict[str, float] = {}
         self._kinds: dict[str, tuple[Node, Hashable]] = {}
 
-    def remember(self, census: Census, state: ClusterState, now: float) -> None:
+    def remember(self, readiness: NodeReadiness, state: ClusterState, now: float) -> None:
         for group in self._setup.managed:
-            model = next(self._settled(group, census, now), None)
+            model = next(self._settled(group, readiness, now), None)
             if model:
-                self._remembered[group.name] = copied_template(group, model.node, Source.MEMORY, self._setup, state)
+                self._remembered[group.name] = copied_template(
+                    group, model.node, TemplateSource.MEMORY, self._setup, state
+                )
                 self._lost.pop(group.name, None)
             elif group.name in self._remembered:
                 lost = self._lost.setdefault(group.name, now)
                 if now - lost >= self._setup.settings.node_info_cache_expire_time:
                     del self._remembered[group.name], self._lost[group.name]
 
-    def variants(self, group: NodeGroup, census: Census, state: ClusterState, now: float) -> dict[NodeTemplate, int]:
+    def variants(
+        self, group: NodeGroup, readiness: NodeReadiness, state: ClusterState, now: float
+    ) -> dict[NodeTemplate, int]:
         """Each template that the group may have now, with its odds: the real scan copies whichever node comes first."""
         setup = self._setup
         kinds: dict[Hashable, list[Member]] = {}
-        for member in self._settled(group, census, now):
+        for member in self._settled(group, readiness, now):
             kinds.setdefault(self._kind(member), []).append(member)
         if kinds:
             commonest = sorted(kinds.values(), key=len, reverse=True)[:_MOST_VARIANTS]
-            return {copied_template(group, own[0].node, Source.LIVE_NODE, setup, state): len(own) for own in commonest}
+            return {
+                copied_template(group, own[0].node, TemplateSource.LIVE_NODE, setup, state): len(own)
+                for own in commonest
+            }
         if group.name in self._remembered:
             return {self._remembered[group.name]: 1}
         described = [described_template(group, zone, setup, state) for zone in described_zones(group)]
         if any(described):
             return dict.fromkeys(filter(None, described), 1)
-        young = census.groups[group.name].ready[:1]
-        return {copied_template(group, member.node, Source.YOUNG_NODE, setup, state): 1 for member in young}
+        young = readiness.groups[group.name].ready[:1]
+        return {copied_template(group, member.node, TemplateSource.YOUNG_NODE, setup, state): 1 for member in young}
 
-    def changes(self, census: Census, now: float) -> Iterator[float]:
+    def changes(self, readiness: NodeReadiness, now: float) -> Iterator[float]:
         """When a template may change although the cluster does not."""
         settling = self._setup.release.settling_time
         for group in self._setup.managed:
-            if next(self._settled(group, census, now), None) is None:
-                yield from (member.ready_since + settling for member in census.groups[group.name].ready)
+            if next(self._settled(group, readiness, now), None) is None:
+                yield from (member.ready_since + settling for member in readiness.groups[group.name].ready)
 
-    def _settled(self, group: NodeGroup, census: Census, now: float) -> Iterator[Member]:
+    def _settled(self, group: NodeGroup, readiness: NodeReadiness, now: float) -> Iterator[Member]:
         settling = self._setup.release.settling_time
-        for member in census.groups[group.name].ready:
+        for member in readiness.groups[group.name].ready:
             if (not settling or member.ready_since + settling < now) and not member.node.spec.unschedulable:
                 yield member
 
