@@ -9,11 +9,12 @@ from podplan.api.defaults import choose_release, newest_timestamp, scheduler_cav
 from podplan.autoscaler.installed import installed_autoscaler
 from podplan.objects.errors import InputError
 from podplan.objects.inventory import Inventory
-from podplan.objects.kinds import KINDS
+from podplan.objects.kinds import COMPLETE_KINDS, KINDS
 from podplan.objects.node import Node
 from podplan.objects.node_groups import parse_late
 from podplan.objects.origin import Origin
 from podplan.objects.policies import ConfigMap
+from podplan.objects.refs import parse_ref
 from podplan.objects.times import parse_duration, parse_time
 from podplan.simulation.engine.start import Facts, Timing, begin
 from podplan.simulation.operations.apply import applying
@@ -73,7 +74,7 @@ def load(
             inventory = read_live(connection, progress or (lambda _: None))
             namespace = current_namespace(connection) if namespace is None else namespace
         if complete:
-            inventory.listed |= set(KINDS)
+            inventory.listed |= COMPLETE_KINDS
         if nodes:
             from podplan.sources.groups.described import described_nodes
 
@@ -147,7 +148,7 @@ def _fill_gaps_in_text(inventory: Inventory, manifests: Inventory) -> None:
     if inventory.partial:
         from podplan.sources.text import merge_partial
 
-        pods = {ref for ref in inventory.partial if ref.startswith("Pod/")}
+        pods = {ref for ref in inventory.partial if parse_ref(ref).is_pod}
         described = [obj for obj in manifests if any(ref.startswith(f"Pod/{obj.namespace}/{obj.name}") for ref in pods)]
         inventory.add_all(described)
         merge_partial(inventory)

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from msgspec import ValidationError, convert, json
 from msgspec.structs import replace
 
-from podplan.objects.kinds import KINDS
+from podplan.objects.kinds import COMPLETE_KINDS
 from podplan.objects.origin import FieldPath
 from podplan.sources.decoding import dig
 from podplan.sources.snapshot.format import Header, Snapshot, as_plain
@@ -95,8 +95,8 @@ def _with_known_kinds(snapshot: Snapshot) -> Header:
     """A kind whose last object is dropped must not turn into an unknown."""
     header = snapshot.header
     known = ({*header.listed} | {json.decode(each)["kind"] for each in snapshot.items}) - header.refused.keys()
-    if header.complete or known >= KINDS.keys():
-        return replace(header, listed=(), complete=True)
+    if header.complete or known >= COMPLETE_KINDS:
+        return replace(header, listed=tuple(sorted(known - COMPLETE_KINDS)), complete=True)
     return replace(header, listed=tuple(sorted(known)))
 
 

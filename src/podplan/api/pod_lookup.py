@@ -6,8 +6,8 @@ from podplan.api.cluster import Cluster
 from podplan.cluster.live_pod import LivePod
 from podplan.objects.errors import InputError
 from podplan.objects.kinds import kind_named
-from podplan.objects.meta import split_ref
 from podplan.objects.pod import Pod
+from podplan.objects.refs import parse_ref
 from podplan.objects.selectors import matches, parse_selector
 from podplan.simulation.controllers.base import WorkloadController
 from podplan.simulation.new_pods import before_scheduling
@@ -58,9 +58,9 @@ def choose_pods(cluster: Cluster, target: str | None, selector: str | None) -> C
 
 def _pod_name(target: str, world: World) -> str | None:
     """`web-1`, `pod/web-1` and `shop/web-1` all name a pod."""
-    first, slash, _ = target.partition("/")
-    if not slash:
+    if "/" not in target:
         return f"pod/{target}"
+    first = parse_ref(target).qualified_kind
     if kind := kind_named(first):
         return target if kind.type is Pod else None
     is_namespace = target.count("/") == 1 and any(pod.namespace == first for pod in world.state.all_pods())
@@ -68,12 +68,12 @@ def _pod_name(target: str, world: World) -> str | None:
 
 
 def _find_pod(target: str, namespace: str, world: World) -> LivePod:
-    name = split_ref(target)[2]
+    name = parse_ref(target).name
     pods = {pod.ref: pod for pod in world.state.all_pods() if pod.name == name}
     if not pods:
         for finished in (pod for pod in world.state.inventory.all(Pod) if pod.name == name and pod.finished):
             raise InputError(f"{finished.ref} has finished ({finished.status.phase}) and holds no place")
-        for refused in (each for each in _refusals(world) if split_ref(each.subject)[2] == name and each.refusal):
+        for refused in (each for each in _refusals(world) if parse_ref(each.subject).name == name and each.refusal):
             raise InputError(f"{refused.subject} would not be created; `podplan apply` says why")
         pods = {pod.ref: pod for pod in world.state.all_pods()}
     return pods[find_ref(target, namespace, pods)]

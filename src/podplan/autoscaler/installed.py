@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from podplan.objects.inventory import Inventory
 from podplan.objects.pod import Pod
+from podplan.objects.refs import parse_ref
 from podplan.objects.versions import Version
 from podplan.objects.workloads import Workload
 from podplan.sources.addons import addon_in
@@ -23,7 +24,7 @@ class Installed(NamedTuple):
 
 def installed_autoscaler(inventory: Inventory) -> Installed | None:
     """A Deployment speaks for its pods."""
-    for ref in sorted(inventory.arguments, key=lambda ref: ref.startswith("Pod/")):
+    for ref in sorted(inventory.arguments, key=lambda ref: parse_ref(ref).is_pod):
         obj = inventory.find(ref)
         if not isinstance(obj, Pod | Workload):
             continue

@@ -18,6 +18,7 @@ from msgspec import json
 from podplan.api.loading import load
 from podplan.objects.errors import InputError
 from podplan.objects.kinds import kind_named
+from podplan.objects.refs import parse_ref
 from podplan.sources.snapshot import prose
 from podplan.sources.snapshot.format import Snapshot
 from podplan.sources.snapshot.names import Names
@@ -118,7 +119,7 @@ def _renamed(parameter: str, value: Any, names: Names) -> Any:
     if parameter.endswith("selector"):
         return prose.selector(value, names)
     if parameter in ("namespace", "node", "zone", "names", "target"):
-        is_kind = parameter != "namespace" and kind_named(value.partition("/")[0]) and value not in names.names
+        is_kind = parameter != "namespace" and kind_named(parse_ref(value).qualified_kind) and value not in names.names
         parts = value.split("/")
         return "/".join([*parts[: bool(is_kind)], *map(names.name, parts[bool(is_kind) :])])
     return value

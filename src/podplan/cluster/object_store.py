@@ -45,7 +45,9 @@ class ObjectStore:
     def changed(self, added: Iterable[KubeObject] = (), removed: Iterable[KubeObject] = ()) -> "ObjectStore":
         added, removed = list(added), list(removed)
         kinds = {type(obj) for obj in (*added, *removed)}
-        copies = {kind.__name__: dict(self.inventory.objects.get(kind.__name__, {})) for kind in kinds}
+        copies = {
+            key: dict(self.inventory.objects.get(key, {})) for key in {o.qualified_kind for o in (*added, *removed)}
+        }
         inventory = replace(self.inventory, objects=self.inventory.objects | copies)
         for obj in removed:
             inventory.remove(obj)

@@ -15,6 +15,7 @@ from podplan.objects.errors import InputError, field_error
 from podplan.objects.meta import KubeObject
 from podplan.objects.origin import dotted, place
 from podplan.objects.pod import Pod
+from podplan.objects.refs import parse_ref
 from podplan.objects.workloads import ReplicaSet
 from podplan.simulation.symptoms import DrainBlocked
 from podplan.sources.documents import Document, read_documents
@@ -140,7 +141,7 @@ def _checked(written: Any) -> IgnoreEntry:
     if entry.cause not in cause_ids():
         close = get_close_matches(entry.cause, sorted(cause_ids()), 1)
         raise ValueError(f"{entry.cause!r} is not a cause id" + (f" (did you mean {close[0]}?)" if close else ""))
-    kind = entry.subject.partition("/")[0]
+    kind = parse_ref(entry.subject).qualified_kind
     if "*" not in kind and ("/" not in entry.subject or not kind[:1].isupper()):
         raise ValueError(f"the subject {entry.subject!r} can match nothing; write it like Deployment/shop/web")
     return entry

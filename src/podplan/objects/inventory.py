@@ -5,8 +5,9 @@ from dataclasses import dataclass, field, replace
 from typing import Self, TypeVar, cast
 
 from podplan.objects.caveats import Assumption, Unknown
-from podplan.objects.meta import KubeObject, split_ref
+from podplan.objects.meta import KubeObject
 from podplan.objects.recorded_options import RecordedOptions
+from podplan.objects.refs import parse_ref
 
 T = TypeVar("T", bound=KubeObject)
 
@@ -34,28 +35,28 @@ class Inventory:
 
     def add(self, obj: KubeObject) -> None:
         """Add an object, in place of any of the same name."""
-        self.objects.setdefault(type(obj).__name__, {})[obj.metadata.namespace, obj.metadata.name] = obj
+        self.objects.setdefault(obj.qualified_kind, {})[obj.metadata.namespace, obj.metadata.name] = obj
 
     def add_all(self, objects: Iterable[KubeObject]) -> None:
         for obj in objects:
             self.add(obj)
 
     def remove(self, obj: KubeObject) -> None:
-        del self.objects[obj.kind][obj.namespace, obj.name]
+        del self.objects[obj.qualified_kind][obj.namespace, obj.name]
 
     def get(self, kind: type[T], name: str, namespace: str = "") -> T | None:
-        return cast("T | None", self.objects.get(kind.__name__, {}).get((namespace, name)))
+        return cast("T | None", self.objects.get(kind.kind_key, {}).get((namespace, name)))
 
     def find(self, ref: str) -> KubeObject | None:
-        kind, namespace, name = split_ref(ref)
-        return self.objects.get(kind, {}).get((namespace, name))
+        parts = parse_ref(ref)
+        return self.objects.get(parts.qualified_kind, {}).get((parts.namespace, parts.name))
 
     def all(self, kind: type[T]) -> list[T]:
-        return cast("list[T]", list(self.objects.get(kind.__name__, {}).values()))
+        return cast("list[T]", list(self.objects.get(kind.kind_key, {}).values()))
 
     def knows(self, kind: type[KubeObject]) -> bool:
         """Whether the input speaks of this kind: it has some, or it is known to have none."""
-        name = kind.__name__
+        name = kind.kind_key
         return name not in self.refused and (name in self.listed or bool(self.objects.get(name)))
 
     def copy(self) -> Self:

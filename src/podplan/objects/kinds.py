@@ -16,7 +16,8 @@ class Kind(NamedTuple):
 
     @property
     def name(self) -> str:
-        return self.type.__name__
+        """With its group, for a custom kind."""
+        return self.type.kind_key
 
 
 _APPS = ("apps/v1",)
@@ -56,9 +57,26 @@ KINDS = {
 }
 
 
+# What `--complete` and a stored `complete: true` stand for. Kinds that are added to the table never join this set,
+# because a dump that was complete for an earlier release does not hold them.
+COMPLETE_KINDS = frozenset(
+    """
+    Node Pod Namespace Service Deployment ReplicaSet StatefulSet DaemonSet ReplicationController Job
+    HorizontalPodAutoscaler PodDisruptionBudget PriorityClass RuntimeClass LimitRange ResourceQuota
+    PersistentVolumeClaim PersistentVolume StorageClass CSINode CSIDriver CSIStorageCapacity VolumeAttachment
+    MutatingWebhookConfiguration ValidatingWebhookConfiguration ConfigMap
+    """.split()  # noqa: SIM905
+)
+
+
 def kind_named(word: str) -> Kind | None:
     """The kind that kubectl takes this word for: `deploy`, `deployments.apps`, `Deployment`."""
     word = word.lower().partition(".")[0]
     return next(
-        (kind for kind in KINDS.values() if word and word in (kind.name.lower(), kind.plural, kind.short_name)), None
+        (
+            kind
+            for kind in KINDS.values()
+            if word and word in (kind.type.__name__.lower(), kind.plural, kind.short_name)
+        ),
+        None,
     )

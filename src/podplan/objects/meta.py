@@ -5,6 +5,7 @@ from typing import Any, ClassVar, cast
 from msgspec import Struct, field
 
 from podplan.objects.origin import Origin
+from podplan.objects.refs import make_ref, qualify_kind
 
 Labels = dict[str, str]
 Quantity = str | int | float
@@ -72,11 +73,18 @@ class KubeObject(Fields):
     """A top-level object. The name of each subclass is its kind."""
 
     namespaced: ClassVar[bool] = True
+    # The API group of a custom kind. Built-in kinds go without theirs.
+    group: ClassVar[str] = ""
+    # The kind with that group: the first part of its refs, and its key in an inventory.
+    kind_key: ClassVar[str] = ""
 
     api_version: str = ""
     metadata: ObjectMeta = field(default_factory=ObjectMeta)
     # An Origin, set by the reader. Clear it before encoding.
     source: Any = field(default=None, name="podplan.source")
+
+    def __init_subclass__(cls) -> None:
+        cls.kind_key = f"{cls.__name__}.{cls.group}" if cls.group else cls.__name__
 
     @property
     def origin(self) -> Origin | None:
@@ -85,6 +93,10 @@ class KubeObject(Fields):
     @property
     def kind(self) -> str:
         return type(self).__name__
+
+    @property
+    def qualified_kind(self) -> str:
+        return self.kind_key
 
     @property
     def name(self) -> str:
@@ -96,24 +108,11 @@ class KubeObject(Fields):
 
     @property
     def ref(self) -> str:
-        return make_ref(self.kind, self.metadata.namespace, self.metadata.name)
-
-
-def make_ref(kind: str, namespace: str, name: str) -> str:
-    return f"{kind}/{namespace}/{name}" if namespace else f"{kind}/{name}"
-
-
-def split_ref(ref: str) -> tuple[str, str, str]:
-    """Kind, namespace and name."""
-    kind, _, rest = ref.partition("/")
-    namespace, _, name = rest.rpartition("/")
-    return kind, namespace, name
+        return make_ref(self.qualified_kind, self.metadata.namespace, self.metadata.name)
 
 
 def owner_ref(owner: OwnerReference, namespace: str) -> str:
-    """How results name an owner: a custom kind carries its group."""
-    group = owner.api_version.rpartition("/")[0]
-    kind = owner.kind if group in ("", "apps", "batch", "extensions") else f"{owner.kind}.{group}"
+    kind = qualify_kind(owner.kind, owner.api_version)
     return make_ref(kind, "" if kind == "Node" else namespace, owner.name)
 
 

@@ -7,7 +7,8 @@ from msgspec import convert, field
 
 from podplan.objects.meta import Fields, IntOrPercent, KubeObject, LabelSelector
 from podplan.objects.pod import PodTemplateSpec
-from podplan.objects.storage import ClaimTemplate, ObjectReference
+from podplan.objects.refs import make_ref, qualify_kind
+from podplan.objects.storage import ClaimTemplate
 
 
 class RollingUpdate(Fields):
@@ -101,14 +102,26 @@ class Job(Workload):
     scalable: ClassVar[bool] = False
 
 
+class ScaleTargetRef(Fields):
+    api_version: str = ""
+    kind: str = ""
+    name: str = ""
+
+
 class AutoscalerSpec(Fields):
-    scale_target_ref: ObjectReference = field(default_factory=ObjectReference)
+    scale_target_ref: ScaleTargetRef = field(default_factory=ScaleTargetRef)
     min_replicas: int = 1
     max_replicas: int = 1
 
 
 class HorizontalPodAutoscaler(KubeObject):
     spec: AutoscalerSpec = field(default_factory=AutoscalerSpec)
+
+    @property
+    def target(self) -> str:
+        """The ref of the workload that it scales."""
+        target = self.spec.scale_target_ref
+        return make_ref(qualify_kind(target.kind, target.api_version), self.namespace, target.name)
 
 
 def scaled(amount: IntOrPercent, total: int, *, round_up: bool) -> int:

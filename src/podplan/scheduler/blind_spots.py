@@ -64,7 +64,7 @@ def unmodelled(pod: Template, setup: SchedulerSetup) -> Unknown | None:
 
 
 def missing_kinds(kinds: Iterable[type[KubeObject]], inventory: Inventory) -> list[Unknown]:
-    absent = {kind.__name__ for kind in kinds if not inventory.knows(kind)}
+    absent = {kind.kind_key for kind in kinds if not inventory.knows(kind)}
     refused = [name for name in KINDS if name in absent and name in inventory.refused]
     undumped = [name for name in KINDS if name in absent and name not in inventory.refused]
     unknowns = []

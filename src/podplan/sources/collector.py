@@ -8,8 +8,9 @@ from msgspec.structs import replace
 from podplan.objects.caveats import Unknown
 from podplan.objects.errors import InputError
 from podplan.objects.inventory import Inventory
-from podplan.objects.meta import KubeObject, make_ref, split_ref
+from podplan.objects.meta import KubeObject
 from podplan.objects.origin import place
+from podplan.objects.refs import make_ref, parse_ref
 from podplan.sources import addons, recognition, sniffing
 from podplan.sources.decoding import decode_object, dig
 from podplan.sources.documents import Document
@@ -71,7 +72,7 @@ class Collector:
             self.inventory.unknowns.append(Unknown(summary, remedy=sniffing.DUMP_COMMAND))
 
     def keep(self, obj: KubeObject) -> None:
-        named = self.inventory.objects.setdefault(obj.kind, {})
+        named = self.inventory.objects.setdefault(obj.qualified_kind, {})
         key = (obj.metadata.namespace, obj.metadata.name)
         if (earlier := named.get(key)) and replace(earlier, source=None) != replace(obj, source=None):
             self._conflicts.append((earlier, obj))
@@ -80,7 +81,7 @@ class Collector:
     def keep_command_line(self, kind: str, ref: str, value: dict[str, Any]) -> None:
         if (words := addons.command_line(kind, value)) is not None:
             self.inventory.arguments[ref] = words
-            self.config_maps_used |= addons.config_maps_used(kind, split_ref(ref)[1], value, words)
+            self.config_maps_used |= addons.config_maps_used(kind, parse_ref(ref).namespace, value, words)
 
     def finish(self) -> Inventory:
         if self._conflicts:

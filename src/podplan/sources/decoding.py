@@ -8,8 +8,9 @@ from msgspec import ValidationError, convert
 
 from podplan.objects.errors import InputError
 from podplan.objects.kinds import Kind
-from podplan.objects.meta import KubeObject, Labels, LabelSelector, make_ref
+from podplan.objects.meta import KubeObject, Labels, LabelSelector
 from podplan.objects.origin import FieldPath, Origin, dotted, place
+from podplan.objects.refs import make_ref
 from podplan.objects.workloads import ReplicationController, Workload
 from podplan.sources.syntax.yaml_scalars import whole_if_possible
 

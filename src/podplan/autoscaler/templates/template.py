@@ -13,6 +13,7 @@ from podplan.objects import labels
 from podplan.objects.meta import ObjectMeta
 from podplan.objects.node import Node
 from podplan.objects.node_groups import NodeGroup
+from podplan.objects.refs import parse_ref
 from podplan.objects.versions import Version
 
 Aspect = Literal["label", "taint", "resource"]
@@ -63,7 +64,7 @@ def add_with_pods(state: ClusterState, nodes: list[tuple[Node, tuple[Template, .
     state.add_nodes([node for node, _ in nodes])
     for node, pods in nodes:
         for pod in pods:
-            state.add_pod(LivePod(pod.owner.ref.rpartition("/")[2] or "static", pod, {}, 0.0, node.name))
+            state.add_pod(LivePod(parse_ref(pod.owner.ref).name or "static", pod, {}, 0.0, node.name))
 
 
 def renamed(node: Node, name: str) -> Node:

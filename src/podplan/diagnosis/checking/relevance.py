@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from podplan.diagnosis.checking.running import TrialResult
 from podplan.diagnosis.checking.trials import LOSSES
+from podplan.objects.refs import parse_ref
 from podplan.simulation import symptoms as s
 from podplan.simulation.engine.start import Start
 from podplan.simulation.exploring.explorer import ObservedSymptom
@@ -60,7 +61,7 @@ def size_of(symptom: s.Symptom) -> int:
 
 def belongs_to_its_node(workload: str, start: Start) -> bool:
     """An operator's agent for one node, which it names in a label. Like a DaemonSet's pod, it goes with the node."""
-    pods = start.owners.pods_of(workload, start.state) if "." in workload.partition("/")[0] else []
+    pods = start.owners.pods_of(workload, start.state) if parse_ref(workload).is_custom else []
     return len(pods) == 1 and bool(pods[0].node) and pods[0].node in pods[0].template.labels.values()
 
 
@@ -79,7 +80,7 @@ def _workloads(symptom: s.Symptom, start: Start) -> tuple[str, ...]:
             refs = {symptom.pod}
         case _:
             return (symptom.subject,)
-    pods = start.state.pods_on(symptom.subject.partition("/")[2])
+    pods = start.state.pods_on(parse_ref(symptom.subject).name)
     return tuple(dict.fromkeys(start.owners.workload_of(pod) for pod in pods if pod.ref in refs)) or tuple(sorted(refs))
 
 
@@ -98,7 +99,7 @@ def _is_expected(symptom: s.Symptom, tried: TrialResult) -> bool:
     if isinstance(symptom, s.PiledUp) and len(symptom.pod_ids) > _replicas(symptom.subject, start):
         return True  # It is one replica too many, in a rollout that is stuck.
     if kind == "forced-drain":
-        return isinstance(symptom, s.LostForGood) and symptom.subject.startswith("Pod/")
+        return isinstance(symptom, s.LostForGood) and parse_ref(symptom.subject).is_pod
     if kind not in LOSSES:
         return False
     # A DaemonSet's pod belongs to its node, and an even spread can wait until the outage is over.

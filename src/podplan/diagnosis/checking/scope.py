@@ -6,7 +6,7 @@ from podplan.diagnosis.checking.comparing import with_roots
 from podplan.diagnosis.checking.gathering import Gathered
 from podplan.diagnosis.model import Finding
 from podplan.objects.caveats import Unknown
-from podplan.objects.meta import split_ref
+from podplan.objects.refs import parse_ref
 from podplan.objects.selectors import Selector, matches
 from podplan.simulation.controllers.base import WorkloadController
 from podplan.simulation.engine.start import Start
@@ -20,7 +20,7 @@ class Scope:
     selector: Selector
 
     def holds(self, ref: str) -> bool:
-        if self.namespaces and split_ref(ref)[1] not in self.namespaces:
+        if self.namespaces and parse_ref(ref).namespace not in self.namespaces:
             return False
         if not self.selector:
             return True

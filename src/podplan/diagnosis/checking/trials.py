@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple
 from msgspec.structs import replace
 
 from podplan.diagnosis.checking.folding import group_equivalent_nodes
-from podplan.objects.meta import make_ref
 from podplan.objects.node import Node
+from podplan.objects.refs import parse_ref
 from podplan.objects.workloads import DaemonSet, Deployment, HorizontalPodAutoscaler, StatefulSet, Workload
 from podplan.scheduler.blind_spots import Kinds
 from podplan.simulation.controllers.base import WorkloadController
@@ -68,7 +68,7 @@ def trials_for(start: Start) -> list[Trial]:
 
 def kinds_needed(start: Start) -> Kinds:
     """Without these, some trials are not even thought of."""
-    present = {workload.partition("/")[0] for workload in start.owners.workloads()}
+    present = {parse_ref(workload).qualified_kind for workload in start.owners.workloads()}
     kinds: Kinds = {kind for kind in _ROLLED if kind.__name__ in present}
     return kinds | {HorizontalPodAutoscaler} if kinds - {DaemonSet} else kinds
 
@@ -134,7 +134,7 @@ def _scale_ins(start: Start) -> Iterator[Trial]:
     running = _running(start)
     for autoscaler in start.state.inventory.all(HorizontalPodAutoscaler):
         spec = autoscaler.spec
-        ref = make_ref(spec.scale_target_ref.kind, autoscaler.namespace, spec.scale_target_ref.name)
+        ref = autoscaler.target
         workload = running.pop(ref, None)
         if workload is None or not workload.scalable:
             continue

@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterable
 
 from msgspec.structs import replace
 
+from podplan.objects.refs import parse_ref
 from podplan.simulation import symptoms as s
 from podplan.simulation.engine.actor import Actor
 from podplan.simulation.judging.expectations import Expectation
@@ -17,7 +18,8 @@ Missing = s.PodsPending | s.PodsUncreated | s.PodsUnstarted | s.RolloutStuck
 def workload_of(symptom: s.Symptom) -> str | None:
     if isinstance(symptom, s.DrainBlocked):
         return symptom.workload
-    return None if symptom.subject.startswith(("Node/", "NodeGroup/")) else symptom.subject
+    subject = parse_ref(symptom.subject)
+    return None if subject.is_node or subject.is_node_group else symptom.subject
 
 
 def trouble_of(symptom: s.Symptom) -> tuple[str, str]:

@@ -9,16 +9,11 @@ from podplan.objects.releases import NEWEST, Release
 from podplan.objects.validation import names, nodes, pods, policies, storage, workloads
 from podplan.objects.validation.rules import Invalid, Rules
 from podplan.objects.validation.values import INT64, check_range, check_time
+from podplan.objects.workloads import Workload
 
 _CHECKS: dict[str, Callable[[Any, Rules], None]] = {
     "Node": nodes.check_node,
     "Pod": pods.check_pod,
-    "Deployment": workloads.check_workload,
-    "ReplicaSet": workloads.check_workload,
-    "ReplicationController": workloads.check_workload,
-    "StatefulSet": workloads.check_workload,
-    "DaemonSet": workloads.check_workload,
-    "Job": workloads.check_workload,
     "HorizontalPodAutoscaler": workloads.check_autoscaler,
     "Service": policies.check_service,
     "PodDisruptionBudget": policies.check_budget,
@@ -55,7 +50,9 @@ def validate_readable(obj: KubeObject) -> None:
 def _judge(obj: KubeObject, rules: Rules) -> None:
     try:
         _check_metadata(obj, rules)
-        if check := _CHECKS.get(type(obj).__name__):
+        if isinstance(obj, Workload):
+            workloads.check_workload(obj, rules)
+        elif check := _CHECKS.get(obj.qualified_kind):
             check(obj, rules)
     except Invalid as invalid:
         raise field_error(obj, invalid.path, invalid.problem) from None

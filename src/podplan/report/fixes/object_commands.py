@@ -8,16 +8,17 @@ from typing import Any
 
 from podplan.objects.edits import Edit, as_document, edited, set_field
 from podplan.objects.kinds import KINDS
-from podplan.objects.meta import KubeObject, split_ref
+from podplan.objects.meta import KubeObject
 from podplan.objects.pod import Pod
+from podplan.objects.refs import parse_ref
 
 Document = dict[str, Any]
 
 
 def addressed(ref: str) -> list[str]:
     """`deployment/web -n shop`."""
-    kind, namespace, name = split_ref(ref)
-    return [f"{kind.lower()}/{name}", *(["-n", namespace] if namespace else [])]
+    parts = parse_ref(ref)
+    return [f"{parts.qualified_kind.lower()}/{parts.name}", *(["-n", parts.namespace] if parts.namespace else [])]
 
 
 def edit_commands(changes: Sequence[tuple[KubeObject, list[Edit]]]) -> list[str]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import zip_longest
 from typing import Any
 
-from podplan.objects.meta import split_ref
+from podplan.objects.refs import make_ref, parse_ref
 from podplan.report.html.places import Heap, Place, Places
 from podplan.report.html.playback import POD_STATES, Playback, Spot
 from podplan.report.html.steps import cut_into_steps, describe_step
@@ -100,7 +100,7 @@ def _name_pods(places: dict[str, Place], start: dict[str, Spot], end: dict[str, 
 
 def _step(events: list[Event], playback: Playback, places: Places) -> Step:
     changes = _by_place(playback.play(events), places)
-    touched = (places.all[places.index_of(e.node)] for e in events if e.node and e.subject.startswith("Node/"))
+    touched = (places.all[places.index_of(e.node)] for e in events if e.node and parse_ref(e.subject).is_node)
     return Step(
         first=events[0].at,
         last=events[-1].at,
@@ -123,7 +123,7 @@ def _drawing_order(heap: Heap) -> tuple[int, int]:
 
 def _busiest_nodes(timeline: list[Event]) -> list[str]:
     """Those that something is done to take turns with those that get their pods."""
-    targets = {event.node for event in timeline if event.subject.startswith("Node/")}
+    targets = {event.node for event in timeline if parse_ref(event.subject).is_node}
     counts = Counter(event.node for event in timeline if event.node)
     ranked = [node for node, _ in counts.most_common()]
     turns = zip_longest([node for node in ranked if node in targets], [node for node in ranked if node not in targets])
@@ -137,7 +137,7 @@ def _entries(picture: Picture, workloads: list[str]) -> Callable[[str], int]:
         for state in (picture.before, picture.after)
         for pod in state.all_pods()
     }
-    stems = {"Pod/{1}/{2}".format(*split_ref(workload)): entry for workload, entry in entries.items()}
+    stems = {make_ref("Pod", parse_ref(ref).namespace, parse_ref(ref).name): entry for ref, entry in entries.items()}
 
     def entry_of(ref: str) -> int:
         if ref in known:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 
 from podplan.cluster.live_pod import LivePod
 from podplan.cluster.state import ClusterState
+from podplan.objects.refs import parse_ref
 from podplan.report.model import Event
 
 # The states of pods, in the order that they are drawn, with their names in the legend.
@@ -49,7 +50,7 @@ class Playback:
         """How many pods each spot gains or loses."""
         self._changes = Counter()
         for event in events:
-            if event.subject.startswith("Pod/"):
+            if parse_ref(event.subject).is_pod:
                 self._befall_pod(event.event, event.subject, event.node or "")
             elif event.node and event.event in _NODE_MARKS:
                 self._befall_node(event.event, event.node)

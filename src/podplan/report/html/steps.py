@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import groupby
 from math import ceil
 
+from podplan.objects.refs import parse_ref
 from podplan.report.model import Event
 from podplan.report.wording.phrases import counted, listed, named
 
@@ -38,11 +39,11 @@ def _equivalence_key(event: Event) -> tuple[object, ...]:
 
 def _describe(alike: list[Event]) -> str:
     subjects = list(dict.fromkeys(event.subject for event in alike))
-    if len(subjects) > 3 and all(subject.startswith("Pod/") for subject in subjects):
+    if len(subjects) > 3 and all(parse_ref(subject).is_pod for subject in subjects):
         text = counted(len(subjects), "pod")
     else:
         text = listed(map(named, subjects), 2)
-    if nodes := dict.fromkeys(event.node for event in alike if event.node and not event.subject.startswith("Node/")):
+    if nodes := dict.fromkeys(event.node for event in alike if event.node and not parse_ref(event.subject).is_node):
         text += f" on {listed(nodes, 2)}"
     if details := dict.fromkeys(event.detail for event in alike if event.detail):
         text += f": {listed(details, 1)}"

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from podplan.objects.meta import split_ref
+from podplan.objects.refs import parse_ref
 from podplan.report.model import Check, CheckFinding, Finding, Fix, Trials
 from podplan.report.text.findings import is_already_so
 from podplan.report.text.fixes import write_fixes
@@ -110,5 +110,5 @@ def _in_brief(fix: Fix, width: int) -> Fix:
 
 def qualified(ref: str) -> str:
     """With its namespace, since a check covers many."""
-    namespace = split_ref(ref)[1]
+    namespace = parse_ref(ref).namespace
     return named(ref) + (f" ({namespace})" if namespace not in ("", "default") else "")

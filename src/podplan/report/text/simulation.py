@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from podplan.objects.refs import parse_ref
 from podplan.objects.times import format_duration
 from podplan.report.model import Event, Outcome, Simulation
 from podplan.report.picture import Picture, picture_of
@@ -143,9 +144,9 @@ def _write_timeline(events: list[Event], several: bool, page: Page) -> None:
 def _timeline_row(alike: list[Event]) -> list[Cell]:
     first = alike[0]
     subjects = list(dict.fromkeys(named(event.subject) for event in alike))
-    nodes = list(dict.fromkeys(event.node for event in alike if event.node and not event.subject.startswith("Node/")))
+    nodes = list(dict.fromkeys(event.node for event in alike if event.node and not parse_ref(event.subject).is_node))
     who = (
-        counted(len(subjects), "pod") if len(subjects) > 2 and first.subject.startswith("Pod/") else listed(subjects, 2)
+        counted(len(subjects), "pod") if len(subjects) > 2 and parse_ref(first.subject).is_pod else listed(subjects, 2)
     )
     where = f" on {listed(nodes, 2)}" if nodes else ""
     return [

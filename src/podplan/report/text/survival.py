@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from podplan.objects.meta import split_ref
+from podplan.objects.refs import parse_ref
 from podplan.report.model import Survival
 from podplan.report.text.page import Cell, Page
 from podplan.report.wording.phrases import named
@@ -44,7 +44,7 @@ def _row(group: list[Survival], columns: list[str], page: Page) -> list[Cell]:
     name, more = named(first.workload), f" +{len(group) - 1:,}" if len(group) > 1 else ""
     if not page.wide and len(name + more) > _WIDEST_NAME:
         name = name[: _WIDEST_NAME - len(more) - 3] + "..."
-    namespaces = {split_ref(each.workload)[1] for each in group}
+    namespaces = {parse_ref(each.workload).namespace for each in group}
     ready = f"{sum(each.ready for each in group):,}/{sum(each.pods for each in group):,}"
     fates = (first.trials.get(column) for column in columns)
     return [

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from podplan.cluster.live_pod import LivePod
 from podplan.objects.inventory import Inventory
-from podplan.objects.meta import split_ref
+from podplan.objects.refs import parse_ref
 from podplan.objects.workloads import ReplicaSet
 from podplan.report.wording.phrases import agreeing, listed
 
@@ -36,6 +36,6 @@ def _revision(pod: LivePod, inventory: Inventory) -> int:
     """0 if it is not known."""
     if not pod.owner.startswith("ReplicaSet/"):
         return 0
-    owner = inventory.get(ReplicaSet, split_ref(pod.owner)[2], pod.namespace)
+    owner = inventory.get(ReplicaSet, parse_ref(pod.owner).name, pod.namespace)
     revision = owner.metadata.annotations.get(_REVISION, "") if owner else ""
     return int(revision) if revision.isdecimal() else 0

@@ -3,19 +3,17 @@
 from collections.abc import Iterable
 
 from podplan.objects import labels
-from podplan.objects.meta import split_ref
 from podplan.objects.quantity import GIB, MIB, format_amount, is_bytes
+from podplan.objects.refs import parse_ref
 
 
 def named(ref: str) -> str:
     """As kubectl users say it: `deployment/web`. Nodes and pods go by their bare names."""
-    kind, _, name = split_ref(ref)
+    parts = parse_ref(ref)
+    if parts.is_node or parts.is_node_group or parts.is_pod or not parts.kind:
+        return parts.name
     short = {"PodDisruptionBudget": "pdb", "PersistentVolumeClaim": "pvc", "PersistentVolume": "pv"}
-    return (
-        name
-        if kind in ("Node", "NodeGroup", "Pod", "")
-        else f"{short.get(kind, kind.partition('.')[0].lower())}/{name}"
-    )
+    return f"{short.get(parts.qualified_kind, parts.kind.lower())}/{parts.name}"
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:

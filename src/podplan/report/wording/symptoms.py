@@ -2,6 +2,7 @@
 
 from functools import singledispatch
 
+from podplan.objects.refs import parse_ref
 from podplan.objects.selectors import format_selector
 from podplan.objects.times import format_duration
 from podplan.report.wording.phrases import agreeing, counted, domain_noun, listed, named
@@ -40,7 +41,7 @@ def _(symptom: s.RolloutStuck) -> str:
 @describe_symptom.register
 def _(symptom: s.PodsPending) -> str:
     count = len(symptom.pod_ids)
-    if symptom.subject.startswith("Pod/"):
+    if parse_ref(symptom.subject).is_pod:
         return f"{named(symptom.subject)} stays Pending"
     return f"{counted(count, 'pod')} of {named(symptom.subject)} {agreeing(count, 'stays', 'stay')} Pending"
 
@@ -48,7 +49,7 @@ def _(symptom: s.PodsPending) -> str:
 @describe_symptom.register
 def _(symptom: s.PodsUncreated) -> str:
     fate = "never created" if symptom.refusal or symptom.waits_for is None else "never replaced"
-    if symptom.subject.startswith("Pod/"):
+    if parse_ref(symptom.subject).is_pod:
         return f"{named(symptom.subject)} is {fate}"
     return f"{counted(symptom.count, 'pod')} of {named(symptom.subject)} {agreeing(symptom.count, 'is', 'are')} {fate}"
 
@@ -90,27 +91,27 @@ def _(symptom: s.PreferenceBroken) -> str:
 @describe_symptom.register
 def _(symptom: s.Preempted) -> str:
     breach = ", against its budget" if symptom.budgets_broken else ""
-    if symptom.subject.startswith("Pod/"):
+    if parse_ref(symptom.subject).is_pod:
         return f"{named(symptom.by)} preempts {named(symptom.subject)}{breach}"
     return f"{named(symptom.by)} preempts {counted(len(symptom.victims), 'pod')} of {named(symptom.subject)}{breach}"
 
 
 @describe_symptom.register
 def _(symptom: s.LostForGood) -> str:
-    if symptom.subject.startswith("Pod/"):
+    if parse_ref(symptom.subject).is_pod:
         return f"{named(symptom.subject)} is lost for good: nothing recreates it"
     return f"{named(symptom.subject)} fails for good: it has lost more pods than its backoffLimit"
 
 
 @describe_symptom.register
 def _(symptom: s.AddedInVain) -> str:
-    group = symptom.subject.partition("/")[2]
+    group = parse_ref(symptom.subject).name
     return f"the autoscaler adds {counted(len(symptom.nodes), 'node')} to {group} that no pod comes to use"
 
 
 @describe_symptom.register
 def _(symptom: s.ScalingLoop) -> str:
-    kind, _, name = symptom.subject.partition("/")
+    kind, _, _, name = parse_ref(symptom.subject)
     if kind == "Node":
         return f"the autoscaler keeps evicting pods from {name}, and never empties it"
     return f"the autoscaler keeps shrinking {name} and growing it again"
@@ -124,7 +125,7 @@ def _(symptom: s.EvictionIntercepted) -> str:
 @describe_symptom.register
 def _(symptom: s.PodsUnstarted) -> str:
     count = len(symptom.pod_ids)
-    if symptom.subject.startswith("Pod/"):
+    if parse_ref(symptom.subject).is_pod:
         return f"{named(symptom.subject)} never starts"
     return f"{counted(count, 'pod')} of {named(symptom.subject)} never {agreeing(count, 'starts', 'start')}"
 

@@ -8,6 +8,7 @@ from podplan.cluster.state import ClusterState
 from podplan.cluster.template import Template
 from podplan.objects import labels
 from podplan.objects.meta import Fields, OwnerReference
+from podplan.objects.refs import parse_ref
 from podplan.scheduler.framework import MAX_SCORE, Scorer
 
 
@@ -28,7 +29,7 @@ class NodePreferAvoidPods(Scorer):
     local = True
 
     def score(self, pod: Template, state: ClusterState, rows: Ints) -> Ints | int:
-        kind = pod.owner.ref.partition("/")[0]
+        kind = parse_ref(pod.owner.ref).qualified_kind
         avoiding = state.nodes.labels.memo.once(self.name, lambda: _avoiding_rows(state)).get((kind, pod.owner.uid))
         if not avoiding or kind not in ("ReplicaSet", "ReplicationController"):
             return MAX_SCORE

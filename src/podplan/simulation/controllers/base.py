@@ -11,9 +11,9 @@ from podplan.cluster.state import ClusterState
 from podplan.cluster.template import Template
 from podplan.objects.admission import Refused
 from podplan.objects.caveats import Assumption
-from podplan.objects.meta import split_ref
 from podplan.objects.node import Node
 from podplan.objects.policies import LimitRange, MutatingWebhookConfiguration
+from podplan.objects.refs import parse_ref
 from podplan.objects.workloads import Workload
 from podplan.simulation.controllers.blueprint import Blueprint
 from podplan.simulation.engine.clock import Lane
@@ -67,7 +67,7 @@ class Controller:
 
     def next_name(self) -> str:
         self.made += 1
-        return f"{split_ref(self.ref)[2]}-new{self.made}"
+        return f"{parse_ref(self.ref).name}-new{self.made}"
 
     def create(self, world: World, name: str, make: Callable[[], Template], blueprint: Blueprint) -> LivePod | None:
         """None if the pod is refused. The controller then tries again once something has changed."""

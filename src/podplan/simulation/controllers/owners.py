@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from podplan.cluster.live_pod import LivePod
 from podplan.cluster.state import ClusterState
+from podplan.objects.refs import parse_ref
 
 if TYPE_CHECKING:
     from podplan.simulation.controllers.base import Controller
@@ -48,7 +49,7 @@ class Owners:
 
     def workload_of(self, pod: LivePod) -> str:
         owner = pod.template.owner.ref
-        return self.parents.get(owner, owner) if owner and not owner.startswith("Node/") else pod.ref
+        return self.parents.get(owner, owner) if owner and not parse_ref(owner).is_node else pod.ref
 
     def family(self, workload: str) -> tuple[str, ...]:
         """The workload and the controllers that it owns."""

@@ -5,8 +5,9 @@ from podplan.cluster.building import owner_of
 from podplan.cluster.live_pod import LivePod
 from podplan.cluster.state import ClusterState
 from podplan.objects import labels
-from podplan.objects.meta import ObjectMeta, make_ref, owner_ref, split_ref
+from podplan.objects.meta import ObjectMeta, owner_ref
 from podplan.objects.pod import PodTemplateSpec
+from podplan.objects.refs import make_ref, parse_ref
 from podplan.objects.workloads import (
     DaemonSet,
     Deployment,
@@ -43,7 +44,7 @@ def discover_controllers(state: ClusterState, now: float) -> Owners:
         owners.add(_found_deployment(deployment, owners))
     for owner in state.owner_refs():
         pods = state.pods_of(owner)
-        if not owner or owner.startswith("Node/"):
+        if not owner or parse_ref(owner).is_node:
             owners.bare |= {pod.ref: pod.id for pod in pods}
         elif owner not in owners.controllers:
             owners.add(StandIn(owner, sum(not pod.terminating for pod in pods)))
@@ -100,8 +101,8 @@ def _implied_replica_sets(state: ClusterState) -> list[ReplicaSet]:
         return []
     implied = []
     for owner in state.owner_refs():
-        kind, namespace, name = split_ref(owner)
-        if kind == "ReplicaSet":
+        kind, group, namespace, name = parse_ref(owner)
+        if kind == "ReplicaSet" and not group:
             pods = state.pods_of(owner)
             like = pods[-1].template
             spec = WorkloadSpec(

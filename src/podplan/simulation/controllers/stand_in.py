@@ -10,6 +10,7 @@ from podplan.objects.caveats import Assumption
 from podplan.objects.kinds import KINDS
 from podplan.objects.meta import ObjectMeta
 from podplan.objects.pod import PodTemplateSpec
+from podplan.objects.refs import parse_ref
 from podplan.simulation.controllers.base import Controller
 from podplan.simulation.controllers.blueprint import Blueprint
 
@@ -25,7 +26,7 @@ class StandIn(Controller):
         self._owed: tuple[LivePod, ...] = ()
 
     def pod_changed(self, world: World, old: LivePod, new: LivePod | None) -> None:
-        kind = self.ref.partition("/")[0]
+        kind = parse_ref(self.ref).qualified_kind
         if kind in KINDS:
             world.kinds_read.add(KINDS[kind].type)
         if kind == "DaemonSet":

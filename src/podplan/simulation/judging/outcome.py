@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from podplan.objects.caveats import Assumption, Unknown
+from podplan.objects.refs import parse_ref
 from podplan.objects.times import format_duration
 from podplan.scheduler.blind_spots import Kinds
 from podplan.simulation.engine.provisioner import ScalingSummary
@@ -73,7 +74,7 @@ def outcome_of(world: World, token: str, *, whole_cluster: bool) -> Outcome:
         symptoms=[doubts.marked(each) for each in symptoms],
         placement=placement,
         pending=pending,
-        min_ready={name: low for name, low in world.availability.lowest.items() if not name.startswith("Pod/")},
+        min_ready={name: low for name, low in world.availability.lowest.items() if not parse_ref(name).is_pod},
         drained=not stops if drains else None,
         stopped_by=min(stops, default=None),
         seconds=world.timeline[-1].at if world.timeline else 0.0,

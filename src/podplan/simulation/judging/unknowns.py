@@ -9,6 +9,7 @@ from podplan.objects.meta import find_condition
 from podplan.objects.node import Node
 from podplan.objects.pod import Pod
 from podplan.objects.policies import PodDisruptionBudget, ResourceQuota, Service
+from podplan.objects.refs import parse_ref
 from podplan.objects.storage import PersistentVolumeClaim
 from podplan.objects.workloads import ReplicaSet, StatefulSet
 from podplan.scheduler.blind_spots import STORAGE_KINDS, Kinds, kinds_read, unmodelled
@@ -92,11 +93,7 @@ class Doubts:
     def _note_custom_owners(self, symptoms: list[Symptom]) -> None:
         """An operator is taken to recreate its pod. That matters only where the replacement then fits nowhere."""
         for symptom in symptoms:
-            if (
-                isinstance(symptom, PodsPending)
-                and symptom.severity != "info"
-                and "." in symptom.subject.partition("/")[0]
-            ):
+            if isinstance(symptom, PodsPending) and symptom.severity != "info" and parse_ref(symptom.subject).is_custom:
                 recreated = any((pod := self._world.state.pods[each]) and not pod.found for each in symptom.pod_ids)
                 if recreated:
                     summary = "A copy of the lost pod fits nowhere, but its operator may do something else instead."

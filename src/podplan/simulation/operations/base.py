@@ -8,7 +8,7 @@ from msgspec import Struct
 from podplan.cluster.state import ClusterState
 from podplan.objects.errors import InputError
 from podplan.objects.kinds import kind_named
-from podplan.objects.meta import split_ref
+from podplan.objects.refs import parse_ref
 from podplan.objects.selectors import matches, parse_selector
 from podplan.simulation.controllers.base import WorkloadController
 from podplan.simulation.world import World
@@ -67,14 +67,15 @@ class WorkloadOperation(Operation, kw_only=True):
 
 def find_ref(target: str, namespace: str, refs: Iterable[str]) -> str:
     """The one ref that `KIND/NAME` means. Without a namespace, all count."""
-    word, written_namespace, name = split_ref(target)
+    wanted = parse_ref(target)
+    name, namespace = wanted.name, wanted.namespace or namespace
     if not name:
         raise InputError(f"{target!r} does not name an object; write it like deployment/web")
-    kind, namespace = kind_named(word), written_namespace or namespace
-    known = kind.name.lower() if kind else word.lower()
-    of_kind = [ref for ref in refs if known in (written := ref.partition("/")[0].lower(), written.partition(".")[0])]
-    found = [ref for ref in of_kind if split_ref(ref)[2] == name]
-    in_namespace = [ref for ref in found if namespace in ("", split_ref(ref)[1]) or not split_ref(ref)[1]]
+    kind = kind_named(wanted.qualified_kind)
+    known = (kind.name if kind else wanted.qualified_kind).lower()
+    of_kind = [ref for ref in refs if known in (parse_ref(ref).qualified_kind.lower(), parse_ref(ref).kind.lower())]
+    found = [ref for ref in of_kind if parse_ref(ref).name == name]
+    in_namespace = [ref for ref in found if not namespace or parse_ref(ref).namespace in ("", namespace)]
     if len(in_namespace) == 1:
         return in_namespace[0]
     if in_namespace:
@@ -83,7 +84,7 @@ def find_ref(target: str, namespace: str, refs: Iterable[str]) -> str:
         raise InputError(f"{target} is not in namespace {namespace}, but there is {', '.join(found)}")
     if not of_kind and known in ("pod", "node"):
         raise InputError(f"there is no {known} named {name!r} that this command can work on")
-    raise not_found(known, name, (split_ref(ref)[2] for ref in of_kind))
+    raise not_found(known, name, (parse_ref(ref).name for ref in of_kind))
 
 
 def not_found(kind: str, name: str, names: Iterable[str]) -> InputError:

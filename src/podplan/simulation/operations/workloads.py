@@ -9,6 +9,7 @@ from podplan.objects.errors import InputError
 from podplan.objects.kinds import kind_named
 from podplan.objects.node import Node
 from podplan.objects.pod import Pod
+from podplan.objects.refs import parse_ref
 from podplan.objects.validation import MOST_REPLICAS
 from podplan.objects.workloads import DaemonSet, Deployment, StatefulSet, Workload
 from podplan.simulation.controllers.daemon_set import DaemonSetController
@@ -46,7 +47,7 @@ class Delete(Operation, kw_only=True):
     force: bool = False
 
     def start(self, world: World) -> None:
-        kind = kind_named(self.object.partition("/")[0])
+        kind = kind_named(parse_ref(self.object).qualified_kind)
         if kind is None:
             raise InputError(f"delete: {self.object!r} is not of a kind that podplan reads")
         if kind.type is Pod:
@@ -56,7 +57,7 @@ class Delete(Operation, kw_only=True):
             (world.remove_pod if self.force else world.delete_pod)(pod)
         elif kind.type is Node:
             ref = find_ref(self.object, "", (node.ref for node in world.state.nodes.objects))
-            world.remove_nodes([ref.partition("/")[2]])
+            world.remove_nodes([parse_ref(ref).name])
         elif issubclass(kind.type, Workload):
             self._delete_workload(world)
         else:

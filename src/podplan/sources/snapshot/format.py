@@ -20,7 +20,7 @@ class Header(Fields, forbid_unknown_fields=True):
     kubernetes_version: str
     taken_at: str
     anonymized: bool = False
-    # The kinds that were listed in full. `complete` stands for every kind.
+    # The kinds that were listed in full. `complete` stands for those of `COMPLETE_KINDS`.
     listed: tuple[str, ...] = ()
     complete: bool = False
     refused: dict[str, str] = {}

@@ -6,7 +6,7 @@ from msgspec import json
 from msgspec.structs import replace
 
 from podplan.objects import labels
-from podplan.objects.meta import make_ref
+from podplan.objects.refs import make_ref
 from podplan.sources.decoding import dig
 from podplan.sources.snapshot.format import Plain, Snapshot
 

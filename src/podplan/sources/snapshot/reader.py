@@ -8,7 +8,7 @@ from msgspec import Raw, Struct, ValidationError, convert
 
 from podplan.objects.errors import InputError
 from podplan.objects.inventory import Inventory
-from podplan.objects.kinds import KINDS
+from podplan.objects.kinds import COMPLETE_KINDS, KINDS
 from podplan.objects.node_groups import Late, NodeGroup
 from podplan.objects.origin import FieldPath, Origin, dotted, place
 from podplan.objects.quantity import amounts
@@ -120,7 +120,7 @@ def _collect(document: Document, key: str, collector: Collector) -> None:
 
 def _finish(document: Document, header: Header, inventory: Inventory) -> None:
     inventory.server_version, inventory.read_at = header.kubernetes_version, parse_time(header.taken_at)
-    inventory.listed.update(KINDS if header.complete else header.listed)
+    inventory.listed.update(header.listed, COMPLETE_KINDS if header.complete else ())
     inventory.refused |= header.refused
     inventory.partial.update(header.partial)
     inventory.arguments |= header.arguments

@@ -5,10 +5,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from podplan.objects.caveats import Assumption, Unknown
-from podplan.objects.meta import KubeObject, split_ref
+from podplan.objects.meta import KubeObject
 from podplan.objects.node import Node
 from podplan.objects.pod import Pod
 from podplan.objects.quantity import GIB, format_amount
+from podplan.objects.refs import parse_ref
 from podplan.sources.text.facts import NodeFacts, PodFacts
 from podplan.sources.text.sizes import Estimate
 
@@ -45,10 +46,10 @@ def names_of(refs: Sequence[str]) -> str:
 
 def fetch(plural: str, refs: Sequence[str]) -> str:
     """The kubectl command for these objects, or for all of their kind if they are many."""
-    namespaces = {split_ref(ref)[1] for ref in refs}
+    namespaces = {parse_ref(ref).namespace for ref in refs}
     if len(namespaces) > 1:
         return f"kubectl get {plural} -A -o yaml"
-    names = [split_ref(ref)[2] for ref in refs] if len(refs) <= _NAMED else []
+    names = [parse_ref(ref).name for ref in refs] if len(refs) <= _NAMED else []
     scope = ["-n", *namespaces] if namespaces != {""} else []
     return " ".join(["kubectl get", plural, *names, *scope, "-o yaml"])
 

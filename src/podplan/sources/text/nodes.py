@@ -1,9 +1,10 @@
 """Builds a node from what the text shows, and from its manifest where the text shows nothing."""
 
 from podplan.objects import labels
-from podplan.objects.meta import Condition, ObjectMeta, Resources, make_ref
+from podplan.objects.meta import Condition, ObjectMeta, Resources
 from podplan.objects.node import Node, NodeInfo, NodeSpec, NodeStatus, Taint
 from podplan.objects.quantity import format_amount
+from podplan.objects.refs import make_ref
 from podplan.objects.times import format_time
 from podplan.sources.text.facts import NodeFacts
 from podplan.sources.text.identity import made_up_uid

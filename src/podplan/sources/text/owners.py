@@ -9,8 +9,9 @@ from msgspec.structs import replace
 from podplan.objects import labels
 from podplan.objects.admission import Refused, admit, with_default_tolerations
 from podplan.objects.inventory import Inventory
-from podplan.objects.meta import KubeObject, LabelSelector, ObjectMeta, OwnerReference, make_ref
+from podplan.objects.meta import KubeObject, LabelSelector, ObjectMeta, OwnerReference
 from podplan.objects.pod import Pod, PodTemplateSpec
+from podplan.objects.refs import make_ref
 from podplan.objects.validation import validate_readable
 from podplan.objects.workloads import Deployment, ReplicaSet, Workload, WorkloadSpec
 from podplan.sources.text.facts import PodFacts

@@ -5,8 +5,9 @@ from typing import Any
 from msgspec.structs import replace
 
 from podplan.objects.affinity import Affinity, NodeAffinity, NodeSelector, NodeSelectorTerm, SpreadConstraint
-from podplan.objects.meta import Condition, ObjectMeta, OwnerReference, Requirement, make_ref
+from podplan.objects.meta import Condition, ObjectMeta, OwnerReference, Requirement
 from podplan.objects.pod import ClaimSource, ContainerStatus, Named, Pod, PodSpec, PodStatus, PodTemplateSpec, Volume
+from podplan.objects.refs import make_ref
 from podplan.objects.times import format_time
 from podplan.objects.workloads import StatefulSet
 from podplan.sources.text.facts import PodFacts

@@ -5,10 +5,11 @@ from collections import defaultdict
 from msgspec.structs import replace
 
 from podplan.objects.inventory import Inventory
-from podplan.objects.meta import KubeObject, make_ref, owner_ref, split_ref
+from podplan.objects.meta import KubeObject, owner_ref
 from podplan.objects.node import Node
 from podplan.objects.pod import Pod, ResourceRequirements
 from podplan.objects.policies import LimitRange, RuntimeClass
+from podplan.objects.refs import make_ref, parse_ref
 from podplan.objects.validation import validate_readable
 from podplan.objects.workloads import ReplicaSet
 from podplan.sources.text import gaps, owners
@@ -136,7 +137,7 @@ class _Rebuilder:
             if seen and self._add_stand_in(seen, pods):
                 upcoming_nodes.append(node.ref)
         if unsure:
-            only = f" --field-selector spec.nodeName={split_ref(unsure[0])[2]}" if len(unsure) == 1 else ""
+            only = f" --field-selector spec.nodeName={parse_ref(unsure[0]).name}" if len(unsure) == 1 else ""
             summary = f"The text may not show all the pods on {names_of(unsure)}."
             self._inventory.unknowns.append(Gap(summary, tuple(unsure), ALL_PODS + only))
         if upcoming_nodes:

@@ -3,6 +3,7 @@
 from podplan.autoscaler.scale_down.evidence import Reason, Unremovable
 from podplan.autoscaler.scale_down.rules.context import Context
 from podplan.cluster.live_pod import LivePod
+from podplan.objects.refs import parse_ref
 from podplan.objects.workloads import DaemonSet, Job, ReplicaSet, ReplicationController, StatefulSet, Workload
 
 _LOOKED_UP = {kind.__name__: kind for kind in (ReplicaSet, ReplicationController, StatefulSet, Job, DaemonSet)}
@@ -10,7 +11,7 @@ _LOOKED_UP = {kind.__name__: kind for kind in (ReplicaSet, ReplicationController
 
 def controller_exists(pod: LivePod, context: Context) -> Unremovable | None:
     settings, inventory = context.setup.settings, context.state.inventory
-    kind = _LOOKED_UP.get(pod.owner.partition("/")[0])
+    kind = _LOOKED_UP.get(parse_ref(pod.owner).qualified_kind)
     if kind is None or not settings.skip_nodes_with_custom_controller_pods:
         return None
     controller = inventory.find(pod.owner)
@@ -27,7 +28,7 @@ def replicated(pod: LivePod, context: Context) -> Unremovable | None:
     if not pod.owner:
         return Unremovable(Reason.NO_CONTROLLER, pod)
     # The kind alone counts, whatever its API group.
-    kind = pod.owner.partition("/")[0].partition(".")[0]
+    kind = parse_ref(pod.owner).kind
     if kind not in _LOOKED_UP and context.setup.settings.skip_nodes_with_custom_controller_pods:
         return Unremovable(Reason.NO_CONTROLLER, pod, (pod.owner,))
     return None

@@ -10,6 +10,7 @@ from podplan.diagnosis.model import Place, Remedy
 from podplan.diagnosis.scene import Scene
 from podplan.objects.node_groups import NodeGroup
 from podplan.objects.quantity import MIB, format_amount, is_bytes
+from podplan.objects.refs import parse_ref
 from podplan.scheduler.evidence import Shortfall
 from podplan.sources.addons import addon_in
 
@@ -63,7 +64,7 @@ def setup_of(scene: Scene) -> AutoscalerSetup:
 
 
 def group_named(ref: str, scene: Scene) -> NodeGroup:
-    return setup_of(scene).by_name[ref.partition("/")[2]]
+    return setup_of(scene).by_name[parse_ref(ref).name]
 
 
 def place_of(group: NodeGroup) -> Place:

@@ -16,6 +16,7 @@ from podplan.diagnosis.causes.autoscaling.templates import template_incomplete, 
 from podplan.diagnosis.causes.autoscaling.zones import spans_zones, zones_wanted
 from podplan.diagnosis.model import Link, Remedy
 from podplan.diagnosis.scene import Scene
+from podplan.objects.refs import parse_ref
 from podplan.simulation.addons.cluster_autoscaler.concerns import MayGrowTwice, zones_absent
 from podplan.simulation.symptoms import AddedInVain, Symptom
 
@@ -122,7 +123,7 @@ def _without_node_changes(links: list[Link]) -> list[Link]:
 def _changes_nodes(remedy: Remedy) -> bool:
     """By hand, which the group's next node would not have."""
     refs = [*(obj.ref for obj in remedy.created), *(edit.ref for edit in remedy.edits)]
-    return any(ref.startswith("Node/") for ref in refs)
+    return any(parse_ref(ref).is_node for ref in refs)
 
 
 def _chained(links: list[Link], roots: list[Link]) -> list[Link]:

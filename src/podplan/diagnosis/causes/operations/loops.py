@@ -12,7 +12,7 @@ from podplan.diagnosis.model import Cause, Link, Remedy
 from podplan.diagnosis.scene import Scene
 from podplan.objects import labels
 from podplan.objects.edits import Edit, set_field
-from podplan.objects.meta import split_ref
+from podplan.objects.refs import parse_ref
 from podplan.scheduler.evidence import Rejection
 from podplan.simulation.addons.descheduler.policy import Policy
 from podplan.simulation.symptoms import EvictionLoop, ScalingLoop
@@ -72,13 +72,13 @@ def why_looping(symptom: EvictionLoop, scene: Scene) -> list[Link]:
     cause = DeschedulerLoop(
         symptom.strategy, symptom.evictions, symptom.nodes, *_why_back(symptom, scene), subject=symptom.subject
     )
-    remedies = _policy_changes(policy, symptom.strategy, split_ref(symptom.subject)[1]) if policy else []
+    remedies = _policy_changes(policy, symptom.strategy, parse_ref(symptom.subject).namespace) if policy else []
     remedies += [PackTightly()] if symptom.strategy == "HighNodeUtilization" else []
     return [Link(cause, place_in(policy.config_map, "data", policy.key) if policy else None, remedies)]
 
 
 def why_scaling_in_circles(symptom: ScalingLoop, scene: Scene) -> list[Link]:
-    kind, _, name = split_ref(symptom.subject)
+    kind, _, _, name = parse_ref(symptom.subject)
     world = scene.world
     if kind == "Node":
         pods = scene.state.pods_on(name)
@@ -100,7 +100,7 @@ def why_scaling_in_circles(symptom: ScalingLoop, scene: Scene) -> list[Link]:
         path = ("spec", "template", "metadata", "annotations", f"{labels.AUTOSCALER_PREFIX}safe-to-evict")
         remedies.append(KeepItsNode(pinned, edits=tuple(Edit(ref, path, "false") for ref in pinned)))
     if policy := _policy_with(strategy, scene):
-        remedies += _policy_changes(policy, strategy, split_ref(descheduled[-1].subject)[1])
+        remedies += _policy_changes(policy, strategy, parse_ref(descheduled[-1].subject).namespace)
     size = max((each.facts or {})["to"] for each in growth[1 - symptom.rounds :])
     remedies.append(KeepGroupSize(name, size, node_groups=(replace(world.scaling.setup.by_name[name], min_size=size),)))
     cause = AutoscalerLoop(len(removals[-1].pods), evicted, grows_for, strategy, subject=symptom.subject)

@@ -3,7 +3,8 @@
 from podplan.cluster.live_pod import LivePod
 from podplan.diagnosis.model import Place
 from podplan.diagnosis.scene import Scene
-from podplan.objects.meta import KubeObject, owner_ref, split_ref
+from podplan.objects.meta import KubeObject, owner_ref
+from podplan.objects.refs import parse_ref
 from podplan.objects.workloads import HorizontalPodAutoscaler, Workload
 from podplan.simulation.operations.apply import Apply
 
@@ -24,7 +25,7 @@ def operator_of(obj: KubeObject | None) -> str:
     """The custom resource that manages the object, and would undo an edit to it."""
     owner = obj.metadata.controller if obj else None
     ref = owner_ref(owner, obj.namespace) if obj and owner else ""
-    return ref if "." in split_ref(ref)[0] else ""
+    return ref if parse_ref(ref).is_custom else ""
 
 
 def editable(ref: str, scene: Scene) -> Workload | None:
@@ -40,8 +41,7 @@ def in_manifests(ref: str, scene: Scene) -> bool:
 
 def hpa_of(ref: str, scene: Scene) -> HorizontalPodAutoscaler | None:
     for hpa in scene.state.inventory.all(HorizontalPodAutoscaler):
-        target = hpa.spec.scale_target_ref
-        if (target.kind, hpa.namespace, target.name) == split_ref(ref):
+        if hpa.target == ref:
             return hpa
     return None
 

@@ -2,6 +2,7 @@
 
 from podplan.autoscaler.scale_down.evidence import Reason
 from podplan.diagnosis.causes.autoscaling import holding_pods, kept_nodes
+from podplan.objects.refs import parse_ref
 from podplan.report.wording.causes import describe_cause, describe_remedy, remedy_costs
 from podplan.report.wording.phrases import agreeing, counted, listed, named
 from podplan.report.wording.placement.refusals import refuses
@@ -36,7 +37,7 @@ def _(cause: holding_pods.BlockedByPod) -> str:
 
 @describe_remedy.register
 def _(remedy: holding_pods.MarkEvictable) -> str:
-    pods = "" if remedy.workload.startswith("Pod/") else "the pods of "
+    pods = "" if parse_ref(remedy.workload).is_pod else "the pods of "
     return f"Annotate {pods}{named(remedy.workload)} with {remedy.key}={remedy.value}"
 
 
@@ -81,7 +82,7 @@ def _(cause: kept_nodes.NoDestination) -> str:
         reasons.append(f"and so on for {counted(cause.others - len(reasons), 'more node')}")
     stay = agreeing(len(cause.nodes), "is under the threshold but stays", "are under the threshold but stay")
     why = f". From {cause.nodes[0]}: {'; '.join(reasons)}" if reasons else ""
-    pod = named(cause.subject) if cause.subject.startswith("Pod/") else f"a pod of {named(cause.subject)}"
+    pod = named(cause.subject) if parse_ref(cause.subject).is_pod else f"a pod of {named(cause.subject)}"
     return f"{listed(cause.nodes)} {stay}, because {pod} would fit no other node{why}."
 
 

@@ -1,5 +1,6 @@
 """What the autoscaler leaves behind, as a clause."""
 
+from podplan.objects.refs import parse_ref
 from podplan.report.wording.phrases import counted, listed, named
 from podplan.report.wording.symptoms import describe_symptom
 from podplan.simulation.addons.cluster_autoscaler import concerns
@@ -12,7 +13,7 @@ def _(symptom: concerns.MayGrowTwice) -> str:
 
 @describe_symptom.register
 def _(symptom: concerns.NodesKept) -> str:
-    whose = "in" if symptom.subject.startswith("NodeGroup/") else "for"
+    whose = "in" if parse_ref(symptom.subject).is_node_group else "for"
     return f"the autoscaler keeps {counted(len(symptom.nodes), 'little-used node')} {whose} {named(symptom.subject)}"
 
 

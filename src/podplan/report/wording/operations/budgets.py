@@ -2,6 +2,7 @@
 
 from podplan.diagnosis.causes.operations import budgets as b
 from podplan.diagnosis.causes.operations.replicas import SetMaxUnavailable
+from podplan.objects.refs import parse_ref
 from podplan.report.wording.causes import describe_cause, describe_remedy, remedy_costs
 from podplan.report.wording.phrases import agreeing, counted, listed, named
 
@@ -34,7 +35,7 @@ def _(cause: b.BudgetsOverlap) -> str:
 @describe_cause.register
 def _(cause: b.BudgetCannotCount) -> str:
     count = len(cause.strays)
-    lacks = "no controller" if cause.strays[0].startswith("Pod/") else "no scale"
+    lacks = "no controller" if parse_ref(cause.strays[0]).is_pod else "no scale"
     return (
         f"{named(cause.subject)} allows no eviction: {cause.field} {cause.value} needs a replica count for each pod "
         f"that it selects, and {listed(map(named, cause.strays))} {agreeing(count, 'has', 'have')} {lacks}."

@@ -3,6 +3,7 @@
 from podplan.diagnosis.causes.operations import outages as o
 from podplan.diagnosis.causes.operations import preemption as p
 from podplan.diagnosis.causes.operations.replicas import Protect, ReplicateWithData, ReplicateWithLocalData
+from podplan.objects.refs import parse_ref
 from podplan.report.wording.causes import describe_cause, describe_remedy, remedy_costs
 from podplan.report.wording.phrases import agreeing, counted, domain_noun, listed, named
 
@@ -56,7 +57,7 @@ def _(cause: p.PreemptionEvicts) -> str:
         text += f" Replacements go to {listed(cause.moved_to)}."
     if cause.pending:
         text += f" {counted(cause.pending, 'replacement')} {agreeing(cause.pending, 'stays', 'stay')} Pending."
-    return text + " Nothing recreates it." * cause.subject.startswith("Pod/")
+    return text + " Nothing recreates it." * parse_ref(cause.subject).is_pod
 
 
 @describe_remedy.register

@@ -3,7 +3,7 @@
 from shlex import join
 
 from podplan.diagnosis.causes.operations import terminating as t
-from podplan.objects.meta import split_ref
+from podplan.objects.refs import parse_ref
 from podplan.objects.times import format_duration
 from podplan.report.wording.causes import describe_cause, describe_remedy, remedy_command, remedy_costs
 from podplan.report.wording.phrases import agreeing, listed, named
@@ -79,7 +79,7 @@ def _(remedy: t.ForceDelete) -> str:
 
 @remedy_command.register
 def _(remedy: t.ForceDelete) -> str:
-    _, namespace, name = split_ref(remedy.pod)
+    _, _, namespace, name = parse_ref(remedy.pod)
     if isinstance(remedy, t.DropFinalizers):
         patch = '{"metadata":{"finalizers":null}}'
         return join(["kubectl", "-n", namespace, "patch", "pod", name, "--type=merge", "-p", patch])

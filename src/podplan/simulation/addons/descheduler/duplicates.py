@@ -4,6 +4,7 @@ import math
 from collections.abc import Hashable
 
 from podplan.cluster.live_pod import LivePod
+from podplan.objects.refs import parse_ref
 from podplan.simulation.addons.descheduler.evictor import Evictor
 
 
@@ -11,7 +12,7 @@ def remove_duplicates(evictor: Evictor) -> None:
     excluded = evictor.strategy.args.exclude_owner_kinds
     families: dict[Hashable, dict[str, list[LivePod]]] = {}
     for pod in evictor.all_pods():
-        kind = pod.owner.partition("/")[0].partition(".")[0]
+        kind = parse_ref(pod.owner).kind
         if pod.owner and kind not in excluded and evictor.may_take(pod):
             images = tuple(sorted(container.image for container in pod.template.spec.containers))
             families.setdefault((pod.owner, images), {}).setdefault(pod.node, []).append(pod)

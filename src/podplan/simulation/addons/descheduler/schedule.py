@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from podplan.objects.inventory import Inventory
+from podplan.objects.refs import parse_ref
 from podplan.objects.times import parse_duration
 from podplan.objects.workloads import Deployment
 
@@ -19,7 +20,7 @@ class Schedule(NamedTuple):
 
 
 def schedule_of(inventory: Inventory) -> Schedule:
-    for ref in sorted(inventory.arguments, key=lambda ref: ref.startswith("Pod/")):
+    for ref in sorted(inventory.arguments, key=lambda ref: parse_ref(ref).is_pod):
         line, obj = " ".join(inventory.arguments[ref]), inventory.find(ref)
         if "descheduler" in line or "--policy-config-file" in line:
             stopped = _DRY_RUN.search(line) or (isinstance(obj, Deployment) and not obj.replicas)
