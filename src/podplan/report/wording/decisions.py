@@ -2,8 +2,9 @@
 
 from collections import Counter
 
+from podplan.objects.phrases import listed
 from podplan.report.model import PodExplanation
-from podplan.report.wording.phrases import agreeing, counted, listed, named, sentence
+from podplan.report.wording.phrases import agreeing, counted, named, sentence
 from podplan.report.wording.rejections import detail, gist
 from podplan.report.wording.symptoms import describe_symptom
 from podplan.scheduler.assessment import Assessment

@@ -1,9 +1,9 @@
 """A finding or an unknown as one piece of plain text, for formats that have a single field for it."""
 
 from podplan.objects.caveats import Unknown
+from podplan.objects.phrases import listed
 from podplan.report.model import CheckFinding, Finding
 from podplan.report.wording.check import describe_trials
-from podplan.report.wording.phrases import listed
 
 _MOST_EFFECTS = 3
 

@@ -1,9 +1,10 @@
 """What a fix is, and what its trial showed."""
 
 from podplan.diagnosis.fixes.model import Fix, Proof, Setback, Stage
+from podplan.objects.phrases import listed
 from podplan.report.wording.causes import describe_remedy, remedy_costs
 from podplan.report.wording.merging import with_nodes_added_once
-from podplan.report.wording.phrases import counted, listed, named, sentence
+from podplan.report.wording.phrases import counted, named, sentence
 from podplan.report.wording.symptoms import describe_symptom
 
 _MOST_NAMED = 4

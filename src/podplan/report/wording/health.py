@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from podplan.cluster.live_pod import LivePod
 from podplan.objects.inventory import Inventory
+from podplan.objects.phrases import listed
 from podplan.objects.refs import parse_ref
 from podplan.objects.workloads import ReplicaSet
-from podplan.report.wording.phrases import agreeing, listed
+from podplan.report.wording.phrases import agreeing
 
 _REVISION = "deployment.kubernetes.io/revision"
 

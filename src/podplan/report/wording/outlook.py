@@ -4,8 +4,8 @@ from podplan.autoscaler.outlook import GroupOutlook, Idle, Outlook
 from podplan.autoscaler.scale_up.evidence import GroupVerdict, SkipReason
 from podplan.autoscaler.templates.differences import Difference
 from podplan.autoscaler.templates.template import Ignored, IgnoredHint, NodeTemplate, TemplateSource
+from podplan.objects.phrases import listed
 from podplan.objects.versions import Version
-from podplan.report.wording.phrases import listed
 from podplan.report.wording.rejections import detail
 from podplan.scheduler.evidence import Rejection
 

@@ -1,7 +1,5 @@
 """Small pieces of English."""
 
-from collections.abc import Iterable
-
 from podplan.objects import labels
 from podplan.objects.quantity import GIB, MIB, format_amount, is_bytes
 from podplan.objects.refs import parse_ref
@@ -22,14 +20,6 @@ def counted(count: int, noun: str, plural: str = "") -> str:
 
 def agreeing(count: int, singular: str, plural: str) -> str:
     return singular if count == 1 else plural
-
-
-def listed(items: Iterable[str], most: int = 3, joiner: str = "and") -> str:
-    """`a, b and c`, or `a, b, c and 4 more`."""
-    words = list(items)
-    if len(words) > most + 1:
-        words = [*words[:most], f"{len(words) - most:,} more"]
-    return f"{', '.join(words[:-1])} {joiner} {words[-1]}" if len(words) > 1 else "".join(words)
 
 
 def quantity(resource: str, value: int) -> str:

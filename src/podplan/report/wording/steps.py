@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
-from podplan.report.wording.phrases import counted, listed, named
+from podplan.objects.phrases import listed
+from podplan.report.wording.phrases import counted, named
 from podplan.report.wording.scaling import SCALING_DETAILS
 from podplan.simulation.operations.apply import Apply
 from podplan.simulation.operations.base import NodeOperation, Operation

@@ -2,10 +2,11 @@
 
 from functools import singledispatch
 
+from podplan.objects.phrases import listed
 from podplan.objects.refs import parse_ref
 from podplan.objects.selectors import format_selector
 from podplan.objects.times import format_duration
-from podplan.report.wording.phrases import agreeing, counted, domain_noun, listed, named
+from podplan.report.wording.phrases import agreeing, counted, domain_noun, named
 from podplan.simulation import symptoms as s
 
 

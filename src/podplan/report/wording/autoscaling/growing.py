@@ -2,11 +2,12 @@
 
 from podplan.autoscaler.scale_up.evidence import SkipReason
 from podplan.diagnosis.causes.autoscaling import early, in_vain, limits, templates
+from podplan.objects.phrases import listed
 from podplan.objects.times import format_duration
 from podplan.report.wording.autoscaling import commands
 from podplan.report.wording.causes import describe_cause, describe_remedy, remedy_command, remedy_costs
 from podplan.report.wording.outlook import believed, unheeded
-from podplan.report.wording.phrases import counted, listed, named, quantity
+from podplan.report.wording.phrases import counted, named, quantity
 from podplan.report.wording.rejections import detail
 from podplan.scheduler.evidence import Shortfall
 

@@ -2,9 +2,10 @@
 
 from podplan.autoscaler.scale_down.evidence import Reason
 from podplan.diagnosis.causes.autoscaling import holding_pods, kept_nodes
+from podplan.objects.phrases import listed
 from podplan.objects.refs import parse_ref
 from podplan.report.wording.causes import describe_cause, describe_remedy, remedy_costs
-from podplan.report.wording.phrases import agreeing, counted, listed, named
+from podplan.report.wording.phrases import agreeing, counted, named
 from podplan.report.wording.placement.refusals import refuses
 
 _REASONS = {

@@ -1,7 +1,8 @@
 """What the autoscaler leaves behind, as a clause."""
 
+from podplan.objects.phrases import listed
 from podplan.objects.refs import parse_ref
-from podplan.report.wording.phrases import counted, listed, named
+from podplan.report.wording.phrases import counted, named
 from podplan.report.wording.symptoms import describe_symptom
 from podplan.simulation.addons.cluster_autoscaler import concerns
 

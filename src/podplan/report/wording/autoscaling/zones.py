@@ -1,10 +1,11 @@
 """Groups and their zones."""
 
 from podplan.diagnosis.causes.autoscaling import zones
+from podplan.objects.phrases import listed
 from podplan.report.fixes.operation_commands import operation_command
 from podplan.report.wording.autoscaling.commands import size_command
 from podplan.report.wording.causes import describe_cause, describe_remedy, remedy_command, remedy_costs
-from podplan.report.wording.phrases import agreeing, counted, listed, named
+from podplan.report.wording.phrases import agreeing, counted, named
 
 
 @describe_cause.register

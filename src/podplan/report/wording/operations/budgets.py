@@ -2,9 +2,10 @@
 
 from podplan.diagnosis.causes.operations import budgets as b
 from podplan.diagnosis.causes.operations.replicas import SetMaxUnavailable
+from podplan.objects.phrases import listed
 from podplan.objects.refs import parse_ref
 from podplan.report.wording.causes import describe_cause, describe_remedy, remedy_costs
-from podplan.report.wording.phrases import agreeing, counted, listed, named
+from podplan.report.wording.phrases import agreeing, counted, named
 
 
 @describe_cause.register

@@ -4,8 +4,9 @@ from shlex import join
 
 from podplan.diagnosis.causes.operations import quotas as q
 from podplan.diagnosis.causes.operations import webhooks as w
+from podplan.objects.phrases import listed
 from podplan.report.wording.causes import describe_cause, describe_remedy, remedy_command, remedy_costs
-from podplan.report.wording.phrases import counted, listed, named, quantity
+from podplan.report.wording.phrases import counted, named, quantity
 from podplan.simulation.kubernetes.quotas import resource_of
 
 

@@ -2,9 +2,10 @@
 
 from podplan.diagnosis.causes.operations import drains as d
 from podplan.diagnosis.causes.operations.spare_nodes import AddSpareNodes
+from podplan.objects.phrases import listed
 from podplan.objects.times import format_duration
 from podplan.report.wording.causes import describe_cause, describe_remedy, remedy_costs
-from podplan.report.wording.phrases import agreeing, counted, listed, named
+from podplan.report.wording.phrases import agreeing, counted, named
 
 # What is true of one pod, and of several.
 _NEEDS = {

@@ -1,8 +1,9 @@
 """Rules that undo each other."""
 
 from podplan.diagnosis.causes.operations import loops
+from podplan.objects.phrases import listed
 from podplan.report.wording.causes import describe_cause, describe_remedy, remedy_costs
-from podplan.report.wording.phrases import agreeing, counted, listed, named
+from podplan.report.wording.phrases import agreeing, counted, named
 from podplan.report.wording.rejections import detail, gist
 
 

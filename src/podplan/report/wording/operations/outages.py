@@ -3,9 +3,10 @@
 from podplan.diagnosis.causes.operations import outages as o
 from podplan.diagnosis.causes.operations import preemption as p
 from podplan.diagnosis.causes.operations.replicas import Protect, ReplicateWithData, ReplicateWithLocalData
+from podplan.objects.phrases import listed
 from podplan.objects.refs import parse_ref
 from podplan.report.wording.causes import describe_cause, describe_remedy, remedy_costs
-from podplan.report.wording.phrases import agreeing, counted, domain_noun, listed, named
+from podplan.report.wording.phrases import agreeing, counted, domain_noun, named
 
 _WAYS = {
     "bypass": "--disable-eviction deletes pods without asking any budget.",

@@ -3,10 +3,11 @@
 from shlex import join
 
 from podplan.diagnosis.causes.operations import terminating as t
+from podplan.objects.phrases import listed
 from podplan.objects.refs import parse_ref
 from podplan.objects.times import format_duration
 from podplan.report.wording.causes import describe_cause, describe_remedy, remedy_command, remedy_costs
-from podplan.report.wording.phrases import agreeing, listed, named
+from podplan.report.wording.phrases import agreeing, named
 
 
 @describe_cause.register

@@ -1,9 +1,10 @@
 """Selectors, taints and labels that do not match."""
 
 from podplan.diagnosis.causes.placement import idle_selectors, latent, no_match, topology_labels
+from podplan.objects.phrases import listed
 from podplan.objects.selectors import format_selector
 from podplan.report.wording.causes import describe_cause, describe_remedy, remedy_costs
-from podplan.report.wording.phrases import agreeing, counted, domain_noun, listed, named
+from podplan.report.wording.phrases import agreeing, counted, domain_noun, named
 from podplan.report.wording.placement.refusals import refuses
 from podplan.report.wording.rejections import gist
 from podplan.report.wording.symptoms import describe_symptom

@@ -3,8 +3,9 @@
 from podplan.diagnosis.causes.placement import room
 from podplan.diagnosis.causes.placement.more_nodes import AddNodesLike
 from podplan.diagnosis.causes.placement.pending import OtherBlocker
+from podplan.objects.phrases import listed
 from podplan.report.wording.causes import describe_cause, describe_remedy, remedy_costs
-from podplan.report.wording.phrases import agreeing, counted, listed, named, quantity
+from podplan.report.wording.phrases import agreeing, counted, named, quantity
 from podplan.report.wording.placement.refusals import short_by
 from podplan.report.wording.rejections import detail
 from podplan.scheduler.evidence import Shortfall

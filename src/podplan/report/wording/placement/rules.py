@@ -1,9 +1,10 @@
 """Hard rules that block, skew that rollouts and scale-ins leave, and changes to rules."""
 
 from podplan.diagnosis.causes.placement import drift, hard_rules, spreading
+from podplan.objects.phrases import listed
 from podplan.objects.selectors import format_selector
 from podplan.report.wording.causes import describe_cause, describe_remedy, remedy_costs
-from podplan.report.wording.phrases import counted, domain_noun, listed, named
+from podplan.report.wording.phrases import counted, domain_noun, named
 from podplan.report.wording.placement.refusals import refuses
 from podplan.simulation.symptoms import PiledUp, Skewed
 

@@ -1,9 +1,10 @@
 """Preferences that did not hold."""
 
 from podplan.diagnosis.causes.placement import late_nodes, preferences, soft_rules
+from podplan.objects.phrases import listed
 from podplan.objects.times import format_duration
 from podplan.report.wording.causes import describe_cause, describe_remedy, remedy_costs
-from podplan.report.wording.phrases import domain_noun, listed, named
+from podplan.report.wording.phrases import domain_noun, named
 from podplan.report.wording.placement.refusals import refuses, short_by
 
 _ADVANTAGES = {

@@ -1,8 +1,9 @@
 """Volumes that tie a pod down, and claims that get none."""
 
 from podplan.diagnosis.causes.placement import claims, volumes
+from podplan.objects.phrases import listed
 from podplan.report.wording.causes import describe_cause, describe_remedy, remedy_costs
-from podplan.report.wording.phrases import listed, named, quantity
+from podplan.report.wording.phrases import named, quantity
 from podplan.report.wording.placement.refusals import refuses
 
 # What is wrong with the claim, and what the user has to supply.
