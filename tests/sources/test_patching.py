@@ -71,7 +71,11 @@ def test_json_keeps_its_layout(tmp_path, style):
     "save",
     [
         lambda text: text.encode("utf-16"),
+        lambda text: f"\ufeff{text}".encode("utf-16-be"),
+        lambda text: text.encode("utf-16-le"),
+        lambda text: text.encode("utf-32"),
         lambda text: text.encode("utf-8-sig"),
+        lambda text: text.replace("grüß 🌍", "設定、").encode("shift-jis"),
         lambda text: text.replace("🌍", "").encode("cp1252"),
         lambda text: f"Look:\n```yaml\n{text}```\n".encode(),
         lambda text: textwrap.indent(f"{as_yaml(pod('first'))}---\n{text}", "   ").encode(),

@@ -9,7 +9,7 @@ from podplan.objects.origin import Origin
 from podplan.sources import sniffing
 from podplan.sources.opening import HEAD_BYTES, PathLike, open_file, packing
 from podplan.sources.origins import inside
-from podplan.sources.syntax import encodings
+from podplan.sources.syntax import plain_text
 from podplan.sources.syntax.excerpts import Excerpt, Source, TextOrigin, split
 
 
@@ -63,4 +63,4 @@ def _read(path: PathLike) -> tuple[str, Source]:
             raise InputError(f"{name}: is an archive; give one file")
     data = blob.data or b""
     sniffing.refuse_binary(name, data[:HEAD_BYTES])
-    return encodings.decode(data[:])[0], blob.source
+    return plain_text.decode(data[:]).text, blob.source

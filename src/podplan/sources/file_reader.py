@@ -11,7 +11,7 @@ from podplan.sources import sniffing
 from podplan.sources.collector import Collector
 from podplan.sources.documents import Document, documents_in
 from podplan.sources.opening import HEAD_BYTES, LARGE_BYTES, Blob, Buffer
-from podplan.sources.syntax import encodings, pastes
+from podplan.sources.syntax import pastes, plain_text
 from podplan.sources.syntax.excerpts import Excerpt, split
 
 _NAMED_SKIPS = 3
@@ -68,8 +68,8 @@ class FileReader:
                 return True
             if read_large_list(blob.source, data, self._collector):
                 return True
-        sniffing.refuse_log(name, encodings.preview(head))
-        text = encodings.decode(data[:])[0]
+        sniffing.refuse_log(name, plain_text.decode(head).text)
+        text = plain_text.decode(data[:]).text
         if blob.is_member and "```" in text and pastes.has_prose(text) and not self._is_kubectl_text(text):
             return False
         if not blob.is_member and not text.strip():

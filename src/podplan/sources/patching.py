@@ -4,6 +4,7 @@ import re
 import stat
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,7 @@ from podplan.sources.editing.diffs import discreet_diff
 from podplan.sources.editing.rewrite import rewrite
 from podplan.sources.opening import fingerprint
 from podplan.sources.origins import LiveOrigin
-from podplan.sources.syntax import encodings
+from podplan.sources.syntax import plain_text
 from podplan.sources.syntax.excerpts import Excerpt, Source, TextOrigin, split
 
 _HELM_SOURCE = re.compile(r"^[ \t]*# Source: (\S+/(?:templates|crds)/\S+)", re.MULTILINE)
@@ -84,9 +85,7 @@ def write_patches(patches: Sequence[FilePatch]) -> None:
 def _patch_file(path: Path, edits: list[tuple[TextOrigin, Edit]]) -> FilePatch:
     source = edits[0][0].excerpt.source
     original = _read_unchanged(path, {origin.excerpt.source for origin, _ in edits})
-    text, encoding = encodings.decode(original)
-    if "\ufffd" in text and (encoding.codec == "cp1252" or encoding.encode(text) != original):
-        raise PatchRefused(f"{source.name}: holds bytes that are not text, which an edit would lose")
+    text, codec = plain_text.decode(original)
     documents = _documents(text, source)
     targets = {excerpt.offset: value for excerpt, value in _documents(text, source)}
     for origin, edit in edits:
@@ -101,7 +100,9 @@ def _patch_file(path: Path, edits: list[tuple[TextOrigin, Edit]]) -> FilePatch:
             if (rewritten := rewrite(excerpt, text[start:end], target, _line_end(text))) is None:
                 raise _not_alone(f"{source.name}:{TextOrigin(excerpt).line()}")
             patched = patched[:start] + rewritten + patched[end:]
-    data = _verified(patched, encoding, source, list(targets.values()))
+    data = _encode_like(original, text, codec, patched, source.name)
+    if not same([value for _, value in _documents(plain_text.decode(data).text, source)], list(targets.values())):
+        raise _not_alone(source.name)
     return FilePatch(source.name, discreet_diff(source.name, text, patched, documents), data, path, original)
 
 
@@ -148,14 +149,16 @@ def _is_reachable(value: Any, path: FieldPath, object_depth: int) -> bool:
     return True
 
 
-def _verified(text: str, encoding: encodings.Encoding, source: Source, expected: list[Any]) -> bytes:
+def _encode_like(original: bytes, text: str, codec: str, patched: str, name: str) -> bytes:
+    """Encode `patched` with the byte order and the mark that turn `text` back into the `original` bytes."""
+    codecs = (f"{codec}_le", f"{codec}_be") if codec in ("utf_16", "utf_32") else (codec,)
     try:
-        data = encoding.encode(text)
+        for mark, exact_codec in product(("", "\ufeff"), codecs):
+            if (mark + text).encode(exact_codec) == original:
+                return (mark + patched).encode(exact_codec)
     except UnicodeEncodeError:
-        raise PatchRefused(f"{source.name}: its encoding cannot hold the new value; save it as UTF-8") from None
-    if not same([value for _, value in _documents(encodings.decode(data)[0], source)], expected):
-        raise _not_alone(source.name)
-    return data
+        raise PatchRefused(f"{name}: its encoding cannot hold the new value; save it as UTF-8") from None
+    raise PatchRefused(f"{name}: holds bytes that are not text, which an edit would lose")
 
 
 def _line_end(text: str) -> str:

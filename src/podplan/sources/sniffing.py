@@ -6,7 +6,7 @@ from itertools import islice
 
 from podplan.objects.errors import InputError
 from podplan.sources.opening import HEAD_BYTES, packing
-from podplan.sources.syntax import encodings
+from podplan.sources.syntax import plain_text
 
 DUMP_COMMAND = "kubectl get nodes,pods,deploy,rs,sts,ds,pdb,svc,pvc,pv,sc -A -o json"
 
@@ -34,10 +34,8 @@ def declares_kind(text: str) -> bool:
 
 def may_hold_objects(head: bytes) -> bool:
     """A cheap look at a member of a folder or an archive, so that its logs and images are never read."""
-    if encodings.is_binary(head):
-        return False
-    text = encodings.preview(head)
-    if is_log(text):
+    text = plain_text.decode(head).text
+    if _is_binary(text) or is_log(text):
         return False
     return mentions_objects(text) or bool(_KUBECTL_TEXT.search(text))
 
@@ -52,12 +50,18 @@ def is_log(text: str) -> bool:
     return not (rest.strip() in ("{", "[", "---") or _OBJECT_LINE.match(rest) or _KUBECTL_TEXT.match(rest))
 
 
+def _is_binary(text: str) -> bool:
+    """Tell whether the text starts with zero bytes in it. Zeros at its end are only padding."""
+    start = text[:512]
+    return "\0" in (start.rstrip("\0") or start)
+
+
 def _lines(text: str) -> Iterator[str]:
     return (match[0] for match in _LINE.finditer(text, 0, HEAD_BYTES))
 
 
 def refuse_binary(name: str, head: bytes) -> None:
-    if encodings.is_binary(head) and not packing(head):
+    if _is_binary(plain_text.decode(head).text) and not packing(head):
         raise InputError(f"{name}: is not text; give JSON, YAML, a folder, or a .gz, .tar.gz or .zip of those")
 
 

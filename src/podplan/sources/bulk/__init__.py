@@ -3,7 +3,7 @@
 from podplan.sources.bulk.spans import Store
 from podplan.sources.collector import Collector
 from podplan.sources.opening import HEAD_BYTES, Buffer
-from podplan.sources.syntax import encodings
+from podplan.sources.syntax import plain_text
 from podplan.sources.syntax.excerpts import Source
 
 
@@ -13,7 +13,8 @@ def read_large_list(source: Source, data: Buffer, collector: Collector) -> bool:
     from podplan.sources.bulk.yaml_list import read_yaml_list
 
     on_disk = source.path is not None
-    if encodings.detect(data[:HEAD_BYTES]).codec != "utf-8":
-        data, on_disk = encodings.decode(data[:])[0].encode(), False
+    if plain_text.decode(data[:HEAD_BYTES]).codec.startswith(("utf_16", "utf_32")):
+        # The patterns that cut up a list need one byte for each ASCII character.
+        data, on_disk = plain_text.decode(data[:]).text.encode(), False
     store = Store(source, None if on_disk else bytes(data))
     return read_json_list(store, data, collector) or read_yaml_list(store, data, collector)

@@ -14,7 +14,7 @@ from podplan.sources import addons, recognition
 from podplan.sources.collector import Collector
 from podplan.sources.decoding import has_sound_selector
 from podplan.sources.documents import Document
-from podplan.sources.syntax import encodings, json_values
+from podplan.sources.syntax import json_values, plain_text
 from podplan.sources.syntax.problems import SyntaxProblem
 
 _VERSION = rb'"apiVersion":\s*"(?P<version>[-\w./]*)"'
@@ -81,6 +81,6 @@ def _decoder(kind: type[KubeObject]) -> Decoder[KubeObject]:
 
 def _plain(raw: Raw, origin: Origin) -> Any:
     try:
-        return next(json_values.values(encodings.decode(bytes(raw))[0]))[0]
+        return next(json_values.values(plain_text.decode(bytes(raw)).text))[0]
     except SyntaxProblem as fault:
         raise InputError(f"{place(origin)}: {fault.problem}") from None

@@ -14,7 +14,7 @@ from podplan.sources.collector import Collector
 from podplan.sources.documents import Document
 from podplan.sources.opening import HEAD_BYTES, Buffer
 from podplan.sources.origins import ValueOrigin
-from podplan.sources.syntax import encodings
+from podplan.sources.syntax import plain_text
 from podplan.sources.syntax.excerpts import LARGEST_LOOSE_JSON, split
 
 _OPENING = re.compile(rb"^(?:\xef\xbb\xbf)?([{\[])", re.MULTILINE)
@@ -70,4 +70,4 @@ def _decode(store: Store, data: Buffer, start: int, end: int) -> RawList | None:
 
 
 def _is_clutter(data: bytes, store: Store) -> bool:
-    return not split(encodings.decode(data)[0], store.source)
+    return not split(plain_text.decode(data).text, store.source)

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from podplan.objects.errors import InputError
 from podplan.objects.origin import FieldPath
-from podplan.sources.syntax import encodings
+from podplan.sources.syntax import plain_text
 from podplan.sources.syntax.excerpts import Excerpt, Source, TextOrigin
 
 _BLOCK = 2**20
@@ -71,7 +71,7 @@ class SpanOrigin(Struct, frozen=True, gc=False):
 
 @lru_cache(maxsize=64)
 def _as_text(origin: SpanOrigin) -> TextOrigin:
-    text = encodings.decode(origin.store.read(origin.start, origin.end))[0]
+    text = plain_text.decode(origin.store.read(origin.start, origin.end)).text
     is_json = text.startswith("{")
     excerpt = Excerpt(origin.store.source, text, is_json=is_json)
     # The fast decoders let some faults pass, and positions need a document that parses.

@@ -12,7 +12,7 @@ from podplan.sources.bulk.spans import SpanOrigin, Store
 from podplan.sources.collector import Collector
 from podplan.sources.documents import Document, documents_in
 from podplan.sources.opening import HEAD_BYTES, Buffer
-from podplan.sources.syntax import encodings
+from podplan.sources.syntax import plain_text
 from podplan.sources.syntax.excerpts import Excerpt, split
 
 _BATCH_BYTES = 2**18
@@ -48,7 +48,7 @@ def read_yaml_list(store: Store, data: Buffer, collector: Collector) -> bool:
 def _shell(text: bytes, store: Store) -> Document | None:
     """The list without its items."""
     try:
-        parts = split(encodings.decode(text)[0], store.source)
+        parts = split(plain_text.decode(text).text, store.source)
         documents = [document for part in parts for document in documents_in(part)]
     except InputError:
         return None
@@ -89,7 +89,7 @@ class _BatchReader:
         text = self._data[start:end]
         if _OUTSIDE_ITEMS.search(text):
             raise _NotOneList
-        excerpt = Excerpt(self._store.source, encodings.decode(text)[0])
+        excerpt = Excerpt(self._store.source, plain_text.decode(text).text)
         try:
             [(_, values)] = excerpt.parse()
         except InputError:

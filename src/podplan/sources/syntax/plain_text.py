@@ -1,0 +1,20 @@
+"""Turns bytes into text."""
+
+import json
+from typing import NamedTuple
+
+
+class Decoded(NamedTuple):
+    text: str
+    codec: str
+
+
+def decode(data: bytes) -> Decoded:
+    """Read Unicode in any form, with or without a byte order mark, and any other bytes as Windows-1252."""
+    from charset_normalizer import from_bytes
+
+    # The library's statistics take some short UTF-8 files for other encodings. With no sample to weigh, it takes
+    # the first of these that fits all the bytes. The DOS code page fits any, so a comment in Shift JIS does no harm.
+    codecs = [json.detect_encoding(data).removesuffix("-sig"), "cp1252", "cp437"]
+    match = from_bytes(data, steps=1, chunk_size=0, cp_isolation=codecs, preemptive_behaviour=False)[0]
+    return Decoded(str(match), match.encoding)
