@@ -1,45 +1,46 @@
 """A progress bar on stderr. It appears only on a terminal, and only once the work has taken a while."""
 
-from __future__ import annotations
-
+import os
 import sys
 import time
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
-if TYPE_CHECKING:
-    from rich.progress import Progress, TaskID
+from podplan.report.text.page import printable
 
 _PATIENCE, _REDRAW = 0.7, 0.1
+_BAR_WIDTH = 30
 
 
 class ProgressBar:
     def __init__(self) -> None:
-        self._show_from = time.monotonic() + _PATIENCE if sys.stderr.isatty() else None
-        self._shown: tuple[Progress, TaskID] | None = None
+        self._started = time.monotonic()
+        self._show_from = self._started + _PATIENCE if sys.stderr.isatty() else None
+        self._shown = ""
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         if self._shown:
-            self._shown[0].stop()
+            self._draw("")
 
     def __call__(self, what: str, done: int = 0, total: int | None = None) -> None:
-        if self._show_from is None or time.monotonic() < self._show_from:
+        now = time.monotonic()
+        if self._show_from is None or now < self._show_from:
             return
-        self._show_from = time.monotonic() + _REDRAW
-        self._shown = self._shown or _start()
-        self._shown[0].update(self._shown[1], description=what, completed=done, total=total, refresh=True)
+        self._show_from = now + _REDRAW
+        bar = f" [{'=' * (_BAR_WIDTH * done // total):{_BAR_WIDTH}}]" if total else ""
+        self._draw(f"{printable(what)}{bar} {now - self._started:.0f}s")
+
+    def _draw(self, line: str) -> None:
+        """Write over the previous line. A line that wrapped could not be written over, so it is cut."""
+        line = line[: _columns() - 1]
+        print(f"\r{line:{len(self._shown)}}", end="\r", file=sys.stderr, flush=True)
+        self._shown = line
 
 
-def _start() -> tuple[Progress, TaskID]:
-    from rich.console import Console
-    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
-
-    columns = (TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn())
-    # It has no thread of its own, since worker processes are forked while it is up.
-    progress = Progress(
-        *columns, console=Console(stderr=True), transient=True, auto_refresh=False, redirect_stdout=False
-    )
-    progress.start()
-    return progress, progress.add_task("", total=None)
+def _columns() -> int:
+    try:
+        return os.get_terminal_size(sys.stderr.fileno()).columns or 80
+    except OSError:
+        return 80
