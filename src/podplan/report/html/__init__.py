@@ -11,7 +11,6 @@ from markupsafe import Markup, escape
 from podplan.objects.phrases import listed
 from podplan.objects.times import format_duration
 from podplan.report.html.chart import chart_of_explanation, chart_of_simulation
-from podplan.report.html.patches import shareable
 from podplan.report.html.tables import reasons_of, score_table, survival_columns, workload_rows
 from podplan.report.model import Explanation, Result, Simulation
 from podplan.report.picture import picture_of
@@ -69,7 +68,6 @@ def _environment() -> jinja2.Environment:
         outcome_gist=outcome_gist,
         reasons_of=reasons_of,
         score_table=score_table,
-        shareable=shareable,
         shown_value=shown_value,
         survival_columns=survival_columns,
         trials_tried=trials_tried,
