@@ -56,7 +56,7 @@ def test_an_edit_inside_a_list_is_a_json_patch():
         "--type=json",
         [
             {"op": "replace", "path": f"{at}/topologySpreadConstraints/0/maxSkew", "value": 2},
-            {"op": "add", "path": f"{at}/topologySpreadConstraints/-", "value": {"maxSkew": 3}},
+            {"op": "add", "path": f"{at}/topologySpreadConstraints/1", "value": {"maxSkew": 3}},
             {"op": "remove", "path": f"{at}/topologySpreadConstraints/0/labelSelector"},
             {"op": "add", "path": f"{at}/tolerations", "value": [{"key": "a"}]},
             {"op": "add", "path": f"{at}/containers/0/resources/requests/example.com~1gpu", "value": 1},
@@ -79,8 +79,9 @@ def test_a_pod_is_replaced_since_its_spec_cannot_be_patched():
 
 def test_a_new_object_reaches_kubectl_unchanged():
     written = budget("web", maxUnavailable=1)
-    written["metadata"] = {"name": "web", "annotations": {"note": HOSTILE}}
+    written["metadata"] = {"name": "web", "annotations": {"note": HOSTILE, "y": "1e3"}}
     script = "kubectl() { cat; }\n" + create_command([convert(written, PodDisruptionBudget)])
+    assert '"y": "1e3"' in script
     assert yaml.safe_load(subprocess.run(["sh", "-c", script], capture_output=True, check=True).stdout) == written
 
 

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import os
 from pathlib import Path
 
 import pytest
@@ -108,7 +109,7 @@ def test_a_failure_leaves_the_old_file_alone(tmp_path, monkeypatch):
         raise OSError(28, "No space left on device")
 
     (tmp_path / "s.yaml").write_text("old")
-    monkeypatch.setattr(writer.os, "fsync", disk_full)
+    monkeypatch.setattr(os, "fsync", disk_full)
     code, _, err = run("snapshot", "--from", FROZEN, "-O", tmp_path / "s.yaml")
     assert code == 2
     assert "No space left" in err

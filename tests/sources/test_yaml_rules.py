@@ -5,7 +5,8 @@ import yaml
 
 from podplan.objects.errors import InputError
 from podplan.sources.documents import parse_documents, read_documents, read_text
-from podplan.sources.syntax.yaml_scalars import resolve, spell
+from podplan.sources.syntax.yaml_scalars import resolve
+from podplan.sources.syntax.yaml_writing import dump, spell
 from tests.sources.samples import write
 
 
@@ -108,6 +109,14 @@ def test_any_text_that_we_write_is_read_back_as_that_text():
         for quote in ("", "'"):
             written = f"a: {spell(text, quote)}\nb: [{spell(text, quote)}]\n"
             assert value_of(written) == yaml.load(written, yaml.CSafeLoader) == {"a": text, "b": [text]}
+
+
+@pytest.mark.parametrize("flow_up_to", [0, 100])
+def test_any_document_that_we_write_is_read_back_the_same(flow_up_to):
+    for text in ["y", "on", "010", "1e3", "0o17", "1_0", ".inf", "<<", "=", "1:30", "k" * 300, *random_texts(3, 1500)]:
+        value = {"a": [text, {"b": text}], "c": {text: 1}}
+        written = dump(value, flow_up_to)
+        assert value_of(written) == yaml.load(written, yaml.CSafeLoader) == value
 
 
 def test_a_number_keeps_its_value_however_it_is_written():

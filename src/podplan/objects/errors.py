@@ -1,11 +1,16 @@
 """The one error that users see."""
 
 from podplan.objects.meta import KubeObject
-from podplan.objects.origin import FieldPath, dotted, place
+from podplan.objects.origin import FieldPath, Origin, dotted, place
 
 
 class InputError(Exception):
     """Bad input or usage. The message names the file and line, or the object and field."""
+
+
+def error_at(origin: Origin, path: FieldPath, problem: str) -> InputError:
+    """Word a problem with a field of a document as `file:line: field: problem`."""
+    return InputError(": ".join(part for part in (place(origin, path), dotted(path), problem) if part))
 
 
 def field_error(obj: KubeObject, path: FieldPath, problem: str) -> InputError:

@@ -8,6 +8,7 @@ import msgspec
 
 from podplan.objects.errors import InputError
 from podplan.objects.inventory import Inventory
+from podplan.objects.mismatches import find_mismatch
 from podplan.objects.origin import FieldPath, dotted, place
 from podplan.objects.releases import Release
 from podplan.objects.times import parse_duration
@@ -159,13 +160,10 @@ def _seconds(duration: str | float | None, document: Document, path: FieldPath) 
 
 
 def _located(error: msgspec.ValidationError, document: Document) -> InputError:
-    problem, _, where = str(error).partition(" - at `$")
-    path: FieldPath = tuple(key or int(index) for key, index in re.findall(r"\.(\w+)|\[([0-9]+)\]", where))
-    if unknown := re.fullmatch(r"Object contains unknown field `(.*)`", problem, re.DOTALL):
-        path, problem = (*path, unknown[1]), "is not a field here"
+    path, problem, *_ = find_mismatch(error)
     if path in (("apiVersion",), ("kind",)) or re.search("missing required field `(apiVersion|kind)`", problem):
         problem = "a scenario starts with `apiVersion: podplan/v1` and `kind: Scenario`"
-    return _error(document, path, problem[:1].lower() + problem[1:])
+    return _error(document, path, problem)
 
 
 def _error(document: Document, path: FieldPath, problem: str) -> InputError:

@@ -1,7 +1,6 @@
 """One plain value to one typed object, with errors that name the file, line, object and field."""
 
 import json
-import re
 from typing import Any
 
 from msgspec import ValidationError, convert
@@ -9,14 +8,12 @@ from msgspec import ValidationError, convert
 from podplan.objects.errors import InputError
 from podplan.objects.kinds import Kind
 from podplan.objects.meta import KubeObject, Labels, LabelSelector
-from podplan.objects.origin import FieldPath, Origin, dotted, place
+from podplan.objects.mismatches import Mismatch, find_mismatch
+from podplan.objects.origin import Origin, dotted, place
 from podplan.objects.refs import make_ref
 from podplan.objects.workloads import ReplicationController, Workload
 from podplan.sources.syntax.yaml_scalars import whole_if_possible
 
-_COMPLAINT = re.compile(r"Expected `(?P<wanted>.*?)`, got `(?P<got>.*?)`")
-_STEP = re.compile(r"\.([^.\[`]+)|\[(\d+|\.\.\.)\]")
-_TYPES = {"str": str, "int": int, "float": float, "bool": bool, "object": dict, "array": list}
 _WORDS = {
     "str": "text",
     "int": "a whole number",
@@ -74,40 +71,31 @@ def _selector_type(workload: Workload) -> Any:
 
 
 def _decode_leniently(value: dict[str, Any], kind: Kind, origin: Origin, namespace: str) -> KubeObject:
-    below: FieldPath = ()
+    below: tuple[str, ...] = ()
     try:
         obj = convert(value, kind.type)
         if isinstance(obj, Workload) and obj.spec.selector is not None:
             below = ("spec", "selector")
             convert(obj.spec.selector, _selector_type(obj))
     except ValidationError as error:
-        path, problem = _explain(str(error), value, below)
+        part = dig(value, *below)
+        mismatch = find_mismatch(error, part)
+        path, problem = (*below, *mismatch.path), _in_plain_words(mismatch, part)
         own_namespace = (dig(value, "metadata", "namespace") or namespace) if kind.type.namespaced else ""
         ref = make_ref(kind.name, str(own_namespace), str(dig(value, "metadata", "name") or "?"))
         raise InputError(f"{place(origin, path)}: {ref}: {dotted(path)}: {problem}") from None
     return obj
 
 
-def _explain(message: str, value: Any, below: FieldPath) -> tuple[FieldPath, str]:
-    """Turn msgspec's complaint into a field path and a sentence."""
-    problem, _, where = message.partition(" - at ")
-    complaint = _COMPLAINT.match(problem)
-    got = _TYPES.get(complaint["got"]) if complaint else None
-    steps = [key or (int(index) if index.isdigit() else ...) for key, index in _STEP.findall(where)]
-    path: list[str | int] = []
-    for step in (*below, *steps):
-        # msgspec does not say which key of a mapping it means.
-        found = next((key for key, item in value.items() if type(item) is got), None) if step is ... else step
-        if found is None:
-            break
-        path.append(found)
-        value = value[found]
-    if not complaint or got is None:
-        return tuple(path), problem
-    wanted = [name for name in complaint["wanted"].split(" | ") if name in _WORDS]
+def _in_plain_words(mismatch: Mismatch, value: Any) -> str:
+    if mismatch.got not in _WORDS:
+        return mismatch.problem
+    for step in mismatch.path:
+        value = value[step]
+    wanted = [name for name in mismatch.wanted if name in _WORDS]
     expected = " or ".join(_WORDS[name] for name in wanted if name != "int" or "float" not in wanted)
-    shown = _WORDS[complaint["got"]] if got in (dict, list) else json.dumps(value, default=str)[:60]
-    return tuple(path), f"expected {expected}, got {shown}{_advice(wanted, value)}"
+    shown = _WORDS[mismatch.got] if mismatch.got in ("object", "array") else json.dumps(value, default=str)[:60]
+    return f"expected {expected}, got {shown}{_advice(wanted, value)}"
 
 
 def _advice(wanted: list[str], value: Any) -> str:

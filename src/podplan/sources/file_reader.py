@@ -7,6 +7,7 @@ from podplan.objects.caveats import Unknown
 from podplan.objects.errors import InputError
 from podplan.objects.inventory import Inventory
 from podplan.objects.origin import place
+from podplan.objects.phrases import listed_exactly
 from podplan.sources import sniffing
 from podplan.sources.collector import Collector
 from podplan.sources.documents import Document, documents_in
@@ -43,8 +44,7 @@ class FileReader:
         if not found:
             raise InputError(f"{name}: holds no Kubernetes objects; {self._wanted()}")
         if skipped:
-            more = f" and {len(skipped) - _NAMED_SKIPS} more" if len(skipped) > _NAMED_SKIPS else ""
-            self._notes.append(f"{name}: skipped, as they hold no objects: {', '.join(skipped[:_NAMED_SKIPS])}{more}")
+            self._notes.append(f"{name}: skipped, as they hold no objects: {listed_exactly(skipped, _NAMED_SKIPS)}")
         self._check_namespaces_dumped(name)
 
     def finish(self) -> Inventory:

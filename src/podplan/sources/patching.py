@@ -18,6 +18,7 @@ from podplan.sources.bulk.spans import SpanOrigin
 from podplan.sources.editing.differences import same
 from podplan.sources.editing.diffs import discreet_diff
 from podplan.sources.editing.rewrite import rewrite
+from podplan.sources.editing.saving import replace_files
 from podplan.sources.opening import fingerprint
 from podplan.sources.origins import LiveOrigin
 from podplan.sources.syntax import plain_text
@@ -67,8 +68,6 @@ def patch_files(edits: Sequence[tuple[KubeObject, Edit]]) -> list[FilePatch]:
 
 def write_patches(patches: Sequence[FilePatch]) -> None:
     """Checks every file before it writes any; raises PatchRefused."""
-    from podplan.sources.editing.saving import replace_files
-
     if len({patch.path for patch in patches}) < len(patches):
         raise PatchRefused("two patches change the same file; make one patch from all of its edits")
     try:

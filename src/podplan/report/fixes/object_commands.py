@@ -39,11 +39,11 @@ def label_words(labels: dict[str, str | None]) -> tuple[str, ...]:
 
 
 def create_command(objects: Sequence[KubeObject]) -> str:
-    import yaml
+    from podplan.sources.syntax.yaml_writing import dump
 
     documents = [{"apiVersion": KINDS[obj.kind].api_versions[0], **as_document(obj)} for obj in objects]
     # Unlike a here-document or a `---`, this still works when every line is indented.
-    texts = ("\n" + yaml.safe_dump(each, sort_keys=False, width=2**20) for each in documents)
+    texts = ("\n" + dump(each) for each in documents)
     return "\n".join(f"printf %s {shlex.quote(text)} | kubectl apply -f -" for text in texts)
 
 
@@ -80,29 +80,13 @@ def _merge_patch(before: Any, after: Any) -> Any:
 
 
 def _json_patch(document: Document, edits: list[Edit]) -> Iterator[Document]:
-    document = deepcopy(document)
+    """Compare before and after each edit in turn, so that no operation touches a field that no edit names."""
+    from jsonpatch import make_patch
+
     for edit in edits:
-        depth, parent = 0, document
-        while depth < len(edit.path) - 1 and _holds(parent, edit.path[depth]):
-            parent, depth = parent[edit.path[depth]], depth + 1  # type: ignore[index]
-        step: Any = edit.path[depth]
-        exists = _holds(parent, step)
-        appends = isinstance(step, int) and not exists
-        pointer = "".join(f"/{_escaped(each)}" for each in (*edit.path[:depth], "-" if appends else step))
+        before, document = document, deepcopy(document)
         set_field(document, edit.path, edit.value)
-        if edit.value is not None:
-            value = deepcopy(parent[-1 if appends else step])  # type: ignore[index]
-            yield {"op": "replace" if exists else "add", "path": pointer, "value": value}
-        elif exists:
-            yield {"op": "remove", "path": pointer}
-
-
-def _holds(parent: Any, step: str | int) -> bool:
-    return step < len(parent) if isinstance(step, int) else parent.get(step) is not None
-
-
-def _escaped(step: str | int) -> str:
-    return str(step).replace("~", "~0").replace("/", "~1")
+        yield from make_patch(before, document)
 
 
 def _compact(value: Any) -> str:

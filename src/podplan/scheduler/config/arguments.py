@@ -7,6 +7,8 @@ import msgspec
 from podplan.objects import affinity
 from podplan.objects.errors import InputError
 from podplan.objects.meta import Fields
+from podplan.objects.mismatches import find_mismatch
+from podplan.objects.origin import dotted
 from podplan.objects.values import without_nulls
 from podplan.scheduler.framework import Filter, Scorer
 from podplan.scheduler.plugins import resource_allocation as allocation
@@ -98,7 +100,8 @@ def typed(value: Any, kind: type[T], what: str = "") -> T:
     try:
         return msgspec.convert(without_nulls(value), kind)
     except msgspec.ValidationError as error:
-        raise InputError(f"{what}{error}".replace("`$.", "`")) from None
+        path, problem, *_ = find_mismatch(error)
+        raise InputError(f"{what}{dotted(path)}: {problem}" if path else what + problem) from None
 
 
 def build_plugins(name: str, raw_arguments: Any) -> list[Filter | Scorer] | None:

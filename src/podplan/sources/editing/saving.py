@@ -1,35 +1,37 @@
-"""Replaces files in one step each, and only once all of them are ready."""
+"""Writes files so that each appears whole or not at all."""
 
 import os
-import shutil
-import tempfile
+import stat
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 
-def replace_files(contents: dict[Path, bytes]) -> None:
-    """Raises OSError. The paths must be free of symbolic links."""
-    drafts: dict[Path, Path] = {}
+def replace_files(contents: dict[Path, bytes], *, private: bool = False) -> None:
+    """Create or replace the files, once all of them are ready. The paths must be free of symbolic links.
+
+    A replaced file keeps its owner and mode, except that only its owner can read a `private` file. Raises OSError.
+    """
+    drafts = {path: path.with_name(f".podplan-{os.urandom(6).hex()}") for path in contents}
     try:
-        for path, data in contents.items():
-            descriptor, name = tempfile.mkstemp(prefix=".podplan-", dir=path.parent)
-            drafts[path] = Path(name)
-            with os.fdopen(descriptor, "wb") as draft:
-                draft.write(data)
-                draft.flush()
-                os.fsync(descriptor)
-            _copy_ownership(path, drafts[path])
-        for path, draft_path in drafts.items():
-            draft_path.replace(path)
+        for path, draft in drafts.items():
+            mode = 0o600 if private or path.exists() else 0o666
+            with open(draft, "xb", opener=partial(os.open, mode=mode)) as file:
+                file.write(contents[path])
+                file.flush()
+                os.fsync(file.fileno())
+            if path.exists():
+                _copy_permissions(path.stat(), draft, private)
+        for path, draft in drafts.items():
+            draft.replace(path)
     finally:
-        for draft_path in drafts.values():
-            draft_path.unlink(missing_ok=True)
+        for draft in drafts.values():
+            draft.unlink(missing_ok=True)
 
 
-def _copy_ownership(original: Path, draft: Path) -> None:
+def _copy_permissions(original: os.stat_result, draft: Path, private: bool) -> None:
     if hasattr(os, "chown"):
-        status = original.stat()
         # Only root may give a file away.
         with suppress(PermissionError):
-            os.chown(draft, status.st_uid, status.st_gid)
-    shutil.copymode(original, draft)
+            os.chown(draft, original.st_uid, original.st_gid)
+    draft.chmod(original.st_mode & 0o600 if private else stat.S_IMODE(original.st_mode))

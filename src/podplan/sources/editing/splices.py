@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from podplan.sources.editing.differences import Step
 from podplan.sources.editing.style import Style, column, is_nested
 from podplan.sources.syntax.positions import Entry, Node
-from podplan.sources.syntax.yaml_scalars import spell
+from podplan.sources.syntax.yaml_writing import spell
 
 _ANCHOR = re.compile(r"(?:&\S+\s+)?")
 _REST_OF_LINE = re.compile(r"[^\r\n]*")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from podplan.sources.syntax.positions import Node
-from podplan.sources.syntax.yaml_scalars import spell
+from podplan.sources.syntax.yaml_writing import spell
 
 
 @dataclass(frozen=True)
@@ -27,9 +27,7 @@ class Style:
     def inline(self, value: Any) -> str:
         if self.is_json:
             return json.dumps(value, separators=("," + self.gap, ":" + self.gap))
-        if isinstance(value, dict):
-            return "{" + ", ".join(self.key(key) + self.inline(item) for key, item in value.items()) + "}"
-        return "[" + ", ".join(map(self.inline, value)) + "]" if isinstance(value, list) else spell(value)
+        return spell(value)
 
     def flow(self, value: Any, margin: str | None) -> str:
         """A value in brackets. Indented JSON takes several lines, at `margin` if the value has a line to itself."""

@@ -1,15 +1,15 @@
 """A part of a node group file that knows its own place, so that every error can name a line and a field."""
 
-import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import msgspec
 
-from podplan.objects.errors import InputError
+from podplan.objects.errors import InputError, error_at
 from podplan.objects.meta import Labels
-from podplan.objects.origin import FieldPath, Origin, dotted
+from podplan.objects.mismatches import find_mismatch
+from podplan.objects.origin import FieldPath, Origin, place
 from podplan.objects.values import without_nulls
 
 T = TypeVar("T")
@@ -55,11 +55,10 @@ class Entry:
         return [self.child(key).child(index) for index in range(len(self.data[key]))]
 
     def place(self, path: FieldPath = ()) -> str:
-        line = self.line(path)
-        return f"{self.file}:{line}" if line else self.file
+        return place(self, path)
 
     def error(self, path: FieldPath, problem: str) -> InputError:
-        return InputError(": ".join(part for part in (self.place(path), dotted(self.path + path), problem) if part))
+        return error_at(self.document_origin, self.path + path, problem)
 
     def checked(self, path: FieldPath, parse: Callable[..., T], *arguments: Any) -> T:
         """What `parse` returns. Its ValueError becomes an error about this field."""
@@ -73,12 +72,8 @@ class Entry:
         try:
             return msgspec.convert(without_nulls(self.data), shape, strict=False)
         except msgspec.ValidationError as failure:
-            problem, _, where = str(failure).partition(" - at `")
-            steps = re.findall(r"\.(\w+)|\[(\d+)\]", where)
-            path: FieldPath = tuple(name or int(index) for name, index in steps)
-            if unknown := re.fullmatch(r"Object contains unknown field `(.*)`", problem, re.DOTALL):
-                raise self.error((*path, unknown[1]), "unknown field") from None
-            raise self.error(path, problem[0].lower() + problem[1:]) from None
+            mismatch = find_mismatch(failure, unknown_field="unknown field")
+            raise self.error(mismatch.path, mismatch.problem) from None
 
 
 def as_text(values: Mapping[str, Scalar]) -> Labels:

@@ -7,6 +7,7 @@ from msgspec import Meta
 
 from podplan.objects.caveats import Assumption, Unknown
 from podplan.objects.node_groups import NodeGroup
+from podplan.objects.phrases import listed_exactly
 
 OPTION = "--node-groups"
 Count = Annotated[int, Meta(ge=0, le=1_000_000)]
@@ -49,8 +50,7 @@ def gather(found: list[Found]) -> GroupReading:
         reading.unknowns += [Unknown(summary, (each.group.ref,), remedy) for summary, remedy in each.missing]
         reading.notes += each.notes
     for sentence, names in names_by_sentence.items():
-        listed = ", ".join(names[:5]) + (f" and {len(names) - 5} more" if len(names) > 5 else "")
-        reading.assumptions.append(Assumption(sentence.replace("{groups}", listed), OPTION))
+        reading.assumptions.append(Assumption(sentence.replace("{groups}", listed_exactly(names, 5)), OPTION))
     return reading
 
 

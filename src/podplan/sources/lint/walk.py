@@ -5,7 +5,7 @@ from typing import Any
 
 from podplan.objects import labels
 from podplan.objects.kinds import KINDS
-from podplan.objects.origin import FieldPath, Origin, dotted
+from podplan.objects.origin import FieldPath, Origin, dotted, place
 from podplan.sources.lint.intent import likely_intent
 from podplan.sources.lint.shapes import Shape, shape_of_kind
 from podplan.sources.lint.units import odd_unit
@@ -21,12 +21,8 @@ def suspicious_fields(document: dict[str, Any], origin: Origin) -> list[str]:
     kind = document.get("kind")
     if not isinstance(kind, str) or kind not in KINDS:
         return []
-    warnings = []
-    for path, doubt in (*_walk(kind, document, shape_of_kind(kind), ()), *_stray_annotations(kind, document)):
-        line = origin.line(path)
-        place = f"{origin.file}:{line}" if line else origin.file
-        warnings.append(f"{place}: {dotted(path)}: {doubt}")
-    return warnings
+    doubts = (*_walk(kind, document, shape_of_kind(kind), ()), *_stray_annotations(kind, document))
+    return [f"{place(origin, path)}: {dotted(path)}: {doubt}" for path, doubt in doubts]
 
 
 def _walk(kind: str, block: Any, shape: Shape, path: FieldPath) -> Iterator[Doubt]:

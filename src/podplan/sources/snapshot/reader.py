@@ -6,11 +6,12 @@ from typing import Any
 
 from msgspec import Raw, Struct, ValidationError, convert
 
-from podplan.objects.errors import InputError
+from podplan.objects.errors import InputError, error_at
 from podplan.objects.inventory import Inventory
 from podplan.objects.kinds import COMPLETE_KINDS, KINDS
+from podplan.objects.mismatches import find_mismatch
 from podplan.objects.node_groups import Late, NodeGroup
-from podplan.objects.origin import FieldPath, Origin, dotted, place
+from podplan.objects.origin import FieldPath, Origin, place
 from podplan.objects.quantity import amounts
 from podplan.objects.times import parse_duration, parse_time
 from podplan.objects.versions import Version
@@ -77,29 +78,26 @@ def _header(document: Document, collector: Collector) -> Header:
     if collector.manifests:
         raise InputError(f"{place(document.origin)}: is a podplan Snapshot; give it with --from")
     if value.get("kind") != KIND or not str(value.get("apiVersion")).startswith("podplan/"):
-        raise _error(document, (), f"a snapshot starts with `apiVersion: {API_VERSION}` and `kind: {KIND}`")
+        raise error_at(document.origin, (), f"a snapshot starts with `apiVersion: {API_VERSION}` and `kind: {KIND}`")
     if value["apiVersion"] != API_VERSION:
         problem = f"this podplan reads snapshots of {API_VERSION}, not {value['apiVersion']}; upgrade podplan"
-        raise _error(document, ("apiVersion",), problem)
+        raise error_at(document.origin, ("apiVersion",), problem)
     if value.get("end") is not True:
         raise InputError(f"{document.origin.file}: the snapshot lacks its last line, `end: true`; was it cut off?")
     fields = {key: each for key, each in value.items() if key not in ("items", "manifests", "end")}
     try:
         header = convert(as_the_server_reads(fields), Header)
     except ValidationError as error:
-        problem, _, where = str(error).partition(" - at `$")
-        path: FieldPath = tuple(key or int(index) for key, index in re.findall(r"\.(\w+)|\[([0-9]+)\]", where))
-        if unknown := re.fullmatch(r"Object contains unknown field `(.*)`", problem, re.DOTALL):
-            path, problem = (*path, unknown[1]), "is not a field here; if a newer podplan wrote it, upgrade"
-        raise _error(document, path, problem[:1].lower() + problem[1:]) from None
+        mismatch = find_mismatch(error, unknown_field="is not a field here; if a newer podplan wrote it, upgrade")
+        raise error_at(document.origin, mismatch.path, mismatch.problem) from None
     _check(document, ("kubernetesVersion",), Version.parse, header.kubernetes_version)
     _check(document, ("takenAt",), parse_time, header.taken_at)
     for name in ("podStartup", "podShutdown", "nodeStartup"):
         _check(document, ("options", name), parse_duration, (fields.get("options") or {}).get(name) or "0")
     for index, kind in enumerate(header.listed):
         if kind not in KINDS:
-            raise _error(
-                document, ("listed", index), f"there is no kind {kind!r}; if a newer podplan wrote it, upgrade"
+            raise error_at(
+                document.origin, ("listed", index), f"there is no kind {kind!r}; if a newer podplan wrote it, upgrade"
             )
     for index, group in enumerate(header.options.autoscaler.groups if header.options.autoscaler else ()):
         _check(document, ("options", "autoscaler", "groups", index), _check_group, group)
@@ -111,11 +109,11 @@ def _header(document: Document, collector: Collector) -> Header:
 def _collect(document: Document, key: str, collector: Collector) -> None:
     values = document.value.get(key) or []
     if not isinstance(values, list):
-        raise _error(document, (key,), "expected a list")
+        raise error_at(document.origin, (key,), "expected a list")
     for index, value in enumerate(values):
         origin = SnapshotOrigin(document.origin.file, document.at(key, index).origin)
         if not isinstance(value, dict) or not collector.add_item(Document(value, origin), "List", ""):
-            raise _error(document, (key, index), "expected an object with a kind and a metadata.name")
+            raise error_at(document.origin, (key, index), "expected an object with a kind and a metadata.name")
 
 
 def _finish(document: Document, header: Header, inventory: Inventory) -> None:
@@ -165,8 +163,4 @@ def _check(document: Document, path: FieldPath, check: Callable[[Any], object], 
     try:
         check(value)
     except (ValueError, InputError) as error:
-        raise _error(document, path, str(error)) from None
-
-
-def _error(document: Document, path: FieldPath, problem: str) -> InputError:
-    return InputError(": ".join(filter(None, (place(document.origin, path), dotted(path), problem))))
+        raise error_at(document.origin, path, str(error)) from None

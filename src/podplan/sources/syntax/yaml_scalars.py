@@ -15,9 +15,7 @@ _NOT_FINITE = re.compile(r"[-+]?\.(?:inf|Inf|INF)|\.(?:nan|NaN|NAN)")
 _INTEGER = re.compile(r"[-+]?(?:0[xX][0-9a-fA-F]+|0[bB][01]+|0[oO][0-7]+|(?P<octal>0[0-7]*)|[1-9][0-9]{0,19})")
 _FLOAT = re.compile(r"[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?")
 _BARE_FRACTION = re.compile(r"\.[0-9]+(?:_[0-9]+)*(?:[eE][-+]?[0-9]+(?:_[0-9]+)*)?")
-_SAFE_PLAIN = re.compile(r"[A-Za-z0-9_/][-A-Za-z0-9_./%]*")
 _LOOKS_LIKE_DATE_OR_NUMBER = re.compile(r"[0-9]{4}-[0-9]+-[0-9]+.*|[0-9_.]+(?:[eE][-+]?[0-9]+)?|0[xXoObB].*")
-_UNPRINTABLE = re.compile("[\x7f-\xa0\u2028\u2029\ufeff\ufffe\uffff]")
 
 
 def resolve(text: str) -> Scalar:
@@ -49,13 +47,8 @@ def as_key(value: Scalar) -> str:
     return value if isinstance(value, str) else json.dumps(value)
 
 
-def spell(value: Scalar, quote: str = "") -> str:
-    """The value as every YAML reader takes it back. Text gets `quote`, or double quotes where it needs some."""
-    if not isinstance(value, str):
-        return json.dumps(value)
-    if quote == "'" and value.isprintable():
-        return "'" + value.replace("'", "''") + "'"
-    is_safe = _SAFE_PLAIN.fullmatch(value) and not _LOOKS_LIKE_DATE_OR_NUMBER.fullmatch(value)
-    if is_safe and not quote and resolve(value) == value:
-        return value
-    return _UNPRINTABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", json.dumps(value, ensure_ascii=False))
+def is_easily_misread(text: str) -> bool:
+    """Tell whether kubectl or another reader may take this text, without quotes, for something else."""
+    if not text.isprintable() or _NOT_FINITE.fullmatch(text) or _LOOKS_LIKE_DATE_OR_NUMBER.fullmatch(text):
+        return True
+    return resolve(text) != text

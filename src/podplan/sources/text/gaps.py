@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from podplan.objects.caveats import Assumption, Unknown
 from podplan.objects.meta import KubeObject
 from podplan.objects.node import Node
+from podplan.objects.phrases import listed, listed_exactly
 from podplan.objects.pod import Pod
 from podplan.objects.quantity import GIB, format_amount
 from podplan.objects.refs import parse_ref
@@ -34,14 +35,8 @@ class Guess(Assumption, frozen=True):
     """The same for an assumption."""
 
 
-def listing(words: Sequence[str], joint: str = "and", most: int = _NAMED) -> str:
-    if len(words) > most + 1:
-        return f"{', '.join(words[:most])} {joint} {len(words) - most} more"
-    return f"{', '.join(words[:-1])} {joint} {words[-1]}" if len(words) > 1 else words[0]
-
-
 def names_of(refs: Sequence[str]) -> str:
-    return listing([ref.partition("/")[2] for ref in refs])
+    return listed([ref.partition("/")[2] for ref in refs])
 
 
 def fetch(plural: str, refs: Sequence[str]) -> str:
@@ -97,7 +92,7 @@ def grouped_gaps(missing: dict[str, tuple[str, ...]], plural: str) -> list[Gap]:
             groups[facts].append(ref)
     return [
         Gap(
-            f"The text does not show the {listing(facts, 'or', len(facts))} of {names_of(refs)}.",
+            f"The text does not show the {listed_exactly(facts, joiner='or')} of {names_of(refs)}.",
             tuple(refs),
             fetch(plural, refs),
         )
@@ -115,7 +110,7 @@ def size_guess(node: Node, estimates: dict[str, Estimate]) -> Guess:
     sizes = [f"{format_amount(name, found.roundest)} {noun(name)}" for name, found in estimates.items()]
     ranges = [f"{about(name, found.least)} to {about(name, found.most)}" for name, found in estimates.items()]
     return Guess(
-        f"About {listing(sizes)} allocatable on {node.name}, judging by the percentages in its pod table "
+        f"About {listed(sizes)} allocatable on {node.name}, judging by the percentages in its pod table "
         f"({', '.join(ranges)}), and room for {node.allocatable['pods']} pods."
     )
 

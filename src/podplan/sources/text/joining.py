@@ -6,9 +6,10 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from podplan.objects.inventory import Inventory
+from podplan.objects.phrases import listed
 from podplan.objects.pod import Pod
 from podplan.sources.text.facts import Evidence, NodeFacts, PodFacts, joined
-from podplan.sources.text.gaps import Guess, listing
+from podplan.sources.text.gaps import Guess
 
 # Ages need a moment to count back from, and a text of tables alone has none: 2025-01-01T00:00:00Z.
 _UNDATED = 1_735_689_600.0
@@ -32,7 +33,7 @@ def join(evidence: Evidence, inventory: Inventory) -> Joined:
         if pod.node and pod.node not in nodes and pod.phase not in ("Succeeded", "Failed"):
             nodes[pod.node] = NodeFacts(name=pod.node, place=pod.place)
     if places := [str(place) for place in evidence.bridged]:
-        guesses.append(Guess(f"The text from {listing(places)} on is of one node or pod, despite the part left out."))
+        guesses.append(Guess(f"The text from {listed(places)} on is of one node or pod, despite the part left out."))
     if any(pod.created or pod.age is not None for pod in pods):
         guesses.append(Guess("Pods were created when the text says that they started, or as long ago as their age."))
     return Joined(list(nodes.values()), pods, inventory.read_at or max(evidence.times, default=_UNDATED), guesses)
@@ -58,7 +59,7 @@ def _with_namespaces(pods: list[PodFacts], inventory: Inventory, guesses: list[G
             settled.append(replace(pod, namespace="default"))
             assumed[pod.name] = None
     if assumed:
-        guesses.append(Guess(f"The text shows no namespace for {listing(list(assumed))}; default is assumed."))
+        guesses.append(Guess(f"The text shows no namespace for {listed(assumed)}; default is assumed."))
     return settled
 
 
@@ -75,7 +76,7 @@ def _join_pods(sightings: list[PodFacts], guesses: list[Guess]) -> list[PodFacts
             earlier = replace(earlier, node=None)  # It has found a node since.
         pods[key] = joined(earlier, pod) if earlier else pod
     if moved:
-        guesses.append(Guess(f"The text shows {listing(list(moved))} in more than one place; the last one counts."))
+        guesses.append(Guess(f"The text shows {listed(moved)} in more than one place; the last one counts."))
     return list(pods.values())
 
 

@@ -3,7 +3,7 @@
 import re
 
 from podplan.objects.inventory import Inventory
-from podplan.sources.text.gaps import listing
+from podplan.objects.phrases import listed
 from podplan.sources.text.merging import TextInventory, add_evidence
 from podplan.sources.text.scanning import scan
 
@@ -28,7 +28,7 @@ def read_kubectl_text(text: str, name: str) -> Inventory:
     add_evidence(evidence, inventory)
     if places := [str(place) for place in evidence.other_kinds]:
         inventory.notes.append(
-            f"{listing(places)}: skipped, as only the describe text of nodes and pods is read; "
+            f"{listed(places)}: skipped, as only the describe text of nodes and pods is read; "
             "give other kinds with kubectl get -o yaml"
         )
     return inventory

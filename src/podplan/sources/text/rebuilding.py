@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from podplan.objects.inventory import Inventory
 from podplan.objects.meta import KubeObject, owner_ref
 from podplan.objects.node import Node
+from podplan.objects.phrases import listed
 from podplan.objects.pod import Pod, ResourceRequirements
 from podplan.objects.policies import LimitRange, RuntimeClass
 from podplan.objects.refs import make_ref, parse_ref
@@ -14,7 +15,7 @@ from podplan.objects.validation import validate_readable
 from podplan.objects.workloads import ReplicaSet
 from podplan.sources.text import gaps, owners
 from podplan.sources.text.facts import Evidence, NodeFacts, Place, PodFacts, TextOrigin
-from podplan.sources.text.gaps import ALL_PODS, Gap, Guess, listing, names_of
+from podplan.sources.text.gaps import ALL_PODS, Gap, Guess, names_of
 from podplan.sources.text.joining import Joined, join
 from podplan.sources.text.nodes import build_node
 from podplan.sources.text.pods import build_pod
@@ -46,7 +47,7 @@ class _Rebuilder:
         self._account_for_pods_on_nodes()
         self._check_for_other_nodes()
         if places := [str(place) for place in self._evidence.unread]:
-            summary = f"The text at {listing(places)} is cut off, or does not name its node or pod, and is left out."
+            summary = f"The text at {listed(places)} is cut off, or does not name its node or pod, and is left out."
             self._inventory.unknowns.append(Gap(summary, remedy="kubectl get nodes,pods -A -o yaml"))
         self._inventory.assumptions += self._facts.guesses
 
@@ -96,7 +97,7 @@ class _Rebuilder:
             summary = f"The text does not show the node of {names_of(unplaced)}; such pods are left out."
             self._inventory.unknowns.append(Gap(summary, tuple(unplaced), gaps.fetch("pods", unplaced)))
         if models:
-            summary = f"What the text does not show of a pod is as in its manifest or owner: {listing(list(models))}."
+            summary = f"What the text does not show of a pod is as in its manifest or owner: {listed(models)}."
             self._inventory.assumptions.append(Guess(summary))
 
     def _rebuilt_pods(self) -> list[Pod]:
@@ -116,7 +117,7 @@ class _Rebuilder:
     def _check_owners(self) -> None:
         refs = (owner_ref(owner, pod.namespace) for pod in self._rebuilt_pods() if (owner := pod.metadata.controller))
         if absent := [ref for ref in dict.fromkeys(refs) if not self._inventory.find(ref)]:
-            summary = f"The text does not show the replicas or pod template of {listing(absent)}."
+            summary = f"The text does not show the replicas or pod template of {listed(absent)}."
             self._inventory.unknowns.append(Gap(summary, tuple(absent), _OWNERS))
 
     def _account_for_pods_on_nodes(self) -> None:
