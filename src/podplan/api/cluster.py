@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from podplan.objects.caveats import Assumption, Unknown, merged_unknowns
-from podplan.scheduler.blind_spots import Kinds, missing_kinds
+from podplan.objects.meta import Kinds
+from podplan.scheduler.blind_spots import missing_kinds
 from podplan.simulation.engine.start import Start
 from podplan.simulation.operations.apply import Apply
 

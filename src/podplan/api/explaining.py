@@ -15,6 +15,7 @@ from podplan.cluster.state import ClusterState
 from podplan.cluster.template import Template
 from podplan.diagnosis.model import Finding
 from podplan.objects.caveats import Unknown
+from podplan.objects.meta import Kinds
 from podplan.objects.node import Node
 from podplan.objects.pod import Pod
 from podplan.objects.workloads import DaemonSet
@@ -24,7 +25,7 @@ from podplan.report.picture import Picture
 from podplan.report.wording.decisions import overview
 from podplan.report.wording.health import health_remark
 from podplan.scheduler.assessment import Assessment, assess
-from podplan.scheduler.blind_spots import Kinds, kinds_read, unmodelled
+from podplan.scheduler.blind_spots import kinds_read, unmodelled
 from podplan.scheduler.reconstruction import reconstruct
 from podplan.simulation.exploring.parallel import Workers
 from podplan.simulation.judging.judge import Judge
@@ -168,7 +169,7 @@ def _unknowns(cluster: Cluster, chosen: Chosen) -> list[Unknown]:
     kinds: Kinds = {Node, Pod, *world.kinds_read}
     more = [*world.unknowns, *setup.unknowns]
     for template, pod in {pod.template: pod for pod in chosen.pods}.items():
-        kinds |= kinds_read(template, world.state)
+        kinds |= kinds_read(template, world.start.setup, world.state)
         if unknown := unmodelled(template, setup):
             more.append(msgspec.structs.replace(unknown, subjects=(world.owners.workload_of(pod),)))
     return all_unknowns(cluster, kinds, more)

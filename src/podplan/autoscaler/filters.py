@@ -19,6 +19,7 @@ class Filters:
         if not release.scheduler_framework:
             first = [each for name in _FIRST_PREDICATES for each in plugins if each.name == name]
             plugins = first + [each for each in plugins if each not in first and each.name != "PodTopologySpread"]
+        # It has no reservers, because the real autoscaler binds no volumes in its simulation.
         self.profile = Profile(plugins, [])
 
     def fork(self, state: ClusterState) -> ClusterState:

@@ -77,6 +77,5 @@ def filter_out_schedulable(
         if row is None:
             refused.add(pod.template)
         else:
-            snapshot.expected[pod.id] = view.nodes.objects[row].name
-            view.update_pod(replace(pod, node=snapshot.expected[pod.id]))
+            snapshot.expected[pod.id] = profile.assume(pod, row, view).node
     return [pod for pod in waiting if pod.id not in snapshot.expected]

@@ -5,13 +5,13 @@ from podplan.autoscaler.settings import Settings
 from podplan.objects import labels
 from podplan.objects.node import Taint
 
-TO_BE_DELETED = Taint("ToBeDeletedByClusterAutoscaler", "", "NoSchedule")
-DELETION_CANDIDATE = Taint("DeletionCandidateOfClusterAutoscaler", "", "PreferNoSchedule")
+TO_BE_DELETED = Taint(labels.TO_BE_DELETED, "", "NoSchedule")
+DELETION_CANDIDATE = Taint(labels.DELETION_CANDIDATE, "", "PreferNoSchedule")
 STARTUP_PREFIX = "startup-taint." + labels.AUTOSCALER_PREFIX
 STATUS_PREFIX = "status-taint." + labels.AUTOSCALER_PREFIX
 IGNORE_PREFIX = "ignore-taint." + labels.AUTOSCALER_PREFIX
 
-# These tell of a node's state, and a new node does not have them.
+# The autoscaler leaves these off a template. Upstream: utils/taints/taints.go, NodeConditionTaints.
 PASSING = frozenset(
     {
         TO_BE_DELETED.key,

@@ -33,13 +33,21 @@ def build_state(inventory: Inventory, release: Release, now: float) -> ClusterSt
         if kind != "Pod":
             for obj in named.values():
                 validate(obj, release)
-    claims = [with_default_class(claim, inventory) for claim in inventory.all(PersistentVolumeClaim)]
+    claims = [_with_class(claim, inventory, release) for claim in inventory.all(PersistentVolumeClaim)]
     store = ObjectStore(inventory).changed(claims)
     catalog = Catalog(release, {each.name: each.metadata.labels for each in inventory.all(Namespace)})
     reader = PodReader(catalog, inventory, now)
     live = [pod for pod in inventory.all(Pod) if not pod.finished]
     nodes = NodeTable().with_nodes(inventory.all(Node))
     return ClusterState(catalog, store, nodes, [reader.read(pod, pod_id) for pod_id, pod in enumerate(live)])
+
+
+def _with_class(claim: PersistentVolumeClaim, inventory: Inventory, release: Release) -> PersistentVolumeClaim:
+    """A claim that is in the input exists, so admission cannot refuse it any more."""
+    try:
+        return with_default_class(claim, inventory, release)
+    except Refused:
+        return claim
 
 
 def owner_of(workload: Workload) -> Owner:

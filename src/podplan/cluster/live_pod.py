@@ -1,5 +1,7 @@
 """A pod as the state holds it: immutable, so that forks can share it."""
 
+from collections.abc import Hashable
+
 from msgspec import Struct
 
 from podplan.cluster.template import Template
@@ -57,3 +59,13 @@ class LivePod(Struct, frozen=True, gc=False):
     @property
     def is_mirror(self) -> bool:
         return labels.MIRROR_POD in self.annotations
+
+
+def pod_equivalence_key(pod: LivePod) -> Hashable:
+    """Return a key that is equal for pods which differ only in their names and nodes.
+
+    A pod that was read keeps its identity, since its uid can break a tie.
+    """
+    identity = pod.id if pod.found else None
+    times = (pod.created, pod.started, pod.ready_since, pod.terminating_since)
+    return identity, pod.template, times, pod.ready, pod.terminating, pod.nominated

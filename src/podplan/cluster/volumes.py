@@ -1,21 +1,27 @@
 """Matching, provisioning and binding of volumes, as the volume controller and the CSI drivers do them."""
 
+from contextlib import suppress
+
 from msgspec.structs import replace
 
 from podplan.cluster.choices import Chance, Choices
 from podplan.cluster.state import ClusterState
 from podplan.cluster.template import Template, node_terms
 from podplan.objects import labels
-from podplan.objects.admission import with_default_class
+from podplan.objects.admission import Refused, with_default_class
 from podplan.objects.affinity import NodeSelector, NodeSelectorTerm
-from podplan.objects.meta import ObjectMeta, Requirement
+from podplan.objects.inventory import Inventory
+from podplan.objects.meta import Kinds, ObjectMeta, Requirement
 from podplan.objects.node import Node
 from podplan.objects.quantity import parse_quantity
 from podplan.objects.selectors import Clause, Selector, from_label_selector, matches
 from podplan.objects.storage import (
     ClaimTemplate,
+    CSIDriver,
     CSINode,
     CsiSource,
+    CSIStorageCapacity,
+    NodeDriver,
     ObjectReference,
     PersistentVolume,
     PersistentVolumeClaim,
@@ -38,6 +44,18 @@ def claims_of(pod: Template, state: ClusterState) -> list[PersistentVolumeClaim]
 def bound_volumes(pod: Template, state: ClusterState) -> list[tuple[PersistentVolumeClaim, PersistentVolume]]:
     pairs = ((claim, state.inventory.get(PersistentVolume, claim.spec.volume_name)) for claim in claims_of(pod, state))
     return [(claim, volume) for claim, volume in pairs if volume]
+
+
+def registered_drivers(node: Node, state: ClusterState) -> tuple[NodeDriver, ...]:
+    csi_node = state.inventory.get(CSINode, node.name)
+    return csi_node.spec.drivers if csi_node else ()
+
+
+def storage_kinds_read(pod: Template, state: ClusterState) -> Kinds:
+    """Return the kinds that decide where the pod's volumes are, or where they can be made."""
+    claims = claims_of(pod, state)
+    kinds: Kinds = {PersistentVolumeClaim} if len(claims) < len(pod.pvc_names) else set()
+    return kinds.union(*(_kinds_behind(claim, state.inventory) for claim in claims))
 
 
 def claim_size(claim: PersistentVolumeClaim) -> int:
@@ -72,10 +90,12 @@ def suitable_volumes(claim: PersistentVolumeClaim, state: ClusterState) -> list[
 
 
 def create_claim(name: str, namespace: str, template: ClaimTemplate, state: ClusterState) -> None:
-    """Unless it exists: a StatefulSet's claim outlives its pod."""
+    """Create the claim unless it exists, as a StatefulSet's does after its pod has gone. Raises Refused."""
     if state.inventory.get(PersistentVolumeClaim, name, namespace) is None:
         metadata = replace(template.metadata, name=name, namespace=namespace, uid="")
-        claim = with_default_class(PersistentVolumeClaim(metadata=metadata, spec=template.spec), state.inventory)
+        claim = with_default_class(
+            PersistentVolumeClaim(metadata=metadata, spec=template.spec), state.inventory, state.release
+        )
         state.store = state.store.changed([claim])
 
 
@@ -87,7 +107,9 @@ def prepare_claims(pod: Template, state: ClusterState, choices: Choices) -> None
     for each in pod.spec.volumes:
         if each.ephemeral and each.persistent_volume_claim:
             name = each.persistent_volume_claim.claim_name
-            create_claim(name, pod.namespace, each.ephemeral.volume_claim_template, state)
+            # The pod of a refused claim stays Pending.
+            with suppress(Refused):
+                create_claim(name, pod.namespace, each.ephemeral.volume_claim_template, state)
     for name in pod.pvc_names:
         claim = state.inventory.get(PersistentVolumeClaim, name, pod.namespace)
         if (
@@ -144,8 +166,7 @@ def _immediate_volume(claim: PersistentVolumeClaim, state: ClusterState, choices
 
 def _topology_keys(storage_class: StorageClass, node: Node, state: ClusterState) -> tuple[str, ...]:
     """The labels that tie a new volume: as its driver registered them, else as on its siblings, else by name."""
-    registered = state.inventory.get(CSINode, node.name)
-    for driver in registered.spec.drivers if registered else ():
+    for driver in registered_drivers(node, state):
         if driver.name == storage_class.provisioner:
             return driver.topology_keys or ()
     for volume in state.inventory.all(PersistentVolume):
@@ -155,6 +176,16 @@ def _topology_keys(storage_class: StorageClass, node: Node, state: ClusterState)
         return (labels.HOSTNAME,)
     zonal = storage_class.waits_for_consumer or any(word in storage_class.provisioner for word in _ZONAL_DISKS)
     return (labels.ZONE,) if zonal else ()
+
+
+def _kinds_behind(claim: PersistentVolumeClaim, inventory: Inventory) -> Kinds:
+    if claim.spec.volume_name:
+        return {PersistentVolume}
+    storage_class = inventory.get(StorageClass, claim.class_name)
+    if storage_class is None or not storage_class.provisions:
+        return {StorageClass, PersistentVolume}
+    driver = inventory.get(CSIDriver, storage_class.provisioner)
+    return {CSIStorageCapacity} if driver and driver.spec.storage_capacity else {CSIDriver}
 
 
 def _volume_size(volume: PersistentVolume) -> int:

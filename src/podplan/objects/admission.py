@@ -19,7 +19,7 @@ DEFAULT_TOLERATION_SECONDS = 300
 
 
 class Refused(Exception):
-    """Admission would not let the pod be created. `path` starts at the pod's spec."""
+    """Admission would not let the pod or claim be created. `path` starts at its spec."""
 
     def __init__(self, path: FieldPath, problem: str) -> None:
         super().__init__(path, problem)
@@ -47,7 +47,8 @@ def with_default_tolerations(spec: PodSpec) -> PodSpec:
     return replace(spec, tolerations=spec.tolerations + missing) if missing else spec
 
 
-def with_default_class(claim: PersistentVolumeClaim, inventory: Inventory) -> PersistentVolumeClaim:
+def with_default_class(claim: PersistentVolumeClaim, inventory: Inventory, release: Release) -> PersistentVolumeClaim:
+    """Raises Refused. Upstream: plugin/pkg/admission/storage/storageclass/setdefault/admission.go."""
     if claim.spec.storage_class_name is not None or claim.class_name or claim.spec.volume_name:
         return claim
     defaults = [
@@ -57,6 +58,8 @@ def with_default_class(claim: PersistentVolumeClaim, inventory: Inventory) -> Pe
     ]
     if not defaults:
         return claim
+    if len(defaults) > 1 and not release.newest_default_class_wins:
+        raise Refused(("storageClassName",), f"claim {claim.name}: {len(defaults)} default StorageClasses were found")
     newest = max(defaults, key=lambda each: each.metadata.creation_timestamp or "~")
     return replace(claim, spec=replace(claim.spec, storage_class_name=newest.name))
 

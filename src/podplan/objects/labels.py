@@ -44,6 +44,8 @@ UNREACHABLE = "node.kubernetes.io/unreachable"
 UNSCHEDULABLE = "node.kubernetes.io/unschedulable"
 OUT_OF_SERVICE = "node.kubernetes.io/out-of-service"
 NETWORK_UNAVAILABLE = "node.kubernetes.io/network-unavailable"
+TO_BE_DELETED = "ToBeDeletedByClusterAutoscaler"
+DELETION_CANDIDATE = "DeletionCandidateOfClusterAutoscaler"
 PRESSURE_TAINTS = (
     "node.kubernetes.io/disk-pressure",
     "node.kubernetes.io/memory-pressure",

@@ -111,6 +111,9 @@ class KubeObject(Fields):
         return make_ref(self.qualified_kind, self.metadata.namespace, self.metadata.name)
 
 
+Kinds = set[type[KubeObject]]
+
+
 def owner_ref(owner: OwnerReference, namespace: str) -> str:
     kind = qualify_kind(owner.kind, owner.api_version)
     return make_ref(kind, "" if kind == "Node" else namespace, owner.name)

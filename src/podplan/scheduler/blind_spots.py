@@ -4,18 +4,15 @@ from collections.abc import Iterable
 
 from podplan.cluster.state import ClusterState
 from podplan.cluster.template import Template
-from podplan.cluster.volumes import bound_volumes, claims_of
 from podplan.objects.admission import BUILT_IN_PRIORITIES
 from podplan.objects.caveats import Unknown
 from podplan.objects.inventory import Inventory
 from podplan.objects.kinds import KINDS
-from podplan.objects.meta import KubeObject
+from podplan.objects.meta import Kinds, KubeObject
 from podplan.objects.node import Node
 from podplan.objects.pod import Pod
-from podplan.objects.policies import Namespace, PriorityClass, RuntimeClass, Service
+from podplan.objects.policies import PriorityClass, RuntimeClass
 from podplan.objects.storage import (
-    CSIDriver,
-    CSINode,
     CSIStorageCapacity,
     PersistentVolume,
     PersistentVolumeClaim,
@@ -23,32 +20,19 @@ from podplan.objects.storage import (
 )
 from podplan.scheduler.profile import SchedulerSetup
 
-Kinds = set[type[KubeObject]]
 # Without these a pod looks unschedulable when it may not be.
 STORAGE_KINDS: Kinds = {PersistentVolumeClaim, PersistentVolume, StorageClass, CSIStorageCapacity}
 
 
-def kinds_read(pod: Template, state: ClusterState) -> Kinds:
-    """The kinds that the scheduler's decision on this pod depends on."""
+def kinds_read(pod: Template, setup: SchedulerSetup, state: ClusterState) -> Kinds:
+    """Return the kinds that the pod's admission and the scheduler's decision on it depend on."""
     spec = pod.spec
     kinds: Kinds = {Node, Pod}
-    if not spec.topology_spread_constraints and pod.labels:
-        kinds.add(Service)
-    if any(scope.selector for term in pod.terms for scope in term.query.scopes):
-        kinds.add(Namespace)
     if spec.priority_class_name and spec.priority_class_name not in BUILT_IN_PRIORITIES and not spec.priority:
         kinds.add(PriorityClass)
     if spec.runtime_class_name and not spec.overhead:
         kinds.add(RuntimeClass)
-    if pod.pvc_names:
-        claims = claims_of(pod, state)
-        if len(claims) < len(pod.pvc_names):
-            kinds.add(PersistentVolumeClaim)
-        for claim in claims:
-            kinds |= _kinds_behind(claim, state.inventory)
-        if any(volume.spec.csi for _, volume in bound_volumes(pod, state)):
-            kinds.add(CSINode)
-    return kinds
+    return kinds.union(*(plugin.kinds_read(pod, state) for plugin in setup.profile_for(pod).plugins))
 
 
 def unmodelled(pod: Template, setup: SchedulerSetup) -> Unknown | None:
@@ -78,16 +62,6 @@ def missing_kinds(kinds: Iterable[type[KubeObject]], inventory: Inventory) -> li
         )
         unknowns.append(Unknown(f"The input has no {_listed(undumped)}.", tuple(undumped), remedy))
     return unknowns
-
-
-def _kinds_behind(claim: PersistentVolumeClaim, inventory: Inventory) -> Kinds:
-    if claim.spec.volume_name:
-        return {PersistentVolume}
-    storage_class = inventory.get(StorageClass, claim.class_name)
-    if storage_class is None or not storage_class.provisions:
-        return {StorageClass, PersistentVolume}
-    driver = inventory.get(CSIDriver, storage_class.provisioner)
-    return {CSIStorageCapacity} if driver and driver.spec.storage_capacity else {CSIDriver}
 
 
 def _plurals(kinds: list[str]) -> str:

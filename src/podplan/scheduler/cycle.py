@@ -6,11 +6,11 @@ import numpy as np
 
 from podplan.cluster.arrays import Ints, Mask, highest
 from podplan.cluster.choices import Chance, Choices
-from podplan.cluster.equivalence import node_equivalence_key
 from podplan.cluster.live_pod import LivePod
 from podplan.cluster.node_table import NodeTable
 from podplan.cluster.state import ClusterState
 from podplan.cluster.template import Template
+from podplan.scheduler.equivalence import node_equivalence_key
 from podplan.scheduler.profile import Profile, SchedulerSetup, weighted_sum
 from podplan.scheduler.score_cache import ScoreCache
 
@@ -46,7 +46,7 @@ class Scheduler:
             return sum(other.owner == pod.owner and not other.terminating for other in neighbours)
 
         index = self._choices.pick(
-            Chance.NODE, len(rows), None, lambda i: node_equivalence_key(int(rows[i]), state), siblings
+            Chance.NODE, len(rows), None, lambda i: node_equivalence_key(int(rows[i]), self._setup, state), siblings
         )
         return int(rows[index])
 

@@ -1,4 +1,8 @@
-"""What a plugin is. A filter gives a mask over all nodes; words for a rejected node are built only on request."""
+"""What a plugin is: kube-scheduler's extension points, with all nodes judged at once.
+
+A filter gives a mask over the nodes, and builds the words for a rejected node only on request.
+Upstream: pkg/scheduler/framework/interface.go.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -6,42 +10,62 @@ from collections.abc import Callable
 from podplan.cluster.arrays import Ints, Mask
 from podplan.cluster.state import ClusterState
 from podplan.cluster.template import Template
+from podplan.objects.meta import Kinds
+from podplan.objects.node import Node
 from podplan.scheduler.evidence import Rejection
 
 MAX_SCORE = 100
+
 # From the row of a rejected node to every complaint against it.
 Explainer = Callable[[int], list[Rejection]]
 
 
-class Plugin:
+class Plugin(ABC):
     name: str
     # Whether its answers depend on the nodes alone, never on the pods that they hold.
     static = False
     # Whether its answer for a node depends on that node and its pods alone, whichever others are judged with it.
     local = False
 
+    @abstractmethod
+    def node_key(self, node: Node, state: ClusterState) -> object:
+        """Return all that the plugin reads of a node beside its labels, taints and pods, as plain data.
 
-class Filter(Plugin, ABC):
-    # Whether it has a `pre_filter`.
-    judges_whole_pods = False
+        A search tries only one of the nodes whose keys are equal, so whatever is left out here can hide an outcome.
+        """
+
+    def kinds_read(self, pod: Template, state: ClusterState) -> Kinds:
+        """Return the kinds, beside nodes and pods, that the input must list for the answer on this pod to be sure."""
+        return set()
+
+
+class Filter(Plugin):
+    has_pre_filter = False
 
     def applies_to(self, pod: Template) -> bool:
         """False if this filter can never reject such a pod."""
         return True
 
     def pre_filter(self, pod: Template, state: ClusterState) -> Rejection | None:
-        """A reason to reject the pod whatever the node."""
+        """Return a reason to reject the pod whatever the node."""
         return None
 
     @abstractmethod
     def filter(self, pod: Template, state: ClusterState) -> Mask | None:
-        """The nodes that pass, or None if all do. Callers do not write to the mask."""
+        """Return the nodes that pass, or None if all do. Callers do not write to the mask."""
 
     @abstractmethod
-    def explainer(self, pod: Template, state: ClusterState) -> Explainer: ...
+    def explainer(self, pod: Template, state: ClusterState) -> Explainer:
+        """Return a function that says why `filter` rejected a node."""
 
 
-class Scorer(Plugin, ABC):
+class Scorer(Plugin):
     @abstractmethod
     def score(self, pod: Template, state: ClusterState, rows: Ints) -> Ints | int:
-        """Normalised scores of the feasible nodes in `rows`, or one number if all get the same."""
+        """Return the normalised scores of the feasible nodes in `rows`, or one number if all get the same."""
+
+
+class Reserver(Plugin):
+    @abstractmethod
+    def reserve(self, pod: Template, row: int, state: ClusterState) -> None:
+        """Set aside in `state` what the pod takes on this node beside its requests, such as volumes."""

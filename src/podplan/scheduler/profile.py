@@ -1,8 +1,10 @@
-"""A profile is an ordered set of plugins. It judges a pod against a state, and changes nothing."""
+"""A profile is an ordered set of plugins. Only `assume` changes the state that it is given."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
+from msgspec.structs import replace
 
 from podplan.cluster.arrays import Ints, Mask, Memo, all_of
 from podplan.cluster.live_pod import LivePod
@@ -11,7 +13,7 @@ from podplan.cluster.template import Template
 from podplan.objects.caveats import Unknown
 from podplan.scheduler.assumed_pods import AssumedPods
 from podplan.scheduler.evidence import Rejection
-from podplan.scheduler.framework import Filter, Scorer
+from podplan.scheduler.framework import Filter, Plugin, Reserver, Scorer
 from podplan.scheduler.plugins.pod_topology_spread import PodTopologySpread
 from podplan.scheduler.plugins.spread_rules import SpreadRule
 
@@ -22,10 +24,28 @@ DEFAULT_SCHEDULER = "default-scheduler"
 class Profile:
     filters: list[Filter]
     scorers: list[tuple[Scorer, int]]
+    reservers: list[Reserver] = field(default_factory=list)
     preempts: bool = True
     # 0 lets the scheduler choose by the size of the cluster.
     percentage_of_nodes: int = 0
     _active: Memo = field(default_factory=lambda: Memo(65536), repr=False)
+
+    @cached_property
+    def plugins(self) -> list[Plugin]:
+        return list(dict.fromkeys([*self.filters, *(scorer for scorer, _ in self.scorers), *self.reservers]))
+
+    def assume(self, pod: LivePod, row: int, state: ClusterState) -> LivePod:
+        """Put a pod on a node, with all that it reserves there. A pod without an id is added to the state.
+
+        This is the one way to place a pod: the scheduling queue, the autoscalers and the remedies all use it.
+        """
+        for plugin in self.reservers:
+            plugin.reserve(pod.template, row, state)
+        placed = replace(pod, node=state.nodes.objects[row].metadata.name, nominated="")
+        if pod.id < 0:
+            return state.add_pod(placed)
+        state.update_pod(placed)
+        return placed
 
     def filters_for(self, pod: Template) -> list[Filter]:
         return self._active.once(pod, lambda: [each for each in self.filters if each.applies_to(pod)])
@@ -33,7 +53,7 @@ class Profile:
     def pod_rejection(self, pod: Template, state: ClusterState) -> Rejection | None:
         """A reason against the pod that no node can mend."""
         for plugin in self.filters_for(pod):
-            if plugin.judges_whole_pods and (rejection := plugin.pre_filter(pod, state)):
+            if plugin.has_pre_filter and (rejection := plugin.pre_filter(pod, state)):
                 return rejection
         return None
 
@@ -72,7 +92,7 @@ class Profile:
 
     def spread_rules(self, pod: Template, state: ClusterState) -> list[SpreadRule]:
         """The pod's own spread constraints, or the defaults that this profile gives it."""
-        for plugin in (*self.filters, *(scorer for scorer, _ in self.scorers)):
+        for plugin in self.plugins:
             if isinstance(plugin, PodTopologySpread):
                 return plugin.rules(pod, state)
         return []

@@ -8,8 +8,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from podplan.cluster.choices import Choices
-from podplan.cluster.equivalence import pod_equivalence_key
-from podplan.cluster.live_pod import LivePod
+from podplan.cluster.cloning import clone_node_objects
+from podplan.cluster.live_pod import LivePod, pod_equivalence_key
 from podplan.cluster.state import ClusterState
 from podplan.cluster.template import Template
 from podplan.cluster.volumes import prepare_claims
@@ -121,7 +121,7 @@ class World:
         if not pod.owner:
             self.owners.bare[pod.ref] = pod.id
         self.record("Created", pod.ref)
-        self._announce(None, pod)
+        self.announce_pod(None, pod)
         if node:
             self.kubelet.admit_unscheduled(pod, node)
         else:
@@ -130,7 +130,7 @@ class World:
 
     def update_pod(self, old: LivePod, new: LivePod) -> None:
         self.state.update_pod(new)
-        self._announce(old, new)
+        self.announce_pod(old, new)
 
     def delete_pod(self, pod: LivePod, event: str = "Deleted", grace: float | None = None, **facts: Any) -> None:
         """A placed pod holds its room until its kubelet has stopped it."""
@@ -139,7 +139,7 @@ class World:
         self.record(event, pod.ref, pod.node, **facts)
         if pod.node not in self.state.nodes.row_of:
             self.state.remove_pod(pod)
-            self._announce(pod, None)
+            self.announce_pod(pod, None)
             return
         leaving = replace(pod, terminating=True, terminating_since=self.clock.now)
         self.update_pod(pod, leaving)
@@ -149,19 +149,25 @@ class World:
         """The object goes, whatever its kubelet says."""
         self.record("Gone", pod.ref, pod.node)
         self.state.remove_pod(pod)
-        self._announce(pod, None)
+        self.announce_pod(pod, None)
 
     def add_nodes(self, nodes: Sequence[Node]) -> None:
         self.state.add_nodes(nodes)
         for node in nodes:
             self.record("NodeAdded", node.ref, node.name, zone=node.zone)
-            self._announce_node(None, node)
+            self.announce_node(None, node)
+
+    def register_nodes(self, nodes: Sequence[Node], like: str) -> None:
+        """Add nodes, each with the drivers of the node that they are `like`."""
+        if objects := [obj for node in nodes for obj in clone_node_objects(like, node.name, self.state)]:
+            self.change_objects(objects)
+        self.add_nodes(nodes)
 
     def update_nodes(self, nodes: Sequence[Node]) -> None:
         before = self.state.nodes
         self.state.update_nodes(nodes)
         for node in nodes:
-            self._announce_node(before[node.name], node)
+            self.announce_node(before[node.name], node)
 
     def remove_nodes(self, names: Sequence[str], pods_linger: float = 0.0) -> None:
         """The pods that are still on them are collected `pods_linger` seconds later."""
@@ -169,7 +175,7 @@ class World:
         self.state.remove_nodes(names)
         for name in names:
             self.record("NodeRemoved", before[name].ref, name)
-            self._announce_node(before[name], None)
+            self.announce_node(before[name], None)
             self.clock.after(pods_linger, Lane.CONTROLLER, self._collect_pods, name)
 
     def change_objects(self, added: Sequence[KubeObject] = (), removed: Sequence[KubeObject] = ()) -> None:
@@ -195,7 +201,7 @@ class World:
         for pod in self.state.pods_on(node) if node not in self.state.nodes.row_of else ():
             self.remove_pod(pod)
 
-    def _announce(self, old: LivePod | None, new: LivePod | None) -> None:
+    def announce_pod(self, old: LivePod | None, new: LivePod | None) -> None:
         pod = new or old
         assert pod is not None
         self.changed_pods[pod.id] = None
@@ -211,7 +217,7 @@ class World:
             actor.pod_changed(old, new)
         self.clock.stir()
 
-    def _announce_node(self, old: Node | None, new: Node | None) -> None:
+    def announce_node(self, old: Node | None, new: Node | None) -> None:
         node = new or old
         assert node is not None
         self.changed_nodes[node.name] = None

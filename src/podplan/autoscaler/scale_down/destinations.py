@@ -75,8 +75,7 @@ class Destinations:
                 self._walk = self._walk or Walk(in_any_order(range(len(view.nodes)), self._choices))
                 row = self._walk.next_fit(feasible) or 0
             self._hints[pod.id] = view.nodes.objects[row].name
-            moves.append(replace(pod, node=self._hints[pod.id]))
-            view.update_pod(moves[-1])
+            moves.append(self._setup.filters.profile.assume(pod, row, view))
             self.disturbed = True
         return moves, None
 

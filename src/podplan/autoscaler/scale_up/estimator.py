@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-from msgspec.structs import replace
 
 from podplan.autoscaler.placing import Walk, in_any_order, shape
 from podplan.autoscaler.scale_up.pending import PodClass
@@ -114,7 +113,7 @@ class Estimator:
     def _put(self, pod: LivePod, row: int | None) -> bool:
         if row is None:
             return False
-        self._state.update_pod(replace(pod, node=self._state.nodes.objects[row].name))
+        self._setup.filters.profile.assume(pod, row, self._state)
         self._placed.append(pod)
         if row >= self._first_row:
             self._used.add(row)

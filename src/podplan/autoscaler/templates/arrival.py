@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from podplan.autoscaler.readiness import Member
 from podplan.autoscaler.setup import AutoscalerSetup
+from podplan.cluster.cloning import clone_node
 from podplan.objects import labels
 from podplan.objects.meta import Labels, ObjectMeta, Resources
 from podplan.objects.node import Node, NodeSpec
@@ -29,7 +30,7 @@ def settled_node(
     if not models:
         lasting = NodeSpec(taints=setup.taints.lasting(described.spec.taints))
         return replace(described, spec=lasting) if group.size else None
-    model = next((each.node for each in models if each.node.zone == zone), models[0].node)
+    model = clone_node(next((each.node for each in models if each.node.zone == zone), models[0].node), name)
     # A label or taint that some older node lacks was put on by hand, or is passing.
     seasoned = [
         each.node for each in models if each.created <= models[-1].created - setup.settings.max_node_startup_time
@@ -44,7 +45,7 @@ def settled_node(
     taints = tuple(
         taint
         for taint in setup.taints.lasting(model.spec.taints)
-        if taint.key != labels.OUT_OF_SERVICE and all(taint in each.spec.taints for each in witnesses)
+        if all(taint in each.spec.taints for each in witnesses)
     )
     # A device plugin may not have reported on a young sibling yet.
     devices: Resources = {}
@@ -76,11 +77,6 @@ def starting_nodes(groups: Sequence[NodeGroup]) -> list[Node]:
             made[stem] += 1
             nodes.append(real_node(group, f"{stem}-{made[stem]}", zones[number % len(zones)]))
     return nodes
-
-
-def named(node: Node, name: str) -> Node:
-    metadata = replace(node.metadata, name=name, labels=node.metadata.labels | {labels.HOSTNAME: name})
-    return replace(node, metadata=metadata)
 
 
 def late_for(group: NodeGroup, node: Node, late: Sequence[Late]) -> list[Late]:

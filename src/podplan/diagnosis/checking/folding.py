@@ -5,21 +5,21 @@ from collections.abc import Hashable
 
 from msgspec import msgpack
 
-from podplan.cluster.equivalence import named_nodes, node_body
 from podplan.cluster.live_pod import LivePod
 from podplan.objects import labels
+from podplan.scheduler.equivalence import named_nodes, node_key
 from podplan.simulation.engine.start import Start
 
 
 def group_equivalent_nodes(start: Start) -> list[list[str]]:
-    """Every node, in classes that differ only in name and hold the same pods of the same workloads."""
+    """Group the nodes whose drain or loss gives the same result, so that `check` tries one of each."""
     state, named = start.state, named_nodes(start.state)
     classes: dict[Hashable, list[str]] = {}
     for node in state.nodes.objects:
         equivalence_key: Hashable = node.name
         if named.isdisjoint((node.name, node.metadata.labels.get(labels.HOSTNAME))):
             pods = Counter(_pod_role(pod, start) for pod in state.pods_on(node.name))
-            equivalence_key = node_body(node, state), frozenset(pods.items())
+            equivalence_key = node_key(node, start.setup, state), frozenset(pods.items())
         classes.setdefault(equivalence_key, []).append(node.name)
     return list(classes.values())
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from podplan.diagnosis.checking.trials import OF_A_WORKLOAD, Trial
 from podplan.objects.caveats import Assumption, Unknown
+from podplan.objects.meta import Kinds
 from podplan.objects.workloads import DaemonSet, Workload
-from podplan.scheduler.blind_spots import Kinds
 from podplan.simulation.engine.start import Start
 from podplan.simulation.exploring.explorer import Effort, Exploration, ObservedSymptom, Progress, explore
 from podplan.simulation.exploring.parallel import fan_out

@@ -6,10 +6,10 @@ from typing import Literal, NamedTuple
 from msgspec.structs import replace
 
 from podplan.diagnosis.checking.folding import group_equivalent_nodes
+from podplan.objects.meta import Kinds
 from podplan.objects.node import Node
 from podplan.objects.refs import parse_ref
 from podplan.objects.workloads import DaemonSet, Deployment, HorizontalPodAutoscaler, StatefulSet, Workload
-from podplan.scheduler.blind_spots import Kinds
 from podplan.simulation.controllers.base import WorkloadController
 from podplan.simulation.engine.start import Start
 from podplan.simulation.operations.base import Operation

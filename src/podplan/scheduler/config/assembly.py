@@ -5,6 +5,7 @@ from typing import Any
 from podplan.objects.caveats import Unknown
 from podplan.scheduler.config.arguments import build_plugins
 from podplan.scheduler.framework import Filter, Scorer
+from podplan.scheduler.plugins.volume_binding import VolumeBinding
 from podplan.scheduler.plugins.volume_zone import VolumeZone
 from podplan.scheduler.profile import Profile
 
@@ -56,6 +57,8 @@ def assemble(
     return Profile(
         [each for name in filters for each in built[name] or () if isinstance(each, Filter)],
         [(each, weights[name] or 1) for name in weights for each in built[name] or () if isinstance(each, Scorer)],
+        # Without its filter, a profile's claims are still bound.
+        [VolumeBinding()],
     )
 
 

@@ -5,6 +5,7 @@ import numpy as np
 from podplan.cluster.arrays import Floats, Ints
 from podplan.cluster.state import ClusterState
 from podplan.cluster.template import Template
+from podplan.objects.node import Node
 from podplan.objects.quantity import Amounts
 from podplan.scheduler.framework import MAX_SCORE, Scorer
 from podplan.scheduler.plugins.node_resources_fit import CORE_RESOURCES
@@ -16,6 +17,9 @@ class BalancedAllocation(Scorer):
 
     def __init__(self, resources: tuple[str, ...] = ("cpu", "memory")) -> None:
         self._resources = resources
+
+    def node_key(self, node: Node, state: ClusterState) -> object:
+        return node.allocatable
 
     def score(self, pod: Template, state: ClusterState, rows: Ints) -> Ints | int:
         release, requests = state.release, pod.demand.balance_scored

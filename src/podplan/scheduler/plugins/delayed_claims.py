@@ -9,10 +9,8 @@ from podplan.cluster.state import ClusterState
 from podplan.cluster.template import Template
 from podplan.cluster.volumes import (
     allowed_terms,
-    bind_claim,
     claim_size,
     claims_of,
-    provision,
     suitable_volumes,
     volume_terms,
 )
@@ -52,13 +50,6 @@ def plan_delayed_claims(pod: Template, state: ClusterState) -> list[ClaimPlan]:
             can_provision &= state.nodes.all_rows == state.nodes.row_of.get(selected, -1)
         plans.append(ClaimPlan(claim, matches, matched | can_provision, matched | _room(claim, storage_class, state)))
     return plans
-
-
-def bind_delayed_claims(pod: Template, row: int, state: ClusterState) -> None:
-    """What the scheduler and the provisioner do once the pod has its node."""
-    for plan in plan_delayed_claims(pod, state):
-        existing = next((volume for volume, mask in plan.matches if mask[row]), None)
-        bind_claim(plan.claim, existing or provision(plan.claim, state.nodes.objects[row], state), state)
 
 
 def _binding_order(claim: PersistentVolumeClaim) -> tuple[bool, int]:

@@ -5,6 +5,7 @@ import numpy as np
 from podplan.cluster.arrays import Ints, Memo
 from podplan.cluster.state import ClusterState
 from podplan.cluster.template import Template
+from podplan.objects.node import Node
 from podplan.objects.quantity import MIB
 from podplan.objects.releases import Release
 from podplan.scheduler.framework import MAX_SCORE, Scorer
@@ -19,6 +20,9 @@ class ImageLocality(Scorer):
 
     def __init__(self) -> None:
         self._images = Memo(65536)
+
+    def node_key(self, node: Node, state: ClusterState) -> object:
+        return node.status.images
 
     def score(self, pod: Template, state: ClusterState, rows: Ints) -> Ints | int:
         images, containers = self._images.once(pod, lambda: images_of(pod, state.release))

@@ -10,6 +10,9 @@ from podplan.cluster.live_pod import LivePod
 from podplan.cluster.state import ClusterState
 from podplan.cluster.template import PodSet, Template
 from podplan.cluster.terms import PodQuery, Term
+from podplan.objects.meta import Kinds
+from podplan.objects.node import Node
+from podplan.objects.policies import Namespace
 from podplan.objects.selectors import combine
 from podplan.scheduler.evidence import AffinityUnmet, AntiAffinityConflict, Evidence, MissingTopologyKey, Rejection
 from podplan.scheduler.framework import MAX_SCORE, Explainer, Filter, Scorer
@@ -39,6 +42,12 @@ class InterPodAffinity(Filter, Scorer):
     def __init__(self, hard_weight: int = 1, ignore_existing_preferences: bool = False) -> None:
         self._hard_weight = hard_weight
         self._ignore_existing_preferences = ignore_existing_preferences
+
+    def node_key(self, node: Node, state: ClusterState) -> object:
+        return None
+
+    def kinds_read(self, pod: Template, state: ClusterState) -> Kinds:
+        return {Namespace} if any(scope.selector for term in pod.terms for scope in term.query.scopes) else set()
 
     def filter(self, pod: Template, state: ClusterState) -> Mask | None:
         if not pod.terms and not any(members.terms for members in pod.sets):

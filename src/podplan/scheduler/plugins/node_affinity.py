@@ -18,11 +18,14 @@ _ENFORCED = "node(s) didn't match scheduler-enforced node affinity"
 class NodeAffinity(Filter, Scorer):
     name = "NodeAffinity"
     static = True
-    judges_whole_pods = True
+    has_pre_filter = True
 
     def __init__(self, added: affinity.NodeAffinity | None = None) -> None:
         self._added = added or affinity.NodeAffinity()
         self._added_terms = node_terms(self._added.required)
+
+    def node_key(self, node: Node, state: ClusterState) -> object:
+        return None
 
     def applies_to(self, pod: Template) -> bool:
         return pod.node_terms != ((),) or self._added_terms != ((),)

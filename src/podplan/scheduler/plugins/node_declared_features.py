@@ -14,6 +14,9 @@ class NodeDeclaredFeatures(Filter):
     name = "NodeDeclaredFeatures"
     static = True
 
+    def node_key(self, node: Node, state: ClusterState) -> object:
+        return node.status.declared_features, node.status.node_info is None
+
     def applies_to(self, pod: Template) -> bool:
         return bool(_features_used(pod))
 

@@ -3,6 +3,7 @@
 from podplan.cluster.arrays import Mask, all_of
 from podplan.cluster.state import ClusterState
 from podplan.cluster.template import ANY_ADDRESS, HostPort, Template
+from podplan.objects.node import Node
 from podplan.scheduler.evidence import PortTaken, Rejection
 from podplan.scheduler.framework import Explainer, Filter
 from podplan.scheduler.plugins.carriers import holders, nodes_without
@@ -10,6 +11,9 @@ from podplan.scheduler.plugins.carriers import holders, nodes_without
 
 class NodePorts(Filter):
     name = "NodePorts"
+
+    def node_key(self, node: Node, state: ClusterState) -> object:
+        return None
 
     def applies_to(self, pod: Template) -> bool:
         return bool(pod.host_ports)

@@ -8,6 +8,7 @@ from podplan.cluster.state import ClusterState
 from podplan.cluster.template import Template
 from podplan.objects import labels
 from podplan.objects.meta import Fields, OwnerReference
+from podplan.objects.node import Node
 from podplan.objects.refs import parse_ref
 from podplan.scheduler.framework import MAX_SCORE, Scorer
 
@@ -27,6 +28,9 @@ class _Annotation(Fields):
 class NodePreferAvoidPods(Scorer):
     name = "NodePreferAvoidPods"
     local = True
+
+    def node_key(self, node: Node, state: ClusterState) -> object:
+        return node.metadata.annotations.get(labels.PREFER_AVOID_PODS)
 
     def score(self, pod: Template, state: ClusterState, rows: Ints) -> Ints | int:
         kind = parse_ref(pod.owner.ref).qualified_kind

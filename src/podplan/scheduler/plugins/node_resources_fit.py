@@ -3,6 +3,7 @@
 from podplan.cluster.arrays import Mask, Memo
 from podplan.cluster.state import ClusterState
 from podplan.cluster.template import Template
+from podplan.objects.node import Node
 from podplan.objects.quantity import Amounts
 from podplan.objects.releases import Release
 from podplan.scheduler.evidence import Rejection, Shortfall
@@ -19,6 +20,9 @@ class NodeResourcesFit(Filter):
         self._ignored = ignored
         self._ignored_groups = ignored_groups
         self._needs = Memo()
+
+    def node_key(self, node: Node, state: ClusterState) -> object:
+        return node.allocatable
 
     def filter(self, pod: Template, state: ClusterState) -> Mask:
         mask = state.free("pods") > 0

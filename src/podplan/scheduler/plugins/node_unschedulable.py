@@ -5,7 +5,7 @@ from podplan.cluster.state import ClusterState
 from podplan.cluster.template import Template
 from podplan.objects import labels
 from podplan.objects.affinity import untolerated
-from podplan.objects.node import Taint
+from podplan.objects.node import Node, Taint
 from podplan.scheduler.evidence import Cordoned, Rejection
 from podplan.scheduler.framework import Explainer, Filter
 
@@ -15,6 +15,9 @@ CORDON = Taint(labels.UNSCHEDULABLE, "", "NoSchedule")
 class NodeUnschedulable(Filter):
     name = "NodeUnschedulable"
     static = True
+
+    def node_key(self, node: Node, state: ClusterState) -> object:
+        return node.spec.unschedulable
 
     def applies_to(self, pod: Template) -> bool:
         return bool(untolerated((CORDON,), pod.spec.tolerations))

@@ -7,8 +7,9 @@ import numpy as np
 from podplan.cluster.arrays import Ints, Mask
 from podplan.cluster.state import ClusterState
 from podplan.cluster.template import VOLUME, Template
-from podplan.cluster.volumes import claims_of
+from podplan.cluster.volumes import bound_volumes, claims_of, registered_drivers
 from podplan.objects import labels
+from podplan.objects.meta import Kinds
 from podplan.objects.node import Node
 from podplan.objects.quantity import parse_quantity
 from podplan.objects.storage import CSINode, DiskSources, PersistentVolume, StorageClass, VolumeAttachment
@@ -26,6 +27,14 @@ _NITRO_LIMIT = 25
 
 class NodeVolumeLimits(Filter):
     name = "NodeVolumeLimits"
+
+    def node_key(self, node: Node, state: ClusterState) -> object:
+        drivers = registered_drivers(node, state)
+        attached = [len(_attachments(each.name, state)[0].get(node.name, ())) for each in drivers]
+        return node.allocatable, drivers, attached
+
+    def kinds_read(self, pod: Template, state: ClusterState) -> Kinds:
+        return {CSINode} if pod.pvc_names and any(volume.spec.csi for _, volume in bound_volumes(pod, state)) else set()
 
     def applies_to(self, pod: Template) -> bool:
         return VOLUME in pod.tags
@@ -87,8 +96,7 @@ def _in_tree_disk(source: DiskSources) -> tuple[str, str] | None:
 
 def _limits(plugin: str, state: ClusterState) -> Ints:
     def limit(node: Node) -> int:
-        registered = state.inventory.get(CSINode, node.name)
-        for driver in registered.spec.drivers if registered else ():
+        for driver in registered_drivers(node, state):
             if driver.name == _driver(plugin) and driver.allocatable and driver.allocatable.count is not None:
                 return driver.allocatable.count
         if plugin not in _IN_TREE or not state.release.in_tree_volume_limits:

@@ -12,11 +12,13 @@ from podplan.cluster.state import ClusterState
 from podplan.cluster.template import Template
 from podplan.objects import labels
 from podplan.objects.affinity import SpreadConstraint
+from podplan.objects.meta import Kinds
+from podplan.objects.node import Node
 from podplan.objects.policies import Service
 from podplan.objects.selectors import matches
 from podplan.scheduler.evidence import MissingTopologyKey, Rejection, TooSkewed
 from podplan.scheduler.framework import MAX_SCORE, Explainer, Filter, Scorer
-from podplan.scheduler.plugins.spread_rules import SYSTEM_DEFAULTS, SpreadRule, spread_rules
+from podplan.scheduler.plugins.spread_rules import SYSTEM_DEFAULTS, SpreadRule, default_selector_kinds, spread_rules
 
 _REASON = "node(s) didn't match pod topology spread constraints"
 
@@ -46,6 +48,12 @@ class PodTopologySpread(Filter, Scorer):
     def rules(self, pod: Template, state: ClusterState) -> list[SpreadRule]:
         memo = state.store.memo(Service)
         return memo.once((self, pod), lambda: spread_rules(pod, state, self._defaults))
+
+    def node_key(self, node: Node, state: ClusterState) -> object:
+        return None
+
+    def kinds_read(self, pod: Template, state: ClusterState) -> Kinds:
+        return default_selector_kinds(pod)
 
     def applies_to(self, pod: Template) -> bool:
         constraints = pod.spec.topology_spread_constraints or self._defaults

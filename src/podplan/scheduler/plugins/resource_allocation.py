@@ -8,6 +8,7 @@ import numpy as np
 from podplan.cluster.arrays import Ints
 from podplan.cluster.state import ClusterState
 from podplan.cluster.template import Template
+from podplan.objects.node import Node
 from podplan.objects.releases import Release
 from podplan.scheduler.framework import MAX_SCORE, Scorer
 from podplan.scheduler.plugins.node_resources_fit import CORE_RESOURCES, NodeResourcesFit
@@ -21,6 +22,9 @@ class AllocationScorer(Scorer):
     def __init__(self, name: str, weights: dict[str, int]) -> None:
         self.name = name
         self._weights = weights
+
+    def node_key(self, node: Node, state: ClusterState) -> object:
+        return node.allocatable
 
     def score(self, pod: Template, state: ClusterState, rows: Ints) -> Ints | int:
         release, everywhere = state.release, state.nodes.everywhere

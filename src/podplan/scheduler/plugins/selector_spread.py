@@ -6,15 +6,23 @@ from podplan.cluster.arrays import Floats, Ints
 from podplan.cluster.state import ClusterState
 from podplan.cluster.template import Template
 from podplan.cluster.terms import PodQuery
+from podplan.objects.meta import Kinds
+from podplan.objects.node import Node
 from podplan.objects.selectors import NOTHING
 from podplan.scheduler.framework import MAX_SCORE, Scorer
-from podplan.scheduler.plugins.spread_rules import default_selector
+from podplan.scheduler.plugins.spread_rules import default_selector, default_selector_kinds
 
 _ZONE_SHARE = 2 / 3
 
 
 class SelectorSpread(Scorer):
     name = "SelectorSpread"
+
+    def node_key(self, node: Node, state: ClusterState) -> object:
+        return None
+
+    def kinds_read(self, pod: Template, state: ClusterState) -> Kinds:
+        return default_selector_kinds(pod)
 
     def score(self, pod: Template, state: ClusterState, rows: Ints) -> Ints | int:
         if pod.spec.topology_spread_constraints:

@@ -11,7 +11,7 @@ from podplan.cluster.template import PodSet, Template
 from podplan.cluster.terms import PodQuery
 from podplan.objects import labels
 from podplan.objects.affinity import SpreadConstraint
-from podplan.objects.meta import KubeObject
+from podplan.objects.meta import Kinds, KubeObject
 from podplan.objects.policies import Service
 from podplan.objects.selectors import NOTHING, Selector, combine, from_label_selector, from_labels, matches
 
@@ -87,6 +87,10 @@ def spread_rules(pod: Template, state: ClusterState, defaults: tuple[SpreadConst
         )
         rules.append(rule)
     return rules
+
+
+def default_selector_kinds(pod: Template) -> Kinds:
+    return {Service} if pod.labels and not pod.spec.topology_spread_constraints else set()
 
 
 def default_selector(pod: Template, state: ClusterState) -> Selector:

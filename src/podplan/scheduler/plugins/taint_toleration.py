@@ -6,7 +6,7 @@ from podplan.cluster.arrays import Ints, Mask, highest
 from podplan.cluster.state import ClusterState
 from podplan.cluster.template import Template
 from podplan.objects.affinity import untolerated
-from podplan.objects.node import Taint
+from podplan.objects.node import Node, Taint
 from podplan.scheduler.evidence import Rejection, Untolerated
 from podplan.scheduler.framework import MAX_SCORE, Explainer, Filter, Scorer
 
@@ -16,6 +16,9 @@ _SOFT = ("PreferNoSchedule",)
 class TaintToleration(Filter, Scorer):
     name = "TaintToleration"
     static = True
+
+    def node_key(self, node: Node, state: ClusterState) -> object:
+        return None
 
     def filter(self, pod: Template, state: ClusterState) -> Mask | None:
         return state.nodes.tolerated_by(pod.spec.tolerations)

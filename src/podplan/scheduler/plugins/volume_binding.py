@@ -5,19 +5,36 @@ import numpy as np
 from podplan.cluster.arrays import Mask, all_of
 from podplan.cluster.state import ClusterState
 from podplan.cluster.template import Template
-from podplan.cluster.volumes import bound_volumes, claim_size, claims_of, volume_terms
+from podplan.cluster.volumes import (
+    bind_claim,
+    bound_volumes,
+    claim_size,
+    claims_of,
+    provision,
+    registered_drivers,
+    storage_kinds_read,
+    volume_terms,
+)
+from podplan.objects.meta import Kinds
+from podplan.objects.node import Node
 from podplan.objects.storage import PersistentVolume, PersistentVolumeClaim, StorageClass
 from podplan.scheduler.evidence import ClaimUnusable, NoVolume, Rejection, VolumeElsewhere
-from podplan.scheduler.framework import Explainer, Filter
+from podplan.scheduler.framework import Explainer, Filter, Reserver
 from podplan.scheduler.plugins.delayed_claims import plan_delayed_claims
 from podplan.scheduler.plugins.node_affinity import nearest_miss
 
 _VOLUME_MISSING = "node(s) unavailable due to one or more pvc(s) bound to non-existent pv(s)"
 
 
-class VolumeBinding(Filter):
+class VolumeBinding(Filter, Reserver):
     name = "VolumeBinding"
-    judges_whole_pods = True
+    has_pre_filter = True
+
+    def node_key(self, node: Node, state: ClusterState) -> object:
+        return registered_drivers(node, state)
+
+    def kinds_read(self, pod: Template, state: ClusterState) -> Kinds:
+        return storage_kinds_read(pod, state) if pod.pvc_names else set()
 
     def applies_to(self, pod: Template) -> bool:
         return bool(pod.pvc_names)
@@ -42,6 +59,14 @@ class VolumeBinding(Filter):
             return np.zeros(len(state.nodes), np.bool_)
         masks = [state.nodes.labels.matching(volume_terms(volume)) for _, volume in bound_volumes(pod, state)]
         return all_of([*masks, *(plan.possible & plan.has_room for plan in plan_delayed_claims(pod, state))])
+
+    def reserve(self, pod: Template, row: int, state: ClusterState) -> None:
+        """Bind each claim that waited for a node: to a volume that exists, or to one that is provisioned there."""
+        if not pod.pvc_names:
+            return
+        for plan in plan_delayed_claims(pod, state):
+            existing = next((volume for volume, mask in plan.matches if mask[row]), None)
+            bind_claim(plan.claim, existing or provision(plan.claim, state.nodes.objects[row], state), state)
 
     def explainer(self, pod: Template, state: ClusterState) -> Explainer:
         bound = [(*pair, state.nodes.labels.mask(volume_terms(pair[1]))) for pair in bound_volumes(pod, state)]

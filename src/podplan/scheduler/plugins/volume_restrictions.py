@@ -6,6 +6,7 @@ from podplan.cluster.arrays import Mask, all_of
 from podplan.cluster.state import ClusterState
 from podplan.cluster.template import ClaimUse, DiskUse, Template
 from podplan.cluster.volumes import claims_of
+from podplan.objects.node import Node
 from podplan.scheduler.evidence import Rejection, VolumeInUse
 from podplan.scheduler.framework import Explainer, Filter
 from podplan.scheduler.plugins.carriers import holders, nodes_without
@@ -13,6 +14,9 @@ from podplan.scheduler.plugins.carriers import holders, nodes_without
 
 class VolumeRestrictions(Filter):
     name = "VolumeRestrictions"
+
+    def node_key(self, node: Node, state: ClusterState) -> object:
+        return None
 
     def applies_to(self, pod: Template) -> bool:
         return bool(pod.disks or pod.pvc_names)

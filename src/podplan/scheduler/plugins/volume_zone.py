@@ -3,8 +3,10 @@
 from podplan.cluster.arrays import Mask, all_of
 from podplan.cluster.state import ClusterState
 from podplan.cluster.template import Template
-from podplan.cluster.volumes import bound_volumes
+from podplan.cluster.volumes import bound_volumes, storage_kinds_read
 from podplan.objects import labels
+from podplan.objects.meta import Kinds
+from podplan.objects.node import Node
 from podplan.objects.selectors import Clause, Selector
 from podplan.objects.storage import PersistentVolume, PersistentVolumeClaim
 from podplan.scheduler.evidence import ClaimUnusable, Rejection, VolumeElsewhere
@@ -21,6 +23,12 @@ class VolumeZone(Filter):
     def __init__(self, *, looks_for_claims: bool = False) -> None:
         """In a profile without VolumeBinding, it is this filter that stumbles over a missing claim."""
         self._looks_for_claims = looks_for_claims
+
+    def node_key(self, node: Node, state: ClusterState) -> object:
+        return None
+
+    def kinds_read(self, pod: Template, state: ClusterState) -> Kinds:
+        return storage_kinds_read(pod, state) if self._looks_for_claims else set()
 
     def applies_to(self, pod: Template) -> bool:
         return bool(pod.pvc_names)

@@ -8,8 +8,7 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 
 from podplan.cluster.choices import Chance
-from podplan.cluster.equivalence import pod_equivalence_key
-from podplan.cluster.live_pod import LivePod
+from podplan.cluster.live_pod import LivePod, pod_equivalence_key
 from podplan.objects import labels
 
 if TYPE_CHECKING:

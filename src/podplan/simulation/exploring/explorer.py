@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 
 from podplan.objects.caveats import Assumption, Unknown
-from podplan.scheduler.blind_spots import Kinds
+from podplan.objects.meta import Kinds
 from podplan.simulation.engine.chance import Sampler, choices_for
 from podplan.simulation.exploring.parallel import Workers, fan_out
 from podplan.simulation.exploring.search import Search

@@ -3,7 +3,7 @@
 from collections import Counter, deque
 from collections.abc import Hashable, Iterator
 
-from podplan.cluster.equivalence import pod_equivalence_key
+from podplan.cluster.live_pod import pod_equivalence_key
 from podplan.objects import labels
 from podplan.objects.affinity import NodeAffinity
 from podplan.objects.node import Node

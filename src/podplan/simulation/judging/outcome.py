@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from podplan.objects.caveats import Assumption, Unknown
+from podplan.objects.meta import Kinds
 from podplan.objects.refs import parse_ref
 from podplan.objects.times import format_duration
-from podplan.scheduler.blind_spots import Kinds
 from podplan.simulation.engine.provisioner import ScalingSummary
 from podplan.simulation.engine.start import ReplicaCounts
 from podplan.simulation.judging.judge import Judge

@@ -5,14 +5,14 @@ from msgspec.structs import replace
 from podplan.autoscaler.karpenter import karpenter_unknown, runs_karpenter
 from podplan.cluster.live_pod import LivePod
 from podplan.objects.caveats import Unknown
-from podplan.objects.meta import find_condition
+from podplan.objects.meta import Kinds, find_condition
 from podplan.objects.node import Node
 from podplan.objects.pod import Pod
 from podplan.objects.policies import PodDisruptionBudget, ResourceQuota, Service
 from podplan.objects.refs import parse_ref
 from podplan.objects.storage import PersistentVolumeClaim
 from podplan.objects.workloads import ReplicaSet, StatefulSet
-from podplan.scheduler.blind_spots import STORAGE_KINDS, Kinds, kinds_read, unmodelled
+from podplan.scheduler.blind_spots import STORAGE_KINDS, kinds_read, unmodelled
 from podplan.simulation.judging.stale import stale_unknowns
 from podplan.simulation.symptoms import DrainBlocked, Outage, PiledUp, PodsPending, RolloutStuck, Symptom
 from podplan.simulation.world import World
@@ -30,7 +30,7 @@ class Doubts:
         for template, pod in world.queue.tried.items():
             if not whole_cluster and pod.found and world.state.pods[pod.id] == pod:
                 continue  # It was Pending before and still is, which does not count.
-            workload, kinds = world.owners.workload_of(pod), kinds_read(template, world.state)
+            workload, kinds = world.owners.workload_of(pod), kinds_read(template, world.start.setup, world.state)
             if pod.owner.startswith("ReplicaSet/") and pod.owner in world.start.owners.controllers:
                 kinds.add(ReplicaSet)
             if (

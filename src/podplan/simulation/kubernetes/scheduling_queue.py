@@ -9,14 +9,12 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from podplan.cluster.equivalence import pod_equivalence_key
-from podplan.cluster.live_pod import LivePod
+from podplan.cluster.live_pod import LivePod, pod_equivalence_key
 from podplan.cluster.template import PodSet, Template
 from podplan.cluster.volumes import prepare_claims
 from podplan.objects.node import Node
 from podplan.objects.policies import PodDisruptionBudget
 from podplan.scheduler.cycle import Scheduler
-from podplan.scheduler.plugins.delayed_claims import bind_delayed_claims
 from podplan.scheduler.preemption import Preemption, preempt
 from podplan.simulation.engine.clock import Lane
 
@@ -71,12 +69,10 @@ class SchedulingQueue:
         world = self._world
         if pod.id in world.watched:
             world.decisions[pod.id] = world.state.fork()
-        if pod.template.pvc_names:
-            bind_delayed_claims(pod.template, row, world.state)
-        node = world.state.nodes.objects[row]
-        placed = replace(pod, node=node.metadata.name, nominated="", started=world.clock.now)
+        node, profile = world.state.nodes.objects[row], world.start.setup.profile_for(pod.template)
+        placed = profile.assume(replace(pod, started=world.clock.now), row, world.state)
         world.record("Scheduled", pod.ref, placed.node)
-        world.update_pod(pod, placed)
+        world.announce_pod(pod, placed)
         world.kubelet.start(placed)
         if node.spec.taints:
             world.lifecycle.watch_pod(placed, node)

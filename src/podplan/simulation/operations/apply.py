@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from podplan.cluster.building import PodReader
-from podplan.objects.admission import with_default_class
+from podplan.objects.admission import Refused, with_default_class
 from podplan.objects.caveats import Assumption, Unknown
 from podplan.objects.errors import field_error
 from podplan.objects.inventory import Inventory
@@ -34,7 +34,7 @@ class Apply(Operation, kw_only=True):
         inventory = world.state.inventory
         claims = [obj for obj in self.objects if isinstance(obj, PersistentVolumeClaim) and not inventory.find(obj.ref)]
         if claims:
-            world.change_objects([with_default_class(_as_new(claim), inventory) for claim in claims])
+            _create_claims(claims, world)
         nodes = [obj for obj in self.objects if isinstance(obj, Node)]
         live = world.state.nodes
         if changed := [_merged(node, live[node.name]) for node in nodes if node.name in live.row_of]:
@@ -106,8 +106,17 @@ def _merged(written: Node, live: Node) -> Node:
     return replace(live, metadata=metadata, spec=spec, status=written.status if written.allocatable else live.status)
 
 
-def _as_new(claim: PersistentVolumeClaim) -> PersistentVolumeClaim:
-    return replace(claim, metadata=replace(claim.metadata, uid=""))
+def _create_claims(claims: list[PersistentVolumeClaim], world: World) -> None:
+    created = []
+    for claim in claims:
+        new = replace(claim, metadata=replace(claim.metadata, uid=""))
+        try:
+            created.append(with_default_class(new, world.state.inventory, world.state.release))
+        except Refused as refused:
+            world.unknowns[
+                Unknown(f"The API server refuses {refused.problem}; the rest was rehearsed.", (claim.ref,))
+            ] = None
+    world.change_objects(created)
 
 
 def _create_pod(pod: Pod, world: World) -> None:

@@ -3,8 +3,7 @@
 from collections.abc import Callable, Hashable
 from typing import Literal
 
-from podplan.cluster.equivalence import pod_equivalence_key
-from podplan.cluster.live_pod import LivePod
+from podplan.cluster.live_pod import LivePod, pod_equivalence_key
 from podplan.objects.selectors import matches, parse_selector
 from podplan.objects.times import parse_duration, parse_time
 from podplan.objects.workloads import DaemonSet

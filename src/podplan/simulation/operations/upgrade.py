@@ -7,12 +7,10 @@ from typing import Annotated
 from msgspec import Meta
 from msgspec.structs import replace
 
-from podplan.objects import labels
+from podplan.cluster.cloning import clone_node
 from podplan.objects.caveats import Unknown
 from podplan.objects.errors import InputError
-from podplan.objects.meta import Condition
-from podplan.objects.node import Node, NodeSpec
-from podplan.objects.storage import CSINode
+from podplan.objects.node import Node
 from podplan.objects.workloads import DaemonSet, scaled
 from podplan.simulation.engine.actor import Actor
 from podplan.simulation.engine.clock import Lane
@@ -79,9 +77,7 @@ class _Upgrading(Actor):
         fresh_name = f"{name}-new"
         while fresh_name in world.state.nodes.row_of or fresh_name in world.changed_nodes:
             fresh_name += "er"
-        if drivers := world.state.inventory.get(CSINode, name):
-            world.change_objects([replace(drivers, metadata=replace(drivers.metadata, name=fresh_name))])
-        world.add_nodes([fresh_copy(self._taken[name], fresh_name)])
+        world.register_nodes([clone_node(self._taken[name], fresh_name)], like=name)
         if surges:
             # The provider waits for the node to be healthy, by which time its daemons have been placed.
             world.clock.after(world.timing.pod_startup, Lane.CLIENT, self._drain, slot)
@@ -101,11 +97,3 @@ class _Upgrading(Actor):
             self._replaced(surges)
         else:
             self._boot(slot)
-
-
-def fresh_copy(node: Node, name: str) -> Node:
-    """It has no images yet, and none of the taints that the old node's condition gave it."""
-    taints = tuple(taint for taint in node.spec.taints if not taint.key.startswith("node.kubernetes.io/"))
-    metadata = replace(node.metadata, name=name, uid="", labels=node.metadata.labels | {labels.HOSTNAME: name})
-    status = replace(node.status, images=(), conditions=(Condition("Ready", "True"),))
-    return Node(metadata=metadata, spec=NodeSpec(taints=taints, provider_id=node.spec.provider_id), status=status)

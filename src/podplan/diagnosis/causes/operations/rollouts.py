@@ -145,7 +145,7 @@ def _all_fit(pod: LivePod, count: int, state: ClusterState, scene: Scene) -> boo
         fits = profile.feasible(pod.template, state)
         if not fits.any():
             return False
-        state.add_pod(replace(pod, node=state.nodes.objects[int(fits.argmax())].name, nominated=""))
+        profile.assume(replace(pod, id=-1), int(fits.argmax()), state)
     return True
 
 

@@ -2,9 +2,9 @@
 
 from typing import Any, ClassVar
 
+from podplan.cluster.cloning import clone_node
 from podplan.diagnosis.model import Remedy
 from podplan.diagnosis.scene import Scene
-from podplan.simulation.operations.upgrade import fresh_copy
 
 
 class AddSpareNodes(Remedy, frozen=True):
@@ -23,7 +23,7 @@ def spare_nodes(names: list[str], scene: Scene, operation_fields: dict[str, Any]
         name = f"{model.name}-spare"
         while name in known.row_of:
             name += "-2"
-        copies.append(fresh_copy(model, name))
+        copies.append(clone_node(model, name))
     if not copies:
         return []
     like, zones = tuple(node.name for node in models), tuple(sorted({node.zone for node in models} - {""}))

@@ -6,25 +6,23 @@ from typing import ClassVar
 
 from msgspec.structs import replace
 
+from podplan.cluster.cloning import clone_node, clone_node_objects
 from podplan.cluster.live_pod import LivePod
 from podplan.cluster.state import ClusterState
 from podplan.cluster.template import Template
 from podplan.diagnosis.model import Remedy
 from podplan.diagnosis.scene import Scene
 from podplan.objects import labels
-from podplan.objects.meta import Condition, KubeObject, ObjectMeta
-from podplan.objects.node import Node, NodeSpec
-from podplan.objects.quantity import amounts, format_amount
+from podplan.objects.meta import KubeObject
+from podplan.objects.node import Node
+from podplan.objects.quantity import amounts, as_quantities
 from podplan.objects.selectors import matches
-from podplan.objects.storage import CSINode
 from podplan.simulation.operations.nodes import Fail
 
 _MOST_MODELS = 8
 _MOST_NODES = 30
 _MOST_PODS = 500
 _SIZE_FACTORS = (1, 2, 4, 8)
-# Kubernetes and the autoscaler put these taints on a node for the state that it is in.
-_PASSING_TAINTS = ("node.kubernetes.io/", "ToBeDeletedByClusterAutoscaler", "DeletionCandidateOfClusterAutoscaler")
 
 
 class AddNodesLike(Remedy, frozen=True):
@@ -57,7 +55,7 @@ def nodes_for_waiting(pods: Sequence[Template], scene: Scene) -> list[Remedy]:
             else:
                 return []
         row = int(profile.feasible(pod, state).argmax())
-        state.add_pod(LivePod("", pod, {}, 0.0, node=state.nodes.objects[row].name))
+        profile.assume(LivePod("", pod, {}, 0.0), row, state)
     return [_remedy(added, state)] if added else []
 
 
@@ -68,9 +66,7 @@ def node_like(model: Node, scene: Scene) -> Remedy:
 def _remedy(added: list[tuple[Node, Node, int]], state: ClusterState) -> Remedy:
     created: list[KubeObject] = []
     for node, model, _ in added:
-        created.append(node)
-        if drivers := state.inventory.get(CSINode, model.name):
-            created.append(replace(drivers, metadata=ObjectMeta(name=node.name), source=None))
+        created += [node, *clone_node_objects(model.name, node.name, state)]
     return AddNodesLike(
         models=tuple(model.name for _, model, _ in added),
         zones=tuple(dict.fromkeys(node.zone for node, _, _ in added if node.zone)),
@@ -93,16 +89,21 @@ def _models(pod: Template, scene: Scene) -> Iterator[tuple[Node, int]]:
 
 def _copy(model: Node, factor: int, state: ClusterState) -> Node:
     name = next(name for n in count(1) if (name := f"{model.name}-extra-{n}") not in state.nodes.row_of)
-    own_names = (model.name, model.metadata.labels.get(labels.HOSTNAME))
-    copied = {key: name if value in own_names else value for key, value in model.metadata.labels.items()}
-    size = dict(model.allocatable)
-    if factor > 1:
-        copied.pop(labels.INSTANCE_TYPE, None)
-        grown = {resource: value * factor for resource, value in amounts(size).items() if resource in ("cpu", "memory")}
-        size |= {resource: format_amount(resource, value) for resource, value in grown.items()}
-    taints = tuple(taint for taint in model.spec.taints if not taint.key.startswith(_PASSING_TAINTS))
-    status = replace(model.status, capacity=size, allocatable=size, conditions=(Condition("Ready", "True"),), images=())
-    return Node("v1", ObjectMeta(name=name, labels=copied), spec=NodeSpec(taints=taints), status=status)
+    node = clone_node(model, name)
+    if factor == 1:
+        return node
+    grown = {
+        resource: value * factor
+        for resource, value in amounts(node.allocatable).items()
+        if resource in ("cpu", "memory")
+    }
+    size = node.allocatable | as_quantities(grown)
+    own_labels = {key: value for key, value in node.metadata.labels.items() if key != labels.INSTANCE_TYPE}
+    return replace(
+        node,
+        metadata=replace(node.metadata, labels=own_labels),
+        status=replace(node.status, capacity=size, allocatable=size),
+    )
 
 
 def _with_node(state: ClusterState, node: Node, model: Node, scene: Scene) -> ClusterState:

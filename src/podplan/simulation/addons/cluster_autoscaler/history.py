@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from msgspec.structs import replace
 
 from podplan.autoscaler.early_readiness import may_wait_for_more, readiness_gap
 from podplan.autoscaler.health import Backoff
@@ -103,10 +102,10 @@ class History:
         rows = np.array([state.nodes.row_of[node.name] for node in settling + coming])
         found = {}
         for pod in sorted(waiting, key=_largest_first):
-            fitting = rows[world.start.setup.profile_for(pod.template).feasible(pod.template, state).take(rows)]
+            profile = world.start.setup.profile_for(pod.template)
+            fitting = rows[profile.feasible(pod.template, state).take(rows)]
             if len(fitting):
-                found[pod.id] = state.nodes.objects[fitting[0]].name
-                state.update_pod(replace(pod, node=found[pod.id], nominated=""))
+                found[pod.id] = profile.assume(pod, int(fitting[0]), state).node
         return found
 
     def added_in_vain(self, prospects: dict[int, str]) -> list[Symptom]:

@@ -12,8 +12,9 @@ from podplan.autoscaler.health import GroupSize
 from podplan.autoscaler.outlook import sizes_as_found
 from podplan.autoscaler.readiness import Member, member_of
 from podplan.autoscaler.setup import AutoscalerSetup
-from podplan.autoscaler.templates.arrival import late_for, named, node_stem, settled, settled_node, unsettled
+from podplan.autoscaler.templates.arrival import late_for, node_stem, settled, settled_node, unsettled
 from podplan.cluster.choices import Chance
+from podplan.cluster.cloning import clone_node
 from podplan.objects.meta import Condition
 from podplan.objects.node import Node
 from podplan.objects.node_groups import Late, NodeGroup
@@ -130,7 +131,7 @@ class NodeGroups:
         models = self._models[group.name]
         zones = group.zones or tuple(dict.fromkeys(member.node.zone for member in models)) or ("",)
         open_zones = [zone for zone in zones if zone not in self.down_zones]
-        blanks = {zone: settled_node(group, "", zone, models, self._setup) for zone in open_zones}
+        blanks = {zone: settled_node(group, "blank", zone, models, self._setup) for zone in open_zones}
         if not blanks or not all(blanks.values()):
             return
         load = self._load_by_zone(group) if len(open_zones) > 1 else Counter()
@@ -141,7 +142,7 @@ class NodeGroups:
             fewest = min(load[zone] for zone in open_zones)
             zone = self._world.choices.one_of(Chance.CLOUD, [zone for zone in open_zones if load[zone] == fewest])
             load[zone] += 1
-            node = named(blanks[zone] or Node(), instance.name)
+            node = clone_node(blanks[zone] or Node(), instance.name)
             instance.late = late_for(group, node, late)
             instance.node = settled(node, instance.late)
             delay = self._delay(bool(instance.late)) if shared_delay is None else shared_delay
@@ -176,16 +177,13 @@ class NodeGroups:
         if not nodes:
             return
         world.kinds_read.add(DaemonSet)
-        if drivers := self._drivers(instances[0].group):
-            world.change_objects([replace(drivers, metadata=replace(drivers.metadata, name=n.name)) for n in nodes])
-        world.add_nodes(nodes)
+        models = (member.name for member in self._models[instances[0].group.name])
+        world.register_nodes(
+            nodes, like=next((name for name in models if world.state.inventory.get(CSINode, name)), "")
+        )
         # A node registers a while before it turns Ready, so its daemons are ahead of the pods that wait for it.
         for controller in filter(None, map(world.owners.get, world.owners.daemon_sets)):
             controller.sync(world)
-
-    def _drivers(self, group: NodeGroup) -> CSINode | None:
-        found = (self._world.state.inventory.get(CSINode, member.name) for member in self._models[group.name])
-        return next(filter(None, found), None)
 
     def _settle(self, due: tuple[str, float]) -> None:
         world, (name, delay) = self._world, due

@@ -1,42 +1,38 @@
-"""When two nodes or pods are interchangeable, so that a search need try only one of them."""
+"""When two nodes are interchangeable, so that a search need try only one of them."""
 
 from collections import Counter
 from collections.abc import Hashable
 
 from msgspec import msgpack
 
-from podplan.cluster.live_pod import LivePod
+from podplan.cluster.live_pod import pod_equivalence_key
 from podplan.cluster.state import ClusterState
 from podplan.cluster.template import NAME_FIELD
 from podplan.cluster.volumes import volume_terms
 from podplan.objects import labels
 from podplan.objects.node import Node
-from podplan.objects.storage import CSINode, PersistentVolume
+from podplan.objects.storage import PersistentVolume
+from podplan.scheduler.profile import SchedulerSetup
 
 
-def pod_equivalence_key(pod: LivePod) -> Hashable:
-    """All but its name and its node. A pod that was read keeps its identity, since its uid can break a tie."""
-    identity = pod.id if pod.found else None
-    times = (pod.created, pod.started, pod.ready_since, pod.terminating_since)
-    return identity, pod.template, times, pod.ready, pod.terminating, pod.nominated
-
-
-def node_equivalence_key(row: int, state: ClusterState) -> Hashable:
-    """Equal for nodes that differ only in name and hold like pods."""
+def node_equivalence_key(row: int, setup: SchedulerSetup, state: ClusterState) -> Hashable:
+    """Return a key that is equal for nodes which differ only in name and hold equivalent pods."""
     node = state.nodes.objects[row]
     names = {node.name, node.metadata.labels.get(labels.HOSTNAME)}
     if not names.isdisjoint(named_nodes(state)):
         return node.name
-    return node_body(node, state), frozenset(Counter(map(pod_equivalence_key, state.pods_on(node.name))).items())
+    pods = Counter(map(pod_equivalence_key, state.pods_on(node.name)))
+    return node_key(node, setup, state), frozenset(pods.items())
 
 
-def node_body(node: Node, state: ClusterState) -> bytes:
-    """All that bears on scheduling but its name and its pods."""
+def node_key(node: Node, setup: SchedulerSetup, state: ClusterState) -> bytes:
+    """Return all that is read of a node, but for its name and its pods.
+
+    Controllers read its labels, taints and readiness, and its kubelet its size. Each plugin declares the rest.
+    """
     own_labels = {key: "" if key == labels.HOSTNAME else value for key, value in node.metadata.labels.items()}
-    drivers = getattr(state.inventory.get(CSINode, node.name), "spec", None)
-    marks = (own_labels, node.metadata.annotations.get(labels.PREFER_AVOID_PODS), node.spec.taints, node.ready)
-    body = (marks, node.spec.unschedulable, node.allocatable, node.status.images, drivers)
-    return msgpack.encode(body)
+    declared = [plugin.node_key(node, state) for profile in setup.profiles.values() for plugin in profile.plugins]
+    return msgpack.encode((own_labels, node.spec.taints, node.ready, node.allocatable, declared))
 
 
 def named_nodes(state: ClusterState) -> set[str]:

@@ -1,0 +1,49 @@
+"""A new node that is like an existing one. Upgrades, scale-ups and the remedy of adding nodes all copy this way."""
+
+from msgspec.structs import replace
+
+from podplan.cluster.state import ClusterState
+from podplan.objects import labels
+from podplan.objects.meta import Condition, KubeObject, ObjectMeta
+from podplan.objects.node import Node, NodeSpec, Taint
+from podplan.objects.storage import CSINode
+
+# Controllers put these taints on one Node object for the state that it is in, so a new node is without them.
+_TRANSIENT_TAINTS = (
+    "node.kubernetes.io/",
+    "node.cloudprovider.kubernetes.io/",
+    labels.TO_BE_DELETED,
+    labels.DELETION_CANDIDATE,
+    *(f"{kind}-taint.{labels.AUTOSCALER_PREFIX}" for kind in ("startup", "status", "ignore")),
+    "karpenter.sh/disrupt",
+    "karpenter.sh/unregistered",
+)
+
+
+def clone_node(model: Node, name: str) -> Node:
+    """Return a Ready node of the same pool, with no images and no cordon. `clone_node_objects` gives the rest."""
+    own_names = (model.name, model.metadata.labels.get(labels.HOSTNAME))
+    copied = {
+        key: name if value in own_names and _is_per_node(key) else value for key, value in model.metadata.labels.items()
+    }
+    return Node(
+        "v1",
+        replace(model.metadata, name=name, uid="", labels=copied | {labels.HOSTNAME: name}, deletion_timestamp=None),
+        spec=NodeSpec(taints=lasting_taints(model.spec.taints), provider_id=model.spec.provider_id),
+        status=replace(model.status, images=(), conditions=(Condition("Ready", "True"),)),
+    )
+
+
+def clone_node_objects(model: str, name: str, state: ClusterState) -> list[KubeObject]:
+    """Return copies of the objects that a node's drivers register for it: its CSINode."""
+    csi_node = state.inventory.get(CSINode, model)
+    return [replace(csi_node, metadata=ObjectMeta(name=name), source=None)] if csi_node else []
+
+
+def lasting_taints(taints: tuple[Taint, ...]) -> tuple[Taint, ...]:
+    return tuple(taint for taint in taints if not taint.key.startswith(_TRANSIENT_TAINTS))
+
+
+def _is_per_node(key: str) -> bool:
+    """Drivers of local volumes label each node with its own name. A pool or a role may have a node's name by chance."""
+    return key.endswith(("node", "nodename", "hostname"))
