@@ -13,6 +13,7 @@ from podplan.objects.node_groups import parse_late
 from podplan.objects.releases import nearest_release
 from podplan.objects.times import parse_time
 from podplan.objects.versions import Version
+from podplan.simulation.addons.cluster_autoscaler.addon import CLUSTER_AUTOSCALER
 from podplan.simulation.engine.start import Facts, Timing, begin
 from podplan.sources.files import read_cluster
 from podplan.sources.groups.files import read_node_groups
@@ -54,7 +55,7 @@ def start_of(case, folder, node_startup=600):
         nearest_release(version),
         parse_time(case["now"]),
         timing=Timing(1, 0, node_startup),
-        autoscaler=setup,
+        addon_settings={CLUSTER_AUTOSCALER: setup},
         late=tuple(map(parse_late, late_words(case))),
     )
     return begin(facts)

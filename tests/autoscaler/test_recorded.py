@@ -3,6 +3,7 @@ import re
 import pytest
 
 from podplan.autoscaler.outlook import Forecaster
+from podplan.simulation.addons.cluster_autoscaler.addon import autoscaler_of
 from podplan.simulation.engine.chance import Sampler
 from podplan.simulation.rehearsal import Rehearsal
 from tests.autoscaler.recorded import cases, start_of
@@ -50,7 +51,7 @@ def test_agrees_with_the_real_autoscaler(name, tmp_path):
 
     if not real["scaleUps"] and not real["removedNodes"]:
         waiting = start.state.pods_on("")
-        forecaster = Forecaster.as_found(start.facts.autoscaler, start.state, start.now, waiting, start.setup)
+        forecaster = Forecaster.as_found(autoscaler_of(start.facts), start.state, start.now, waiting, start.setup)
         said = {pod.key: message for pod in waiting if (message := forecaster.outlook(pod).message)}
         assert {pod: reasons(text) for pod, text in said.items()} == {
             pod: reasons(text) for pod, text in real["notTriggerScaleUp"].items()

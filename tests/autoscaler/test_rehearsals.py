@@ -12,6 +12,7 @@ from podplan.objects.inventory import Inventory
 from podplan.objects.kinds import KINDS
 from podplan.objects.node_groups import parse_late
 from podplan.objects.storage import CSINode
+from podplan.simulation.addons.cluster_autoscaler.addon import CLUSTER_AUTOSCALER
 from podplan.simulation.engine.chance import Sampler
 from podplan.simulation.engine.start import Facts, begin
 from podplan.simulation.operations.drain import Drain
@@ -28,7 +29,9 @@ def start(groups, objects, flags="", late=()):
     inventory = Inventory(listed=set(KINDS))
     inventory.add_all(objects)
     setup = autoscaler_setup(groups, inventory, RELEASE.version, flags, "1.31.5") if groups else None
-    return begin(Facts(inventory, RELEASE, NOW, autoscaler=setup, late=tuple(map(parse_late, late))))
+    return begin(
+        Facts(inventory, RELEASE, NOW, addon_settings={CLUSTER_AUTOSCALER: setup}, late=tuple(map(parse_late, late)))
+    )
 
 
 class Run:
@@ -72,7 +75,8 @@ def test_a_surge_node_is_not_taken_for_the_one_that_the_autoscaler_asked_for():
     begun = start([group(size=2)], objects, "--new-pod-scale-up-delay=24h1m")
     run = Run(begun, Upgrade(nodes=("work-1",)), choices=Choices(), until=104)
     assert (run.scaled.scale_ups, len(run.events("NodeAdded"))) == ((("work", 2, 4),), 1)
-    assert run.world.scaling.autoscaler.view(run.world.scaling.observe()).standings["work"].upcoming == 2
+    (loop,) = run.world.provisioners
+    assert loop.autoscaler.view(loop.observe()).statuses["work"].upcoming == 2
 
 
 def test_at_a_cut_only_pods_that_fit_a_node_on_its_way_are_excused():

@@ -8,11 +8,10 @@ from msgspec.structs import replace
 
 from podplan.cluster.node_table import NodeTable
 from podplan.cluster.state import ClusterState
-from podplan.objects.node import Taint
+from podplan.objects.node import Taint, with_taints
 from podplan.scheduler.assessment import assess
 from podplan.scheduler.cycle import Scheduler, nodes_sought
 from podplan.simulation.engine.chance import Sampler
-from podplan.simulation.kubernetes.node_lifecycle import with_taints
 from tests.builders import load
 from tests.random_clusters import random_nodes, random_pending_pods
 

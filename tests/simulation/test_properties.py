@@ -48,7 +48,7 @@ def test_no_placement_overfills_a_node_or_breaks_a_hard_rule():
     for seed in SEEDS:
         world = rehearsal_of(seed, 5, 3, 4).run(Sampler(seed, 0), watched=range(10_000))
         landings = [event for event in world.timeline if event.event == "Scheduled"]
-        for (pod_id, state), landing in zip(world.decisions.items(), landings, strict=True):
+        for (pod_id, state), landing in zip(world.binder.decisions.items(), landings, strict=True):
             check_placement(state.pods[pod_id], state.nodes[landing.node], state)
             checked += 1
     assert checked > 60

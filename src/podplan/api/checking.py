@@ -22,6 +22,7 @@ from podplan.objects.errors import InputError
 from podplan.objects.selectors import parse_selector
 from podplan.report.building.check import check_findings, check_result
 from podplan.report.model import Check
+from podplan.simulation.addons.registry import adds_nodes
 from podplan.simulation.exploring.explorer import Effort, Progress, explore
 
 if TYPE_CHECKING:
@@ -122,5 +123,5 @@ def _assumptions(cluster: Cluster, survey: Survey) -> list[Assumption]:
     if not survey.every_shape:
         summary = f"The {len(survey.bases)} placements that the trials start from stand for all that the apply gives."
         from_runs.append(Assumption(summary))
-    timing = timing_assumptions(facts.timing, nodes_added=facts.autoscaler is not None)
+    timing = timing_assumptions(facts.timing, nodes_added=adds_nodes(cluster._start))
     return list(dict.fromkeys([*cluster._assumptions, *from_runs, *timing]))

@@ -8,7 +8,6 @@ import msgspec
 from podplan.api.cluster import Cluster, all_unknowns
 from podplan.api.fixing import Fixes, add_fixes
 from podplan.api.pod_lookup import Chosen, choose_pods
-from podplan.autoscaler.karpenter import karpenter_unknown, runs_karpenter
 from podplan.cluster.building import PodReader
 from podplan.cluster.live_pod import LivePod
 from podplan.cluster.state import ClusterState
@@ -18,7 +17,6 @@ from podplan.objects.caveats import Unknown
 from podplan.objects.meta import Kinds
 from podplan.objects.node import Node
 from podplan.objects.pod import Pod
-from podplan.objects.workloads import DaemonSet
 from podplan.report.building.pods import PodReporter
 from podplan.report.model import Explanation, PodExplanation
 from podplan.report.picture import Picture
@@ -27,6 +25,7 @@ from podplan.report.wording.health import health_remark
 from podplan.scheduler.assessment import Assessment, assess
 from podplan.scheduler.blind_spots import kinds_read, unmodelled
 from podplan.scheduler.reconstruction import reconstruct
+from podplan.simulation.addons.registry import adds_nodes, find_addons
 from podplan.simulation.exploring.parallel import Workers
 from podplan.simulation.judging.judge import Judge
 from podplan.simulation.operations.apply import Apply
@@ -97,7 +96,7 @@ def explain_pods(cluster: Cluster, target: str | None, node: str | None, selecto
         _picture=Picture(state, state, asked_node=node),
     )
     sees_nodes = state.inventory.knows(Node)
-    if not (symptoms and sees_nodes) and not start.facts.autoscaler:
+    if not (symptoms and sees_nodes) and not adds_nodes(start):
         return Explained(result, cluster, [])
     from podplan.diagnosis.standing import diagnose_standing
     from podplan.report.building.findings import reported_findings
@@ -122,22 +121,15 @@ def _assess_unplaced(pods: list[LivePod], world: World) -> list[Assessment]:
 
 
 def _add_outlooks(stuck: list[LivePod], explained: dict[int, PodExplanation], world: World) -> None:
-    """What the autoscaler would do for the pods that fit no node."""
-    start, state = world.start, world.state
-    workloads = tuple(dict.fromkeys(world.owners.workload_of(pod) for pod in stuck))
-    if stuck and runs_karpenter(state):
-        world.unknowns[karpenter_unknown(workloads)] = None
-    if stuck and (autoscaler := start.facts.autoscaler):
-        from podplan.autoscaler.outlook import Forecaster
-        from podplan.report.building.scale_up import scale_up_outlook
+    """Say what the add-ons would do for the pods that fit no node."""
+    if not stuck:
+        return
+    for addon in find_addons(world.start):
+        for pod_id, outlook in addon.preview(stuck, world).items():
+            from podplan.report.building.scale_up import scale_up_outlook
 
-        world.kinds_read.add(DaemonSet)
-        world.unknowns |= dict.fromkeys(autoscaler.unknowns)
-        forecaster = Forecaster.as_found(autoscaler, state, start.now, state.pods_on(""), start.setup)
-        for pod in stuck:
-            outlook = scale_up_outlook(forecaster.outlook(pod), autoscaler.release.version)
-            explained[pod.id].scale_up = outlook
-            explained[pod.id].summary += f" {outlook.summary}"
+            explained[pod_id].scale_up = reported = scale_up_outlook(outlook, outlook.version)
+            explained[pod_id].summary += f" {reported.summary}"
 
 
 def _with_own_pin(pod: LivePod, world: World) -> LivePod:

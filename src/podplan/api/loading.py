@@ -16,6 +16,7 @@ from podplan.objects.origin import Origin
 from podplan.objects.policies import ConfigMap
 from podplan.objects.refs import parse_ref
 from podplan.objects.times import parse_duration, parse_time
+from podplan.simulation.addons.cluster_autoscaler.addon import CLUSTER_AUTOSCALER
 from podplan.simulation.engine.start import Facts, Timing, begin
 from podplan.simulation.operations.apply import applying
 from podplan.sources.documents import read_documents
@@ -103,7 +104,18 @@ def load(
             )
         if settling and autoscaler is None:
             raise InputError("--late is about the nodes that a group adds; give the groups with --node-groups")
-        start = begin(Facts(inventory, release, started or _UNDATED, config, origin, timing, autoscaler, settling))
+        start = begin(
+            Facts(
+                inventory,
+                release,
+                started or _UNDATED,
+                config,
+                origin,
+                timing,
+                {CLUSTER_AUTOSCALER: autoscaler},
+                settling,
+            )
+        )
     if config is None:
         scheduler_caveats(inventory, assumptions, unknowns)
     return Cluster(

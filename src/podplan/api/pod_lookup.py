@@ -9,7 +9,7 @@ from podplan.objects.kinds import kind_named
 from podplan.objects.pod import Pod
 from podplan.objects.refs import parse_ref
 from podplan.objects.selectors import matches, parse_selector
-from podplan.simulation.controllers.base import WorkloadController
+from podplan.simulation.controllers.workload import WorkloadController
 from podplan.simulation.new_pods import before_scheduling
 from podplan.simulation.operations.base import Operation, find_ref
 from podplan.simulation.operations.workloads import Scale

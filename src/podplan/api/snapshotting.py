@@ -14,6 +14,7 @@ from podplan.objects.meta import KubeObject
 from podplan.objects.recorded_options import RecordedOptions
 from podplan.objects.times import format_time
 from podplan.objects.workloads import Workload
+from podplan.simulation.addons.cluster_autoscaler.addon import autoscaler_of
 from podplan.simulation.controllers.revisions import template_differs
 from podplan.simulation.engine.start import Facts, Timing
 from podplan.sources.files import collection_paused
@@ -28,7 +29,7 @@ def take_snapshot(cluster: Cluster) -> Snapshot:
     inventory, options = facts.inventory, _options(facts)
     manifests, same_templates = _manifests(cluster._manifests.objects if cluster._manifests else (), inventory)
     # Loading says these again.
-    of_autoscaler = {*facts.autoscaler.assumptions} if facts.autoscaler else set()
+    of_autoscaler = {*setup.assumptions} if (setup := autoscaler_of(facts)) else set()
     of_autoscaler.update(options.autoscaler.assumptions if options.autoscaler else ())
     assumptions, unknowns = _version_caveats(cluster)
     header = Header(

@@ -26,6 +26,7 @@ from podplan.cluster.state import ClusterState
 from podplan.cluster.template import Template
 from podplan.objects.node import Node
 from podplan.objects.node_groups import NodeGroup
+from podplan.objects.versions import Version
 from podplan.scheduler import evidence
 from podplan.scheduler.evidence import Rejection
 from podplan.scheduler.profile import SchedulerSetup
@@ -79,6 +80,8 @@ class GroupOutlook:
 
 @dataclass(frozen=True)
 class Outlook:
+    # Of the autoscaler.
+    version: Version
     groups: list[GroupOutlook]
     # The NotTriggerScaleUp text.
     message: str | None
@@ -148,9 +151,9 @@ class Forecaster:
             self._groups[pod.template] = [self._compared(pod.template, verdict) for verdict in verdicts]
         groups = self._groups[pod.template]
         if idle := self._idle(pod):
-            return Outlook(groups, None, *idle)
+            return Outlook(self._setup.release.version, groups, None, *idle)
         refusal = self._planner.refusal([pod])
-        return Outlook(groups, refusal.message if refusal else None)
+        return Outlook(self._setup.release.version, groups, refusal.message if refusal else None)
 
     def _idle(self, pod: LivePod) -> tuple[Idle, str] | None:
         snapshot = self._view.snapshot

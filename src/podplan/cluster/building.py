@@ -16,15 +16,14 @@ from podplan.objects.node import Node
 from podplan.objects.pod import Container, ContainerStatus, Pod, PodSpec
 from podplan.objects.policies import Namespace
 from podplan.objects.quantity import amounts, format_amount
+from podplan.objects.refs import parse_ref
 from podplan.objects.releases import Release
 from podplan.objects.requests import container_requests, largest
 from podplan.objects.selectors import from_label_selector
 from podplan.objects.storage import PersistentVolumeClaim
 from podplan.objects.times import parse_time
 from podplan.objects.validation import validate
-from podplan.objects.workloads import ReplicaSet, ReplicationController, StatefulSet, Workload
-
-SPREAD_OWNERS = (ReplicaSet, ReplicationController, StatefulSet)
+from podplan.objects.workloads import Workload
 
 
 def build_state(inventory: Inventory, release: Release, now: float) -> ClusterState:
@@ -51,7 +50,7 @@ def _with_class(claim: PersistentVolumeClaim, inventory: Inventory, release: Rel
 
 
 def owner_of(workload: Workload) -> Owner:
-    selector = from_label_selector(workload.selector) if isinstance(workload, SPREAD_OWNERS) else ()
+    selector = from_label_selector(workload.selector) if workload.feeds_default_spread else ()
     return Owner(workload.ref, workload.metadata.uid, selector)
 
 
@@ -83,10 +82,10 @@ class PodReader:
         if release.in_place_resize and pod.status.container_statuses:
             spec = _as_resized(spec, pod)
         reference = meta.controller
-        if reference and reference.kind == "DaemonSet" and spec.affinity and not keep_pin:
+        owner = self._owner(reference, meta.namespace) if reference else Owner()
+        if spec.affinity and not keep_pin and parse_ref(owner.ref).is_daemon_set:
             # Without the pin to its own node, a placed daemon shares a template with its siblings.
             spec = replace(spec, affinity=replace(spec.affinity, node_affinity=None))
-        owner = self._owner(reference, meta.namespace) if reference else Owner()
         return self._catalog.template(meta.namespace, meta.labels, spec, owner, meta.name)
 
     def _read(self, pod: Pod, pod_id: int) -> LivePod:

@@ -50,7 +50,7 @@ class LivePod(Struct, frozen=True, gc=False):
 
     @property
     def is_daemon(self) -> bool:
-        return self.template.owner.ref.startswith("DaemonSet/")
+        return self.template.is_daemon
 
     def is_broken(self, now: float) -> bool:
         """Unready, and not merely starting."""

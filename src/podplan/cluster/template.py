@@ -8,6 +8,7 @@ from podplan.cluster.terms import Term, terms_of
 from podplan.objects.affinity import NodeAffinity, NodeSelector
 from podplan.objects.meta import Labels
 from podplan.objects.pod import PodSpec
+from podplan.objects.refs import parse_ref
 from podplan.objects.releases import Release
 from podplan.objects.requests import Demand, sidecars
 from podplan.objects.selectors import Selector, combine, from_labels, from_requirements
@@ -69,6 +70,7 @@ class Template:
         self.labels = labels
         self.spec = spec
         self.owner = owner
+        self.is_daemon = parse_ref(owner.ref).is_daemon_set
         self.demand = demand
         self.priority = spec.priority or 0
         self.terms = terms_of(spec.affinity, namespace, release)

@@ -8,12 +8,13 @@ from podplan.cluster.live_pod import LivePod
 from podplan.cluster.state import ClusterState
 from podplan.objects.workloads import Workload
 from podplan.scheduler.assessment import Assessment, assess
-from podplan.simulation.controllers.base import WorkloadController
+from podplan.simulation.controllers.workload import WorkloadController
 from podplan.simulation.rehearsal import Rehearsal
 from podplan.simulation.world import World
 
 if TYPE_CHECKING:
     from podplan.autoscaler.outlook import Forecaster
+    from podplan.simulation.addons.cluster_autoscaler.loop import ScanLoop
 
 
 @dataclass
@@ -36,6 +37,13 @@ class Scene:
     @property
     def state(self) -> ClusterState:
         return self.world.state
+
+    @property
+    def scan_loop(self) -> "ScanLoop | None":
+        """cluster-autoscaler as it took part in the run."""
+        from podplan.simulation.addons.cluster_autoscaler.loop import ScanLoop
+
+        return self.world.find_actor(ScanLoop)
 
     def pod(self, pod_id: int) -> LivePod:
         pod = self.state.pods[pod_id]

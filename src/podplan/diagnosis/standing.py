@@ -6,6 +6,7 @@ from podplan.cluster.state import ClusterState
 from podplan.diagnosis.findings import Findings, detect
 from podplan.diagnosis.model import Finding
 from podplan.diagnosis.scene import Scene
+from podplan.simulation.addons.cluster_autoscaler.addon import autoscaler_of
 from podplan.simulation.rehearsal import Rehearsal
 from podplan.simulation.symptoms import PodsPending, PodsUncreated, Symptom
 from podplan.simulation.world import World
@@ -24,7 +25,7 @@ def diagnose_standing(
         if links or isinstance(symptom, PodsUncreated):
             is_new = symptom.subject in world.availability.ready
             findings.add(symptom, links, "certain" if is_new else "happening", None)
-    if world.start.facts.autoscaler:
+    if autoscaler_of(world.start.facts):
         from podplan.diagnosis.causes.autoscaling.waiting import foreseen
 
         stuck = [scene.pod(each.pod_ids[0]) for each in symptoms[:_MOST_DIAGNOSED] if isinstance(each, PodsPending)]

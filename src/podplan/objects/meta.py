@@ -107,6 +107,11 @@ class KubeObject(Fields):
         return self.metadata.namespace
 
     @property
+    def controller_ref(self) -> str:
+        """The ref of the object that controls this one, or ""."""
+        return owner_ref(owner, self.namespace) if (owner := self.metadata.controller) else ""
+
+    @property
     def ref(self) -> str:
         return make_ref(self.qualified_kind, self.metadata.namespace, self.metadata.name)
 

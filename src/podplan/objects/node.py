@@ -1,8 +1,10 @@
 """Nodes and their taints."""
 
+from collections.abc import Sequence
 from typing import ClassVar
 
 from msgspec import field
+from msgspec.structs import replace
 
 from podplan.objects import labels
 from podplan.objects.meta import Condition, Fields, HashableFields, KubeObject, Resources, find_condition
@@ -71,3 +73,10 @@ class Node(KubeObject):
     @property
     def pool(self) -> str:
         return next((self.metadata.labels[key] for key in labels.POOL_LABELS if key in self.metadata.labels), "")
+
+
+def with_taints(node: Node, added: Sequence[Taint] = (), removed: Sequence[Taint] = ()) -> Node:
+    """Return a copy with these taints. An added one replaces any other of the same key and effect."""
+    gone = {(taint.key, taint.effect) for taint in (*added, *removed)}
+    kept = (taint for taint in node.spec.taints if (taint.key, taint.effect) not in gone)
+    return replace(node, spec=replace(node.spec, taints=(*kept, *added)))

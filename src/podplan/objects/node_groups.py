@@ -2,7 +2,7 @@
 
 import re
 from functools import cached_property
-from typing import Any, Literal, cast
+from typing import Any, Literal, NamedTuple, cast
 
 from msgspec import field
 
@@ -180,6 +180,14 @@ class NodeGroup(Fields):
     def target_size(self, nodes: int) -> int:
         """The size that the cloud aims for, in a cluster that was read with this many nodes of the group."""
         return self.desired_size if self.desired_is_current else nodes
+
+
+class Increase(NamedTuple):
+    """A group's size before and after a scale-up."""
+
+    group: str
+    before: int
+    after: int
 
 
 def _has_all(present: Labels, wanted: Labels) -> bool:

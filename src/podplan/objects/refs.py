@@ -32,6 +32,16 @@ class Ref(NamedTuple):
         return self.qualified_kind == "Node"
 
     @property
+    def is_daemon_set(self) -> bool:
+        """kubectl drain and the autoscalers leave a pod in place only if its owner is of this very kind."""
+        return self.qualified_kind == "DaemonSet"
+
+    @property
+    def is_replica_set(self) -> bool:
+        """Also true of a ReplicationController, which upstream treats alike."""
+        return self.qualified_kind in ("ReplicaSet", "ReplicationController")
+
+    @property
     def is_node_group(self) -> bool:
         return self.qualified_kind == "NodeGroup"
 

@@ -70,6 +70,10 @@ class Workload(KubeObject):
         return 1 if self.spec.replicas is None else self.spec.replicas
 
     @property
+    def feeds_default_spread(self) -> bool:
+        return isinstance(self, SPREAD_OWNERS)
+
+    @property
     def selector(self) -> LabelSelector:
         if self.spec.selector is None:
             return LabelSelector(self.spec.template.metadata.labels)
@@ -100,6 +104,12 @@ class DaemonSet(Workload):
 
 class Job(Workload):
     scalable: ClassVar[bool] = False
+
+
+# The owners whose selector the scheduler's default spreading uses.
+SPREAD_OWNERS = (ReplicaSet, ReplicationController, StatefulSet)
+# The built-in kinds that create pods themselves. To cluster-autoscaler, any other owner is a custom controller.
+BUILT_IN_POD_OWNERS = {kind.kind_key: kind for kind in (*SPREAD_OWNERS, Job, DaemonSet)}
 
 
 class ScaleTargetRef(Fields):

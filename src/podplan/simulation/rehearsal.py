@@ -3,19 +3,22 @@
 import math
 from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from podplan.cluster.choices import Choices
 from podplan.objects.caveats import Unknown
-from podplan.simulation.addons.descheduler import attach_descheduler
-from podplan.simulation.controllers.base import WorkloadController
+from podplan.objects.meta import KubeObject
+from podplan.simulation.addons.addon import Addon, RunOptions
+from podplan.simulation.addons.registry import find_addons
+from podplan.simulation.clock import Lane
+from podplan.simulation.controllers.workload import WorkloadController
 from podplan.simulation.engine.actor import Actor
 from podplan.simulation.engine.chance import choices_for
-from podplan.simulation.engine.clock import Lane
 from podplan.simulation.engine.start import Start
 from podplan.simulation.judging.expectations import Expectation
 from podplan.simulation.judging.outcome import Outcome, outcome_of
+from podplan.simulation.operations.apply import Apply
 from podplan.simulation.operations.base import Operation
 from podplan.simulation.world import World
 
@@ -45,21 +48,25 @@ class Rehearsal:
     def judges_whole_cluster(self) -> bool:
         return not self.steps
 
+    @cached_property
+    def applied(self) -> list[KubeObject]:
+        """The objects of all the manifests that its steps apply."""
+        return [obj for step in self.steps if isinstance(step.operation, Apply) for obj in step.operation.objects]
+
+    @property
+    def addons(self) -> list[Addon]:
+        return find_addons(self.start, self.applied)
+
     def run(
         self, choices: Choices, watched: Collection[int] = (), abandon: Callable[[World], bool] | None = None
     ) -> World:
         """`abandon` is asked between tasks whether the rest of the run can be skipped."""
         world = World(self.start, choices)
-        world.watched = watched
-        if autoscaler := self.start.facts.autoscaler:
-            from podplan.simulation.addons.cluster_autoscaler.loop import AutoscalerLoop
-
-            shrinks = (not self.steps or self.until is not None) if self.scale_down is None else self.scale_down
-            world.scaling = AutoscalerLoop(world, autoscaler, scale_down=shrinks, open_ended=self.until is None)
-            world.actors.append(world.scaling)
-            world.scaling.resume()
+        world.binder.watched = watched
+        shrinks = (not self.steps or self.until is not None) if self.scale_down is None else self.scale_down
+        for addon in self.addons:
+            addon.start(world, RunOptions(scale_down=shrinks, open_ended=self.until is None))
         world.resume()
-        attach_descheduler(world, [step.operation for step in self.steps])
         agenda = _Agenda(self.steps, world)
         world.actors += [agenda, *(each.watch(world, n) for n, each in enumerate(self.expectations))]
         clock, matters = world.clock, world.timing_matters
@@ -72,18 +79,18 @@ class Rehearsal:
             if clock.tasks_done > limit and clock.tasks_done > (limit := self._task_limit(world)):
                 break
         if not clock.still and (self.until is None or clock.tasks_done > limit):
-            world.unknowns[Unknown("The cluster does not come to rest: pods or nodes keep being replaced.")] = None
+            world.note_unknown(Unknown("The cluster does not come to rest: pods or nodes keep being replaced."))
         elif agenda.watches_time:
-            world.unknowns[
+            world.note_unknown(
                 Unknown("The rehearsal stopped before its last step.", remedy="Give it longer with --for.")
-            ] = None
+            )
         return world
 
     def outcome(self, world: World, token: str) -> Outcome:
         return outcome_of(world, token, whole_cluster=self.judges_whole_cluster)
 
     def replay(self, token: str, watched: Collection[int] = ()) -> World:
-        """For each pod id in `watched`, the world's `decisions` hold the state in which it was placed."""
+        """For each pod id in `watched`, the binder's `decisions` hold the state in which it was placed."""
         return self.run(choices_for(token), watched)
 
     def _task_limit(self, world: World) -> float:
@@ -108,7 +115,7 @@ def settled(start: Start, operations: Sequence[Operation], token: str = "s0") ->
         recipe=partial(settled, start, operations, token),
         dead=frozenset(world.dead),
         memo={},
-        group_targets=world.scaling.cloud.targets if world.scaling else None,
+        saved={key: value for each in world.provisioners for key, value in each.saved_state().items()},
     )
 
 
@@ -138,8 +145,8 @@ class _Agenda(Actor):
 
     def _take(self, _: None) -> None:
         world = self._world
-        if world.scaling:
-            world.scaling.step_taken()
+        for actor in world.actors:
+            actor.step_taken()
         for controller in list(world.owners.own.values()):
             if isinstance(controller, WorkloadController) and controller.updating and not controller.rollout(world):
                 controller.rolled_out = controller.generation

@@ -10,6 +10,7 @@ from podplan.cli.demos import DEMOS
 from podplan.diagnosis.fixes.engine import attach_fixes
 from podplan.diagnosis.model import Remedy
 from podplan.objects.node_groups import Late
+from podplan.simulation.addons.cluster_autoscaler.addon import autoscaler_of
 from podplan.simulation.exploring.explorer import Effort
 
 
@@ -27,7 +28,7 @@ def rehearsed_demo(name, manifest, duration=None, **options):
 
 
 def group_of(rehearsed, name):
-    return rehearsed.exploration.rehearsal.start.facts.autoscaler.by_name[name]
+    return autoscaler_of(rehearsed.exploration.rehearsal.start.facts).by_name[name]
 
 
 def is_verified(rehearsed, remedy):

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from podplan.autoscaler.health import NodeGroupStatus
-from podplan.autoscaler.scale_up.evidence import Increase
 from podplan.autoscaler.setup import AutoscalerSetup
 from podplan.autoscaler.templates.differences import Difference, free_room
 from podplan.autoscaler.templates.template import NodeTemplate
 from podplan.objects import labels
+from podplan.objects.node_groups import Increase
 from podplan.objects.quantity import Amounts, amounts, format_amount
 from podplan.objects.real_node import CSI_ZONE_LABELS
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from podplan.autoscaler.templates.differences import Difference
 from podplan.autoscaler.templates.template import NodeTemplate
 from podplan.cluster.live_pod import LivePod
-from podplan.objects.node_groups import NodeGroup
+from podplan.objects.node_groups import Increase, NodeGroup
 from podplan.scheduler.evidence import Rejection
 
 
@@ -72,12 +72,6 @@ class Option:
     @property
     def group(self) -> NodeGroup:
         return self.template.group
-
-
-class Increase(NamedTuple):
-    group: str
-    before: int
-    after: int
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from podplan.autoscaler.placing import in_any_order
 from podplan.autoscaler.readiness import NodeReadiness
 from podplan.autoscaler.scale_up.balancing import dissimilarities, share_out
 from podplan.autoscaler.scale_up.estimator import Estimator
-from podplan.autoscaler.scale_up.evidence import GroupVerdict, Increase, Option, Refusal, ScaleUp, Skip, SkipReason
+from podplan.autoscaler.scale_up.evidence import GroupVerdict, Option, Refusal, ScaleUp, Skip, SkipReason
 from podplan.autoscaler.scale_up.expanders import choose
 from podplan.autoscaler.scale_up.pending import PodClass
 from podplan.autoscaler.setup import AutoscalerSetup
@@ -18,6 +18,7 @@ from podplan.autoscaler.templates.template import NodeTemplate
 from podplan.cluster.choices import Choices
 from podplan.cluster.state import ClusterState
 from podplan.cluster.template import Template
+from podplan.objects.node_groups import Increase
 from podplan.objects.requests import add_up
 
 _NO_LIMIT = 10**9

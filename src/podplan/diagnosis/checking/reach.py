@@ -7,7 +7,7 @@ from podplan.cluster.template import Template
 from podplan.diagnosis.checking.trials import OF_A_WORKLOAD, Trial
 from podplan.objects.meta import KubeObject
 from podplan.objects.workloads import Workload
-from podplan.simulation.controllers.base import WorkloadController
+from podplan.simulation.controllers.workload import WorkloadController
 from podplan.simulation.engine.start import Start
 from podplan.simulation.judging.placement_quality import usable_nodes
 from podplan.simulation.kubernetes.admission import WEBHOOK_KINDS

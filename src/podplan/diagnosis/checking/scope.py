@@ -8,7 +8,7 @@ from podplan.diagnosis.model import Finding
 from podplan.objects.caveats import Unknown
 from podplan.objects.refs import parse_ref
 from podplan.objects.selectors import Selector, matches
-from podplan.simulation.controllers.base import WorkloadController
+from podplan.simulation.controllers.workload import WorkloadController
 from podplan.simulation.engine.start import Start
 
 

@@ -10,7 +10,8 @@ from podplan.objects.meta import Kinds
 from podplan.objects.node import Node
 from podplan.objects.refs import parse_ref
 from podplan.objects.workloads import DaemonSet, Deployment, HorizontalPodAutoscaler, StatefulSet, Workload
-from podplan.simulation.controllers.base import WorkloadController
+from podplan.simulation.addons.registry import adds_nodes
+from podplan.simulation.controllers.workload import WorkloadController
 from podplan.simulation.engine.start import Start
 from podplan.simulation.operations.base import Operation
 from podplan.simulation.operations.drain import AS_PROVIDERS_DO
@@ -90,7 +91,7 @@ def _only_node(start: Start) -> list[str]:
 
 
 def _drains(start: Start, classes: list[list[str]]) -> Iterator[Trial]:
-    spared = [] if start.facts.autoscaler else _only_node(start)
+    spared = [] if adds_nodes(start) else _only_node(start)
     for node, *alike in classes:
         if node not in spared:
             drain = replace(AS_PROVIDERS_DO, nodes=(node,))

@@ -21,7 +21,8 @@ from podplan.objects.pod import Pod, PodStatus
 from podplan.objects.storage import PersistentVolumeClaim
 from podplan.objects.validation import validate
 from podplan.objects.workloads import Workload
-from podplan.simulation.controllers.base import WorkloadController
+from podplan.simulation.addons.cluster_autoscaler.addon import CLUSTER_AUTOSCALER, autoscaler_of
+from podplan.simulation.controllers.workload import WorkloadController
 from podplan.simulation.engine.start import Start
 from podplan.simulation.operations.apply import Apply
 from podplan.simulation.operations.base import Operation
@@ -176,7 +177,8 @@ def _changed_start(
         facts = dataclasses.replace(facts, inventory=facts.inventory.copy())
         facts.inventory.add_all(found)
     if any(remedy.node_groups or remedy.autoscaler_flags for remedy in remedies):
-        facts = dataclasses.replace(facts, autoscaler=_changed_autoscaler(facts.autoscaler, remedies))
+        settings = {**facts.addon_settings, CLUSTER_AUTOSCALER: _changed_autoscaler(autoscaler_of(facts), remedies)}
+        facts = dataclasses.replace(facts, addon_settings=settings)
     if facts is not base.facts:
         base = runner.begin(facts)
     elif not any(id(obj) in manifests for stage in stages for obj in _applied(stage)):

@@ -11,7 +11,7 @@ from podplan.diagnosis.fixes.model import Stage
 from podplan.diagnosis.fixes.runner import Runner
 from podplan.diagnosis.fixes.trouble import Baseline, Watch, workload_of
 from podplan.objects.workloads import DaemonSet, Deployment, StatefulSet
-from podplan.simulation.controllers.base import WorkloadController
+from podplan.simulation.controllers.workload import WorkloadController
 from podplan.simulation.engine.start import Start
 from podplan.simulation.operations.apply import Apply
 from podplan.simulation.operations.base import Operation

@@ -6,13 +6,13 @@ from typing import Any
 from podplan.objects.phrases import listed
 from podplan.report.wording.phrases import counted, named
 from podplan.report.wording.scaling import SCALING_DETAILS
+from podplan.simulation.events import Event
 from podplan.simulation.operations.apply import Apply
 from podplan.simulation.operations.base import NodeOperation, Operation
 from podplan.simulation.operations.drain import Drain
 from podplan.simulation.operations.nodes import Fail
 from podplan.simulation.operations.upgrade import Upgrade
 from podplan.simulation.operations.workloads import Restart, Scale
-from podplan.simulation.world import Event
 
 # For the events that carry facts.
 DETAILS: dict[str, Callable[[dict[str, Any]], str]] = {

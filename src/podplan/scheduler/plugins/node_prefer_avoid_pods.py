@@ -33,9 +33,11 @@ class NodePreferAvoidPods(Scorer):
         return node.metadata.annotations.get(labels.PREFER_AVOID_PODS)
 
     def score(self, pod: Template, state: ClusterState, rows: Ints) -> Ints | int:
-        kind = parse_ref(pod.owner.ref).qualified_kind
-        avoiding = state.nodes.labels.memo.once(self.name, lambda: _avoiding_rows(state)).get((kind, pod.owner.uid))
-        if not avoiding or kind not in ("ReplicaSet", "ReplicationController"):
+        owner = parse_ref(pod.owner.ref)
+        avoiding = state.nodes.labels.memo.once(self.name, lambda: _avoiding_rows(state)).get(
+            (owner.kind, pod.owner.uid)
+        )
+        if not avoiding or not owner.is_replica_set:
             return MAX_SCORE
         return np.where(np.isin(rows, avoiding), 0, MAX_SCORE)
 

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 from podplan.cluster.arrays import Ints, Mask, all_of
-from podplan.cluster.building import SPREAD_OWNERS
 from podplan.cluster.label_columns import Domains
 from podplan.cluster.object_store import pod_selector
 from podplan.cluster.state import ClusterState
@@ -14,6 +13,7 @@ from podplan.objects.affinity import SpreadConstraint
 from podplan.objects.meta import Kinds, KubeObject
 from podplan.objects.policies import Service
 from podplan.objects.selectors import NOTHING, Selector, combine, from_label_selector, from_labels, matches
+from podplan.objects.workloads import SPREAD_OWNERS
 
 SYSTEM_DEFAULTS = (
     SpreadConstraint(3, labels.HOSTNAME, "ScheduleAnyway"),

@@ -1,35 +1,79 @@
-"""What all workload controllers share."""
+"""What every controller is, and what it may do to the run that it takes part in."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
 from copy import copy
-from typing import TYPE_CHECKING, Self
+from typing import Any, ClassVar, Protocol, Self
 
+from podplan.cluster.choices import Choices
 from podplan.cluster.live_pod import LivePod
 from podplan.cluster.state import ClusterState
 from podplan.cluster.template import Template
 from podplan.objects.admission import Refused
-from podplan.objects.caveats import Assumption
+from podplan.objects.meta import Kinds, Labels
 from podplan.objects.node import Node
-from podplan.objects.policies import LimitRange, MutatingWebhookConfiguration
 from podplan.objects.refs import parse_ref
-from podplan.objects.workloads import Workload
+from podplan.simulation.clock import Clock, Lane
 from podplan.simulation.controllers.blueprint import Blueprint
-from podplan.simulation.engine.clock import Lane
-from podplan.simulation.kubernetes.admission import webhooks_for
+from podplan.simulation.events import EventName
 from podplan.simulation.symptoms import CreationRefusal
-
-if TYPE_CHECKING:
-    from podplan.simulation.world import World
 
 _CREATE_RETRY = 1.0
 
 
-class Controller:
-    """Fields are rebound and never changed in place, so that a shallow copy is a fork."""
+class OwnerTree(Protocol):
+    """The part of `Owners` that a controller needs in order to own other controllers."""
 
-    scalable = False
+    parents: dict[str, str]
+    children: dict[str, tuple[str, ...]]
+
+    def add(self, controller: Controller, parent: str = "") -> None: ...
+    def get(self, ref: str) -> Controller | None: ...
+    def pods_of(self, workload: str, state: ClusterState) -> list[LivePod]: ...
+
+
+class ControllerContext(Protocol):
+    """The part of `World` that controllers work with. The methods are described there."""
+
+    state: ClusterState
+    clock: Clock
+    choices: Choices
+    kinds_read: Kinds
+    waiting: set[str]
+
+    @property
+    def owners(self) -> OwnerTree: ...
+    def record(self, event: EventName, subject: str, node: str = "", **facts: Any) -> None: ...
+    def note_assumption(self, summary: str) -> None: ...
+    def allow_downtime(self, workload: str, allowed: bool) -> None: ...
+    def wake(self, ref: str) -> None: ...
+    def wake_after(self, delay: float, ref: str) -> None: ...
+    def admit(self, pod: Template, *, first_of_its_kind: bool) -> CreationRefusal | None: ...
+    def create_pod(self, name: str, template: Template, annotations: Labels, node: str = "") -> LivePod: ...
+    def delete_pod(self, pod: LivePod) -> None: ...
+
+
+class Controller:
+    """Keeps the pods of one owner. Fields are rebound and never changed in place, so that a shallow copy is a fork.
+
+    The class attributes describe the kind. They hold for an owner whose object the input lacks too.
+    """
+
+    # It has a scale subresource, which kubectl scale, an HPA and a budget's percentages need.
+    has_scale: ClassVar[bool] = True
+    # kubectl rollout restart works on it.
+    restartable: ClassVar[bool] = False
+    # Its pods are copies with random names, so it replaces one without waiting for that one to go.
+    interchangeable_pods: ClassVar[bool] = False
+    # It creates no pod while an earlier one is not ready.
+    starts_pods_in_order: ClassVar[bool] = False
+    one_pod_per_node: ClassVar[bool] = False
+    runs_to_completion: ClassVar[bool] = False
+    # It rolls out by moving replicas between ReplicaSets, whose pods carry `pod-template-hash`.
+    owns_replica_sets: ClassVar[bool] = False
+    # A label that holds the owner's name on each of its pods.
+    name_label: ClassVar[str | None] = None
 
     def __init__(self, ref: str, replicas: int) -> None:
         self.ref = ref
@@ -38,29 +82,51 @@ class Controller:
         self.never_ready = False
         self.refusal: CreationRefusal | None = None
         self.made = 0
+        # How often the pod template has changed in this run or the runs that it follows.
+        self.generation = 0
+        # The node of the pod whose loss made it give up for good.
+        self.gave_up_on: str | None = None
+
+    @classmethod
+    def kinds_behind(cls, pod: Template) -> Kinds:
+        """Return the kinds that the input must list for such a replacement pod to be like the real one."""
+        return set()
+
+    @property
+    def scalable(self) -> bool:
+        """Whether podplan knows its scale, and can change it."""
+        return False
 
     def fork(self) -> Self:
         return copy(self)
 
-    def sync(self, world: World) -> None:
+    def sync(self, world: ControllerContext) -> None:
         raise NotImplementedError
 
-    def pod_changed(self, world: World, old: LivePod, new: LivePod | None) -> None:
+    def pod_changed(self, world: ControllerContext, old: LivePod, new: LivePod | None) -> None:
         if not old.terminating and (new is None or new.terminating):
             world.wake(self.ref)
 
-    def node_changed(self, world: World, old: Node | None, new: Node | None) -> None:
-        """Only DaemonSets hear of nodes."""
+    def node_changed(self, world: ControllerContext, old: Node | None, new: Node | None) -> None:
+        """Only a controller with `one_pod_per_node` hears of nodes."""
 
     def active(self, state: ClusterState) -> list[LivePod]:
         return [pod for pod in state.pods_of(self.ref) if not pod.terminating]
 
+    def has_pending_work(self, state: ClusterState, owners: OwnerTree) -> bool:
+        """Whether it had something to do when the cluster was read."""
+        return len(self.active(state)) != self.replicas
+
     def uncreated(self, state: ClusterState) -> int:
         return max(0, self.replicas - len(self.active(state)))
 
-    def rollout(self, world: World) -> tuple[int, int] | None:
-        """For an unfinished rollout: how many new pods are available, and how many there should be."""
+    def rollout(self, world: ControllerContext) -> tuple[int, int] | None:
+        """During a rollout, return how many new pods are available and how many there should be."""
         return None
+
+    def pods_by_revision(self, world: ControllerContext) -> tuple[list[LivePod], list[LivePod]]:
+        """While new pods run beside old ones, return the old pods that hold a node, and the new pods."""
+        return [], []
 
     def fingerprint(self) -> Hashable:
         return self.replicas, self.refusal
@@ -69,11 +135,13 @@ class Controller:
         self.made += 1
         return f"{parse_ref(self.ref).name}-new{self.made}"
 
-    def create(self, world: World, name: str, make: Callable[[], Template], blueprint: Blueprint) -> LivePod | None:
-        """None if the pod is refused. The controller then tries again once something has changed."""
+    def create(
+        self, world: ControllerContext, name: str, make: Callable[[], Template], blueprint: Blueprint
+    ) -> LivePod | None:
+        """Create a pod. If it is refused, return None and try again once something has changed."""
         try:
             template = make()
-            refusal = world.admission.refusal(template)
+            refusal = world.admit(template, first_of_its_kind=blueprint.sibling is None and self.made <= 1)
         except Refused as refused:
             refusal = CreationRefusal("admission", refused.problem)
         if refusal:
@@ -83,55 +151,4 @@ class Controller:
             world.clock.poll(_CREATE_RETRY, Lane.CONTROLLER, world.wake, self.ref)
             return None
         self.refusal = None
-        if blueprint.sibling is None and self.made <= 1:
-            note_new_template(world, template)
         return world.create_pod(name, template, blueprint.annotations, blueprint.written.spec.node_name)
-
-
-class WorkloadController(Controller):
-    """One whose object we have."""
-
-    def __init__(self, workload: Workload, blueprint: Blueprint) -> None:
-        super().__init__(workload.ref, workload.replicas)
-        self.workload = workload
-        self.blueprint = blueprint
-        self.scalable = workload.scalable
-        # How often the template has changed in this run or the runs that it follows.
-        self.generation = 0
-        # The last generation that was seen to have rolled out. Pods that it loses later are no fault of the rollout.
-        self.rolled_out = 0
-
-    def update(self, world: World, workload: Workload, *, new_template: bool) -> None:
-        if new_template:
-            self.generation += 1
-            self.never_ready &= workload.spec.template == self.workload.spec.template
-            self.blueprint = self.blueprint.revised(workload.spec.template, self.blueprint.owner)
-        self.workload, self.replicas = workload, workload.replicas
-        world.availability.touch(self.ref)
-        (world.availability.excused.discard if self.replicas else world.availability.excused.add)(self.ref)
-        world.wake(self.ref)
-
-    @property
-    def updating(self) -> bool:
-        return self.generation > self.rolled_out
-
-    def is_available(self, pod: LivePod | None, world: World) -> bool:
-        """Wakes the controller when a pod that is ready, but not yet for minReadySeconds, gets there."""
-        if pod is None or not pod.ready or pod.terminating:
-            return False
-        wait = pod.ready_since + self.workload.spec.min_ready_seconds - world.clock.now
-        if wait > 0.001 and self.workload.spec.min_ready_seconds:
-            world.wake_after(wait, self.ref)
-            return False
-        return True
-
-    def fingerprint(self) -> Hashable:
-        return super().fingerprint(), self.generation, self.rolled_out
-
-
-def note_new_template(world: World, template: Template) -> None:
-    """With no live sibling to learn from, we see only what built-in admission adds."""
-    world.kinds_read.add(LimitRange)
-    for configuration, webhook in webhooks_for(template, "pods", world.state):
-        if isinstance(configuration, MutatingWebhookConfiguration):
-            world.assumptions[Assumption(f"The webhook {webhook.name} adds nothing to new workloads' pods.")] = None

@@ -1,9 +1,10 @@
-"""A DaemonSet keeps one pod on each node that its selectors and tolerations admit, whether or not there is room."""
+"""A DaemonSet keeps one pod on each node that its selectors and tolerations admit, whether or not there is room.
 
-from __future__ import annotations
+Upstream: pkg/controller/daemon, daemon_controller.go and update.go.
+"""
 
 from collections.abc import Hashable
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from msgspec.structs import replace
 
@@ -18,11 +19,9 @@ from podplan.objects.node import Node
 from podplan.objects.pod import PodSpec
 from podplan.objects.workloads import Workload, scaled
 from podplan.scheduler.plugins.node_affinity import pinned_names
-from podplan.simulation.controllers.base import WorkloadController
+from podplan.simulation.controllers.base import ControllerContext, OwnerTree
 from podplan.simulation.controllers.blueprint import Blueprint
-
-if TYPE_CHECKING:
-    from podplan.simulation.world import World
+from podplan.simulation.controllers.workload import RolloutLimits, WorkloadController
 
 _TOLERATIONS = (
     *(Toleration(key, "Exists", effect="NoExecute") for key in (labels.NOT_READY, labels.UNREACHABLE)),
@@ -32,19 +31,30 @@ _WITH_HOST_NETWORK = (Toleration(labels.NETWORK_UNAVAILABLE, "Exists", effect="N
 
 
 class DaemonSetController(WorkloadController):
-    def __init__(self, workload: Workload, blueprint: Blueprint, pods: list[LivePod]) -> None:
+    has_scale = False
+    restartable = True
+    one_pod_per_node = True
+
+    def __init__(self, workload: Workload, blueprint: Blueprint) -> None:
         super().__init__(workload, blueprint)
-        self.replicas = len(pods)
-        self.deleted = False
+        self._deleted = False
         self.revision = blueprint.sibling.template.labels.get(labels.REVISION_HASH, "") if blueprint.sibling else ""
         # The pods that are not placed yet, by the node that they are for.
-        self._unplaced = {_node_for(pod): pod.id for pod in pods if not pod.node}
+        self._unplaced: dict[str, int] = {}
         # Nodes to look at, nodes whose pod is yet to be replaced, and nodes where the update waits for the new pod.
         self._changed: dict[str, None] = {}
-        self._outdated = {_node_for(pod): None for pod in pods if not self._is_current(pod) and self._rolls}
+        self._outdated: dict[str, None] = {}
         self._updating: dict[str, None] = {}
+
+    @classmethod
+    def restore(cls, workload: Workload, pods: list[LivePod], owners: OwnerTree) -> Self:
+        self = super().restore(workload, pods, owners)
+        self.replicas = len(pods)
+        self._unplaced = {_node_for(pod): pod.id for pod in pods if not pod.node}
+        self._outdated = {_node_for(pod): None for pod in pods if not self._is_current(pod) and self.rolls_on_change}
         if self._outdated:
             self._updating = {_node_for(pod): None for pod in pods if self._is_current(pod) and not pod.ready}
+        return self
 
     @property
     def rolling(self) -> bool:
@@ -56,38 +66,63 @@ class DaemonSetController(WorkloadController):
         other._outdated, other._updating = dict(self._outdated), dict(self._updating)
         return other
 
-    def update(self, world: World, workload: Workload, *, new_template: bool) -> None:
+    def has_pending_work(self, state: ClusterState, owners: OwnerTree) -> bool:
+        return self.rolling
+
+    def rollout_limits(self) -> RolloutLimits:
+        """With a surge, no node is ever without its pod."""
+        rolling = self.workload.spec.update_strategy.rolling_update
+        surge = scaled(rolling.max_surge or 0, self.replicas, round_up=True)
+        path = ("spec", "updateStrategy", "rollingUpdate")
+        return (
+            RolloutLimits(surge, 0, path, 0)
+            if surge
+            else RolloutLimits(0, self._most_unavailable, path, rolling.max_unavailable)
+        )
+
+    def pods_by_revision(self, world: ControllerContext) -> tuple[list[LivePod], list[LivePod]]:
+        pods = self.active(world.state) if self.rolling and self.rollout_limits().max_surge else []
+        return [pod for pod in pods if pod.node and not self._is_current(pod)], list(filter(self._is_current, pods))
+
+    def delete(self, world: ControllerContext) -> None:
+        self._deleted = True
+        super().delete(world)
+
+    def update(self, world: ControllerContext, workload: Workload, *, new_template: bool) -> None:
         super().update(world, workload, new_template=new_template)
         self.replicas = len(world.state.pods_of(self.ref))
         self._changed = dict.fromkeys(world.state.nodes.row_of)
         if new_template:
             self.revision = f"new{self.generation}"
-            self._outdated = {_node_for(pod): None for pod in self.active(world.state) if self._rolls}
+            self._outdated = {_node_for(pod): None for pod in self.active(world.state) if self.rolls_on_change}
             self._updating = {}
 
-    def pod_changed(self, world: World, old: LivePod, new: LivePod | None) -> None:
+    def pod_changed(self, world: ControllerContext, old: LivePod, new: LivePod | None) -> None:
         if new is None or (self.rolling and old.ready != new.ready):
             self._changed[_node_for(old)] = None
             world.wake(self.ref)
 
-    def node_changed(self, world: World, old: Node | None, new: Node | None) -> None:
+    def node_changed(self, world: ControllerContext, old: Node | None, new: Node | None) -> None:
         node = new or old
         if node and (old is None or new is None or self._admits(old) != self._admits(new)):
             self._changed[node.name] = None
             world.wake(self.ref)
 
-    def sync(self, world: World) -> None:
+    def sync(self, world: ControllerContext) -> None:
         changed, self._changed = self._changed, {}
         for node in changed:
             self._sync_node(world, node)
         if self.rolling:
             self._roll(world)
-        (world.waiting.add if self.rolling else world.waiting.discard)(self.ref)
+        if self.rolling:
+            world.waiting.add(self.ref)
+        else:
+            world.waiting.discard(self.ref)
 
     def uncreated(self, state: ClusterState) -> int:
         return len(self._changed) if self.refusal else 0
 
-    def rollout(self, world: World) -> tuple[int, int] | None:
+    def rollout(self, world: ControllerContext) -> tuple[int, int] | None:
         left = len(self._outdated) + len(self._updating)
         return (max(0, self.replicas - left), self.replicas) if left else None
 
@@ -107,8 +142,9 @@ class DaemonSetController(WorkloadController):
         return self._admits(node)[0]
 
     @property
-    def _rolls(self) -> bool:
-        return self.workload.spec.update_strategy.type != "OnDelete"
+    def _most_unavailable(self) -> int:
+        written = self.workload.spec.update_strategy.rolling_update.max_unavailable
+        return scaled(written or 1, self.replicas, round_up=True) or 1
 
     def _is_current(self, pod: LivePod) -> bool:
         return pod.template.labels.get(labels.REVISION_HASH, "") == self.revision
@@ -126,7 +162,7 @@ class DaemonSetController(WorkloadController):
         required = spec.affinity.node_affinity.required if spec.affinity and spec.affinity.node_affinity else None
         selected = spec.node_name in ("", node.name) and spec.node_selector.items() <= node.metadata.labels.items()
         terms = node_terms(required)
-        if self.deleted or not selected or not any(all(c.admits(label_of(node, c.key)) for c in t) for t in terms):
+        if self._deleted or not selected or not any(all(c.admits(label_of(node, c.key)) for c in t) for t in terms):
             return False, False
         tolerations = spec.tolerations + _TOLERATIONS + (_WITH_HOST_NETWORK if spec.host_network else ())
         barring = untolerated(node.spec.taints, tolerations)
@@ -137,7 +173,7 @@ class DaemonSetController(WorkloadController):
         placed = [pod for pod in state.pods_on(node) if pod.template.owner.ref == self.ref]
         return [*placed, waiting] if waiting and not waiting.node else placed
 
-    def _sync_node(self, world: World, node: str) -> None:
+    def _sync_node(self, world: ControllerContext, node: str) -> None:
         state = world.state
         start, stay = self._admits(state.nodes[node]) if node in state.nodes.row_of else (False, False)
         pods = self._pods_for(node, state)
@@ -149,17 +185,16 @@ class DaemonSetController(WorkloadController):
         elif not pods:
             self._create_pod(world, node)
 
-    def _create_pod(self, world: World, node: str) -> None:
+    def _create_pod(self, world: ControllerContext, node: str) -> None:
         pod = self.create(world, self.next_name(), lambda: self.pod_template(world.state, node), self.blueprint)
         if pod is None:
             self._changed[node] = None
         else:
             self._unplaced[node] = pod.id
 
-    def _roll(self, world: World) -> None:
-        rolling = self.workload.spec.update_strategy.rolling_update
-        surge = scaled(rolling.max_surge or 0, self.replicas, round_up=True) * world.state.release.daemon_set_surge
-        limit = surge or scaled(rolling.max_unavailable or 1, self.replicas, round_up=True) or 1
+    def _roll(self, world: ControllerContext) -> None:
+        surge = self.rollout_limits().max_surge if world.state.release.daemon_set_surge else 0
+        limit = surge or self._most_unavailable
         for node in list(self._updating):
             pods = self._pods_for(node, world.state)
             if any(self._is_current(pod) and self.is_available(pod, world) for pod in pods):

@@ -1,26 +1,25 @@
-"""A Deployment moves replicas from its old ReplicaSets to the new one, within maxSurge and maxUnavailable."""
+"""A Deployment moves replicas from its old ReplicaSets to the new one, within maxSurge and maxUnavailable.
 
-from __future__ import annotations
+Upstream: pkg/controller/deployment, rolling.go, recreate.go and sync.go.
+"""
 
 import zlib
 from collections.abc import Hashable
-from typing import TYPE_CHECKING, cast
+from typing import Self, cast
 
 from msgspec.structs import replace
 
 from podplan.cluster.building import owner_of
+from podplan.cluster.live_pod import LivePod
 from podplan.cluster.state import ClusterState
 from podplan.objects import labels
-from podplan.objects.caveats import Assumption
 from podplan.objects.meta import ObjectMeta
 from podplan.objects.workloads import ReplicaSet, Workload, scaled
-from podplan.simulation.controllers.base import WorkloadController
+from podplan.simulation.controllers.base import ControllerContext, OwnerTree
 from podplan.simulation.controllers.blueprint import Blueprint
 from podplan.simulation.controllers.replica_set import ReplicaSetController
 from podplan.simulation.controllers.revisions import differs_from_set
-
-if TYPE_CHECKING:
-    from podplan.simulation.world import World
+from podplan.simulation.controllers.workload import RolloutLimits, WorkloadController
 
 
 def surge_and_unavailable(deployment: Workload) -> tuple[int, int]:
@@ -35,14 +34,42 @@ def surge_and_unavailable(deployment: Workload) -> tuple[int, int]:
 
 
 class DeploymentController(WorkloadController):
-    def __init__(self, workload: Workload, blueprint: Blueprint, newest: str = "") -> None:
+    restartable = True
+    interchangeable_pods = True
+    owns_replica_sets = True
+
+    def __init__(self, workload: Workload, blueprint: Blueprint) -> None:
         super().__init__(workload, blueprint)
         # The ReplicaSet of the current template; "" until it exists.
-        self.newest = newest
+        self.newest = ""
         # The replicas, and the most pods with surge, that the sets were last sized for.
         self.sized_for = (self.replicas, self.replicas + surge_and_unavailable(workload)[0])
 
-    def update(self, world: World, workload: Workload, *, new_template: bool) -> None:
+    @classmethod
+    def restore(cls, workload: Workload, pods: list[LivePod], owners: OwnerTree) -> Self:
+        controller = super().restore(workload, [], owners)
+        sets = controller._sets(owners)
+        if sets:
+            controller._adopt(sets)
+        return controller
+
+    def has_pending_work(self, state: ClusterState, owners: OwnerTree) -> bool:
+        sizes = {each.ref: each.replicas for each in self._sets(owners)}
+        return sizes.pop(self.newest, 0) != self.replicas or any(sizes.values())
+
+    def rollout_limits(self) -> RolloutLimits:
+        written = self.workload.spec.strategy.rolling_update.max_unavailable
+        return RolloutLimits(*surge_and_unavailable(self.workload), ("spec", "strategy", "rollingUpdate"), written)
+
+    def pods_by_revision(self, world: ControllerContext) -> tuple[list[LivePod], list[LivePod]]:
+        if not self.rollout(world):
+            return [], []
+        pods = [pod for pod in world.owners.pods_of(self.ref, world.state) if not pod.terminating]
+        return [pod for pod in pods if pod.node and pod.owner != self.newest], [
+            pod for pod in pods if pod.owner == self.newest
+        ]
+
+    def update(self, world: ControllerContext, workload: Workload, *, new_template: bool) -> None:
         live = self.workload
         super().update(world, workload, new_template=new_template)
         if new_template:
@@ -50,10 +77,10 @@ class DeploymentController(WorkloadController):
         elif live.spec.paused and not workload.spec.paused and not self.newest:
             self.generation += 1
         if new_template and workload.spec.paused:
-            world.assumptions[Assumption(f"{self.ref} stays paused, so its new pod template is not tried.")] = None
+            world.note_assumption(f"{self.ref} stays paused, so its new pod template is not tried.")
 
-    def sync(self, world: World) -> None:
-        sets = self._sets(world)
+    def sync(self, world: ControllerContext) -> None:
+        sets = self._sets(world.owners)
         sizes = [each.replicas for each in sets]
         if self.workload.spec.paused or (self.sized_for[0] != self.replicas and any(sizes)):
             self._scale(world, sets)
@@ -64,19 +91,22 @@ class DeploymentController(WorkloadController):
         else:
             self._roll(world, sets)
         self.sized_for = (self.replicas, self.replicas + surge_and_unavailable(self.workload)[0])
-        sets = self._sets(world)
+        sets = self._sets(world.owners)
         settled = self.workload.spec.paused or all(
             each.replicas == self.replicas if each.ref == self.newest else not each.replicas for each in sets
         )
-        (world.waiting.discard if settled and self.newest else world.waiting.add)(self.ref)
+        if settled and self.newest:
+            world.waiting.discard(self.ref)
+        else:
+            world.waiting.add(self.ref)
         if not settled and sizes != [each.replicas for each in sets]:
             world.wake(self.ref)
 
     def uncreated(self, state: ClusterState) -> int:
         return 0
 
-    def rollout(self, world: World) -> tuple[int, int] | None:
-        sets = self._sets(world)
+    def rollout(self, world: ControllerContext) -> tuple[int, int] | None:
+        sets = self._sets(world.owners)
         if self.workload.spec.paused or not (self.updating or any(s.replicas for s in sets if s.ref != self.newest)):
             return None
         available = sum(self._available(each, world) for each in sets if each.ref == self.newest)
@@ -86,29 +116,47 @@ class DeploymentController(WorkloadController):
     def fingerprint(self) -> Hashable:
         return super().fingerprint(), self.newest, self.sized_for
 
-    def _sets(self, world: World) -> list[ReplicaSetController]:
+    def _sets(self, owners: OwnerTree) -> list[ReplicaSetController]:
         """Oldest first."""
-        return cast(
-            "list[ReplicaSetController]", [world.owners.get(ref) for ref in world.owners.children.get(self.ref, ())]
-        )
+        children = map(owners.get, owners.children.get(self.ref, ()))
+        return [each for each in children if isinstance(each, ReplicaSetController)]
 
-    def _earlier_set(self, world: World, live: Workload) -> str:
+    def _adopt(self, sets: list[ReplicaSetController]) -> None:
+        """Learn from the sets that were found which one is current, what they were sized for and what is injected."""
+        deployment = self.workload
+        latest = max(reversed(sets), key=lambda each: _number(each.workload, labels.REVISION) or 0)
+        if donor := next((each.blueprint for each in (latest, *reversed(sets)) if each.blueprint.sibling), None):
+            self.blueprint = donor.revised(self.blueprint.written, self.blueprint.owner)
+        if latest.workload.source is None and latest.blueprint is donor:
+            # An implied set's template is a live pod, so only the Deployment's can show what was injected.
+            self.blueprint.sibling_written = deployment.spec.template
+        self.never_ready = latest.never_ready
+        revision = _number(latest.workload, labels.REVISION)
+        # While it is paused, a new template gets no set and no revision.
+        held_back = deployment.spec.paused and differs_from_set(deployment, latest.workload)
+        if not held_back and (revision is None or revision >= (_number(deployment, labels.REVISION) or 0)):
+            self.newest = latest.ref
+        desired, most = (_number(latest.workload, key) for key in (labels.DESIRED_REPLICAS, labels.MAX_REPLICAS))
+        if desired is not None and most is not None:
+            self.sized_for = (desired, most)
+
+    def _earlier_set(self, world: ControllerContext, live: Workload) -> str:
         """The set that a rollback returns to, or "". An annotation that the manifest lacks stays on the template."""
         annotations = live.spec.template.metadata.annotations | self.workload.spec.template.metadata.annotations
-        for each in self._sets(world):
-            found = each.ref != self.newest and world.start.facts.inventory.find(each.ref)
+        for each in self._sets(world.owners):
+            found = each.ref != self.newest and world.state.inventory.find(each.ref)
             alike = found and each.workload.spec.template.metadata.annotations == annotations
             if alike and differs_from_set(self.workload, each.workload) is False:
                 return each.ref
         return ""
 
-    def _available(self, replica_set: ReplicaSetController, world: World) -> int:
+    def _available(self, replica_set: ReplicaSetController, world: ControllerContext) -> int:
         pods = world.state.pods_of(replica_set.ref)
         if self.workload.spec.min_ready_seconds:
             return min(replica_set.replicas, sum(self.is_available(pod, world) for pod in pods))
         return min(replica_set.replicas, sum([pod.ready and not pod.terminating for pod in pods]))
 
-    def _roll(self, world: World, sets: list[ReplicaSetController]) -> None:
+    def _roll(self, world: ControllerContext, sets: list[ReplicaSetController]) -> None:
         surge, unavailable = surge_and_unavailable(self.workload)
         old = [each for each in sets if each.ref != self.newest and each.replicas]
         existed = bool(self.newest)
@@ -136,18 +184,18 @@ class DeploymentController(WorkloadController):
             each.resize(world, each.replicas - step)
             spare -= step
 
-    def _recreate(self, world: World, sets: list[ReplicaSetController]) -> None:
+    def _recreate(self, world: ControllerContext, sets: list[ReplicaSetController]) -> None:
         old = [each for each in sets if each.ref != self.newest]
         for each in old:
             each.resize(world, 0)
         if any(world.state.pods_of(each.ref) for each in old):
-            world.availability.excused.add(self.ref)
+            world.allow_downtime(self.ref, True)
         else:
             self._new_set(world).resize(world, self.replicas)
             if self.replicas:
-                world.availability.excused.discard(self.ref)
+                world.allow_downtime(self.ref, False)
 
-    def _scale(self, world: World, sets: list[ReplicaSetController]) -> None:
+    def _scale(self, world: ControllerContext, sets: list[ReplicaSetController]) -> None:
         """In mid-rollout every set keeps its share, and the largest takes the remainder."""
         if not sets and self.sized_for[0] != self.replicas:
             # A set that was found empty has no controller.
@@ -170,7 +218,7 @@ class DeploymentController(WorkloadController):
         for each, size in zip(active, sizes, strict=True):
             each.resize(world, size)
 
-    def _new_set(self, world: World) -> ReplicaSetController:
+    def _new_set(self, world: ControllerContext) -> ReplicaSetController:
         if not self.newest:
             replica_set = new_replica_set(self.workload, len(world.owners.children.get(self.ref, ())))
             blueprint = self.blueprint.revised(replica_set.spec.template, owner_of(replica_set))
@@ -193,3 +241,8 @@ def new_replica_set(deployment: Workload, revision: int) -> ReplicaSet:
         spec=replace(deployment.spec, replicas=0, selector=selector, template=template),
         source=deployment.source,
     )
+
+
+def _number(workload: Workload, annotation: str) -> int | None:
+    text = workload.metadata.annotations.get(annotation, "")
+    return int(text) if text.isdecimal() and len(text) < 12 else None

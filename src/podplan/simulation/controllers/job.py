@@ -1,35 +1,42 @@
-"""A Job replaces a lost pod after a pause, until it has lost more than its backoff limit."""
+"""A Job replaces a lost pod after a pause, until it has lost more than its backoff limit.
 
-from __future__ import annotations
+Upstream: pkg/controller/job/job_controller.go.
+"""
 
 from collections.abc import Hashable
-from typing import TYPE_CHECKING
 
 from podplan.cluster.live_pod import LivePod
-from podplan.objects.caveats import Assumption
 from podplan.objects.workloads import Workload
-from podplan.simulation.controllers.base import WorkloadController
+from podplan.simulation.controllers.base import ControllerContext
 from podplan.simulation.controllers.blueprint import Blueprint
-
-if TYPE_CHECKING:
-    from podplan.simulation.world import World
+from podplan.simulation.controllers.workload import WorkloadController
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 10.0, 360.0
 
 
 class JobController(WorkloadController):
+    has_scale = False
+    runs_to_completion = True
+    name_label = "job-name"
+
     def __init__(self, workload: Workload, blueprint: Blueprint) -> None:
         super().__init__(workload, blueprint)
         self.replicas = _pods_wanted(workload)
         self.failures = workload.status.failed
-        self.gave_up_on: str | None = None
 
-    def update(self, world: World, workload: Workload, *, new_template: bool) -> None:
+    @classmethod
+    def parent_of(cls, workload: Workload) -> str:
+        return workload.controller_ref
+
+    def immutable_change(self, new: Workload, *, new_template: bool) -> str | None:
+        return "a Job's pod template" if new_template else None
+
+    def update(self, world: ControllerContext, workload: Workload, *, new_template: bool) -> None:
         finished = not self.replicas and not self.workload.spec.suspend
         super().update(world, workload, new_template=new_template)
         self.replicas = 0 if finished or workload.spec.replicas == 0 else _pods_wanted(workload)
 
-    def pod_changed(self, world: World, old: LivePod, new: LivePod | None) -> None:
+    def pod_changed(self, world: ControllerContext, old: LivePod, new: LivePod | None) -> None:
         if old.terminating or (new is not None and not new.terminating) or not self.replicas:
             return
         self.failures += 1
@@ -37,8 +44,8 @@ class JobController(WorkloadController):
             self.replicas, self.gave_up_on = 0, old.node
         world.wake_after(min(_FIRST_PAUSE * 2 ** min(self.failures - 1, 10), _LONGEST_PAUSE), self.ref)
 
-    def sync(self, world: World) -> None:
-        world.assumptions[Assumption("A Job's pods keep running, and hold their room, for the whole rehearsal.")] = None
+    def sync(self, world: ControllerContext) -> None:
+        world.note_assumption("A Job's pods keep running, and hold their room, for the whole rehearsal.")
         active = self.active(world.state)
         for pod in active[self.replicas :]:
             world.delete_pod(pod)
@@ -49,11 +56,9 @@ class JobController(WorkloadController):
     def fingerprint(self) -> Hashable:
         return super().fingerprint(), self.failures
 
-    def _create_pod(self, world: World) -> LivePod | None:
-        name, own = (
-            self.next_name(),
-            {"job-name": self.workload.name, "batch.kubernetes.io/job-name": self.workload.name},
-        )
+    def _create_pod(self, world: ControllerContext) -> LivePod | None:
+        name = self.next_name()
+        own = {"job-name": self.workload.name, "batch.kubernetes.io/job-name": self.workload.name}
         return self.create(
             world, name, lambda: self.blueprint.customised(world.state, name, own, self.blueprint.spec), self.blueprint
         )

@@ -3,20 +3,18 @@
 from __future__ import annotations
 
 from copy import copy
-from typing import TYPE_CHECKING
 
 from podplan.cluster.live_pod import LivePod
 from podplan.cluster.state import ClusterState
 from podplan.objects.refs import parse_ref
-
-if TYPE_CHECKING:
-    from podplan.simulation.controllers.base import Controller
+from podplan.simulation.controllers.base import Controller
 
 
 class Owners:
     def __init__(self) -> None:
         # Shared with other runs until a run asks for one through `get`.
         self.controllers: dict[str, Controller] = {}
+        # Those that this run has copied, and may have changed.
         self.own: dict[str, Controller] = {}
         self.parents: dict[str, str] = {}
         self.children: dict[str, tuple[str, ...]] = {}
@@ -37,7 +35,7 @@ class Owners:
         if parent:
             self.parents[controller.ref] = parent
             self.children[parent] = (*self.children.get(parent, ()), controller.ref)
-        if controller.ref.startswith("DaemonSet/"):
+        if controller.one_pod_per_node:
             self.daemon_sets += (controller.ref,)
 
     def get(self, ref: str) -> Controller | None:

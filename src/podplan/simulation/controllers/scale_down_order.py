@@ -1,18 +1,16 @@
-"""Which pods a ReplicaSet deletes first. Zones play no part, and the per-node count is taken once a pass."""
+"""Which pods a ReplicaSet deletes first. Zones play no part, and the per-node count is taken once a pass.
 
-from __future__ import annotations
+Upstream: pkg/controller/controller_utils.go, ActivePodsWithRanks.
+"""
 
 import re
 from collections import Counter
 from itertools import groupby
-from typing import TYPE_CHECKING
 
 from podplan.cluster.choices import Chance
 from podplan.cluster.live_pod import LivePod, pod_equivalence_key
 from podplan.objects import labels
-
-if TYPE_CHECKING:
-    from podplan.simulation.world import World
+from podplan.simulation.controllers.base import ControllerContext
 
 # Ages are compared by their binary logarithm, so for young pods it matters how soon after the reading the command runs.
 _LAGS = (1.5, 0.5, 3.0, 6.0)
@@ -21,12 +19,14 @@ _YOUNG = 60.0
 _MOST_COMPARED = 40
 
 
-def pods_to_delete(active: list[LivePod], count: int, related: list[LivePod], world: World) -> list[LivePod]:
+def pods_to_delete(
+    active: list[LivePod], count: int, related: list[LivePod], world: ControllerContext
+) -> list[LivePod]:
     if count >= len(active):
         return active
     release, now = world.state.release, world.clock.now
     seconds = {int(pod.ready_since) for pod in active if pod.ready and pod.found}
-    if release.logarithmic_scale_down and len(seconds) > 1 and world.start.now - max(seconds) < _YOUNG:
+    if release.logarithmic_scale_down and len(seconds) > 1 and world.clock.began - max(seconds) < _YOUNG:
         now += world.choices.one_of(Chance.ORDER, _LAGS)
     crowd = Counter(pod.node for pod in related if not pod.terminating)
 
@@ -69,7 +69,7 @@ def pods_to_delete(active: list[LivePod], count: int, related: list[LivePod], wo
     return doomed
 
 
-def _by_chance(pods: list[LivePod], doomed: list[LivePod], world: World) -> LivePod:
+def _by_chance(pods: list[LivePod], doomed: list[LivePod], world: ControllerContext) -> LivePod:
     def equivalence_key(index: int) -> object:
         return pod_equivalence_key(pods[index]), pods[index].node
 

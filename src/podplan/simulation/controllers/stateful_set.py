@@ -1,10 +1,10 @@
-"""A StatefulSet keeps one pod for each ordinal. A name is reused only once its pod is gone, and keeps its claims."""
+"""A StatefulSet keeps one pod for each ordinal. A name is reused only once its pod is gone, and keeps its claims.
 
-from __future__ import annotations
+Upstream: pkg/controller/statefulset/stateful_set_control.go.
+"""
 
 import re
 from collections.abc import Hashable
-from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -13,16 +13,19 @@ from podplan.cluster.state import ClusterState
 from podplan.cluster.template import Template
 from podplan.cluster.volumes import create_claim
 from podplan.objects import labels
+from podplan.objects.meta import Kinds
 from podplan.objects.pod import ClaimSource, Volume
-from podplan.objects.workloads import Workload, scaled
-from podplan.simulation.controllers.base import WorkloadController
+from podplan.objects.storage import ClaimSpec, PersistentVolumeClaim
+from podplan.objects.workloads import StatefulSet, Workload, scaled
+from podplan.simulation.controllers.base import ControllerContext, OwnerTree
 from podplan.simulation.controllers.blueprint import Blueprint
-
-if TYPE_CHECKING:
-    from podplan.simulation.world import World
+from podplan.simulation.controllers.workload import WorkloadController
 
 
 class StatefulSetController(WorkloadController):
+    restartable = True
+    starts_pods_in_order = True
+
     def __init__(self, workload: Workload, blueprint: Blueprint) -> None:
         super().__init__(workload, blueprint)
         found = blueprint.sibling.template.labels.get(labels.REVISION_HASH, "") if blueprint.sibling else ""
@@ -30,16 +33,28 @@ class StatefulSetController(WorkloadController):
         # What the ordinals below the partition are made from.
         self.held_back = (blueprint, workload.status.current_revision or self.revision)
 
-    def update(self, world: World, workload: Workload, *, new_template: bool) -> None:
+    @classmethod
+    def kinds_behind(cls, pod: Template) -> Kinds:
+        return {PersistentVolumeClaim, StatefulSet} if pod.pvc_names else set()
+
+    def has_pending_work(self, state: ClusterState, owners: OwnerTree) -> bool:
+        return not all(map(self._is_current, state.pods_of(self.ref))) or super().has_pending_work(state, owners)
+
+    def immutable_change(self, new: Workload, *, new_template: bool) -> str | None:
+        if new.spec.pod_management_policy != self.workload.spec.pod_management_policy:
+            return "a StatefulSet's podManagementPolicy"
+        return "a StatefulSet's volumeClaimTemplates" if _claims(new) != _claims(self.workload) else None
+
+    def update(self, world: ControllerContext, workload: Workload, *, new_template: bool) -> None:
         super().update(world, workload, new_template=new_template)
         if new_template:
             self.revision = f"{workload.name}-new{self.generation}"
 
-    def pod_changed(self, world: World, old: LivePod, new: LivePod | None) -> None:
+    def pod_changed(self, world: ControllerContext, old: LivePod, new: LivePod | None) -> None:
         if new is None or new.terminating or (self.ref in world.waiting and old.ready != new.ready):
             world.wake(self.ref)
 
-    def sync(self, world: World) -> None:
+    def sync(self, world: ControllerContext) -> None:
         world.waiting.add(self.ref)
         ordered = self.workload.spec.pod_management_policy != "Parallel"
         pods, wanted = self.by_ordinal(world.state), self.ordinals(world.state)
@@ -61,7 +76,7 @@ class StatefulSetController(WorkloadController):
         pods = self.by_ordinal(state)
         return sum(ordinal not in pods or pods[ordinal].terminating for ordinal in self.ordinals(state))
 
-    def rollout(self, world: World) -> tuple[int, int] | None:
+    def rollout(self, world: ControllerContext) -> tuple[int, int] | None:
         pods, due = self.by_ordinal(world.state), self._due(world.state)
         if not self.updating and all(self._is_current(pods[each]) for each in due if each in pods):
             return None
@@ -97,7 +112,7 @@ class StatefulSetController(WorkloadController):
         others = (volume for volume in spec.volumes if volume.name not in volumes)
         return blueprint.customised(state, name, own, replace(spec, volumes=(*volumes.values(), *others)))
 
-    def _create_pod(self, world: World, ordinal: int) -> LivePod | None:
+    def _create_pod(self, world: ControllerContext, ordinal: int) -> LivePod | None:
         name = f"{self.workload.name}-{ordinal}"
         return self.create(world, name, lambda: self.pod_template(world.state, ordinal), self.blueprint)
 
@@ -109,7 +124,7 @@ class StatefulSetController(WorkloadController):
     def _is_current(self, pod: LivePod) -> bool:
         return pod.template.labels.get(labels.REVISION_HASH, "" if self.generation else self.revision) == self.revision
 
-    def _replace_outdated(self, world: World, pods: dict[int, LivePod]) -> bool:
+    def _replace_outdated(self, world: ControllerContext, pods: dict[int, LivePod]) -> bool:
         """From the top ordinal down. False if none is left to replace."""
         due = self._due(world.state)
         if all(self._is_current(pods[each]) for each in due if each in pods):
@@ -127,3 +142,7 @@ class StatefulSetController(WorkloadController):
             if not room:
                 break
         return True
+
+
+def _claims(workload: Workload) -> list[tuple[str, ClaimSpec]]:
+    return [(claim.metadata.name, claim.spec) for claim in workload.spec.volume_claim_templates]

@@ -1,14 +1,15 @@
-"""Anything that takes part in a run beside the built-in components: an operation, an expectation, the autoscaler."""
+"""Anything that takes part in a run beside the built-in components: an operation, an expectation, an add-on."""
 
 from collections.abc import Hashable
 
 from podplan.cluster.live_pod import LivePod
+from podplan.objects.caveats import Unknown
 from podplan.objects.node import Node
 from podplan.simulation.symptoms import Symptom
 
 
 class Actor:
-    """Add one to `World.actors`. For something that comes or goes, `old` or `new` is None."""
+    """Pass one to `World.add_actor`. For something that comes or goes, `old` or `new` is None."""
 
     @property
     def watches_time(self) -> bool:
@@ -26,6 +27,9 @@ class Actor:
     def node_changed(self, old: Node | None, new: Node | None) -> None:
         pass
 
+    def step_taken(self) -> None:
+        """Called just before each of the rehearsal's steps."""
+
     def expects_room_for(self, pod: LivePod) -> bool:
         """Asked when the run is cut short: whether it is about to bring a node that this Pending pod fits."""
         return False
@@ -36,4 +40,8 @@ class Actor:
 
     def symptoms(self) -> list[Symptom]:
         """What it saw go wrong. Asked at the end of the run."""
+        return []
+
+    def unknowns(self, symptoms: list[Symptom]) -> list[Unknown]:
+        """What it might have done about the run's symptoms, in ways that podplan cannot rehearse."""
         return []

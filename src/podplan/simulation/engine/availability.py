@@ -1,14 +1,13 @@
 """Follows how many pods of each touched workload are ready, and how low that falls."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from podplan.cluster.live_pod import LivePod
-
-if TYPE_CHECKING:
-    from podplan.simulation.world import World
+from podplan.simulation.clock import Clock
+from podplan.simulation.controllers.owners import Owners
+from podplan.simulation.engine.start import Start
+from podplan.simulation.events import Event
 
 
 class Downtime(NamedTuple):
@@ -26,13 +25,16 @@ class Downtime(NamedTuple):
 
 
 class Availability:
-    def __init__(self, world: World) -> None:
-        self._world = world
-        self._first_new_id = len(world.start.state.pods)
+    def __init__(self, start: Start, owners: Owners, clock: Clock, timeline: list[Event]) -> None:
+        self._start = start
+        self._owners = owners
+        self._clock = clock
+        self._timeline = timeline
+        self._first_new_id = len(start.state.pods)
         # Every workload that the run has touched is in `ready`, in order.
         self.ready: dict[str, int] = {}
         self.lowest: dict[str, int] = {}
-        self.gaps: dict[str, Downtime] = {}
+        self.downtimes: dict[str, Downtime] = {}
         # The workloads that are meant to have no pods just now: scaled to 0, deleted, or being recreated.
         self.excused: set[str] = set()
         self._highest: dict[str, int] = {}
@@ -40,37 +42,38 @@ class Availability:
 
     def touch(self, workload: str) -> None:
         if workload not in self.ready:
-            counts = self._world.start.replica_counts(workload)
+            counts = self._start.replica_counts(workload)
             self.ready[workload] = self._highest[workload] = counts.ready
             if counts.placement or counts.pending:
                 self.lowest[workload] = counts.ready
 
     def pod_changed(self, pod: LivePod, old: LivePod | None, new: LivePod | None) -> None:
-        world = self._world
         if old is not None and not pod.ready and not old.ready and pod.id >= self._first_new_id:
             return  # Its creation has touched the workload already.
-        workload = world.owners.workload_of(pod)
+        workload = self._owners.workload_of(pod)
         self.touch(workload)
         change = _serves(new) - _serves(old)
         if not change:
             return
         ready = self.ready[workload] = self.ready[workload] + change
-        gap = self.gaps.get(workload)
+        downtime = self.downtimes.get(workload)
         if change > 0:
             self._highest[workload] = max(ready, self._highest[workload])
-            if gap and gap.seconds is None:
-                self.gaps[workload] = gap._replace(seconds=world.elapsed - gap.at)
+            if downtime and downtime.seconds is None:
+                self.downtimes[workload] = downtime._replace(seconds=self._clock.elapsed - downtime.at)
             return
         self.lowest[workload] = min(ready, self.lowest.get(workload, ready))
         self._lost_on.setdefault(workload, []).append(pod.node)
-        if not ready and not gap and workload not in self.excused:
+        if not ready and not downtime and workload not in self.excused:
             most = self._highest[workload]
             nodes = tuple(dict.fromkeys(self._lost_on[workload][-most:]))
-            replicas = world.owners.replicas_of(workload)
-            self.gaps[workload] = Downtime(world.elapsed, most, world.timeline[-1].event, pod.node, nodes, replicas)
+            replicas = self._owners.replicas_of(workload)
+            self.downtimes[workload] = Downtime(
+                self._clock.elapsed, most, self._timeline[-1].event, pod.node, nodes, replicas
+            )
 
     def fingerprint(self) -> Hashable:
-        return frozenset(self.lowest.items()), frozenset(self.gaps), frozenset(self.excused)
+        return frozenset(self.lowest.items()), frozenset(self.downtimes), frozenset(self.excused)
 
 
 def _serves(pod: LivePod | None) -> bool:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from podplan.cluster.building import build_state
 from podplan.cluster.live_pod import LivePod
@@ -18,10 +18,7 @@ from podplan.objects.releases import Release
 from podplan.scheduler.config import scheduler_setup
 from podplan.scheduler.profile import SchedulerSetup
 from podplan.simulation.controllers.owners import Owners
-from podplan.simulation.controllers.registry import discover_controllers
-
-if TYPE_CHECKING:
-    from podplan.autoscaler.setup import AutoscalerSetup
+from podplan.simulation.controllers.registry import restore_controllers
 
 
 class Timing(NamedTuple):
@@ -42,7 +39,8 @@ class Facts:
     scheduler_config: Any = None
     scheduler_config_origin: Origin | None = None
     timing: Timing = field(default_factory=Timing)
-    autoscaler: AutoscalerSetup | None = None
+    # What options say about an add-on, under a key of its own.
+    addon_settings: Mapping[str, Any] = field(default_factory=dict)
     # What settles late on every new node.
     late: tuple[Late, ...] = ()
 
@@ -76,8 +74,8 @@ class Start:
     dead: frozenset[str]
     # What runs have worked out about the start, for later runs.
     memo: dict[Any, Any] = field(default_factory=dict)
-    # The sizes of the node groups, where an earlier run has changed them.
-    group_targets: dict[str, int] | None = None
+    # What provisioners left behind in the run that this start follows.
+    saved: Mapping[str, Any] = field(default_factory=dict)
 
     def replica_counts(self, workload: str) -> ReplicaCounts:
         if workload not in self.memo:
@@ -93,4 +91,4 @@ def begin(facts: Facts) -> Start:
     state = build_state(facts.inventory, facts.release, facts.now)
     setup = scheduler_setup(facts.release, facts.scheduler_config, facts.scheduler_config_origin)
     dead = frozenset(node.name for node in state.nodes.objects if not node.ready)
-    return Start(facts, state, setup, discover_controllers(state, facts.now), facts.now, partial(begin, facts), dead)
+    return Start(facts, state, setup, restore_controllers(state, facts.now), facts.now, partial(begin, facts), dead)

@@ -10,7 +10,8 @@ from podplan.objects.node import Node
 from podplan.objects.pod import Pod, PodSpec
 from podplan.objects.storage import CSINode, PersistentVolume
 from podplan.objects.workloads import Workload
-from podplan.simulation.controllers.base import WorkloadController
+from podplan.simulation.addons.registry import adds_nodes
+from podplan.simulation.controllers.workload import WorkloadController
 from podplan.simulation.engine.chance import Adversary, Script
 from podplan.simulation.judging.outcome import GroupBy, Outcome, work_of
 from podplan.simulation.operations.apply import Apply
@@ -90,8 +91,8 @@ def _nodes_interchangeable(rehearsal: Rehearsal) -> bool:
     if not small or not (blind or (len(operations) == 1 and isinstance(operations[0], Drain))):
         return False
     # A node's likeness covers neither its group nor what pods and volumes that do not exist yet will say of it.
-    applied = [obj for each in operations if isinstance(each, Apply) for obj in each.objects]
-    if rehearsal.start.facts.autoscaler or any(isinstance(obj, Node | CSINode | PersistentVolume) for obj in applied):
+    applied = rehearsal.applied
+    if adds_nodes(rehearsal.start) or any(isinstance(obj, Node | CSINode | PersistentVolume) for obj in applied):
         return False
     controllers = rehearsal.start.owners.controllers.values()
     objects = [*applied, *(each.workload for each in controllers if isinstance(each, WorkloadController))]

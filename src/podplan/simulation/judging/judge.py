@@ -9,9 +9,8 @@ from podplan.cluster.live_pod import LivePod
 from podplan.cluster.state import ClusterState
 from podplan.cluster.volumes import bound_volumes, volume_terms
 from podplan.scheduler.plugins.node_affinity import pinned_names
-from podplan.simulation.controllers.job import JobController
 from podplan.simulation.controllers.owners import Owners
-from podplan.simulation.controllers.stateful_set import StatefulSetController
+from podplan.simulation.controllers.registry import controller_class
 from podplan.simulation.judging.placement_quality import Flaw, flaws
 from podplan.simulation.symptoms import (
     CreationRefusal,
@@ -72,34 +71,25 @@ class Judge:
         return found + self._preemptions() + self._unstarted()
 
     def _shortfalls(self, workload: str, pods: list[LivePod]) -> list[Symptom]:
-        world, start = self._world, self._world.start
+        """Report the pods that the workload should have and does not."""
+        world = self._world
         pending = [pod for pod in pods if not pod.node and not self._is_on_its_way(pod)]
         # Pods that stay on a lost node, or land on one that was down already, are as good as missing.
         stranded = [pod for pod in pods if pod.node in world.dead and self._is_stranded(pod)]
         refusal = self._refusal(workload)
-        uncreated = len(stranded) if not (self._cut and world.lifecycle.busy) else 0
+        uncreated = 0 if self._cut and world.lifecycle.busy else len(stranded)
         if refusal or not self._cut:
             uncreated += _uncreated(world.owners, workload, world.state)
-        controller = world.owners.controllers.get(workload)
-        progress = controller.rollout(world) if controller and not self._cut else None
-        if not (pending or uncreated or progress):
-            return []
-        before = start.replica_counts(workload).pending + _uncreated(start.owners, workload, start.state)
-        severity: Severity = "error" if self._whole_cluster or len(pending) + uncreated > before else "info"
+        found = self._stuck_rollout(workload)
+        if not (pending or uncreated):
+            return found
         blocker = self._blocker(workload) or next(iter(stranded), None)
-        tied = all(self._is_tied_to_loss(pod) for pod in pending) and (
-            not uncreated or (blocker and self._waits_on_loss(blocker, workload))
-        )
-        if severity == "error" and world.lifecycle.lost and tied and any(pod.ready for pod in pods):
-            severity = "warning"
-        found: list[Symptom] = []
-        if progress and controller:
-            asked = getattr(controller, "generation", 0) > getattr(
-                start.owners.controllers.get(workload), "generation", 0
-            )
-            found.append(
-                RolloutStuck(*progress, subject=workload, severity="error" if asked or self._whole_cluster else "info")
-            )
+        severity = self._shortfall_severity(workload, len(pending) + uncreated)
+        # Pods that can only wait for a lost node are to be expected, as long as others serve.
+        if severity == "error" and world.lifecycle.lost and any(pod.ready for pod in pods):
+            awaits_node = not uncreated or (blocker is not None and self._waits_on_loss(blocker, workload))
+            if awaits_node and all(map(self._is_tied_to_loss, pending)):
+                severity = "warning"
         if pending:
             found.append(PodsPending(tuple(pod.id for pod in pending), subject=workload, severity=severity))
         if uncreated and (refusal or not pending):
@@ -107,6 +97,21 @@ class Judge:
                 PodsUncreated(uncreated, refusal, blocker.id if blocker else None, subject=workload, severity=severity)
             )
         return found
+
+    def _shortfall_severity(self, workload: str, missing: int) -> Severity:
+        start = self._world.start
+        before = start.replica_counts(workload).pending + _uncreated(start.owners, workload, start.state)
+        return "error" if self._whole_cluster or missing > before else "info"
+
+    def _stuck_rollout(self, workload: str) -> list[Symptom]:
+        world = self._world
+        controller = world.owners.controllers.get(workload)
+        if controller is None or self._cut or not (progress := controller.rollout(world)):
+            return []
+        before = world.start.owners.controllers.get(workload)
+        began_in_this_run = controller.generation > (before.generation if before else 0)
+        severity: Severity = "error" if began_in_this_run or self._whole_cluster else "info"
+        return [RolloutStuck(*progress, subject=workload, severity=severity)]
 
     def _is_stranded(self, pod: LivePod) -> bool:
         """For a pod whose node is down."""
@@ -124,44 +129,34 @@ class Judge:
         return next((each.refusal for each in family if each and each.refusal), None)
 
     def _losses(self, workload: str, pods: list[LivePod]) -> list[Symptom]:
+        """Report an outage, or work that nothing will start again."""
         world = self._world
-        gap = world.availability.gaps.get(workload)
         if workload in world.owners.bare:
-            before = world.start.replica_counts(workload).placement
-            mirrored = any(pod.is_mirror for pod in world.start.owners.pods_of(workload, world.start.state))
-            lost = (before or gap) and not pods and not mirrored and workload not in world.availability.excused
-            return (
-                [LostForGood(gap.node if gap else next(iter(before)), subject=workload, severity="warning")]
-                if lost
-                else []
-            )
-        family = [world.owners.controllers.get(ref) for ref in world.owners.family(workload)]
-        if jobs := [each for each in family if isinstance(each, JobController)]:
-            return [
-                LostForGood(j.gave_up_on, subject=workload, severity="warning")
-                for j in jobs
-                if j.gave_up_on is not None
-            ]
-        if gap is None or workload.startswith(("DaemonSet/", "Job/")):
+            return [] if pods else self._lost_bare_pod(workload)
+        family = filter(None, map(world.owners.controllers.get, world.owners.family(workload)))
+        if jobs := [each for each in family if each.runs_to_completion]:
+            nodes = [job.gave_up_on for job in jobs if job.gave_up_on is not None]
+            return [LostForGood(node, subject=workload, severity="warning") for node in nodes]
+        down, kind = world.availability.downtimes.get(workload), controller_class(workload)
+        if down is None or kind.one_pod_per_node or kind.runs_to_completion:
             return []
-        severity: Severity = "error" if gap.replicas > 1 else "warning"
-        return [
-            Outage(
-                gap.replicas,
-                gap.ready_before,
-                gap.at,
-                gap.seconds,
-                gap.last_event,
-                gap.node,
-                subject=workload,
-                severity=severity,
-            )
-        ]
+        severity: Severity = "error" if down.replicas > 1 else "warning"
+        details = (down.replicas, down.ready_before, down.at, down.seconds, down.last_event, down.node)
+        return [Outage(*details, subject=workload, severity=severity)]
+
+    def _lost_bare_pod(self, ref: str) -> list[Symptom]:
+        world, start = self._world, self._world.start
+        down = world.availability.downtimes.get(ref)
+        node = down.node if down else next(iter(start.replica_counts(ref).placement), None)
+        is_static = any(pod.is_mirror for pod in start.owners.pods_of(ref, start.state))
+        if node is None or is_static or ref in world.availability.excused:
+            return []
+        return [LostForGood(node, subject=ref, severity="warning")]
 
     def flaws(self, workload: str) -> list[Symptom]:
         world, start = self._world, self._world.start
         pods = _live(world.owners, workload, world.state)
-        if not pods or workload.startswith(("Job/", "CronJob/")):
+        if not pods or controller_class(workload).runs_to_completion:
             return []
         profile = start.setup.profile_for(pods[-1].template)
         now = flaws(workload, pods, profile, world.state)
@@ -213,13 +208,14 @@ class Judge:
         world = self._world
         pods = world.owners.pods_of(workload, world.state)
         stuck = next((pod for pod in pods if pod.terminating), None)
-        if stuck or not isinstance(world.owners.controllers.get(workload), StatefulSetController):
+        controller = world.owners.controllers.get(workload)
+        if stuck or not (controller and controller.starts_pods_in_order):
             return stuck
         return next((pod for pod in pods if not pod.ready), None)
 
     def _waits_on_loss(self, blocker: LivePod, workload: str) -> bool:
         """A StatefulSet's pod keeps its name on a lost node, by design."""
-        keeps_name = not workload.startswith(("Deployment/", "ReplicaSet/", "ReplicationController/"))
+        keeps_name = not controller_class(workload).interchangeable_pods
         return self._is_tied_to_loss(blocker) or (keeps_name and blocker.node in self._world.dead)
 
     def _is_tied_to_loss(self, pod: LivePod) -> bool:

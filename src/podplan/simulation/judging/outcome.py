@@ -11,7 +11,7 @@ from podplan.objects.times import format_duration
 from podplan.simulation.engine.provisioner import ScalingSummary
 from podplan.simulation.engine.start import ReplicaCounts
 from podplan.simulation.judging.judge import Judge
-from podplan.simulation.judging.unknowns import Doubts
+from podplan.simulation.judging.unknowns import RunUnknowns
 from podplan.simulation.operations.drain import Draining
 from podplan.simulation.symptoms import DrainBlocked, Symptom
 from podplan.simulation.world import World
@@ -58,9 +58,9 @@ def outcome_of(world: World, token: str, *, whole_cluster: bool) -> Outcome:
     drains = [actor for actor in (*world.retired, *world.actors) if isinstance(actor, Draining)]
     if judge.cut_in_mid_operation():
         summary = f"The operation had not ended when the rehearsal stopped, after {format_duration(world.elapsed)}."
-        world.unknowns[Unknown(summary, remedy="Give it longer with --for.")] = None
+        world.note_unknown(Unknown(summary, remedy="Give it longer with --for."))
         symptoms = [each for each in symptoms if not isinstance(each, DrainBlocked) or each.timed_out]
-    doubts = Doubts(world, symptoms, whole_cluster=whole_cluster)
+    unknowns = RunUnknowns(world, symptoms, whole_cluster=whole_cluster)
     placement, pending = {}, {}
     for workload in judge.workloads():
         counts = ReplicaCounts.of(world.owners.pods_of(workload, world.state))
@@ -71,7 +71,7 @@ def outcome_of(world: World, token: str, *, whole_cluster: bool) -> Outcome:
     stops = [each.stopped_by for each in drains if each.stopped_by]
     return Outcome(
         token=token,
-        symptoms=[doubts.marked(each) for each in symptoms],
+        symptoms=[unknowns.marked(each) for each in symptoms],
         placement=placement,
         pending=pending,
         min_ready={name: low for name, low in world.availability.lowest.items() if not parse_ref(name).is_pod},
@@ -79,14 +79,14 @@ def outcome_of(world: World, token: str, *, whole_cluster: bool) -> Outcome:
         stopped_by=min(stops, default=None),
         seconds=world.timeline[-1].at if world.timeline else 0.0,
         work=work_of(world),
-        kinds_read=doubts.kinds,
-        unknowns=doubts.unknowns,
+        kinds_read=unknowns.kinds,
+        unknowns=unknowns.unknowns,
         assumptions=list(world.assumptions),
-        scaled=world.scaling.summary() if world.scaling else ScalingSummary(),
+        scaled=ScalingSummary.of_all(each.summary() for each in world.provisioners),
     )
 
 
 def work_of(world: World) -> int:
     state = world.state
-    scans = world.scaling.work if world.scaling else 0
+    scans = sum(each.work for each in world.provisioners)
     return 10 + world.clock.tasks_done * (1 + len(state.nodes) // 1000) + len(state.pods) // 500 + scans

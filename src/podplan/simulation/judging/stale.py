@@ -6,7 +6,7 @@ from podplan.objects.pod import Container
 from podplan.objects.policies import LimitRange, Namespace
 from podplan.objects.requests import container_requests
 from podplan.objects.selectors import matches
-from podplan.simulation.controllers.base import WorkloadController
+from podplan.simulation.controllers.workload import WorkloadController
 from podplan.simulation.world import World
 
 

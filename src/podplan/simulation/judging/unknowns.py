@@ -2,7 +2,6 @@
 
 from msgspec.structs import replace
 
-from podplan.autoscaler.karpenter import karpenter_unknown, runs_karpenter
 from podplan.cluster.live_pod import LivePod
 from podplan.objects.caveats import Unknown
 from podplan.objects.meta import Kinds, find_condition
@@ -11,14 +10,15 @@ from podplan.objects.pod import Pod
 from podplan.objects.policies import PodDisruptionBudget, ResourceQuota, Service
 from podplan.objects.refs import parse_ref
 from podplan.objects.storage import PersistentVolumeClaim
-from podplan.objects.workloads import ReplicaSet, StatefulSet
+from podplan.objects.workloads import SPREAD_OWNERS
 from podplan.scheduler.blind_spots import STORAGE_KINDS, kinds_read, unmodelled
+from podplan.simulation.controllers.registry import controller_class
 from podplan.simulation.judging.stale import stale_unknowns
 from podplan.simulation.symptoms import DrainBlocked, Outage, PiledUp, PodsPending, RolloutStuck, Symptom
 from podplan.simulation.world import World
 
 
-class Doubts:
+class RunUnknowns:
     def __init__(self, world: World, symptoms: list[Symptom], *, whole_cluster: bool) -> None:
         self._world = world
         inventory = world.state.inventory
@@ -31,26 +31,20 @@ class Doubts:
             if not whole_cluster and pod.found and world.state.pods[pod.id] == pod:
                 continue  # It was Pending before and still is, which does not count.
             workload, kinds = world.owners.workload_of(pod), kinds_read(template, world.start.setup, world.state)
-            if pod.owner.startswith("ReplicaSet/") and pod.owner in world.start.owners.controllers:
-                kinds.add(ReplicaSet)
-            if (
-                pod.owner.startswith("StatefulSet/")
-                and template.pvc_names
-                and world.start.replica_counts(workload).placement
-            ):
-                kinds |= {PersistentVolumeClaim, StatefulSet}
+            if world.start.state.pods_of(pod.owner):
+                kinds |= controller_class(pod.owner).kinds_behind(template)
             self.kinds |= kinds
             absent = {kind for kind in kinds if not world.start.facts.inventory.knows(kind)}
             if absent & STORAGE_KINDS or Node in absent:
                 self._room_in_doubt.add(workload)
-            if absent & {Service, ReplicaSet, Pod}:
+            if absent & {Service, Pod, *SPREAD_OWNERS}:
                 self._place_in_doubt.add(workload)
             if unknown := unmodelled(template, world.start.setup) or self._surprise(pod):
                 self.unknowns.append(replace(unknown, subjects=(workload,)))
         if world.queue.tried:
             self.unknowns += world.start.setup.unknowns
         self._note_custom_owners(symptoms)
-        self._note_karpenter(symptoms)
+        self.unknowns += [unknown for actor in world.actors for unknown in actor.unknowns(symptoms)]
         self._note_storage_quotas()
         self._doubted = {subject for unknown in (*self.unknowns, *inventory.unknowns) for subject in unknown.subjects}
 
@@ -98,11 +92,6 @@ class Doubts:
                 if recreated:
                     summary = "A copy of the lost pod fits nowhere, but its operator may do something else instead."
                     self.unknowns.append(Unknown(summary, (symptom.subject,)))
-
-    def _note_karpenter(self, symptoms: list[Symptom]) -> None:
-        waiting = tuple(each.subject for each in symptoms if isinstance(each, PodsPending) and each.severity != "info")
-        if waiting and runs_karpenter(self._world.start.state):
-            self.unknowns.append(karpenter_unknown(waiting))
 
     def _note_storage_quotas(self) -> None:
         before, after = self._world.start.state.inventory, self._world.state.inventory

@@ -1,10 +1,7 @@
 """What can keep a pod from being created at all: a quota, or a webhook whose backends are down."""
 
-from __future__ import annotations
-
 from collections import Counter
 from functools import partial
-from typing import TYPE_CHECKING
 
 from podplan.cluster.live_pod import LivePod
 from podplan.cluster.object_store import pod_selector
@@ -13,6 +10,7 @@ from podplan.cluster.template import Template
 from podplan.cluster.terms import PodQuery
 from podplan.objects.caveats import Unknown
 from podplan.objects.policies import (
+    LimitRange,
     MutatingWebhookConfiguration,
     ResourceQuota,
     Service,
@@ -22,18 +20,16 @@ from podplan.objects.policies import (
 )
 from podplan.objects.quantity import Amounts
 from podplan.objects.selectors import from_label_selector, matches
+from podplan.simulation.engine.api_server import ApiServer
 from podplan.simulation.kubernetes import quotas
 from podplan.simulation.symptoms import CreationRefusal, EvictionIntercepted
-
-if TYPE_CHECKING:
-    from podplan.simulation.world import World
 
 WEBHOOK_KINDS = (MutatingWebhookConfiguration, ValidatingWebhookConfiguration)
 
 
 class Admission:
-    def __init__(self, world: World) -> None:
-        self._world = world
+    def __init__(self, api: ApiServer) -> None:
+        self._api = api
         self._used: dict[str, Counter[str]] = {}
         # The templates that no quota or webhook has a say on.
         self._unguarded: set[Template] = set()
@@ -41,8 +37,8 @@ class Admission:
     def refusal(self, pod: Template) -> CreationRefusal | None:
         if pod in self._unguarded:
             return None
-        self._world.kinds_read.add(ResourceQuota)
-        webhooks = webhooks_for(pod, "pods", self._world.state)
+        self._api.kinds_read.add(ResourceQuota)
+        webhooks = webhooks_for(pod, "pods", self._api.state)
         if not webhooks and not self.quotas_for(pod):
             self._unguarded.add(pod)
         for configuration, webhook in webhooks:
@@ -70,23 +66,30 @@ class Admission:
                 self._used[quota.ref].update({key: sign * value for key, value in self._cost(pod.template).items()})
 
     def note_eviction(self, pod: LivePod) -> None:
-        for configuration, webhook in webhooks_for(pod.template, "pods/eviction", self._world.state):
+        for configuration, webhook in webhooks_for(pod.template, "pods/eviction", self._api.state):
             summary = f"The webhook {webhook.name} sees evictions and may refuse them; that is not simulated."
             unknown = Unknown(summary, (configuration.ref,))
-            if unknown not in self._world.unknowns:
-                self._world.unknowns[unknown] = None
-                self._world.symptoms.append(
+            if unknown not in self._api.unknowns:
+                self._api.note_unknown(unknown)
+                self._api.symptoms.append(
                     EvictionIntercepted(
                         webhook.name, pod.ref, subject=configuration.ref, severity="info", doubtful=True
                     )
                 )
+
+    def note_new_template(self, pod: Template) -> None:
+        """With no live sibling to learn from, podplan sees only what built-in admission adds."""
+        self._api.kinds_read.add(LimitRange)
+        for configuration, webhook in webhooks_for(pod, "pods", self._api.state):
+            if isinstance(configuration, MutatingWebhookConfiguration):
+                self._api.note_assumption(f"The webhook {webhook.name} adds nothing to new workloads' pods.")
 
     def forget(self) -> None:
         self._used.clear()
         self._unguarded.clear()
 
     def quotas_for(self, pod: Template) -> list[ResourceQuota]:
-        state = self._world.state
+        state = self._api.state
 
         def applying() -> list[ResourceQuota]:
             return [
@@ -98,13 +101,13 @@ class Admission:
         return state.store.memo(ResourceQuota).once(pod, applying)
 
     def _cost(self, pod: Template) -> Amounts:
-        state = self._world.state
+        state = self._api.state
         return state.store.memo(ResourceQuota).once(("cost", pod), lambda: quotas.cost(pod, state.release))
 
     def usage(self, quota: ResourceQuota) -> Counter[str]:
         """Terminating pods count."""
         if quota.ref not in self._used:
-            state = self._world.state
+            state = self._api.state
             used = self._used[quota.ref] = Counter()
             neighbours = state.pods_in(state.catalog.matching(PodQuery.within(quota.namespace, ())))
             for template, count in Counter(pod.template for pod in neighbours).items():
@@ -114,16 +117,16 @@ class Admission:
 
     def _has_lost_backends(self, name: str, namespace: str) -> bool:
         """One that had no ready pod to begin with is served in some way that we cannot see."""
-        world = self._world
-        service = world.state.inventory.get(Service, name, namespace)
+        api = self._api
+        service = api.state.inventory.get(Service, name, namespace)
         if service is None:
             return False
-        backends = world.state.catalog.matching(PodQuery.within(namespace, pod_selector(service)))
-        if any(pod.ready and not pod.terminating for pod in world.state.pods_in(backends)):
+        backends = api.state.catalog.matching(PodQuery.within(namespace, pod_selector(service)))
+        if any(pod.ready and not pod.terminating for pod in api.state.pods_in(backends)):
             return False
         owners = (each.owner.ref for each in backends.templates)
-        went_down = any(world.owners.parents.get(owner, owner) in world.availability.gaps for owner in owners)
-        return went_down or any(pod.ready for pod in world.start.state.pods_in(backends))
+        went_down = any(api.owners.parents.get(owner, owner) in api.availability.downtimes for owner in owners)
+        return went_down or any(pod.ready for pod in api.start.state.pods_in(backends))
 
 
 def webhooks_for(pod: Template, resource: str, state: ClusterState) -> list[tuple[WebhookConfiguration, Webhook]]:
@@ -139,6 +142,6 @@ def webhooks_for(pod: Template, resource: str, state: ClusterState) -> list[tupl
 
     found: list[tuple[WebhookConfiguration, Webhook]] = []
     for kind in WEBHOOK_KINDS:
-        if state.inventory.objects.get(kind.__name__):
+        if state.inventory.objects.get(kind.kind_key):
             found += state.store.memo(kind).once((pod, resource), partial(matching, kind))
     return found

@@ -1,10 +1,8 @@
 """The disruption controller's view of each budget, and the eviction API."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable
 from enum import Enum, auto
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from podplan.cluster.choices import Chance
 from podplan.cluster.live_pod import LivePod
@@ -13,15 +11,15 @@ from podplan.cluster.state import ClusterState
 from podplan.cluster.terms import PodQuery
 from podplan.objects.caveats import Unknown
 from podplan.objects.policies import PodDisruptionBudget
+from podplan.objects.refs import parse_ref
 from podplan.objects.workloads import scaled
-
-if TYPE_CHECKING:
-    from podplan.simulation.controllers.owners import Owners
-    from podplan.simulation.world import World
+from podplan.simulation.controllers.owners import Owners
+from podplan.simulation.controllers.registry import controller_class
+from podplan.simulation.engine.api_server import ApiServer
+from podplan.simulation.kubernetes.admission import Admission
 
 # The odds that an eviction collides, or not, with one that spent from the same budget a moment ago.
 _COLLISION_ODDS = (0.9, 0.1)
-_WITHOUT_SCALE = ("DaemonSet/", "Job/", "CronJob/", "Pod/")
 
 
 class PdbStatus(NamedTuple):
@@ -57,7 +55,7 @@ def pdb_status(budget: PodDisruptionBudget, state: ClusterState, owners: Owners)
         controller = owners.controllers.get(workload)
         if controller and controller.scalable:
             expected += controller.replicas
-        elif not workload.startswith(_WITHOUT_SCALE):
+        elif controller_class(workload).has_scale and not parse_ref(workload).is_pod:
             guessed.append(workload)
             expected += sum(
                 owners.controllers[ref].replicas for ref in owners.family(workload) if ref in owners.controllers
@@ -74,31 +72,32 @@ def pdb_status(budget: PodDisruptionBudget, state: ClusterState, owners: Owners)
 
 
 class EvictionApi:
-    def __init__(self, world: World) -> None:
-        self._world = world
+    def __init__(self, api: ApiServer, admission: Admission) -> None:
+        self._api = api
+        self._admission = admission
         self._last_spent: dict[str, float] = {}
 
     def covering(self, pod: LivePod) -> list[PodDisruptionBudget]:
-        return self._world.state.store.selecting(PodDisruptionBudget, pod.template)
+        return self._api.state.store.selecting(PodDisruptionBudget, pod.template)
 
     def pdb_status(self, budget: PodDisruptionBudget) -> PdbStatus:
-        found = pdb_status(budget, self._world.state, self._world.owners)
+        found = pdb_status(budget, self._api.state, self._api.owners)
         if found.guessed:
             summary = (
                 f"{budget.ref} needs the scale of an owner that podplan cannot read; its pods were counted instead."
             )
-            self._world.unknowns[Unknown(summary, (budget.ref, *found.guessed))] = None
+            self._api.note_unknown(Unknown(summary, (budget.ref, *found.guessed)))
         return found
 
     def allowance(self, budget: PodDisruptionBudget) -> int:
         return self.pdb_status(budget).allowed
 
     def evict(self, pod: LivePod, grace: float | None = None) -> Answer:
-        world = self._world
-        world.kinds_read.add(PodDisruptionBudget)
-        world.admission.note_eviction(pod)
+        api = self._api
+        api.kinds_read.add(PodDisruptionBudget)
+        self._admission.note_eviction(pod)
         # A pod that was placed just now is still in the Pending phase, which no budget protects.
-        starting = pod.started is None or (not pod.ready and pod.started == world.clock.now)
+        starting = pod.started is None or (not pod.ready and pod.started == api.clock.now)
         budgets = [] if pod.terminating or starting else self.covering(pod)
         if len(budgets) > 1:
             return Answer.SERVER_ERROR
@@ -108,17 +107,17 @@ class EvictionApi:
                 break
             if not found.allowed:
                 return Answer.TOO_MANY_REQUESTS
-            if self._last_spent.get(budget.ref) == world.clock.now and not world.choices.pick(
+            if self._last_spent.get(budget.ref) == api.clock.now and not api.choices.pick(
                 Chance.ORDER, 2, _COLLISION_ODDS
             ):
                 return Answer.COLLIDED
-            self._last_spent[budget.ref] = world.clock.now
-        world.delete_pod(pod, "Evicted", grace)
+            self._last_spent[budget.ref] = api.clock.now
+        api.delete_pod(pod, "Evicted", grace)
         return Answer.EVICTED
 
     def fingerprint(self) -> Hashable:
-        return frozenset(ref for ref, time in self._last_spent.items() if time == self._world.clock.now)
+        return frozenset(ref for ref, time in self._last_spent.items() if time == self._api.clock.now)
 
     def _always_allows_unready(self, budget: PodDisruptionBudget) -> bool:
-        supported = self._world.state.release.unhealthy_pod_eviction_policy
+        supported = self._api.state.release.unhealthy_pod_eviction_policy
         return supported and budget.spec.unhealthy_pod_eviction_policy == "AlwaysAllow"

@@ -1,11 +1,8 @@
 """What happens to a node that goes silent, and to the pods under a NoExecute taint."""
 
-from __future__ import annotations
-
 from collections import Counter, deque
 from collections.abc import Hashable, Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -13,11 +10,10 @@ from podplan.cluster.live_pod import LivePod
 from podplan.objects import labels
 from podplan.objects.affinity import Toleration
 from podplan.objects.meta import Condition
-from podplan.objects.node import Node, Taint
-from podplan.simulation.engine.clock import Lane
-
-if TYPE_CHECKING:
-    from podplan.simulation.world import World
+from podplan.objects.node import Node, Taint, with_taints
+from podplan.simulation.clock import Lane
+from podplan.simulation.engine.api_server import ApiServer
+from podplan.simulation.kubernetes.kubelet import Kubelet
 
 Zone = tuple[str, str]
 
@@ -32,8 +28,9 @@ _ORPHAN_DELAY = 60.0
 
 
 class NodeLifecycle:
-    def __init__(self, world: World) -> None:
-        self._world = world
+    def __init__(self, api: ApiServer, kubelet: Kubelet) -> None:
+        self._api = api
+        self._kubelet = kubelet
         # The nodes that were lost in this run.
         self.lost: dict[str, None] = {}
         self._to_taint: dict[Zone, deque[str]] = {}
@@ -47,25 +44,25 @@ class NodeLifecycle:
         return bool(self._timers or self._pacing)
 
     def lose(self, names: Sequence[str], *, deleted: bool) -> None:
-        world = self._world
-        world.dead.update(names)
+        api = self._api
+        api.dead.update(names)
         self.lost |= dict.fromkeys(names)
         for name in names:
-            world.record("NodeLost", f"Node/{name}", name)
+            api.record("NodeLost", f"Node/{name}", name)
         self._timers += 1
-        world.clock.after(world.state.release.node_grace_period, Lane.CONTROLLER, self._notice, (tuple(names), deleted))
+        api.clock.after(api.state.release.node_grace_period, Lane.CONTROLLER, self._notice, (tuple(names), deleted))
 
     def recover(self, names: Sequence[str]) -> None:
-        world = self._world
-        world.dead.difference_update(names)
+        api = self._api
+        api.dead.difference_update(names)
         for name in names:
-            world.record("NodeReady", f"Node/{name}", name)
-        world.update_nodes([_with_readiness(world.state.nodes[name], ready=True) for name in names])
-        for pod in (pod for name in names for pod in world.state.pods_on(name)):
+            api.record("NodeReady", f"Node/{name}", name)
+        api.update_nodes([_with_readiness(api.state.nodes[name], ready=True) for name in names])
+        for pod in (pod for name in names for pod in api.state.pods_on(name)):
             if pod.terminating:
-                world.kubelet.stop(pod, None)
+                self._kubelet.stop(pod, None)
             elif not pod.ready:
-                world.kubelet.start(pod)
+                self._kubelet.start(pod)
 
     def node_changed(self, old: Node | None, new: Node | None) -> None:
         if old is None or new is None or old.status.conditions != new.status.conditions:
@@ -74,80 +71,73 @@ class NodeLifecycle:
                 self._start_pacing(zone)
         added = [taint for taint in new.spec.taints if old and taint not in old.spec.taints] if new else []
         if new and any(taint.effect == "NoExecute" for taint in added):
-            for pod in self._world.state.pods_on(new.name):
+            for pod in self._api.state.pods_on(new.name):
                 self.watch_pod(pod, new)
         if new and any(taint.key == labels.OUT_OF_SERVICE for taint in added):
-            self._world.clock.after(_ORPHAN_DELAY, Lane.CONTROLLER, self._collect_out_of_service, new.name)
+            self._api.clock.after(_ORPHAN_DELAY, Lane.CONTROLLER, self._collect_out_of_service, new.name)
 
     def watch_pod(self, pod: LivePod, node: Node) -> None:
         patience = _patience(pod, node)
         if patience is not None and not pod.is_mirror:
             self._timers += 1
-            self._world.clock.after(patience, Lane.CONTROLLER, self._evict, pod.id)
+            self._api.clock.after(patience, Lane.CONTROLLER, self._evict, pod.id)
 
     def fingerprint(self) -> Hashable:
         return frozenset((zone, tuple(names)) for zone, names in self._to_taint.items())
 
     def _notice(self, loss: tuple[tuple[str, ...], bool]) -> None:
-        world = self._world
+        api = self._api
         self._timers -= 1
-        names = [name for name in loss[0] if name in world.dead and name in world.state.nodes.row_of]
-        world.update_nodes([_with_readiness(world.state.nodes[name], ready=False) for name in names])
+        names = [name for name in loss[0] if name in api.dead and name in api.state.nodes.row_of]
+        api.update_nodes([_with_readiness(api.state.nodes[name], ready=False) for name in names])
         for name in names:
-            world.record("NodeNotReady", f"Node/{name}", name)
-            for pod in world.state.pods_on(name):
+            api.record("NodeNotReady", f"Node/{name}", name)
+            for pod in api.state.pods_on(name):
                 if pod.ready:
-                    world.update_pod(pod, replace(pod, ready=False, ready_since=world.clock.now))
+                    api.update_pod(pod, replace(pod, ready=False, ready_since=api.clock.now))
         if loss[1]:
-            world.remove_nodes(names, _ORPHAN_DELAY)
+            api.remove_nodes(names, _ORPHAN_DELAY)
             return
-        for name in world.choices.shuffled(names):
-            zone = world.state.nodes[name].failure_domain
+        for name in api.choices.shuffled(names):
+            zone = api.state.nodes[name].failure_domain
             self._to_taint.setdefault(zone, deque()).append(name)
             self._start_pacing(zone)
 
     def _start_pacing(self, zone: Zone) -> None:
         if zone not in self._pacing and self._to_taint[zone]:
             self._pacing.add(zone)
-            self._world.clock.soon(Lane.CONTROLLER, self._taint_next, zone)
+            self._api.clock.soon(Lane.CONTROLLER, self._taint_next, zone)
 
     def _taint_next(self, zone: Zone) -> None:
-        world, waiting = self._world, self._to_taint[zone]
+        api, waiting = self._api, self._to_taint[zone]
         if self._paces is None:
-            self._paces = _paces(world.state.nodes.objects)
+            self._paces = _paces(api.state.nodes.objects)
         pace = self._paces.get(zone, _NORMAL_PACE)
         while waiting and pace is not None:
             name = waiting.popleft()
-            if name in world.dead and name in world.state.nodes.row_of:
-                node = world.state.nodes[name]
-                world.record("Tainted", node.ref, name, taint=str(_EVICTING))
-                world.update_nodes([with_taints(node, added=[_EVICTING])])
-                world.clock.after(pace, Lane.CONTROLLER, self._taint_next, zone)
+            if name in api.dead and name in api.state.nodes.row_of:
+                node = api.state.nodes[name]
+                api.record("Tainted", node.ref, name, taint=str(_EVICTING))
+                api.update_nodes([with_taints(node, added=[_EVICTING])])
+                api.clock.after(pace, Lane.CONTROLLER, self._taint_next, zone)
                 return
         self._pacing.discard(zone)
         if waiting:
-            world.record("EvictionsHalted", f"Zone/{zone[1]}", nodes=len(waiting))
+            api.record("EvictionsHalted", f"Zone/{zone[1]}", nodes=len(waiting))
 
     def _evict(self, pod_id: int) -> None:
         self._timers -= 1
-        state = self._world.state
+        state = self._api.state
         pod = state.pods[pod_id]
         if pod and pod.node in state.nodes.row_of and _patience(pod, state.nodes[pod.node]) is not None:
-            self._world.delete_pod(pod, "TaintEvicted")
+            self._api.delete_pod(pod, "TaintEvicted")
 
     def _collect_out_of_service(self, name: str) -> None:
-        world = self._world
-        if world.state.release.out_of_service_taint and name in world.dead:
-            for pod in world.state.pods_on(name):
+        api = self._api
+        if api.state.release.out_of_service_taint and name in api.dead:
+            for pod in api.state.pods_on(name):
                 if pod.terminating:
-                    world.remove_pod(pod)
-
-
-def with_taints(node: Node, added: Sequence[Taint] = (), removed: Sequence[Taint] = ()) -> Node:
-    """A taint replaces any other of the same key and effect."""
-    gone = {(taint.key, taint.effect) for taint in (*added, *removed)}
-    kept = (taint for taint in node.spec.taints if (taint.key, taint.effect) not in gone)
-    return replace(node, spec=replace(node.spec, taints=(*kept, *added)))
+                    api.remove_pod(pod)
 
 
 def _with_readiness(node: Node, *, ready: bool) -> Node:

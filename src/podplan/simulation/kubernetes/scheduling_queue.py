@@ -1,11 +1,8 @@
 """The scheduling queue: priorities, backoff, retries on the events that could help, and preemption."""
 
-from __future__ import annotations
-
 import heapq
 from collections.abc import Hashable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -16,10 +13,10 @@ from podplan.objects.node import Node
 from podplan.objects.policies import PodDisruptionBudget
 from podplan.scheduler.cycle import Scheduler
 from podplan.scheduler.preemption import Preemption, preempt
-from podplan.simulation.engine.clock import Lane
-
-if TYPE_CHECKING:
-    from podplan.simulation.world import World
+from podplan.simulation.clock import Lane
+from podplan.simulation.engine.api_server import ApiServer
+from podplan.simulation.kubernetes.binding import Binder
+from podplan.simulation.kubernetes.eviction import EvictionApi
 
 # Pods that wait together: those of one template that have no nominated node, or one pod that has.
 _EquivalenceClass = tuple[Template, int | None]
@@ -36,9 +33,11 @@ class _UnschedulablePods:
 
 
 class SchedulingQueue:
-    def __init__(self, world: World) -> None:
-        self._world = world
-        self._scheduler = Scheduler(world.start.setup, world.state, world.choices)
+    def __init__(self, api: ApiServer, binder: Binder, evictions: EvictionApi) -> None:
+        self._api = api
+        self._binder = binder
+        self._evictions = evictions
+        self._scheduler = Scheduler(api.start.setup, api.state, api.choices)
         self._active: list[tuple[int, int, int]] = []
         self._arrivals = 0
         self._running = False
@@ -52,30 +51,18 @@ class SchedulingQueue:
         self.preemptions: list[tuple[LivePod, Preemption]] = []
 
     def resume(self) -> None:
-        for pod in sorted(self._world.state.pods_on(""), key=lambda pod: pod.created):
+        for pod in sorted(self._api.state.pods_on(""), key=lambda pod: pod.created):
             if not pod.terminating:
-                prepare_claims(pod.template, self._world.state, self._world.choices)
+                prepare_claims(pod.template, self._api.state, self._api.choices)
                 self.add(pod)
 
     def add(self, pod: LivePod) -> None:
-        if pod.template.spec.scheduling_gates and self._world.state.release.scheduling_gates:
+        if pod.template.spec.scheduling_gates and self._api.state.release.scheduling_gates:
             self.tried.setdefault(pod.template, pod)
             return
         self._arrivals += 1
         heapq.heappush(self._active, (-pod.template.priority, self._arrivals, pod.id))
         self._keep_running()
-
-    def bind(self, pod: LivePod, row: int) -> None:
-        world = self._world
-        if pod.id in world.watched:
-            world.decisions[pod.id] = world.state.fork()
-        node, profile = world.state.nodes.objects[row], world.start.setup.profile_for(pod.template)
-        placed = profile.assume(replace(pod, started=world.clock.now), row, world.state)
-        world.record("Scheduled", pod.ref, placed.node)
-        world.announce_pod(pod, placed)
-        world.kubelet.start(placed)
-        if node.spec.taints:
-            world.lifecycle.watch_pod(placed, node)
 
     def pod_changed(self, old: LivePod, new: LivePod | None) -> None:
         if (new is None and old.node) or (old.nominated and (new is None or new.nominated != old.nominated)):
@@ -101,7 +88,7 @@ class SchedulingQueue:
 
     def fingerprint(self) -> Hashable:
         def equivalence_key(pod_id: int) -> Hashable:
-            pod = self._world.state.pods[pod_id]
+            pod = self._api.state.pods[pod_id]
             return pod and pod_equivalence_key(pod)
 
         active = tuple(equivalence_key(pod_id) for *_, pod_id in sorted(self._active))
@@ -109,22 +96,22 @@ class SchedulingQueue:
             (tuple(map(equivalence_key, each.pod_ids)), each.attempts, each.not_before, each.retrying)
             for each in self.unschedulable.values()
         )
-        victims = frozenset(self._world.owners.workload_of(v) for _, each in self.preemptions for v in each.victims)
+        victims = frozenset(self._api.owners.workload_of(v) for _, each in self.preemptions for v in each.victims)
         return active, unschedulable, victims
 
     def _sets_counted_by(self, pod: Template) -> list[PodSet]:
-        state = self._world.state
-        spread = self._world.start.setup.profile_for(pod).spread_rules(pod, state)
+        state = self._api.state
+        spread = self._api.start.setup.profile_for(pod).spread_rules(pod, state)
         companions = (term.sought(state.release) for term in pod.terms if not term.anti and not term.weight)
         return [*map(state.catalog.matching, companions), *(rule.members for rule in spread if rule.hard)]
 
     def _keep_running(self) -> None:
         if self._active and not self._running and not self.paused:
             self._running = True
-            self._world.clock.soon(Lane.SCHEDULER, self._schedule_next)
+            self._api.clock.soon(Lane.SCHEDULER, self._schedule_next)
 
     def _schedule_next(self, _: None) -> None:
-        pod = self._world.state.pods[heapq.heappop(self._active)[2]]
+        pod = self._api.state.pods[heapq.heappop(self._active)[2]]
         if pod is not None and not pod.node:
             self._schedule(pod)
         self._running = False
@@ -139,10 +126,10 @@ class SchedulingQueue:
         worth_trying = unschedulable is None or unschedulable.retrying
         row = self._scheduler.choose(pod) if worth_trying else None
         if row is not None:
-            self.bind(pod, row)
+            self._binder.bind(pod, row)
         else:
             if not is_retry and pod.found is None:
-                self._world.record("Unschedulable", pod.ref)
+                self._api.record("Unschedulable", pod.ref)
             if worth_trying:
                 pod = self._preempt(pod)
             self._mark_unschedulable(pod, tried=worth_trying)
@@ -150,34 +137,31 @@ class SchedulingQueue:
             self._retry(equivalence_class)
 
     def _mark_unschedulable(self, pod: LivePod, *, tried: bool) -> None:
-        setup, equivalence_class = self._world.start.setup, _equivalence_class_of(pod)
+        setup, equivalence_class = self._api.start.setup, _equivalence_class_of(pod)
         if equivalence_class not in self.unschedulable:
             self.unschedulable[equivalence_class] = _UnschedulablePods()
             for members in self._sets_counted_by(pod.template):
                 self._classes_counting.setdefault(members, {})[equivalence_class] = pod.id
         unschedulable = self.unschedulable[equivalence_class]
         unschedulable.pod_ids[pod.id] = None
-        if self._world.scaling:
-            self._world.scaling.stir()
+        self._api.announce_unschedulable(pod)
         if tried:
             backoff = min(setup.initial_backoff * 2 ** min(unschedulable.attempts, 30), setup.max_backoff)
             unschedulable.attempts, unschedulable.not_before, unschedulable.retrying = (
                 unschedulable.attempts + 1,
-                self._world.clock.now + backoff,
+                self._api.clock.now + backoff,
                 False,
             )
 
     def _retry_later(self, equivalence_class: _EquivalenceClass) -> None:
-        unschedulable, clock = self.unschedulable[equivalence_class], self._world.clock
+        unschedulable, clock = self.unschedulable[equivalence_class], self._api.clock
         if not unschedulable.retrying:
             unschedulable.retrying = True
-            wait = (
-                0.0 if self._world.state.release.idle_scheduler_skips_backoff else unschedulable.not_before - clock.now
-            )
+            wait = 0.0 if self._api.state.release.idle_scheduler_skips_backoff else unschedulable.not_before - clock.now
             clock.after(wait, Lane.SCHEDULER, self._retry, equivalence_class)
 
     def _retry(self, equivalence_class: _EquivalenceClass) -> None:
-        unschedulable, pods = self.unschedulable.get(equivalence_class), self._world.state.pods
+        unschedulable, pods = self.unschedulable.get(equivalence_class), self._api.state.pods
         while unschedulable and unschedulable.pod_ids:
             pod_id = next(iter(unschedulable.pod_ids))
             pod = pods[pod_id]
@@ -189,23 +173,23 @@ class SchedulingQueue:
 
     def _preempt(self, pod: LivePod) -> LivePod:
         """Returns the pod, with a nominated node if it has won one."""
-        world = self._world
-        profile = world.start.setup.profile_for(pod.template)
-        preemption = preempt(pod, profile, world.state, world.choices, world.evictions.allowance)
+        api = self._api
+        profile = api.start.setup.profile_for(pod.template)
+        preemption = preempt(pod, profile, api.state, api.choices, self._evictions.allowance)
         if preemption is None:
             return pod
-        world.kinds_read.add(PodDisruptionBudget)
+        api.kinds_read.add(PodDisruptionBudget)
         nominee = replace(pod, nominated=preemption.node)
         leaving = [victim for victim in preemption.victims if not victim.terminating]
         self.preemptions.append((pod, preemption._replace(victims=leaving)))
-        for other in filter(None, [world.state.pods[each] for each in sorted(world.state.nominated)]):
+        for other in filter(None, [api.state.pods[each] for each in sorted(api.state.nominated)]):
             if other.nominated == preemption.node and other.template.priority < pod.template.priority:
-                world.update_pod(other, replace(other, nominated=""))
+                api.update_pod(other, replace(other, nominated=""))
                 self.add(other)
-        world.record("Nominated", pod.ref, preemption.node)
-        world.update_pod(pod, nominee)
+        api.record("Nominated", pod.ref, preemption.node)
+        api.update_pod(pod, nominee)
         for victim in leaving:
-            world.delete_pod(victim, "Preempted", by=pod.ref)
+            api.delete_pod(victim, "Preempted", by=pod.ref)
         return nominee
 
 

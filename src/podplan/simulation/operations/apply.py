@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from podplan.cluster.building import PodReader
 from podplan.objects.admission import Refused, with_default_class
-from podplan.objects.caveats import Assumption, Unknown
+from podplan.objects.caveats import Unknown
 from podplan.objects.errors import field_error
 from podplan.objects.inventory import Inventory
 from podplan.objects.meta import KubeObject
@@ -12,12 +12,12 @@ from podplan.objects.node import Node
 from podplan.objects.pod import Pod
 from podplan.objects.releases import Release
 from podplan.objects.selectors import from_label_selector
-from podplan.objects.storage import ClaimSpec, PersistentVolumeClaim
+from podplan.objects.storage import PersistentVolumeClaim
 from podplan.objects.validation import validate
-from podplan.objects.workloads import Job, StatefulSet, Workload
-from podplan.simulation.controllers.base import WorkloadController, note_new_template
-from podplan.simulation.controllers.registry import controller_for
+from podplan.objects.workloads import Workload
+from podplan.simulation.controllers.registry import new_controller
 from podplan.simulation.controllers.revisions import template_differs
+from podplan.simulation.controllers.workload import WorkloadController
 from podplan.simulation.operations.base import Operation
 from podplan.simulation.symptoms import PodsUncreated
 from podplan.simulation.world import World
@@ -61,7 +61,7 @@ def apply_workload(workload: Workload, world: World) -> WorkloadController:
         world.kinds_read.add(type(workload))
         # Pods that are there already belong to an earlier version that the input lacks.
         pods = world.owners.pods_of(workload.ref, world.state)
-        controller = controller_for(workload, [])
+        controller = new_controller(workload)
         world.owners.add(controller)
         world.record("Applied", workload.ref, change="created")
         controller.update(world, workload, new_template=bool(pods))
@@ -72,27 +72,12 @@ def apply_workload(workload: Workload, world: World) -> WorkloadController:
     if workload.spec.replicas is None:
         workload = replace(workload, spec=replace(workload.spec, replicas=live.spec.replicas))
     changed = _template_changed(workload, live, world)
-    if field := _immutable_change(workload, live, template_changed=changed):
+    if field := controller.immutable_change(workload, new_template=changed):
         summary = f"The API server may refuse the change to {field}; it was rehearsed as if accepted."
-        world.unknowns[Unknown(summary, (workload.ref,), "Try it with kubectl apply --dry-run=server.")] = None
+        world.note_unknown(Unknown(summary, (workload.ref,), "Try it with kubectl apply --dry-run=server."))
     world.record("Applied", workload.ref, change="new pod template" if changed else "same pod template")
     controller.update(world, replace(workload, status=live.status), new_template=changed)
     return controller
-
-
-def _immutable_change(new: Workload, live: Workload, *, template_changed: bool) -> str | None:
-    if isinstance(new, Job) and template_changed:
-        return "a Job's pod template"
-    if isinstance(new, StatefulSet):
-        if new.spec.pod_management_policy != live.spec.pod_management_policy:
-            return "a StatefulSet's podManagementPolicy"
-        if _claims(new) != _claims(live):
-            return "a StatefulSet's volumeClaimTemplates"
-    return None
-
-
-def _claims(workload: Workload) -> list[tuple[str, ClaimSpec]]:
-    return [(claim.metadata.name, claim.spec) for claim in workload.spec.volume_claim_templates]
 
 
 def _merged(written: Node, live: Node) -> Node:
@@ -113,23 +98,20 @@ def _create_claims(claims: list[PersistentVolumeClaim], world: World) -> None:
         try:
             created.append(with_default_class(new, world.state.inventory, world.state.release))
         except Refused as refused:
-            world.unknowns[
+            world.note_unknown(
                 Unknown(f"The API server refuses {refused.problem}; the rest was rehearsed.", (claim.ref,))
-            ] = None
+            )
     world.change_objects(created)
 
 
 def _create_pod(pod: Pod, world: World) -> None:
     state = world.state
     if pod.ref in world.owners.bare and world.owners.pods_of(pod.ref, state):
-        world.assumptions[
-            Assumption(f"{pod.ref} exists already and stays as it is: a pod's spec cannot be changed.")
-        ] = None
+        world.note_assumption(f"{pod.ref} exists already and stays as it is: a pod's spec cannot be changed.")
         return
     pod = replace(pod, metadata=replace(pod.metadata, uid="", owner_references=()))
     template = PodReader(state.catalog, state.inventory, world.clock.now).read(pod).template
-    note_new_template(world, template)
-    if refusal := world.admission.refusal(template):
+    if refusal := world.admit(template, first_of_its_kind=True):
         world.record("FailedCreate", pod.ref, by=refusal.by, what=refusal.what)
         world.symptoms.append(PodsUncreated(1, refusal, None, subject=pod.ref))
     else:
@@ -139,7 +121,5 @@ def _create_pod(pod: Pod, world: World) -> None:
 def _template_changed(new: Workload, live: Workload, world: World) -> bool:
     differs = template_differs(new, live)
     if differs is None:
-        world.assumptions[
-            Assumption(f"{new.ref} rolls out: the input cannot show whether its pod template changed.")
-        ] = None
+        world.note_assumption(f"{new.ref} rolls out: the input cannot show whether its pod template changed.")
     return differs is not False

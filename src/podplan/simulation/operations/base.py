@@ -10,7 +10,7 @@ from podplan.objects.errors import InputError
 from podplan.objects.kinds import kind_named
 from podplan.objects.refs import parse_ref
 from podplan.objects.selectors import matches, parse_selector
-from podplan.simulation.controllers.base import WorkloadController
+from podplan.simulation.controllers.workload import WorkloadController
 from podplan.simulation.world import World
 
 

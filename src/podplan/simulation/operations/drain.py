@@ -7,8 +7,9 @@ from podplan.cluster.live_pod import LivePod, pod_equivalence_key
 from podplan.objects.selectors import matches, parse_selector
 from podplan.objects.times import parse_duration, parse_time
 from podplan.objects.workloads import DaemonSet
+from podplan.simulation.clock import Lane
+from podplan.simulation.controllers.workload import WorkloadController
 from podplan.simulation.engine.actor import Actor
-from podplan.simulation.engine.clock import Lane
 from podplan.simulation.kubernetes.eviction import Answer
 from podplan.simulation.operations.base import NodeOperation
 from podplan.simulation.operations.nodes import set_cordon
@@ -58,7 +59,7 @@ class Draining(Actor):
         self._failures: list[Symptom] = []
         self._under_budget = False
         self.finished = False
-        world.actors.append(self)
+        world.add_actor(self)
         self._next_node(None)
 
     @property
@@ -135,7 +136,7 @@ class Draining(Actor):
     def _orphaned(self, daemon: LivePod) -> bool:
         """Whether its DaemonSet is known to be gone."""
         inventory, controller = self._world.state.inventory, self._world.owners.controllers.get(daemon.owner)
-        return "DaemonSet" in inventory.listed and not hasattr(controller, "workload")
+        return DaemonSet.kind_key in inventory.listed and not isinstance(controller, WorkloadController)
 
     def _long_terminating(self, pod: LivePod) -> bool:
         patience = self._flags.skip_wait_for_delete_timeout

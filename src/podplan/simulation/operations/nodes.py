@@ -5,11 +5,10 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from podplan.objects.errors import InputError
-from podplan.objects.node import Node, Taint
+from podplan.objects.node import Node, Taint, with_taints
 from podplan.objects.node_groups import EFFECTS, check_label, parse_taint
 from podplan.objects.workloads import DaemonSet
 from podplan.scheduler.plugins.node_unschedulable import CORDON
-from podplan.simulation.kubernetes.node_lifecycle import with_taints
 from podplan.simulation.operations.base import NodeOperation, Operation
 from podplan.simulation.world import World
 
@@ -90,16 +89,17 @@ class Fail(NodeOperation, kw_only=True):
 
     def start(self, world: World) -> None:
         world.lifecycle.lose(self.targets(world), deleted=self.deleted)
-        if world.scaling and self.zone and not (self.nodes or self.selector):
-            world.scaling.cloud.down_zones.add(self.zone)
+        if self.zone and not (self.nodes or self.selector):
+            world.cloud.down_zones.add(self.zone)
 
 
 class Recover(NodeOperation, kw_only=True):
     def start(self, world: World) -> None:
         names = self.targets(world)
-        if world.scaling and self.zone in world.scaling.cloud.down_zones:
-            world.scaling.cloud.down_zones.remove(self.zone)
-            world.scaling.cloud.retry()
+        if self.zone in world.cloud.down_zones and any(each.pools for each in world.provisioners):
+            world.cloud.down_zones.remove(self.zone)
+            for provisioner in world.provisioners:
+                provisioner.capacity_returned()
         elif world.dead.isdisjoint(names):
             raise InputError(f"recover: none of these nodes is down at {world.elapsed:g}s, or they have been deleted")
         world.lifecycle.recover([name for name in names if name in world.dead])

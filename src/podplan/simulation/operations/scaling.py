@@ -1,33 +1,29 @@
 """What is done to the autoscaler and its cloud: a restart, a stock-out, and things that settle late on new nodes."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from podplan.objects.errors import InputError
 from podplan.objects.node_groups import parse_late
 from podplan.objects.times import parse_duration
-from podplan.simulation.engine.clock import Lane
+from podplan.simulation.clock import Lane
+from podplan.simulation.engine.provisioner import NodeProvisioner
 from podplan.simulation.operations.base import Operation, not_found
 from podplan.simulation.world import World
 
-if TYPE_CHECKING:
-    from podplan.simulation.addons.cluster_autoscaler.loop import AutoscalerLoop
 
-
-def _scaling(world: World, verb: str, group: str = "") -> AutoscalerLoop:
-    if world.scaling is None:
+def _provisioners(world: World, verb: str, group: str = "") -> list[NodeProvisioner]:
+    if not world.provisioners:
         raise InputError(f"{verb}: the cluster has no node groups; give them with --node-groups")
-    if group and group not in world.scaling.setup.by_name:
-        raise not_found("node group", group, world.scaling.setup.by_name)
-    return world.scaling
+    pools = [pool for each in world.provisioners for pool in each.pools]
+    if group and group not in pools:
+        raise not_found("node group", group, pools)
+    return world.provisioners
 
 
 class RestartAutoscaler(Operation, kw_only=True):
     """It forgets its templates, timers and backoffs."""
 
     def start(self, world: World) -> None:
-        _scaling(world, "restart-autoscaler").restart()
+        for provisioner in _provisioners(world, "restart-autoscaler"):
+            provisioner.restart()
 
 
 class StockOut(Operation, kw_only=True):
@@ -43,17 +39,18 @@ class StockOut(Operation, kw_only=True):
             raise ValueError("name a node group")
 
     def start(self, world: World) -> None:
-        _scaling(world, "stock-out", self.group).cloud.out_of_stock.add(self.group)
+        _provisioners(world, "stock-out", self.group)
+        world.cloud.out_of_stock.add(self.group)
         world.record("StockOut", f"NodeGroup/{self.group}")
         if self.duration:
             world.clock.after(parse_duration(self.duration), Lane.CLIENT, self._end, world)
 
     def _end(self, world: World) -> None:
-        scaling = _scaling(world, "stock-out")
         world.record("StockOutEnded", f"NodeGroup/{self.group}")
-        scaling.cloud.out_of_stock.discard(self.group)
-        scaling.cloud.retry()
-        scaling.step_taken()
+        world.cloud.out_of_stock.discard(self.group)
+        for provisioner in world.provisioners:
+            provisioner.capacity_returned()
+            provisioner.step_taken()
 
 
 class SettleLate(Operation, kw_only=True):
@@ -68,5 +65,5 @@ class SettleLate(Operation, kw_only=True):
         parse_late(self.what)
 
     def start(self, world: World) -> None:
-        cloud = _scaling(world, "late", self.group).cloud
-        (cloud.late_by_group.setdefault(self.group, []) if self.group else cloud.late).append(parse_late(self.what))
+        _provisioners(world, "late", self.group)
+        world.cloud.late.setdefault(self.group, []).append(parse_late(self.what))

@@ -12,8 +12,8 @@ from podplan.objects.caveats import Unknown
 from podplan.objects.errors import InputError
 from podplan.objects.node import Node
 from podplan.objects.workloads import DaemonSet, scaled
+from podplan.simulation.clock import Lane
 from podplan.simulation.engine.actor import Actor
-from podplan.simulation.engine.clock import Lane
 from podplan.simulation.operations.base import NodeOperation
 from podplan.simulation.operations.drain import AS_PROVIDERS_DO, Draining
 from podplan.simulation.operations.nodes import set_cordon
@@ -36,8 +36,8 @@ class Upgrade(NodeOperation, kw_only=True):
         world.kinds_read.add(DaemonSet)
         if static := [name for name in nodes if any(pod.is_mirror for pod in world.state.pods_on(name))]:
             summary = "Static pods are not recreated on the new nodes, which may have less room than was simulated."
-            world.unknowns[Unknown(summary, tuple(world.state.nodes[name].ref for name in static))] = None
-        world.actors.append(_Upgrading(self, nodes, world, surge, unavailable))
+            world.note_unknown(Unknown(summary, tuple(world.state.nodes[name].ref for name in static)))
+        world.add_actor(_Upgrading(self, nodes, world, surge, unavailable))
 
 
 class _Upgrading(Actor):

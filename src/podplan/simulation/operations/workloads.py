@@ -3,7 +3,6 @@
 from typing import Annotated
 
 from msgspec import Meta
-from msgspec.structs import replace
 
 from podplan.objects.errors import InputError
 from podplan.objects.kinds import kind_named
@@ -11,8 +10,7 @@ from podplan.objects.node import Node
 from podplan.objects.pod import Pod
 from podplan.objects.refs import parse_ref
 from podplan.objects.validation import MOST_REPLICAS
-from podplan.objects.workloads import DaemonSet, Deployment, StatefulSet, Workload
-from podplan.simulation.controllers.daemon_set import DaemonSetController
+from podplan.objects.workloads import Workload
 from podplan.simulation.operations.base import Operation, WorkloadOperation, find_ref
 from podplan.simulation.world import World
 
@@ -25,13 +23,13 @@ class Scale(WorkloadOperation, kw_only=True):
         if not controller.scalable:
             raise InputError(f"{controller.ref} has no replicas to scale")
         world.record("Scaled", controller.ref, was=controller.replicas, now=self.replicas)
-        controller.update(world, _with_replicas(controller.workload, self.replicas), new_template=False)
+        controller.scale(world, self.replicas)
 
 
 class Restart(WorkloadOperation, kw_only=True):
     def start(self, world: World) -> None:
         controller = self.controller(world)
-        if not isinstance(controller.workload, Deployment | StatefulSet | DaemonSet):
+        if not controller.restartable:
             raise InputError(f"{controller.ref}: only Deployments, StatefulSets and DaemonSets can be restarted")
         if controller.workload.spec.paused:
             raise InputError(f"{controller.ref} is paused, and kubectl would refuse to restart it")
@@ -69,10 +67,4 @@ class Delete(Operation, kw_only=True):
     def _delete_workload(self, world: World) -> None:
         controller = WorkloadOperation(workload=self.object, namespace=self.namespace).controller(world)
         world.record("Deleted", controller.ref)
-        if isinstance(controller, DaemonSetController):
-            controller.deleted = True
-        controller.update(world, _with_replicas(controller.workload, 0), new_template=False)
-
-
-def _with_replicas(workload: Workload, replicas: int) -> Workload:
-    return replace(workload, spec=replace(workload.spec, replicas=replicas))
+        controller.delete(world)

@@ -63,17 +63,17 @@ class LeaveToScaleDown(Remedy, frozen=True):
 
 
 def why_in_vain(symptom: AddedInVain, scene: Scene) -> list[Link]:
-    group, scaling = levers.group_named(symptom.subject, scene), scene.world.scaling
+    group, scaling = levers.group_named(symptom.subject, scene), scene.scan_loop
     assert scaling is not None
     growths: list[tuple[Option, int]] = []
     for _, scale_up, despite in scaling.history.decisions:
         own = next((each for each in scale_up.increases if each.group == group.name), None)
         if own and scale_up.chosen and despite:
-            first, workload = scaling.cloud.arrived[despite.node].group, scene.workload_of(scale_up.chosen.pods[0])
+            first, workload = scaling.groups.arrived[despite.node].group, scene.workload_of(scale_up.chosen.pods[0])
             return [ready_too_early(first, workload, ReadinessGap(despite.late), (own.before, own.after), scene)]
         if own and scale_up.chosen:
             growths.append((scale_up.chosen, own.after - own.before))
-    instance = (scaling.cloud.arrived | scaling.cloud.booting)[symptom.nodes[0]]
+    instance = (scaling.groups.arrived | scaling.groups.booting)[symptom.nodes[0]]
     for option, _ in growths:
         if instance.node and (links := _refused_by(instance.node, group, option, scene)):
             return links

@@ -57,8 +57,8 @@ class UseLargerNodes(Remedy, frozen=True):
 
 
 def why_kept(symptom: NodesKept, scene: Scene) -> list[Link]:
-    assert scene.world.scaling is not None
-    stays = scene.world.scaling.scale_down.explained_unremovable
+    assert scene.scan_loop is not None
+    stays = scene.scan_loop.scale_down.explained_unremovable
     own = [stay for node in symptom.nodes for stay in stays[node]]
     if symptom.hold == "minimum":
         group = levers.group_named(symptom.subject, scene)

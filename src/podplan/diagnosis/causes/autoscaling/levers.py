@@ -12,6 +12,7 @@ from podplan.objects.node_groups import NodeGroup
 from podplan.objects.quantity import MIB, format_amount, is_bytes
 from podplan.objects.refs import parse_ref
 from podplan.scheduler.evidence import Shortfall
+from podplan.simulation.addons.cluster_autoscaler.addon import autoscaler_of
 from podplan.sources.addons import addon_in
 
 # AKS runs the autoscaler itself, and lets its users set these.
@@ -58,7 +59,7 @@ class LowerRequest(Remedy, frozen=True):
 
 
 def setup_of(scene: Scene) -> AutoscalerSetup:
-    setup = scene.world.start.facts.autoscaler
+    setup = autoscaler_of(scene.world.start.facts)
     assert setup is not None
     return setup
 

@@ -50,8 +50,8 @@ class RepairNodes(Remedy, frozen=True):
 
 def held_back(outlook: GroupOutlook, pod: LivePod, scene: Scene) -> list[Link]:
     """For a group whose real node would take the pod."""
-    group, size, scaling = outlook.verdict.group, outlook.verdict.size, scene.world.scaling
-    out_of_stock = scaling is not None and group.name in scaling.cloud.out_of_stock
+    group, size = outlook.verdict.group, outlook.verdict.size
+    out_of_stock = group.name in scene.world.cloud.out_of_stock
     skip = outlook.verdict.skip
     if out_of_stock and (skip is None or skip.bar is not SkipReason.BACKOFF):
         skip = Skip(SkipReason.BACKOFF, "")

@@ -33,7 +33,7 @@ def with_autoscaler(pod: LivePod, placement: list[Link], scene: Scene, why_no_no
     outlook = _forecaster(scene).outlook(pod)
     groups = [] if outlook.idle in _NOT_ITS_CONCERN else [each for each in outlook.groups if _is_up(each, scene)]
     if helping := [each for each in groups if _helps(each, scene)]:
-        coming = [each for each in helping if scene.world.scaling and each.verdict.group.name == outlook.idle_subject]
+        coming = [each for each in helping if scene.scan_loop and each.verdict.group.name == outlook.idle_subject]
         return [link for each in coming for link in asked_for_too_few(each, pod, scene)] or placement
     if roots := [link for each in groups for link in _why_not(each, pod, scene)][:_MOST_GROUPS]:
         return _chained(placement, roots) or roots
@@ -63,9 +63,9 @@ def foreseen(stuck: Sequence[LivePod], placed: Sequence[str], scene: Scene) -> l
 
 def _forecaster(scene: Scene) -> Forecaster:
     if scene.forecaster is None:
-        world, start = scene.world, scene.world.start
-        if world.scaling:
-            scene.forecaster = Forecaster(world.scaling.autoscaler, world.scaling.observe(), start.setup)
+        start = scene.world.start
+        if scene.scan_loop:
+            scene.forecaster = Forecaster(scene.scan_loop.autoscaler, scene.scan_loop.observe(), start.setup)
         else:
             waiting = scene.state.pods_on("")
             scene.forecaster = Forecaster.as_found(setup_of(scene), scene.state, start.now, waiting, start.setup)
@@ -74,19 +74,17 @@ def _forecaster(scene: Scene) -> Forecaster:
 
 def _is_up(outlook: GroupOutlook, scene: Scene) -> bool:
     """A group in a zone that is lost is not at fault."""
-    scaling, zones = scene.world.scaling, set(outlook.verdict.group.zones)
-    return not (scaling and zones and zones <= scaling.cloud.down_zones)
+    zones = set(outlook.verdict.group.zones)
+    return not (zones and zones <= scene.world.cloud.down_zones)
 
 
 def _helps(outlook: GroupOutlook, scene: Scene) -> bool:
-    scaling = scene.world.scaling
-    in_stock = not (scaling and outlook.verdict.group.name in scaling.cloud.out_of_stock)
+    in_stock = outlook.verdict.group.name not in scene.world.cloud.out_of_stock
     return outlook.verdict.fits and not outlook.real_rejections and in_stock
 
 
 def _why_not(outlook: GroupOutlook, pod: LivePod, scene: Scene) -> list[Link]:
-    verdict, scaling = outlook.verdict, scene.world.scaling
-    down = scaling.cloud.down_zones if scaling else set()
+    verdict, down = outlook.verdict, scene.world.cloud.down_zones
     if outlook.real and not outlook.real_rejections and outlook.real.zone not in down:
         return template_incomplete(outlook, pod, scene) + held_back(outlook, pod, scene)
     wanted = tuple(zone for zone in zones_wanted(verdict.rejections, verdict.group) if zone not in down)

@@ -119,11 +119,11 @@ def empty_twin(group: NodeGroup, name: str, scene: Scene) -> NodeGroup:
 def why_uneven(symptom: GroupsUneven, scene: Scene) -> list[Link]:
     setup = setup_of(scene)
     group = setup.by_name[symptom.sizes[0][0]]
-    assert scene.world.scaling is not None
+    assert scene.scan_loop is not None
     twins = dict(symptom.sizes[1:])
     pairs = [
         (chosen.template, option.template)
-        for decision in scene.world.scaling.history.decisions
+        for decision in scene.scan_loop.history.decisions
         if (chosen := decision.scale_up.chosen) and chosen.group.name == group.name
         for option in decision.scale_up.options
         if option.group.name in twins

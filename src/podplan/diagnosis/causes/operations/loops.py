@@ -85,8 +85,8 @@ def why_scaling_in_circles(symptom: ScalingLoop, scene: Scene) -> list[Link]:
         return [
             link for pod in pods for budget in world.evictions.covering(pod) for link in why_spent(budget, pod, scene)
         ]
-    assert world.scaling is not None
-    removals = [each for each in world.scaling.history.removals if each.group == name]
+    assert scene.scan_loop is not None
+    removals = [each for each in scene.scan_loop.history.removals if each.group == name]
     growth = [each for each in world.timeline if each.event == "ScaleUp" and each.subject == symptom.subject]
     descheduled = [each for each in world.timeline if each.event == "Descheduling"]
     if not (removals and growth):
@@ -102,7 +102,9 @@ def why_scaling_in_circles(symptom: ScalingLoop, scene: Scene) -> list[Link]:
     if policy := _policy_with(strategy, scene):
         remedies += _policy_changes(policy, strategy, parse_ref(descheduled[-1].subject).namespace)
     size = max((each.facts or {})["to"] for each in growth[1 - symptom.rounds :])
-    remedies.append(KeepGroupSize(name, size, node_groups=(replace(world.scaling.setup.by_name[name], min_size=size),)))
+    remedies.append(
+        KeepGroupSize(name, size, node_groups=(replace(scene.scan_loop.setup.by_name[name], min_size=size),))
+    )
     cause = AutoscalerLoop(len(removals[-1].pods), evicted, grows_for, strategy, subject=symptom.subject)
     return [Link(cause, place_in(scene.workload(pinned[0])) if pinned else None, remedies)]
 

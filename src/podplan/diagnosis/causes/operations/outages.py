@@ -70,7 +70,7 @@ class RaiseBackoffLimit(Remedy, frozen=True):
 
 def why_outage(symptom: Outage, scene: Scene) -> list[Link]:
     ref, way = symptom.subject, _way(symptom, scene)
-    workload, nodes = scene.workload(ref), scene.world.availability.gaps[ref].nodes
+    workload, nodes = scene.workload(ref), scene.world.availability.downtimes[ref].nodes
     start = scene.rehearsal.start
     tables = (start.state.nodes, scene.state.nodes)
     zones = {table[name].zone for table in tables for name in nodes if name in table.row_of}

@@ -6,7 +6,8 @@ from podplan.diagnosis.causes.operations.webhooks import webhook_down
 from podplan.diagnosis.model import Link
 from podplan.diagnosis.scene import Scene
 from podplan.objects.admission import Refused
-from podplan.simulation.controllers.base import Controller, WorkloadController
+from podplan.simulation.controllers.base import Controller
+from podplan.simulation.controllers.workload import WorkloadController
 from podplan.simulation.symptoms import CreationRefusal
 
 

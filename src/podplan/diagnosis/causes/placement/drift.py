@@ -9,8 +9,8 @@ from podplan.objects import labels
 from podplan.objects.edits import Edit
 from podplan.objects.workloads import Deployment
 from podplan.scheduler.plugins.spread_rules import SpreadRule
+from podplan.simulation.events import Event
 from podplan.simulation.symptoms import PiledUp, Skewed
-from podplan.simulation.world import Event
 
 
 class RolloutSkewsSpread(Cause, frozen=True):

@@ -9,7 +9,7 @@ from podplan.diagnosis.model import Cause, Link, Remedy
 from podplan.diagnosis.scene import Scene
 from podplan.objects.selectors import NOTHING, Selector, from_labels, matches
 from podplan.scheduler.plugins.spread_rules import SpreadRule
-from podplan.simulation.controllers.base import WorkloadController
+from podplan.simulation.controllers.workload import WorkloadController
 
 Fault = Literal["absent", "empty", "labels", "namespaces"]
 

@@ -10,6 +10,7 @@ from podplan.diagnosis.model import Cause, Link
 from podplan.diagnosis.scene import Scene
 from podplan.scheduler.evidence import ClaimUnusable, Rejection, Shortfall
 from podplan.scheduler.plugins.node_affinity import pinned_names
+from podplan.simulation.addons.cluster_autoscaler.addon import autoscaler_of
 from podplan.simulation.symptoms import PodsPending
 
 # The pods of a StatefulSet or a DaemonSet can each wait for a reason of their own. This many are looked at.
@@ -41,7 +42,7 @@ def pods_pending(symptom: PodsPending, scene: Scene) -> list[Link]:
 def why_pending(pod: LivePod, scene: Scene) -> list[Link]:
     """Empty if some node would take the pod."""
     links = _why_no_node(pod, scene)
-    if not links or not scene.world.start.facts.autoscaler:
+    if not links or not autoscaler_of(scene.world.start.facts):
         return links
     from podplan.diagnosis.causes.autoscaling.waiting import with_autoscaler
 

@@ -1,1 +1,5 @@
-"""The autoscaler on the clock, and the cloud that it asks for nodes."""
+"""cluster-autoscaler on the clock, and the node groups that it resizes.
+
+`podplan.autoscaler` makes the decisions of one scan. Here `loop.py` scans, `node_groups.py` boots the instances that
+are asked for, and `scale_down.py` takes nodes away. They are imported only for a cluster that has an autoscaler.
+"""

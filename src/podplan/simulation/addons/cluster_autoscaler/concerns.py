@@ -1,9 +1,7 @@
 """What the autoscaler leaves behind that harms no pod yet: idle nodes, uneven groups and empty zones."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, ClassVar, Literal
+from typing import ClassVar, Literal
 
 from podplan.autoscaler.early_readiness import ReadinessGap
 from podplan.autoscaler.scale_down.evidence import Reason, Unremovable, Utilisation
@@ -14,9 +12,7 @@ from podplan.objects import labels
 from podplan.objects.node_groups import NodeGroup
 from podplan.objects.real_node import real_node
 from podplan.simulation.symptoms import AddedInVain, Symptom
-
-if TYPE_CHECKING:
-    from podplan.simulation.world import World
+from podplan.simulation.world import World
 
 Hold = Literal["pod", "threshold", "destination", "minimum"]
 _FLOORS = {Reason.GROUP_AT_MINIMUM, Reason.CLUSTER_AT_MINIMUM}

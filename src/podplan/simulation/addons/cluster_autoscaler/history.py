@@ -1,8 +1,6 @@
 """What the autoscaler did in one run, and what came of it."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,17 +9,16 @@ from podplan.autoscaler.health import Backoff
 from podplan.autoscaler.outlook import subject_of
 from podplan.autoscaler.scale_down.evidence import Removal
 from podplan.autoscaler.scale_up.evidence import Option, Refusal, ScaleUp
+from podplan.autoscaler.setup import AutoscalerSetup
 from podplan.autoscaler.templates.daemons import real_daemons
 from podplan.autoscaler.templates.template import add_with_pods
 from podplan.cluster.live_pod import LivePod
 from podplan.cluster.template import Template
 from podplan.objects.node_groups import Late
 from podplan.simulation.addons.cluster_autoscaler.concerns import MayGrowTwice
+from podplan.simulation.addons.cluster_autoscaler.node_groups import NodeGroups
 from podplan.simulation.symptoms import AddedInVain, Symptom
-
-if TYPE_CHECKING:
-    from podplan.simulation.addons.cluster_autoscaler.node_groups import NodeGroups
-    from podplan.simulation.world import World
+from podplan.simulation.world import World
 
 
 class Unsettled(NamedTuple):
@@ -41,9 +38,10 @@ class Decision(NamedTuple):
 class History:
     """Diagnosis reads its lists in a replay."""
 
-    def __init__(self, world: World, cloud: NodeGroups) -> None:
+    def __init__(self, world: World, setup: AutoscalerSetup, groups: NodeGroups) -> None:
         self._world = world
-        self._cloud = cloud
+        self._setup = setup
+        self._groups = groups
         self.decisions: list[Decision] = []
         self.removals: list[Removal] = []
         self.failures: list[Backoff] = []
@@ -81,7 +79,7 @@ class History:
             self._world.record("NotTriggerScaleUp", pod.ref, message=refusal.message)
 
     def placed(self, pod: LivePod) -> None:
-        instance = self._cloud.arrived.get(pod.node)
+        instance = self._groups.arrived.get(pod.node)
         if instance and not pod.is_daemon:
             self._used.add(pod.node)
             if wait := self._world.clock.now - max(pod.created, self._world.start.now):
@@ -89,11 +87,11 @@ class History:
 
     def prospects(self) -> dict[int, str]:
         """By pod id, the node on its way that each waiting pod will really fit."""
-        world, cloud = self._world, self._cloud
+        world, groups = self._world, self._groups
         waiting = [pod for pod in world.state.pods_on("") if not pod.is_daemon]
-        coming = [each.node for each in cloud.booting.values() if each.node]
+        coming = [each.node for each in groups.booting.values() if each.node]
         present = world.state.nodes.row_of
-        settling = [each.node for each in cloud.arrived.values() if each.late and each.node and each.name in present]
+        settling = [each.node for each in groups.arrived.values() if each.late and each.node and each.name in present]
         if not waiting or not (coming or settling):
             return {}
         state = world.state.fork()
@@ -110,7 +108,7 @@ class History:
 
     def added_in_vain(self, prospects: dict[int, str]) -> list[Symptom]:
         useful = self._used | set(prospects.values())
-        instances = (*self._cloud.arrived.values(), *self._cloud.booting.values())
+        instances = (*self._groups.arrived.values(), *self._groups.booting.values())
         idle = [each for each in instances if each.for_pods and each.node and each.name not in useful]
         return [
             AddedInVain(tuple(each.name for each in idle if each.group.ref == ref), subject=ref, severity="warning")
@@ -119,10 +117,10 @@ class History:
 
     def _note_risk(self, chosen: Option) -> None:
         """Only for a delay that no input gives. One that is given plays out in the run."""
-        world, group, setup = self._world, chosen.group, self._world.start.facts.autoscaler
-        late = [*self._cloud.late, *self._cloud.late_by_group.get(group.name, ())]
+        world, group, setup = self._world, chosen.group, self._setup
+        late = world.cloud.late_in(group.name)
         for pod in {pod.template: pod for pod in chosen.pods if may_wait_for_more(pod.template)}.values():
-            if setup and group.name not in self.risks:
+            if group.name not in self.risks:
                 gap = readiness_gap(pod.template, chosen.template, late, setup, world.state, world.clock.now)
                 if gap and not gap.late.delay:
                     workload = world.owners.workload_of(pod)
@@ -130,7 +128,7 @@ class History:
 
     def _unsettled_for(self, pods: list[LivePod]) -> Unsettled | None:
         world = self._world
-        for instance in self._cloud.arrived.values():
+        for instance in self._groups.arrived.values():
             row = world.state.nodes.row_of.get(instance.name)
             late = {(each.kind, each.key): each for each in instance.late}
             for pod in dict.fromkeys(pod.template for pod in pods) if late and row is not None else ():

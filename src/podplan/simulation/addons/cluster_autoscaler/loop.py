@@ -1,12 +1,10 @@
 """The scan loop. A scan that could decide nothing new is skipped, so a quiet cluster costs nothing."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -19,17 +17,15 @@ from podplan.cluster.choices import Choices
 from podplan.cluster.live_pod import LivePod
 from podplan.objects.node import Node
 from podplan.objects.workloads import DaemonSet
+from podplan.simulation.addons.addon import RunOptions
 from podplan.simulation.addons.cluster_autoscaler.concerns import groups_uneven, zones_absent
 from podplan.simulation.addons.cluster_autoscaler.history import History
-from podplan.simulation.addons.cluster_autoscaler.node_groups import NodeGroups
+from podplan.simulation.addons.cluster_autoscaler.node_groups import SAVED_TARGETS, NodeGroups
 from podplan.simulation.addons.cluster_autoscaler.scale_down import ScaleDown
-from podplan.simulation.engine.actor import Actor
-from podplan.simulation.engine.clock import Lane
-from podplan.simulation.engine.provisioner import ScalingSummary
+from podplan.simulation.clock import Lane
+from podplan.simulation.engine.provisioner import NodeProvisioner, ScalingSummary
 from podplan.simulation.symptoms import Symptom
-
-if TYPE_CHECKING:
-    from podplan.simulation.world import World
+from podplan.simulation.world import World
 
 # Scans fall just after round times, so that they see what happened then instead of racing with it.
 _PHASE = 0.1
@@ -38,32 +34,29 @@ _PHASE = 0.1
 _MOST_TIMEOUTS = 12
 
 
-class AutoscalerLoop(Actor):
-    def __init__(self, world: World, setup: AutoscalerSetup, *, scale_down: bool, open_ended: bool) -> None:
-        """An `open_ended` run has no time limit, so what would repeat for ever is cut short."""
+class ScanLoop(NodeProvisioner):
+    def __init__(self, world: World, setup: AutoscalerSetup, options: RunOptions) -> None:
         self._world = world
         self.setup = setup
         self._ref = setup.source or "Deployment/kube-system/cluster-autoscaler"
-        self._open_ended = open_ended
-        self._judges_all = scale_down
-        self.cloud = NodeGroups(world, setup)
-        self.history = History(world, self.cloud)
+        self._open_ended = options.open_ended
+        self._judges_all = options.scale_down
+        self.groups = NodeGroups(world, setup)
+        self.history = History(world, setup, self.groups)
         self.autoscaler = Autoscaler(setup, world.choices, world.clock.now)
-        self.scale_down = ScaleDown(world, self, scale_down and setup.settings.scale_down_enabled)
+        self.scale_down = ScaleDown(world, self, options.scale_down and setup.settings.scale_down_enabled)
         self._revision = 0
         self._last_tick = -1
         self._next_tick: int | None = None
         self._timeouts: Counter[str] = Counter()
         self._consulted = False
-        # The effort that the scans took, in the units of a task.
-        self.work = 0
 
     def resume(self) -> None:
-        self.cloud.resume()
+        self.groups.resume()
         # It has been running all along, so it knows the nodes that the first step may take away.
         self.autoscaler.look(self.observe())
-        below = any(self.cloud.targets[group.name] < group.min_size for group in self.setup.managed)
-        if self.scale_down.enabled or self.cloud.booting or below:
+        below = any(self.groups.targets[group.name] < group.min_size for group in self.setup.managed)
+        if self.scale_down.enabled or self.groups.booting or below:
             self.stir()
 
     def restart(self) -> None:
@@ -79,6 +72,19 @@ class AutoscalerLoop(Actor):
             self._timeouts.clear()
             self.stir()
 
+    @property
+    def pools(self) -> Collection[str]:
+        return self.setup.by_name
+
+    def pod_unschedulable(self, pod: LivePod) -> None:
+        self.stir()
+
+    def capacity_returned(self) -> None:
+        self.groups.retry()
+
+    def saved_state(self) -> dict[str, Any]:
+        return {SAVED_TARGETS: self.groups.targets}
+
     def stir(self) -> None:
         self._scan_at(self._world.clock.now)
 
@@ -91,7 +97,7 @@ class AutoscalerLoop(Actor):
         waiting = [pod for pod in waiting if is_marked_unschedulable(pod, world.start.setup)]
         deleting = self.scale_down.under_way
         draining = [name for name, each in deleting.items() if each.removal.pods]
-        sizes, allowed = self.cloud.sizes(), world.evictions.allowance
+        sizes, allowed = self.groups.sizes(), world.evictions.allowance
         return Observation(world.state, world.clock.now, sizes, waiting, deleting, draining, allowed, self._revision)
 
     @property
@@ -112,16 +118,16 @@ class AutoscalerLoop(Actor):
             return
         self._revision += 1
         if new and not old:
-            self.cloud.node_came(new)
+            self.groups.node_came(new)
         elif old and not new and old.name not in self.scale_down.under_way:
-            self.cloud.node_went(old)
+            self.groups.node_went(old)
         self.stir()
 
     def expects_room_for(self, pod: LivePod) -> bool:
         return pod.id in self._prospects or pod.id in self._awaiting_young_nodes
 
     def fingerprint(self) -> Hashable:
-        idle = not (self.scale_down.enabled or self.cloud.booting or self.cloud.arrived or self.history.decisions)
+        idle = not (self.scale_down.enabled or self.groups.booting or self.groups.arrived or self.history.decisions)
         return (self._consulted, self._last_tick) if idle else object()
 
     def symptoms(self) -> list[Symptom]:
@@ -129,15 +135,15 @@ class AutoscalerLoop(Actor):
         if self._consulted or self.scale_down.enabled:
             waiting = tuple(dict.fromkeys(world.owners.workload_of(pod) for pod in world.state.pods_on("")))
             for unknown in self.setup.unknowns:
-                world.unknowns[replace(unknown, subjects=unknown.subjects + waiting)] = None
-        history, cloud = self.history, self.cloud
+                world.note_unknown(replace(unknown, subjects=unknown.subjects + waiting))
+        history, groups = self.history, self.groups
         workloads = world.owners.workloads() if self._judges_all else world.availability.ready
-        coming = [*cloud.down_zones, *(each.node.zone for each in cloud.booting.values() if each.node)]
+        coming = [*world.cloud.down_zones, *(each.node.zone for each in groups.booting.values() if each.node)]
         return [
             *history.added_in_vain(self._prospects),
             *history.risks.values(),
             *self.scale_down.symptoms(),
-            *groups_uneven((each.scale_up for each in history.decisions), cloud.targets, self.setup),
+            *groups_uneven((each.scale_up for each in history.decisions), groups.targets, self.setup),
             *zones_absent(workloads, coming, self.setup, world),
         ]
 
@@ -196,7 +202,7 @@ class AutoscalerLoop(Actor):
         self._carry_out(scan, seen)
         self.scale_down.carry_out(scan)
         # Without a waiting pod or a scale-down, a deadline changes nothing that a later scan could not catch up on.
-        if seen.unschedulable or scan.scale_up or self.cloud.booting or self.scale_down.enabled:
+        if seen.unschedulable or scan.scale_up or self.groups.booting or self.scale_down.enabled:
             self._scan_at(min(scan.scale_up_due, scan.scale_down_due))
 
     def _carry_out(self, scan: Scan, seen: Observation) -> None:
@@ -208,7 +214,7 @@ class AutoscalerLoop(Actor):
         for group, count in scan.abandoned.items():
             world.record("InstancesGivenUp", f"NodeGroup/{group}", nodes=count)
             self._timeouts[group] += 1
-            self.cloud.give_up(group, count)
+            self.groups.give_up(group, count)
         if not scan.healthy and seen.unschedulable and not self.history.unhealthy:
             self.history.unhealthy = True
             readiness = self.autoscaler.view(seen).readiness
@@ -220,4 +226,4 @@ class AutoscalerLoop(Actor):
         self.history.scaled_up(scan.scale_up)
         for group, before, after in scan.scale_up.increases:
             self.scale_down.grew(group)
-            self.cloud.grow(group, after - before, for_pods=scan.scale_up.chosen is not None)
+            self.groups.grow(group, after - before, for_pods=scan.scale_up.chosen is not None)

@@ -1,10 +1,7 @@
-"""The cloud: it keeps each group at its target size, picks zones, and boots instances that then settle."""
-
-from __future__ import annotations
+"""The cloud's scaling groups: each keeps its target size, picks zones, and boots instances that then settle."""
 
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -21,13 +18,10 @@ from podplan.objects.node_groups import Late, NodeGroup
 from podplan.objects.storage import CSINode
 from podplan.objects.times import format_time
 from podplan.objects.workloads import DaemonSet
-from podplan.simulation.engine.clock import Lane
+from podplan.simulation.clock import Lane
+from podplan.simulation.world import World
 
-if TYPE_CHECKING:
-    from podplan.simulation.world import World
-
-# A boot takes these fractions of the typical time, with these odds.
-_SPEEDS, _ODDS = (1.0, 0.75, 1.5), (0.93, 0.03, 0.04)
+SAVED_TARGETS = "node group targets"
 # The instances of a larger request all take equally long.
 _MOST_TIMED_APART = 8
 # Where something settles late, it matters at which point between two scans a node turns Ready.
@@ -57,11 +51,7 @@ class NodeGroups:
             start.memo["group sizes"] = sizes_as_found(setup, start.state, start.now)
         self._models: dict[str, list[Member]] = start.memo["group members"]
         self._found: dict[str, GroupSize] = start.memo["group sizes"]
-        self.targets = {name: size.target for name, size in self._found.items()} | (start.group_targets or {})
-        self.late = list(start.facts.late)
-        self.late_by_group: dict[str, list[Late]] = {}
-        self.out_of_stock: set[str] = set()
-        self.down_zones: set[str] = set()
+        self.targets = {name: size.target for name, size in self._found.items()} | start.saved.get(SAVED_TARGETS, {})
         # Both by name. An instance moves from the first to the second when its Node registers.
         self.booting: dict[str, Instance] = {}
         self.arrived: dict[str, Instance] = {}
@@ -126,16 +116,16 @@ class NodeGroups:
                 return name
 
     def _boot(self, group: NodeGroup, instances: list[Instance]) -> None:
-        if not instances or group.name in self.out_of_stock:
+        if not instances:
             return
         models = self._models[group.name]
         zones = group.zones or tuple(dict.fromkeys(member.node.zone for member in models)) or ("",)
-        open_zones = [zone for zone in zones if zone not in self.down_zones]
+        open_zones = [zone for zone in zones if self._world.cloud.can_launch(group.name, zone)]
         blanks = {zone: settled_node(group, "blank", zone, models, self._setup) for zone in open_zones}
         if not blanks or not all(blanks.values()):
             return
         load = self._load_by_zone(group) if len(open_zones) > 1 else Counter()
-        late = [*self.late, *self.late_by_group.get(group.name, ())]
+        late = self._world.cloud.late_in(group.name)
         shared_delay = self._delay(bool(late or group.late)) if len(instances) > _MOST_TIMED_APART else None
         by_delay: dict[float, list[str]] = {}
         for instance in instances:
@@ -157,7 +147,7 @@ class NodeGroups:
 
     def _delay(self, settles_late: bool) -> float:
         choices = self._world.choices
-        delay = self._world.timing.node_startup * _SPEEDS[choices.pick(Chance.STARTUP, len(_SPEEDS), _ODDS)]
+        delay = self._world.cloud.boot_time()
         if settles_late:
             delay += (choices.pick(Chance.STARTUP, _PHASES) + 0.5) / _PHASES * self._setup.settings.scan_interval
         return delay
@@ -167,7 +157,7 @@ class NodeGroups:
         instances = [self.booting[name] for name in names if name in self.booting]
         nodes = []
         for instance in instances:
-            if instance.node and instance.node.zone not in self.down_zones:
+            if instance.node and instance.node.zone not in world.cloud.down_zones:
                 self.arrived[instance.name] = self.booting.pop(instance.name)
                 nodes.append(_stamped(unsettled(instance.node, instance.late), world.clock.now))
                 for delay in dict.fromkeys(each.delay for each in instance.late):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from podplan.autoscaler.scale_down.evidence import Removal
 from podplan.autoscaler.scale_down.rules.left_behind import overdue_from
@@ -12,13 +11,11 @@ from podplan.autoscaler.setup import AutoscalerSetup
 from podplan.autoscaler.taints import TO_BE_DELETED
 from podplan.autoscaler.templates.daemons import counts_as_daemon
 from podplan.cluster.live_pod import LivePod
-from podplan.simulation.engine.clock import Lane
+from podplan.objects.node import with_taints
+from podplan.simulation.clock import Lane
 from podplan.simulation.kubernetes.eviction import Answer
-from podplan.simulation.kubernetes.node_lifecycle import with_taints
 from podplan.simulation.operations.nodes import set_cordon
-
-if TYPE_CHECKING:
-    from podplan.simulation.world import World
+from podplan.simulation.world import World
 
 _RETRY = 10.0
 _HEADROOM = 30.0

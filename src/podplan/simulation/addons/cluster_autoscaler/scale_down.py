@@ -1,24 +1,23 @@
 """Carries out a scan's scale-down, and notices when nodes only come and go in a circle."""
 
-from __future__ import annotations
-
 from collections import Counter
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import Protocol
 
-from podplan.autoscaler.observation import Scan
+from podplan.autoscaler.observation import Observation, Scan
+from podplan.autoscaler.process import Autoscaler
 from podplan.autoscaler.scale_down.evidence import Reason, Unremovable
+from podplan.autoscaler.setup import AutoscalerSetup
 from podplan.autoscaler.taints import DELETION_CANDIDATE
 from podplan.objects.caveats import Unknown
+from podplan.objects.node import with_taints
 from podplan.objects.policies import PodDisruptionBudget
 from podplan.simulation.addons.cluster_autoscaler.concerns import nodes_kept
+from podplan.simulation.addons.cluster_autoscaler.history import History
+from podplan.simulation.addons.cluster_autoscaler.node_groups import NodeGroups
 from podplan.simulation.addons.cluster_autoscaler.removal import NodeRemoval
-from podplan.simulation.kubernetes.node_lifecycle import with_taints
 from podplan.simulation.symptoms import ScalingLoop, Symptom
-
-if TYPE_CHECKING:
-    from podplan.simulation.addons.cluster_autoscaler.loop import AutoscalerLoop
-    from podplan.simulation.world import World
+from podplan.simulation.world import World
 
 # So many rounds of shrinking and growing again, or failed drains of one node, show that it would go on for ever.
 _MOST_REPEATS = 3
@@ -26,10 +25,22 @@ _MOST_REPEATS = 3
 _MOST_DRAINS = 100
 
 
+class Scanner(Protocol):
+    """The part of `ScanLoop` that a scale-down reports to."""
+
+    setup: AutoscalerSetup
+    autoscaler: Autoscaler
+    groups: NodeGroups
+    history: History
+
+    def observe(self) -> Observation: ...
+    def stir(self) -> None: ...
+
+
 class ScaleDown:
-    def __init__(self, world: World, scaling: AutoscalerLoop, enabled: bool) -> None:
+    def __init__(self, world: World, loop: Scanner, enabled: bool) -> None:
         self._world = world
-        self._scaling = scaling
+        self._loop = loop
         self.enabled = enabled
         self.under_way: dict[str, NodeRemoval] = {}
         # True while it sets its own soft taints, which are no news to the autoscaler.
@@ -50,7 +61,7 @@ class ScaleDown:
             return self.enabled
         if self._drains >= _MOST_DRAINS:
             summary = f"Scale-down was followed for its first {_MOST_DRAINS} drains; it may remove more nodes."
-            self._world.unknowns[Unknown(summary, remedy="Set a time limit with --for, such as --for 12h.")] = None
+            self._world.note_unknown(Unknown(summary, remedy="Set a time limit with --for, such as --for 12h."))
             return False
         return max(self._repeats.values(), default=0) < _MOST_REPEATS
 
@@ -69,7 +80,7 @@ class ScaleDown:
                 utilisation=round(utilisation.ratio, 3),
                 seconds=round(world.clock.now - removal.unneeded_since, 1),
             )
-            self.under_way[removal.node] = NodeRemoval(removal, world, self._scaling.setup, self._finish)
+            self.under_way[removal.node] = NodeRemoval(removal, world, self._loop.setup, self._finish)
         if scan.unneeded is not None:
             world.kinds_read.add(PodDisruptionBudget)
             self._mark(scan.unneeded)
@@ -92,21 +103,21 @@ class ScaleDown:
 
     def symptoms(self) -> list[Symptom]:
         loops = [ScalingLoop(rounds, subject=ref, severity="warning") for ref, rounds in self._loops.items()]
-        return [*loops, *nodes_kept(self._final_unremovable, self._scaling.setup, self._world)]
+        return [*loops, *nodes_kept(self._final_unremovable, self._loop.setup, self._world)]
 
     @cached_property
     def explained_unremovable(self) -> dict[str, list[Unremovable]]:
         """For the end of the run, with why other nodes refuse each pod."""
-        return self._scaling.autoscaler.review_nodes(self._scaling.observe(), explain=True)
+        return self._loop.autoscaler.review_nodes(self._loop.observe(), explain=True)
 
     @cached_property
     def _final_unremovable(self) -> dict[str, list[Unremovable]]:
-        return self._scaling.autoscaler.review_nodes(self._scaling.observe()) if self.enabled else {}
+        return self._loop.autoscaler.review_nodes(self._loop.observe()) if self.enabled else {}
 
     def unremovable(self) -> dict[str, tuple[str, ...]]:
         if not self._final_unremovable:
             return {}
-        stays, present = self._scaling.autoscaler.unremovable, self._world.state.nodes.row_of
+        stays, present = self._loop.autoscaler.unremovable, self._world.state.nodes.row_of
         return {node: tuple(each.value for each in Reason if each in stays[node]) for node in present if node in stays}
 
     def _repeated(self, ref: str) -> None:
@@ -115,24 +126,24 @@ class ScaleDown:
             self._loops[ref] = self._repeats[ref]
 
     def _finish(self, removing: NodeRemoval, emptied: bool) -> None:
-        world, scaling, removal = self._world, self._scaling, removing.removal
+        world, loop, removal = self._world, self._loop, removing.removal
         present = removal.node in world.state.nodes.row_of
         if emptied or not present:
-            scaling.cloud.targets[removal.group] -= 1
-            scaling.history.removals.append(removal)
+            loop.groups.targets[removal.group] -= 1
+            loop.history.removals.append(removal)
             self._shrunk.add(removal.group)
             if present:
                 world.remove_nodes([removal.node])
         else:
             world.record("ScaleDownFailed", f"Node/{removal.node}", removal.node)
-            scaling.autoscaler.removal_failed(removal.group, world.clock.now)
+            loop.autoscaler.removal_failed(removal.group, world.clock.now)
             self._repeated(f"Node/{removal.node}")
         del self.under_way[removal.node]
-        scaling.stir()
+        loop.stir()
 
     def _mark(self, unneeded: list[str]) -> None:
         """The scheduler prefers to keep pods off the nodes that are about to go."""
-        nodes, most = self._world.state.nodes, self._scaling.setup.settings.max_bulk_soft_taint_count
+        nodes, most = self._world.state.nodes, self._loop.setup.settings.max_bulk_soft_taint_count
         wanted = dict.fromkeys(unneeded)
         self._marked = {name: None for name in self._marked if name in nodes.row_of}
         stale = [name for name in self._marked if name not in wanted and name not in self.under_way]
@@ -150,4 +161,4 @@ class ScaleDown:
             self._world.update_nodes(changed)
             self.marking = False
         if len(changes) > most > 0:
-            self._scaling.stir()
+            self._loop.stir()

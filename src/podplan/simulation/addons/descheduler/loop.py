@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable
 from typing import NamedTuple
 
 from podplan.cluster.live_pod import LivePod
-from podplan.objects.caveats import Assumption, Unknown
+from podplan.objects.caveats import Unknown
 from podplan.objects.policies import ConfigMap
 from podplan.objects.times import format_duration
 from podplan.simulation.addons.descheduler.duplicates import remove_duplicates
@@ -14,8 +14,8 @@ from podplan.simulation.addons.descheduler.policy import Policy, read_policies
 from podplan.simulation.addons.descheduler.schedule import ASSUMED_INTERVAL, schedule_of
 from podplan.simulation.addons.descheduler.spread import remove_skew
 from podplan.simulation.addons.descheduler.utilisation import empty_idle_nodes, unload_busy_nodes
+from podplan.simulation.clock import Lane
 from podplan.simulation.engine.actor import Actor
-from podplan.simulation.engine.clock import Lane
 from podplan.simulation.symptoms import EvictionLoop, Symptom
 from podplan.simulation.world import World
 
@@ -42,7 +42,7 @@ def policies_of(world: World) -> list[Policy]:
     return state.store.memo(ConfigMap).once("descheduler", lambda: read_policies(state.inventory))
 
 
-class Descheduler(Actor):
+class DeschedulerLoop(Actor):
     """It starts itself. A pass that could find nothing new is skipped."""
 
     def __init__(self, world: World) -> None:
@@ -90,14 +90,14 @@ class Descheduler(Actor):
         for strategy in policy.strategies:
             by_metrics = bool(strategy.args.metrics_utilization)
             if strategy.name not in STRATEGIES or by_metrics:
-                what = strategy.name + " with metrics" * by_metrics
+                what = f"{strategy.name} with metrics" if by_metrics else strategy.name
                 summary = f"The descheduler's {what} is not modelled, and may evict pods."
-                world.unknowns[Unknown(summary, (policy.config_map.ref,))] = None
+                world.note_unknown(Unknown(summary, (policy.config_map.ref,)))
             elif evictor.nodes.sum() > 1:
                 evictor.strategy = strategy
                 STRATEGIES[strategy.name](evictor)
         if evictor.evicted and self._schedule.interval is None:
-            world.assumptions[Assumption(f"The descheduler runs every {format_duration(self._interval)}.")] = None
+            world.note_assumption(f"The descheduler runs every {format_duration(self._interval)}.")
         return evictor
 
     def _must_stop(self) -> bool:
@@ -106,7 +106,7 @@ class Descheduler(Actor):
             self._loops = self._describe(self._passes[visits[-2] :])
         elif len(self._passes) >= _MOST_PASSES:
             summary = f"The descheduler still evicts pods after {_MOST_PASSES} passes, and was followed no further."
-            self._world.unknowns[Unknown(summary)] = None
+            self._world.note_unknown(Unknown(summary))
         return bool(self._loops) or len(self._passes) >= _MOST_PASSES
 
     def _describe(self, cycle: list[_Pass]) -> list[Symptom]:

@@ -31,7 +31,7 @@ _MOSTLY_IN_ORDER = (6.0, 1.0, 1.0, 1.0, 1.0, 1.0)
 
 class Clock:
     def __init__(self, now: float, choices: Choices, equivalence_key: Callable[[Task], Hashable]) -> None:
-        self.now = self._began = now
+        self.now = self.began = now
         self.elapsed = 0.0
         self.tasks_done = 0
         self._choices = choices
@@ -95,7 +95,7 @@ class Clock:
             if not self._times or self._times[0] > until:
                 return False
             self.now = heapq.heappop(self._times)
-            self.elapsed = round(self.now - self._began, 3)
+            self.elapsed = round(self.now - self.began, 3)
             for lane, task in self._timers.pop(self.now):
                 self._lanes[lane].append(task)
             return True

@@ -1,0 +1,51 @@
+"""cluster-autoscaler as an add-on. Its settings come with the facts, because options can give them too."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Self
+
+from podplan.cluster.live_pod import LivePod
+from podplan.objects.meta import KubeObject
+from podplan.objects.workloads import DaemonSet
+from podplan.simulation.addons.addon import Addon, RunOptions
+from podplan.simulation.engine.start import Facts, Start
+from podplan.simulation.world import World
+
+if TYPE_CHECKING:
+    from podplan.autoscaler.outlook import Outlook
+    from podplan.autoscaler.setup import AutoscalerSetup
+
+# Its key in `Facts.addon_settings`.
+CLUSTER_AUTOSCALER = "cluster-autoscaler"
+
+
+def autoscaler_of(facts: Facts) -> AutoscalerSetup | None:
+    return facts.addon_settings.get(CLUSTER_AUTOSCALER)
+
+
+@dataclass(frozen=True)
+class ClusterAutoscaler(Addon):
+    setup: AutoscalerSetup
+    adds_nodes = True
+
+    @classmethod
+    def find(cls, start: Start, applied: Sequence[KubeObject]) -> Self | None:
+        return cls(setup) if (setup := autoscaler_of(start.facts)) else None
+
+    def start(self, world: World, options: RunOptions) -> None:
+        from podplan.simulation.addons.cluster_autoscaler.loop import ScanLoop
+
+        loop = ScanLoop(world, self.setup, options)
+        world.add_actor(loop)
+        loop.resume()
+
+    def preview(self, pods: Sequence[LivePod], world: World) -> Mapping[int, Outlook]:
+        from podplan.autoscaler.outlook import Forecaster
+
+        start, state = world.start, world.state
+        world.kinds_read.add(DaemonSet)
+        world.unknowns |= dict.fromkeys(self.setup.unknowns)
+        forecaster = Forecaster.as_found(self.setup, state, start.now, state.pods_on(""), start.setup)
+        return {pod.id: forecaster.outlook(pod) for pod in pods}

@@ -1,0 +1,21 @@
+"""The table of add-ons."""
+
+from collections.abc import Sequence
+
+from podplan.objects.meta import KubeObject
+from podplan.simulation.addons.addon import Addon
+from podplan.simulation.addons.cluster_autoscaler.addon import ClusterAutoscaler
+from podplan.simulation.addons.descheduler.addon import Descheduler
+from podplan.simulation.addons.karpenter.addon import Karpenter
+from podplan.simulation.engine.start import Start
+
+ADDONS: list[type[Addon]] = [ClusterAutoscaler, Karpenter, Descheduler]
+
+
+def find_addons(start: Start, applied: Sequence[KubeObject] = ()) -> list[Addon]:
+    return [addon for kind in ADDONS if (addon := kind.find(start, applied))]
+
+
+def adds_nodes(start: Start) -> bool:
+    """Whether something gives the cluster more nodes when pods need them."""
+    return any(addon.adds_nodes for addon in find_addons(start))

@@ -1,0 +1,117 @@
+"""The controller of a workload whose object the input holds: how it is restored from a dump, and changed."""
+
+from collections.abc import Hashable
+from typing import NamedTuple, Self
+
+from msgspec.structs import replace
+
+from podplan.cluster.building import owner_of
+from podplan.cluster.live_pod import LivePod
+from podplan.cluster.state import ClusterState
+from podplan.objects import labels
+from podplan.objects.meta import IntOrPercent
+from podplan.objects.origin import FieldPath
+from podplan.objects.workloads import Workload
+from podplan.simulation.controllers.base import Controller, ControllerContext, OwnerTree
+from podplan.simulation.controllers.blueprint import Blueprint
+
+
+class RolloutLimits(NamedTuple):
+    """How far a rolling update may stray from the workload's replicas, in pods."""
+
+    max_surge: int
+    max_unavailable: int
+    # The `rollingUpdate` block, and its maxUnavailable as written there; None for the default.
+    path: FieldPath
+    written_max_unavailable: IntOrPercent | None
+
+
+class WorkloadController(Controller):
+    def __init__(self, workload: Workload, blueprint: Blueprint) -> None:
+        super().__init__(workload.ref, workload.replicas)
+        self.workload = workload
+        self.blueprint = blueprint
+        # The last generation that was seen to have rolled out. Pods that it loses later are no fault of the rollout.
+        self.rolled_out = 0
+
+    @classmethod
+    def implied(cls, state: ClusterState) -> list[Workload]:
+        """Return the workloads of this kind that the input lacks, where their pods show what they must be."""
+        return []
+
+    @classmethod
+    def in_restore_order(cls, workloads: list[Workload]) -> list[Workload]:
+        return workloads
+
+    @classmethod
+    def parent_of(cls, workload: Workload) -> str:
+        """Return the ref of the workload that this one is only a part of, or ""."""
+        return ""
+
+    @classmethod
+    def restore(cls, workload: Workload, pods: list[LivePod], owners: OwnerTree) -> Self:
+        """Return the controller as it was when `pods` were read. The controllers that it owns are in `owners`."""
+        newest = max(pods, key=lambda pod: (_template_generation(pod), pod.created), default=None)
+        # In mid-update the pods may be older than the template, and then their differences are no webhook's doing.
+        revision = newest.template.labels.get(labels.REVISION_HASH) if newest else None
+        made_from = workload.spec.template if workload.status.update_revision in ("", revision) else None
+        return cls(
+            workload, Blueprint(workload.namespace, workload.spec.template, owner_of(workload), newest, made_from)
+        )
+
+    @property
+    def scalable(self) -> bool:
+        return self.has_scale
+
+    @property
+    def rolls_on_change(self) -> bool:
+        """Whether a new pod template replaces the pods without anyone deleting them."""
+        spec = self.workload.spec
+        return self.restartable and not spec.paused and spec.update_strategy.type != "OnDelete"
+
+    def rollout_limits(self) -> RolloutLimits | None:
+        """None for a kind whose rollouts never run a new pod beside the old one."""
+        return None
+
+    def immutable_change(self, new: Workload, *, new_template: bool) -> str | None:
+        """Name a field that differs in `new`, and that the API server does not let change."""
+        return None
+
+    def scale(self, world: ControllerContext, replicas: int) -> None:
+        self.update(
+            world, replace(self.workload, spec=replace(self.workload.spec, replicas=replicas)), new_template=False
+        )
+
+    def delete(self, world: ControllerContext) -> None:
+        self.scale(world, 0)
+
+    def update(self, world: ControllerContext, workload: Workload, *, new_template: bool) -> None:
+        if new_template:
+            self.generation += 1
+            self.never_ready &= workload.spec.template == self.workload.spec.template
+            self.blueprint = self.blueprint.revised(workload.spec.template, self.blueprint.owner)
+        self.workload, self.replicas = workload, workload.replicas
+        world.allow_downtime(self.ref, not self.replicas)
+        world.wake(self.ref)
+
+    @property
+    def updating(self) -> bool:
+        return self.generation > self.rolled_out
+
+    def is_available(self, pod: LivePod | None, world: ControllerContext) -> bool:
+        """Wakes the controller when a pod that is ready, but not yet for minReadySeconds, gets there."""
+        if pod is None or not pod.ready or pod.terminating:
+            return False
+        wait = pod.ready_since + self.workload.spec.min_ready_seconds - world.clock.now
+        if wait > 0.001 and self.workload.spec.min_ready_seconds:
+            world.wake_after(wait, self.ref)
+            return False
+        return True
+
+    def fingerprint(self) -> Hashable:
+        return super().fingerprint(), self.generation, self.rolled_out
+
+
+def _template_generation(pod: LivePod) -> int:
+    text = pod.template.labels.get("pod-template-generation", "")
+    return int(text) if text.isdecimal() else 0

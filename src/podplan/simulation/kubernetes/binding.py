@@ -1,0 +1,61 @@
+"""How a pod gets its node: the scheduler binds it, or it names the node itself and the kubelet admits it."""
+
+from collections.abc import Collection
+
+from msgspec.structs import replace
+
+from podplan.cluster.live_pod import LivePod
+from podplan.cluster.state import ClusterState
+from podplan.simulation.clock import Lane
+from podplan.simulation.engine.api_server import ApiServer
+from podplan.simulation.kubernetes.kubelet import Kubelet
+from podplan.simulation.kubernetes.node_lifecycle import NodeLifecycle
+
+# The scheduler's filters that the kubelet runs too. Upstream: pkg/kubelet/lifecycle/predicate.go.
+_KUBELET_FILTERS = ("NodeResourcesFit", "NodePorts", "NodeAffinity")
+_ADMISSION_RETRY = 1.0
+
+
+class Binder:
+    def __init__(self, api: ApiServer, kubelet: Kubelet, lifecycle: NodeLifecycle) -> None:
+        self._api = api
+        self._kubelet = kubelet
+        self._lifecycle = lifecycle
+        # The state just before each watched pod was placed, by pod id. Diagnosis asks for these in a replay.
+        self.watched: Collection[int] = ()
+        self.decisions: dict[int, ClusterState] = {}
+
+    def bind(self, pod: LivePod, row: int) -> None:
+        api = self._api
+        if pod.id in self.watched:
+            self.decisions[pod.id] = api.state.fork()
+        node, profile = api.state.nodes.objects[row], api.start.setup.profile_for(pod.template)
+        placed = profile.assume(replace(pod, started=api.clock.now), row, api.state)
+        api.record("Scheduled", pod.ref, placed.node)
+        api.announce_pod(pod, placed)
+        self._kubelet.start(placed)
+        if node.spec.taints:
+            self._lifecycle.watch_pod(placed, node)
+
+    def bind_named(self, pod: LivePod, node: str) -> None:
+        """A pod that names its node skips the scheduler, but the kubelet still refuses one that does not fit."""
+        if not self._admit(pod, node):
+            self._api.record("Rejected", pod.ref, node)
+
+    def _admit_again(self, waiting: tuple[int, str]) -> None:
+        if pod := self._api.state.pods[waiting[0]]:
+            self._admit(pod, waiting[1])
+
+    def _admit(self, pod: LivePod, node: str) -> bool:
+        api = self._api
+        row = api.state.nodes.row_of.get(node)
+        filters = api.start.setup.profile_for(pod.template).filters_for(pod.template)
+        checked = [each for each in filters if each.name in _KUBELET_FILTERS]
+        masks = [each.filter(pod.template, api.state) for each in checked]
+        if row is not None and all(mask is None or mask[row] for mask in masks):
+            self.bind(pod, row)
+            return True
+        if pod.owner:
+            # Its controller makes one pod after another until there is room. This one stands for them all.
+            api.clock.poll(_ADMISSION_RETRY, Lane.KUBELET, self._admit_again, (pod.id, node))
+        return False
