@@ -5,7 +5,7 @@ import pytest
 import podplan
 from podplan.objects.releases import Release
 from podplan.objects.versions import Version
-from podplan.scheduler.cycle import nodes_sought
+from podplan.scheduler.cycle import num_feasible_nodes_to_find
 from tests.builders import REQUIRED, apart, container, explain, node, nodes, pod, thing
 
 CONFIG = {"apiVersion": "kubescheduler.config.k8s.io/v1", "kind": "KubeSchedulerConfiguration"}
@@ -36,7 +36,7 @@ def test_a_release_out_of_range_runs_as_the_nearest_and_says_so(version, runs_as
     ("count", "share", "sought"), [(99, 0, 99), (200, 0, 100), (1000, 0, 420), (5000, 0, 500), (500, 100, 500)]
 )
 def test_nodes_sought(count, share, sought):
-    assert nodes_sought(count, share) == sought
+    assert num_feasible_nodes_to_find(count, share) == sought
 
 
 @pytest.mark.parametrize(("version", "fits"), [("1.32.3", True), ("1.33.4", False)])

@@ -10,7 +10,7 @@ from podplan.cluster.node_table import NodeTable
 from podplan.cluster.state import ClusterState
 from podplan.objects.node import Taint, with_taints
 from podplan.scheduler.assessment import assess
-from podplan.scheduler.cycle import Scheduler, nodes_sought
+from podplan.scheduler.cycle import Scheduler, num_feasible_nodes_to_find
 from podplan.simulation.engine.chance import Sampler
 from tests.builders import load
 from tests.random_clusters import random_nodes, random_pending_pods
@@ -32,7 +32,7 @@ def test_kept_scores_and_sampling_choose_as_a_plain_search_does(seed):
     state, choices = start.state.fork(), Sampler(seed, 0)
     scheduler, position, placed = Scheduler(start.setup, state, choices), 17, 0
     scheduler._search_start = position
-    order, sought = state.nodes.search_order.tolist(), nodes_sought(260, 0)
+    order, sought = state.nodes.search_order.tolist(), num_feasible_nodes_to_find(260, 0)
     for pod in state.pods_on(""):
         plain, profile = rebuilt(state), start.setup.profile_for(pod.template)
         feasible = profile.feasible(pod.template, plain)

@@ -15,7 +15,7 @@ from podplan.cluster.template import Template
 from podplan.cluster.volumes import bound_volumes, volume_terms
 from podplan.objects.affinity import untolerated
 from podplan.objects.node import Node
-from podplan.objects.node_groups import GPU, Late
+from podplan.objects.node_groups import GPU, Late, NodeGroup
 from podplan.objects.real_node import CSI_ZONE_LABELS
 
 
@@ -30,30 +30,45 @@ class ReadinessGap(NamedTuple):
 def readiness_gap(
     pod: Template, template: NodeTemplate, late: Sequence[Late], setup: AutoscalerSetup, state: ClusterState, now: float
 ) -> ReadinessGap | None:
-    """`late` is what the user says of every group."""
+    """Find what the pod would wait for on a new node that is Ready. `late` is what the user says of every group.
+
+    The best evidence comes first: a delay that is stated, a young node that lacks something now, and last the zone
+    label that CSI drivers usually add late.
+    """
     group = template.group
     stated = {(each.kind, each.key): each for each in (*late, *group.late)}
     if any(each.kind == "taint" and setup.taints.is_startup(each.taint) for each in stated.values()):
         return None
+    # The autoscaler does not count a node with a GPU label as ready before its GPUs show.
     gpu_labels = GPU_LABELS[group.provider]
-    waits_for_gpu = any(key in template.node.metadata.labels or ("label", key) in stated for key in gpu_labels)
+    awaited = (
+        {GPU} if any(key in template.node.metadata.labels or ("label", key) in stated for key in gpu_labels) else set()
+    )
     for each in stated.values():
-        if each.delay and _depends_on(pod, each, state) and not (each.key == GPU and waits_for_gpu):
+        if each.delay and each.key not in awaited and _depends_on(pod, each, state):
             return ReadinessGap(each)
     nodes = [node for node in state.nodes.objects if setup.group_of(node) is group]
-    for member in (member_of(node, setup) for node in nodes):
-        is_young = member.ready and now < member.created + setup.settings.max_node_startup_time
-        if is_young and (lacking := _lacking(pod, member.node, template, setup, state)):
-            is_settled = (lacking.kind, lacking.key) in stated or (lacking.key == GPU and waits_for_gpu)
-            return None if is_settled else ReadinessGap(lacking, member.name)
-    taints = (*group.real.taints, *group.told.taints, *(taint for node in nodes for taint in node.spec.taints))
-    if setup.settings.startup_taint or setup.settings.ignore_taint or any(map(setup.taints.is_startup, taints)):
+    for node in _young_and_ready(nodes, setup, now):
+        if lacking := _lacking(pod, node, template, setup, state):
+            accounted_for = (lacking.kind, lacking.key) in stated or lacking.key in awaited
+            return None if accounted_for else ReadinessGap(lacking, node.name)
+    if _has_startup_taint(group, nodes, setup):
         return None
-    for usual in (Late("label", key, 0) for key in CSI_ZONE_LABELS.values()):
-        declared = ("label", usual.key) in stated or usual.key in group.real.labels | group.told.labels
-        if not declared and _depends_on(pod, usual, state):
-            return ReadinessGap(usual)
-    return None
+    declared = {*group.real.labels, *group.told.labels, *(key for kind, key in stated if kind == "label")}
+    usual = (Late("label", key, 0) for key in CSI_ZONE_LABELS.values() if key not in declared)
+    return next((ReadinessGap(each) for each in usual if _depends_on(pod, each, state)), None)
+
+
+def _young_and_ready(nodes: list[Node], setup: AutoscalerSetup, now: float) -> list[Node]:
+    members = (member_of(node, setup) for node in nodes)
+    return [each.node for each in members if each.ready and now < each.created + setup.settings.max_node_startup_time]
+
+
+def _has_startup_taint(group: NodeGroup, nodes: list[Node], setup: AutoscalerSetup) -> bool:
+    taints = (*group.real.taints, *group.told.taints, *(taint for node in nodes for taint in node.spec.taints))
+    return bool(setup.settings.startup_taint or setup.settings.ignore_taint) or any(
+        map(setup.taints.is_startup, taints)
+    )
 
 
 def may_wait_for_more(pod: Template) -> bool:

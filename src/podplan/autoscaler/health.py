@@ -1,4 +1,7 @@
-"""Which nodes are on their way, which groups are fit to grow, and the backoff after a scale-up that timed out."""
+"""Which nodes are on their way, which groups are fit to grow, and the backoff after a scale-up that timed out.
+
+Upstream: clusterstate/clusterstate.go.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field

@@ -9,12 +9,9 @@ from podplan.autoscaler.scale_up.evidence import Refusal, ScaleUp
 from podplan.cluster.live_pod import LivePod
 from podplan.cluster.state import ClusterState
 from podplan.objects.policies import PodDisruptionBudget
+from podplan.scheduler.preemption import stored_allowance
 
 NEVER = float("inf")
-
-
-def recorded_disruptions(budget: PodDisruptionBudget) -> int:
-    return budget.status.disruptions_allowed if budget.status else 0
 
 
 @dataclass
@@ -27,7 +24,7 @@ class Observation:
     # The nodes that the autoscaler is removing, and those of them that it has to drain.
     deleting: Collection[str] = ()
     draining: Collection[str] = ()
-    disruptions_allowed: Callable[[PodDisruptionBudget], int] = recorded_disruptions
+    disruptions_allowed: Callable[[PodDisruptionBudget], int] = stored_allowance
     # Stays the same for as long as no pod or node changes.
     revision: int = 0
 

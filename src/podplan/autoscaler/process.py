@@ -1,4 +1,7 @@
-"""One autoscaler process. It is shown the cluster, and says what it would do; a restart is a new one."""
+"""One autoscaler process. It is shown the cluster, and says what it would do; a restart is a new one.
+
+Upstream: core/static_autoscaler.go, RunOnce.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -23,8 +26,8 @@ from podplan.autoscaler.templates.template import NodeTemplate
 from podplan.cluster.choices import Choices
 from podplan.cluster.live_pod import LivePod
 
-# After so many scans in a row that dealt the same pods to the same nodes, more are unlikely to ask for another node.
-_MOST_DEALS = 20
+# After so many scans in a row with the same pods and upcoming nodes, no other order is likely to ask for another node.
+_MOST_ORDERS = 20
 
 
 @dataclass
@@ -69,7 +72,7 @@ class Autoscaler:
         # Every reason that held for each node at some scan.
         self.unremovable: UnremovableByNode = {} if unremovable is None else unremovable
         self._choices = choices
-        self._table, self._deals = (0, 0), 0
+        self._last_inputs, self._orders_tried = (0, 0), 0
         self._readiness = ReadinessTracker(setup)
         self._health = Health(setup, started)
         self._template_cache = NodeTemplateCache(setup)
@@ -100,7 +103,7 @@ class Autoscaler:
         self._abandon_overdue(view, scan)
         scan.healthy = self.is_healthy(view)
         if scan.healthy:
-            waits_for_more = self._help_pods(view, scan)
+            waits_for_more = self._scale_up(view, scan)
             if not scan.scale_up and scale_down and settings.scale_down_enabled:
                 self._scale_down.plan(seen, readiness, view.snapshot, scan, may_remove=not waits_for_more)
             below = any(each.target < each.group.min_size for each in view.statuses.values())
@@ -131,7 +134,7 @@ class Autoscaler:
                 scan.abandoned[name] = count
                 status.target -= count
 
-    def _help_pods(self, view: View, scan: Scan) -> bool:
+    def _scale_up(self, view: View, scan: Scan) -> bool:
         """True if it holds back for more pods of the same burst."""
         setup, now = self.setup, view.seen.now
         pods = [pod for pod in view.seen.unschedulable if not is_expendable(pod, setup)] + self._unbind_drained(view)
@@ -142,7 +145,7 @@ class Autoscaler:
             pod for pod in filter_out_schedulable(pods, snapshot, setup, self._choices) if not counts_as_daemon(pod)
         ]
         several = any(len(view.variants[group]) > 1 for group in snapshot.upcoming_nodes.values())
-        if snapshot.upcoming_nodes and (snapshot.by_luck or several) and self._deals_again(view):
+        if snapshot.upcoming_nodes and (snapshot.by_luck or several) and self._worth_another_order(view):
             _wake(scan, [now], now)
         _wake(scan, (counts_from(pod, setup) for pod in left if counts_from(pod, setup) > now), now)
         left = [pod for pod in left if counts_from(pod, setup) <= now]
@@ -158,12 +161,12 @@ class Autoscaler:
             _wake(scan, (self._next_chance(refusal, view) for refusal in scan.refusals), now)
         return False
 
-    def _deals_again(self, view: View) -> bool:
+    def _worth_another_order(self, view: View) -> bool:
         """Whether it is worth another scan to see if the pods fall differently on the same upcoming nodes."""
-        table = (view.seen.revision, len(view.snapshot.upcoming_nodes))
-        self._deals = self._deals + 1 if table == self._table else 1
-        self._table = table
-        return self._deals < _MOST_DEALS
+        inputs = (view.seen.revision, len(view.snapshot.upcoming_nodes))
+        self._orders_tried = self._orders_tried + 1 if inputs == self._last_inputs else 1
+        self._last_inputs = inputs
+        return self._orders_tried < _MOST_ORDERS
 
     def _unbind_drained(self, view: View) -> list[LivePod]:
         """The pods of a node that is being drained will soon need another."""

@@ -1,4 +1,7 @@
-"""Each group's nodes by readiness, as the autoscaler counts them."""
+"""Each group's nodes by readiness, as the autoscaler counts them.
+
+Upstream: clusterstate/clusterstate.go, updateReadinessStats.
+"""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -45,6 +48,14 @@ class NodesByReadiness:
     not_started: list[Member] = field(default_factory=list)
     unready: list[Member] = field(default_factory=list)
 
+    def add(self, member: Member, *, starting: bool) -> None:
+        if member.ready:
+            self.ready.append(member)
+        elif starting:
+            self.not_started.append(member)
+        else:
+            self.unready.append(member)
+
     @property
     def registered(self) -> int:
         return len(self.ready) + len(self.not_started) + len(self.unready)
@@ -80,7 +91,7 @@ class ReadinessTracker:
             readiness.members.append(member)
             given_up = member.created + setup.settings.max_node_startup_time
             for count in (readiness.total, readiness.groups[member.group.name]) if member.group else (readiness.total,):
-                (count.ready if member.ready else count.not_started if now < given_up else count.unready).append(member)
+                count.add(member, starting=now < given_up)
             if not member.ready and now < given_up:
                 readiness.valid_until = min(readiness.valid_until, given_up)
         self._last = (state.nodes, readiness)

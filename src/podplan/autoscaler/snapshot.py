@@ -1,4 +1,7 @@
-"""The cluster as the autoscaler sees it: no expendable pods, and a template in place of each node on its way."""
+"""The cluster as the autoscaler sees it: no expendable pods, and a template in place of each node on its way.
+
+Upstream: core/podlistprocessor/filter_out_schedulable.go.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -19,7 +22,7 @@ from podplan.cluster.template import Template
 @dataclass
 class ClusterSnapshot:
     state: ClusterState
-    # The group of each stand-in, by its name.
+    # The group of each node that is on its way, by the name that it has here.
     upcoming_nodes: dict[str, str] = field(default_factory=dict)
     # The node that each waiting pod is expected to get, by pod id.
     expected: dict[int, str] = field(default_factory=dict)
@@ -53,7 +56,7 @@ def take_snapshot(
 def filter_out_schedulable(
     pods: Sequence[LivePod], snapshot: ClusterSnapshot, setup: AutoscalerSetup, choices: Choices
 ) -> list[LivePod]:
-    """Put pods on the nodes that are there or on their way. Gives those that fit none."""
+    """Put pods on the nodes that are there or on their way. Return those that fit none."""
     view, profile = snapshot.state, setup.filters.profile
     waiting = []
     for pod in pods:

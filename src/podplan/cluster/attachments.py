@@ -1,4 +1,7 @@
-"""A ReadWriteOnce disk is attached to one node at a time, so a pod on another node cannot start."""
+"""A ReadWriteOnce disk is attached to one node at a time, so a pod on another node cannot start.
+
+Upstream: pkg/controller/volume/attachdetach/reconciler/reconciler.go.
+"""
 
 from collections.abc import Collection
 from typing import NamedTuple

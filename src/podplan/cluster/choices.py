@@ -36,7 +36,7 @@ class Choices:
     ) -> int:
         """The index of one of `count` options.
 
-        A search tries only one of the options of equal `equivalence_key`, and those of greater `harm` first.
+        A search tries only one of the options with an equal `equivalence_key`, and those of greater `harm` first.
         """
         return 0
 

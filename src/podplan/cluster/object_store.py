@@ -33,7 +33,7 @@ class ObjectStore:
         return self.memo(kind).once("epoch", object)
 
     def selecting(self, kind: type[T], template: Template) -> list[T]:
-        """The Services, budgets or workloads whose selector matches pods of this template."""
+        """Return the Services, budgets or workloads whose selector matches pods of this template."""
         memo = self.memo(kind)
 
         def look_up() -> list[T]:

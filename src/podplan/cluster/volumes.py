@@ -1,4 +1,7 @@
-"""Matching, provisioning and binding of volumes, as the volume controller and the CSI drivers do them."""
+"""Matching, provisioning and binding of volumes, as the volume controller and the CSI drivers do them.
+
+Upstream: pkg/controller/volume/persistentvolume/pv_controller.go.
+"""
 
 from contextlib import suppress
 

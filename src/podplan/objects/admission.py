@@ -1,4 +1,7 @@
-"""What the API server and its admission plugins add to a new pod or claim, and what they refuse."""
+"""What the API server and its admission plugins add to a new pod or claim, and what they refuse.
+
+Upstream: priority, runtimeclass and defaulttolerationseconds in plugin/pkg/admission.
+"""
 
 from msgspec.structs import replace
 

@@ -1,4 +1,7 @@
-"""How LimitRanges fill in and bound a pod's resources."""
+"""How LimitRanges fill in and bound a pod's resources.
+
+Upstream: plugin/pkg/admission/limitranger/admission.go.
+"""
 
 from msgspec.structs import replace
 

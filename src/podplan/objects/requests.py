@@ -1,4 +1,7 @@
-"""What a pod asks of a node: the true total, and the totals that each release scores with."""
+"""What a pod asks of a node: the true total, and the totals that each release scores with.
+
+Upstream: staging/src/k8s.io/component-helpers/resource/helpers.go.
+"""
 
 from collections.abc import Callable, Iterable
 from typing import NamedTuple

@@ -35,7 +35,9 @@ class Clause(NamedTuple):
         if self.operator in ("In", "NotIn") and len(self.values) != 1:
             return f"{self.key} {self.operator.lower()} ({listed})"
         sign = {"In": "=", "NotIn": "!=", "Gt": ">", "Lt": "<"}.get(self.operator)
-        return f"{self.key}{sign}{listed}" if sign else f"{'!' * (self.operator == 'DoesNotExist')}{self.key}"
+        if sign:
+            return f"{self.key}{sign}{listed}"
+        return f"!{self.key}" if self.operator == "DoesNotExist" else self.key
 
 
 # Every clause must hold, so the empty selector matches everything.

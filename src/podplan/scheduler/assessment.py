@@ -8,7 +8,7 @@ from podplan.cluster.state import ClusterState
 from podplan.scheduler.evidence import Rejection
 from podplan.scheduler.preemption import Preemption, preempt
 from podplan.scheduler.profile import SchedulerSetup
-from podplan.scheduler.refusals import failure_message, rejections_beside_nominated
+from podplan.scheduler.refusals import failure_message, rejections_with_nominated
 
 
 @dataclass
@@ -35,9 +35,9 @@ def assess(pod: LivePod, setup: SchedulerSetup, state: ClusterState, *, preempti
     """`pod` is not on a node of `state`. Every node is judged, where the real scheduler may sample."""
     profile = setup.profile_for(pod.template)
     names = list(state.nodes.row_of)
-    rejections = rejections_beside_nominated(pod, profile, state)
+    rejections = rejections_with_nominated(pod, profile, state)
     assessment = Assessment(pod, {names[row]: rejections[row] for row in sorted(rejections)}, {}, [])
-    rows = profile.feasible_beside_nominated(pod, state).nonzero()[0]
+    rows = profile.feasible_with_nominated(pod, state).nonzero()[0]
     if not len(rows):
         assessment.message = failure_message(pod, profile, state, rejections)
         assessment.preemption = preempt(pod, profile, state, Choices()) if preemption else None

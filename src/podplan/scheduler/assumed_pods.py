@@ -1,4 +1,4 @@
-"""Pods lifted off or put on nodes for a moment, as the real scheduler does for victims and nominated pods."""
+"""Pods taken off or put on nodes for a moment, as the real scheduler does for victims and nominated pods."""
 
 from typing import Self
 

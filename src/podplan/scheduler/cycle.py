@@ -1,4 +1,7 @@
-"""One scheduling cycle: filter, sample, score, and pick among the best."""
+"""One scheduling cycle: filter, sample, score, and pick among the best.
+
+Upstream: pkg/scheduler/schedule_one.go.
+"""
 
 from collections.abc import Callable
 
@@ -14,13 +17,13 @@ from podplan.scheduler.equivalence import node_equivalence_key
 from podplan.scheduler.profile import Profile, SchedulerSetup, weighted_sum
 from podplan.scheduler.score_cache import ScoreCache
 
-_ALWAYS_SOUGHT = 100
+_MIN_FEASIBLE_NODES = 100
 
 
-def nodes_sought(node_count: int, percentage: int) -> int:
-    """The scheduler stops looking once it has found this many feasible nodes."""
+def num_feasible_nodes_to_find(node_count: int, percentage: int) -> int:
+    """Return how many feasible nodes end the search: 50% less 1% for each 125 nodes, and at least 5% and 100 nodes."""
     share = percentage or max(5, 50 - node_count // 125)
-    return min(node_count, max(_ALWAYS_SOUGHT, node_count * share // 100))
+    return min(node_count, max(_MIN_FEASIBLE_NODES, node_count * share // 100))
 
 
 class Scheduler:
@@ -56,9 +59,7 @@ class Scheduler:
         if score_cache := self._score_cache_for(template, profile):
             rows = self._sample(score_cache.passes, profile)
         else:
-            mask = (
-                profile.feasible_beside_nominated(pod, state) if state.nominated else profile.feasible(template, state)
-            )
+            mask = profile.feasible_with_nominated(pod, state) if state.nominated else profile.feasible(template, state)
             nominated = state.nodes.row_of.get(pod.nominated)
             if nominated is not None and mask[nominated] and state.release.nominated_node_first:
                 return np.array([nominated])
@@ -74,14 +75,18 @@ class Scheduler:
         state = self._state
         if self._last_judged != (pod, state.nodes) or state.nominated:
             self._last_judged, self._score_cache = (pod, state.nodes), None
-        elif self._score_cache is None and len(state.nodes) > _ALWAYS_SOUGHT and not profile.pod_rejection(pod, state):
+        elif (
+            self._score_cache is None
+            and len(state.nodes) > _MIN_FEASIBLE_NODES
+            and not profile.pod_rejection(pod, state)
+        ):
             self._score_cache = None if pod.pvc_names else ScoreCache(profile, pod, state)
         return self._score_cache
 
     def _sample(self, passes: Callable[[Ints], Mask], profile: Profile) -> Ints:
         nodes = self._state.nodes
         count = len(nodes)
-        sought = nodes_sought(count, profile.percentage_of_nodes)
+        sought = num_feasible_nodes_to_find(count, profile.percentage_of_nodes)
         if self._search_start is None or sought == count:
             rows = passes(nodes.all_rows).nonzero()[0]
             if len(rows) <= sought:

@@ -1,4 +1,7 @@
-"""DefaultPreemption: which lower-priority pods go, on which node, to make room for one that fits nowhere."""
+"""DefaultPreemption: which lower-priority pods go, on which node, to make room for one that fits nowhere.
+
+Upstream: pkg/scheduler/framework/preemption/preemption.go, and plugins/defaultpreemption beside it.
+"""
 
 import math
 from collections.abc import Callable
@@ -13,7 +16,7 @@ from podplan.objects.policies import PodDisruptionBudget
 from podplan.objects.times import parse_time
 from podplan.scheduler.assumed_pods import AssumedPods
 from podplan.scheduler.profile import Profile
-from podplan.scheduler.refusals import counted_rejections, rejections_beside_nominated
+from podplan.scheduler.refusals import counted_rejections, rejections_with_nominated
 
 _LEAST_CANDIDATES = 100
 # How many disruptions a budget allows.
@@ -37,7 +40,7 @@ def preempt(
     template = pod.template
     if not may_preempt(pod, profile, state) or profile.pod_rejection(template, state):
         return None
-    rejections = rejections_beside_nominated(pod, profile, state)
+    rejections = rejections_with_nominated(pod, profile, state)
     hopeful = [
         state.nodes.objects[row].name
         for row, found in sorted(rejections.items())
@@ -53,7 +56,7 @@ def preempt(
     trial = state.fork()
     candidates: list[Preemption] = []
     for node in hopeful:
-        if candidate := _victims_on(node, pod, profile, trial, allowance):
+        if candidate := _select_victims_on_node(node, pod, profile, trial, allowance):
             candidates.append(candidate)
             if len(candidates) >= wanted and any(not each.violations for each in candidates):
                 break
@@ -83,7 +86,7 @@ def _victims_still_leaving(pod: LivePod, state: ClusterState) -> bool:
     )
 
 
-def _victims_on(
+def _select_victims_on_node(
     node: str, pod: LivePod, profile: Profile, trial: ClusterState, allowance: BudgetSource
 ) -> Preemption | None:
     """Take all lower-priority pods off, then put back each that still leaves room. `trial` ends as it began."""
@@ -93,7 +96,7 @@ def _victims_on(
     row = trial.nodes.row_of[node]
 
     def fits() -> bool:
-        return bool(profile.feasible_beside_nominated(pod, trial, only_node=node)[row])
+        return bool(profile.feasible_with_nominated(pod, trial, only_node=node)[row])
 
     lower.sort(key=_importance)
     with AssumedPods(trial) as dry_run:
@@ -115,7 +118,9 @@ def _violating(pods: list[LivePod], state: ClusterState, allowance: BudgetSource
     left: dict[str, int] = {}
     violating = set()
     for pod in pods:
-        for budget in state.store.selecting(PodDisruptionBudget, pod.template) if pod.template.labels else ():
+        if not pod.template.labels:
+            continue
+        for budget in state.store.selecting(PodDisruptionBudget, pod.template):
             if pod_selector(budget):
                 left[budget.ref] = (left[budget.ref] if budget.ref in left else allowance(budget)) - 1
                 if left[budget.ref] < 0:
@@ -135,6 +140,11 @@ def _importance(pod: LivePod) -> tuple[int, float, int]:
 
 
 def _cost(candidate: Preemption, state: ClusterState) -> tuple[int, int, int, int, float]:
+    """Rank a node; lower is better. Upstream: pickOneNodeForPreemption.
+
+    In order: broken budgets, the highest victim's priority, the sum of priorities (each shifted by 2**31 so that none
+    is negative), the number of victims, and how long the most important one has run.
+    """
     priorities = [victim.template.priority for victim in candidate.victims]
     top = max(priorities) if state.release.victims_sorted_by_priority else priorities[0]
     earliest = _start_time(min(candidate.victims, key=_importance))

@@ -64,15 +64,15 @@ class Profile:
         mask = all_of([plugin.filter(pod, state) for plugin in self.filters_for(pod)])
         return np.ones(len(state.nodes), np.bool_) if mask is None else mask
 
-    def feasible_beside_nominated(self, pod: LivePod, state: ClusterState, only_node: str = "") -> Mask:
+    def feasible_with_nominated(self, pod: LivePod, state: ClusterState, only_node: str = "") -> Mask:
         """As the scheduler filters: a node must also pass with the pods that are waiting to take it."""
         mask = self.feasible(pod.template, state)
-        for node, rivals in nominated_rivals(pod, state).items():
+        for node, nominees in nominated_pods_by_node(pod, state).items():
             row = state.nodes.row_of[node]
             if mask[row] and only_node in ("", node):
                 with AssumedPods(state) as crowded:
-                    for rival in rivals:
-                        crowded.place(rival, node)
+                    for nominee in nominees:
+                        crowded.place(nominee, node)
                     mask = mask.copy()
                     mask[row] = self.feasible(pod.template, state)[row]
         return mask
@@ -131,14 +131,14 @@ def weighted_sum(
     return totals
 
 
-def nominated_rivals(pod: LivePod, state: ClusterState) -> dict[str, list[LivePod]]:
+def nominated_pods_by_node(pod: LivePod, state: ClusterState) -> dict[str, list[LivePod]]:
     """By node, the nominated pods that this one must leave room for."""
-    rivals: dict[str, list[LivePod]] = {}
+    nominees: dict[str, list[LivePod]] = {}
     for other in filter(None, map(state.pods.__getitem__, sorted(state.nominated))):
         if (
             other.id != pod.id
             and other.template.priority >= pod.template.priority
             and other.nominated in state.nodes.row_of
         ):
-            rivals.setdefault(other.nominated, []).append(other)
-    return rivals
+            nominees.setdefault(other.nominated, []).append(other)
+    return nominees

@@ -1,4 +1,7 @@
-"""The rejections that the real scheduler counts, and its FailedScheduling sentence."""
+"""The rejections that the real scheduler counts, and its FailedScheduling sentence.
+
+Upstream: pkg/scheduler/framework/types.go, FitError.
+"""
 
 from collections import Counter
 
@@ -10,16 +13,16 @@ from podplan.objects.releases import Release
 from podplan.scheduler.assumed_pods import AssumedPods
 from podplan.scheduler.evidence import Rejection
 from podplan.scheduler.plugins.node_affinity import pinned_names
-from podplan.scheduler.profile import Profile, nominated_rivals
+from podplan.scheduler.profile import Profile, nominated_pods_by_node
 
 
-def rejections_beside_nominated(pod: LivePod, profile: Profile, state: ClusterState) -> dict[int, list[Rejection]]:
+def rejections_with_nominated(pod: LivePod, profile: Profile, state: ClusterState) -> dict[int, list[Rejection]]:
     """By row. On a node that other pods are nominated for, the complaints with them in place come first."""
     found = profile.rejections(pod.template, state)
-    for node, rivals in nominated_rivals(pod, state).items():
+    for node, nominees in nominated_pods_by_node(pod, state).items():
         with AssumedPods(state) as crowded:
-            for rival in rivals:
-                crowded.place(rival, node)
+            for nominee in nominees:
+                crowded.place(nominee, node)
             found |= profile.rejections(pod.template, state, np.array([state.nodes.row_of[node]]))
     return found
 

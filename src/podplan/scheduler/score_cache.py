@@ -1,4 +1,4 @@
-"""Replicas come in a row, and each changes one node: so keep what depends on a node alone."""
+"""Replicas come in a row, and each changes one node, so the results that depend on a node alone can be kept."""
 
 import numpy as np
 

@@ -1,4 +1,7 @@
-"""The search for other nodes for the pods of a node that might go."""
+"""The search for other nodes for the pods of a node that might go.
+
+Upstream: simulator/cluster.go, SimulateNodeRemoval.
+"""
 
 from collections.abc import Collection, Sequence
 
@@ -52,15 +55,17 @@ class Destinations:
             view = state.fork()
             view.update_nodes([_without_labels(state, node)])
         moves, stuck = self._move(pods, view)
-        stay = None
+        unremovable = None
         if stuck:
-            stay = Unremovable(Reason.NO_DESTINATION, stuck, rejections=self._why(stuck, view) if explain else None)
-        if stay or not keep:
+            unremovable = Unremovable(
+                Reason.NO_DESTINATION, stuck, rejections=self._why(stuck, view) if explain else None
+            )
+        if unremovable or not keep:
             self._open[row] = was_open
             moves = list(pods)
         for pod in moves:
             state.update_pod(pod)
-        return stay
+        return unremovable
 
     def _move(self, pods: Sequence[LivePod], view: ClusterState) -> tuple[list[LivePod], LivePod | None]:
         if len({shape(pod.template) for pod in pods}) > 1:

@@ -1,4 +1,7 @@
-"""What holds each node at one scan, short of moving its pods."""
+"""What holds each node at one scan, short of moving its pods.
+
+Upstream: core/scaledown/eligibility/eligibility.go.
+"""
 
 from collections import Counter
 from collections.abc import Hashable, Iterator
@@ -40,7 +43,7 @@ class Eligibility:
         self._leaving = Counter(group.name for group in leaving if group)
 
     def cache_key(self, member: Member) -> Hashable:
-        """A node's standing reasons stay the same for as long as it and these do."""
+        """Return the inputs of `unremovable_reasons` other than the Node object, to cache its result."""
         group = member.group
         return group and (self._seen.sizes[group.name].target <= group.min_size, self._utilisation.cache_key(member))
 
@@ -50,17 +53,17 @@ class Eligibility:
         if group is None:
             return [Unremovable(Reason.UNMANAGED)], None
         settings = self._setup.group_settings[group.name]
-        stays = []
+        reasons = []
         if member.node.metadata.annotations.get(OPT_OUT) == "true":
-            stays.append(Unremovable(Reason.OPTED_OUT, subjects=(OPT_OUT,)))
+            reasons.append(Unremovable(Reason.OPTED_OUT, subjects=(OPT_OUT,)))
         elif not member.ready and not settings.scale_down_unready_enabled:
-            stays.append(Unremovable(Reason.OPTED_OUT, subjects=("--scale-down-unready-enabled",)))
+            reasons.append(Unremovable(Reason.OPTED_OUT, subjects=("--scale-down-unready-enabled",)))
         if self._seen.sizes[group.name].target <= group.min_size:
-            stays.append(Unremovable(Reason.GROUP_AT_MINIMUM, subjects=(group.ref,)))
+            reasons.append(Unremovable(Reason.GROUP_AT_MINIMUM, subjects=(group.ref,)))
         utilisation = self._utilisation.read(member, settings)
         if not self._utilisation.is_low(utilisation):
-            stays.append(Unremovable(Reason.ABOVE_THRESHOLD, utilisation=utilisation))
-        return stays, utilisation
+            reasons.append(Unremovable(Reason.ABOVE_THRESHOLD, utilisation=utilisation))
+        return reasons, utilisation
 
     def floors(self, member: Member, group: NodeGroup) -> Iterator[Unremovable]:
         """The minimums that removing the node would break, after the removals that are under way."""

@@ -1,4 +1,7 @@
-"""Scale-down from scan to scan: which nodes are unneeded, since when, and which of them go now."""
+"""Scale-down from scan to scan: which nodes are unneeded, since when, and which of them go now.
+
+Upstream: core/scaledown/planner/planner.go.
+"""
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
@@ -34,19 +37,19 @@ class _Candidate(NamedTuple):
 
 
 @dataclass
-class _Setback:
+class _Recheck:
     recheck: float
     revision: int
     chances: int
 
 
 class ScaleDownPlanner:
-    def __init__(self, setup: AutoscalerSetup, choices: Choices, stays: UnremovableByNode) -> None:
+    def __init__(self, setup: AutoscalerSetup, choices: Choices, reasons: UnremovableByNode) -> None:
         self._setup = setup
         self._choices = choices
-        self._stays = stays
+        self._stays = reasons
         self._unneeded: dict[str, float] = {}
-        self._setbacks: dict[str, _Setback] = {}
+        self._rechecks: dict[str, _Recheck] = {}
         self._candidates: dict[str, tuple[Member, Hashable, _Candidate | None]] = {}
         self._hints: dict[int, str] = {}
         # When the delay after a scale-up, a removal or a failure ends: by group, or under "" for all.
@@ -67,13 +70,13 @@ class ScaleDownPlanner:
         candidates = []
         for member in eligibility.members:
             candidate = self._as_candidate(member, eligibility)
-            if candidate and not self._is_set_back(member.name, seen, scan):
+            if candidate and not self._awaits_recheck(member.name, seen, scan):
                 candidates.append(candidate)
         tried = self._find_unneeded(candidates, eligibility, seen, scan)
         scan.unneeded = list(self._unneeded)
-        ripe = self._ripe(candidates, tried, seen.now, scan)
+        due_nodes = self._unneeded_long_enough(candidates, tried, seen.now, scan)
         if may_remove:
-            scan.removals = self._within_limits(ripe, tried, eligibility, seen)
+            scan.removals = self._within_limits(due_nodes, tried, eligibility, seen)
         for removal in scan.removals:
             del self._unneeded[removal.node]
             self.pause(removal.group, seen.now + self._setup.settings.scale_down_delay_after_delete)
@@ -86,15 +89,17 @@ class ScaleDownPlanner:
         destinations = Destinations(self._setup, snapshot.state, eligibility.closed, {}, Choices())
         found = {}
         for member in eligibility.members:
-            stays, _ = eligibility.unremovable_reasons(member)
+            reasons, _ = eligibility.unremovable_reasons(member)
             if member.group:
                 pods, objections = judge_pods(member.name, eligibility.context)
-                if all(stay.reason is not Reason.ABOVE_THRESHOLD for stay in stays):
+                if all(unremovable.reason is not Reason.ABOVE_THRESHOLD for unremovable in reasons):
                     stuck = destinations.vacate(member.name, pods, keep=False, explain=explain)
                     objections += [stuck] if stuck else []
-                stays += objections + [each for each in eligibility.floors(member, member.group) if each not in stays]
-            self._record(member.name, stays)
-            found[member.name] = stays
+                reasons += objections + [
+                    each for each in eligibility.floors(member, member.group) if each not in reasons
+                ]
+            self._record(member.name, reasons)
+            found[member.name] = reasons
         return found
 
     def _eligibility(self, seen: Observation, readiness: NodeReadiness, snapshot: ClusterSnapshot) -> Eligibility:
@@ -107,27 +112,27 @@ class ScaleDownPlanner:
         name, cache_key = member.name, eligibility.cache_key(member)
         known = self._candidates.get(name)
         if known is None or known[0] is not member or known[1] != cache_key:
-            stays, utilisation = eligibility.unremovable_reasons(member)
-            self._record(name, stays)
+            reasons, utilisation = eligibility.unremovable_reasons(member)
+            self._record(name, reasons)
             candidate = None
-            if member.group and utilisation and not stays:
+            if member.group and utilisation and not reasons:
                 candidate = _Candidate(member, member.group, utilisation)
             known = self._candidates[name] = (member, cache_key, candidate)
         return known[2]
 
-    def _record(self, node: str, stays: Iterable[Unremovable]) -> None:
+    def _record(self, node: str, reasons: Iterable[Unremovable]) -> None:
         latest: dict[Reason, list[Unremovable]] = {}
-        for stay in stays:
-            latest.setdefault(stay.reason, []).append(stay)
+        for unremovable in reasons:
+            latest.setdefault(unremovable.reason, []).append(unremovable)
         if latest:
             self._stays.setdefault(node, {}).update(latest)
 
-    def _is_set_back(self, node: str, seen: Observation, scan: Scan) -> bool:
-        setback = self._setbacks.get(node)
-        if setback is None or setback.recheck < seen.now:
+    def _awaits_recheck(self, node: str, seen: Observation, scan: Scan) -> bool:
+        pending = self._rechecks.get(node)
+        if pending is None or pending.recheck < seen.now:
             return False
-        if setback.revision != seen.revision or setback.chances:
-            scan.scale_down_due = min(scan.scale_down_due, setback.recheck)
+        if pending.revision != seen.revision or pending.chances:
+            scan.scale_down_due = min(scan.scale_down_due, pending.recheck)
         return True
 
     def _find_unneeded(
@@ -151,35 +156,40 @@ class ScaleDownPlanner:
             if name not in before and newcomers >= max(2 * settings.max_scale_down_parallelism, 1):
                 scan.scale_down_due = seen.now
                 continue
-            pods, stays = judge_pods(name, context)
-            if not stays and (stuck := destinations.vacate(name, pods, keep=settings.parallel_drain)):
-                stays = [stuck]
-            if stays:
-                self._set_back(name, stays, destinations.disturbed, seen, scan)
+            pods, reasons = judge_pods(name, context)
+            if not reasons and (stuck := destinations.vacate(name, pods, keep=settings.parallel_drain)):
+                reasons = [stuck]
+            if reasons:
+                self._recheck_later(name, reasons, destinations.disturbed, seen, scan)
                 continue
-            for pod in pods if settings.parallel_drain else ():
-                context.spend(pod)
-            newcomers += name not in before
-            retries -= name in before and bool(pods)
+            if settings.parallel_drain:
+                for pod in pods:
+                    context.spend(pod)
+            if name not in before:
+                newcomers += 1
+            elif pods:
+                retries -= 1
             tried[name], self._unneeded[name] = pods, before.get(name, seen.now)
         return tried
 
-    def _set_back(self, node: str, stays: list[Unremovable], disturbed: bool, seen: Observation, scan: Scan) -> None:
-        self._record(node, stays)
-        last = self._setbacks.get(node)
+    def _recheck_later(
+        self, node: str, reasons: list[Unremovable], disturbed: bool, seen: Observation, scan: Scan
+    ) -> None:
+        self._record(node, reasons)
+        last = self._rechecks.get(node)
         chances = last.chances - 1 if last and last.revision == seen.revision else _SECOND_CHANCES
-        chances = max(chances, 0) if disturbed and stays[0].reason is Reason.NO_DESTINATION else 0
+        chances = max(chances, 0) if disturbed and reasons[0].reason is Reason.NO_DESTINATION else 0
         recheck = seen.now + self._setup.settings.unremovable_node_recheck_timeout
-        ends = [stay.until for stay in stays if stay.until is not None]
-        if len(ends) == len(stays):
+        ends = [unremovable.until for unremovable in reasons if unremovable.until is not None]
+        if len(ends) == len(reasons):
             recheck, chances = max(recheck, *ends), 1
-        self._setbacks[node] = _Setback(recheck, seen.revision, chances)
-        self._is_set_back(node, seen, scan)
+        self._rechecks[node] = _Recheck(recheck, seen.revision, chances)
+        self._awaits_recheck(node, seen, scan)
 
-    def _ripe(
+    def _unneeded_long_enough(
         self, candidates: list[_Candidate], tried: dict[str, list[LivePod]], now: float, scan: Scan
     ) -> list[_Candidate]:
-        ripe = []
+        due_nodes = []
         for each in candidates:
             if each.member.name in tried:
                 settings = self._setup.group_settings[each.group.name]
@@ -187,13 +197,13 @@ class ScaleDownPlanner:
                 paused = max(self._pauses.get(scope, LONG_AGO) for scope in ("", each.group.name))
                 due = self._unneeded[each.member.name] + wait
                 if due < now and paused <= now:
-                    ripe.append(each)
+                    due_nodes.append(each)
                 else:
                     scan.scale_down_due = min(scan.scale_down_due, max(due, paused))
-        return ripe
+        return due_nodes
 
     def _within_limits(
-        self, ripe: list[_Candidate], tried: dict[str, list[LivePod]], eligibility: Eligibility, seen: Observation
+        self, due_nodes: list[_Candidate], tried: dict[str, list[LivePod]], eligibility: Eligibility, seen: Observation
     ) -> list[Removal]:
         settings = self._setup.settings
         slots = settings.max_scale_down_parallelism - len(seen.deleting)
@@ -202,7 +212,7 @@ class ScaleDownPlanner:
             slots, drains = (0 if seen.draining else settings.max_empty_bulk_delete), 1
         removals: list[Removal] = []
         for member, group, utilisation in sorted(
-            in_any_order(ripe, self._choices), key=lambda each: bool(tried[each.member.name])
+            in_any_order(due_nodes, self._choices), key=lambda each: bool(tried[each.member.name])
         ):
             pods = tried[member.name]
             floors = list(eligibility.floors(member, group))
@@ -213,7 +223,8 @@ class ScaleDownPlanner:
                 or (pods and (drains <= 0 or (removals and not settings.parallel_drain)))
             ):
                 continue
-            drains -= bool(pods)
+            if pods:
+                drains -= 1
             eligibility.count_as_leaving(member, group)
             removals.append(Removal(member.name, group.name, tuple(pods), utilisation, self._unneeded[member.name]))
         return removals

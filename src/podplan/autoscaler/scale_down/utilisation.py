@@ -1,4 +1,7 @@
-"""How full the autoscaler takes a node to be."""
+"""A node's utilisation: requests / allocatable, of its GPUs or else the fuller of CPU and memory.
+
+Upstream: simulator/utilization/info.go.
+"""
 
 from collections.abc import Hashable
 
@@ -26,7 +29,7 @@ class UtilisationReader:
         self._free = list(zip(*(free for _, free in self._columns.values()), strict=True))
 
     def cache_key(self, member: Member) -> Hashable:
-        """What a reading depends on."""
+        """Return what a reading depends on, beside the Node object."""
         if not member.ready or member.name in self._with_terminating:
             return self._now
         return self._free[self._state.nodes.row_of[member.name]]

@@ -1,4 +1,7 @@
-"""Which groups count as similar, and how a scale-up is shared among them."""
+"""Which groups count as similar, and how a scale-up is shared among them.
+
+Upstream: processors/nodegroupset/compare_nodegroups.go and balancing_processor.go.
+"""
 
 from collections.abc import Iterator, Sequence
 

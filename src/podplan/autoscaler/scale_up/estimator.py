@@ -1,4 +1,7 @@
-"""Tests pods on a group's template, and packs them on copies of it to estimate how many nodes they need."""
+"""Tests pods on a group's template, and packs them on copies of it to estimate how many nodes they need.
+
+Upstream: estimator/binpacking_estimator.go.
+"""
 
 from collections.abc import Sequence
 

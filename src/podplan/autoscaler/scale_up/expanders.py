@@ -1,4 +1,7 @@
-"""The choice among the groups that would help. Each expander of the chain keeps the options of lowest cost."""
+"""The choice among the groups that would help. Each expander of the chain keeps the options of lowest cost.
+
+Upstream: a folder for each in expander/.
+"""
 
 from collections.abc import Callable
 

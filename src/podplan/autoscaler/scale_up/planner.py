@@ -1,4 +1,7 @@
-"""One scan's scale-up: the groups that may grow, an estimate for each, the expander's choice, and the limits."""
+"""One scan's scale-up: the groups that may grow, an estimate for each, the expander's choice, and the limits.
+
+Upstream: core/scaleup/orchestrator/orchestrator.go.
+"""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -69,7 +72,6 @@ class ScaleUpPlanner:
         )
         if self._full or held_by_total:
             listed = release.node_total_reason if self._full else ""
-            return Refusal(pods, verdicts, f"{release.refusal_opening}: {listed}" if listed else None)
         return Refusal(pods, verdicts, f"{release.refusal_opening}: {listed}" if listed else None)
 
     def plan(self, classes: Sequence[PodClass], choices: Choices) -> ScaleUp | None:

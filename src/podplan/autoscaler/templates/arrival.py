@@ -24,42 +24,41 @@ _TAGS_ONLY = ("asg", "vmss")
 def settled_node(
     group: NodeGroup, name: str, zone: str, siblings: Sequence[Member], setup: AutoscalerSetup
 ) -> Node | None:
-    """Modelled on the group's present or former nodes, else on its description. None if neither gives its size."""
+    """Model a new node on the group's present or former ones, else on its description. None if its size is unknown."""
     described = real_node(group, name, zone)
     models = sorted([each for each in siblings if each.ready] or siblings, key=lambda each: each.created)
     if not models:
         lasting = NodeSpec(taints=setup.taints.lasting(described.spec.taints))
         return replace(described, spec=lasting) if group.size else None
-    model = clone_node(next((each.node for each in models if each.node.zone == zone), models[0].node), name)
+    clone = clone_node(next((each.node for each in models if each.node.zone == zone), models[0].node), name)
     # A label or taint that some older node lacks was put on by hand, or is passing.
-    seasoned = [
-        each.node for each in models if each.created <= models[-1].created - setup.settings.max_node_startup_time
-    ]
-    witnesses = seasoned or [each.node for each in models]
-    own = {
-        key: zone if zone and key in ZONE_LABELS else value
-        for key, value in model.metadata.labels.items()
-        if all(key in each.metadata.labels for each in witnesses)
+    oldest = _without_young(models, setup)
+    own_labels = {
+        key: value
+        for key, value in clone.metadata.labels.items()
+        if all(key in each.metadata.labels for each in oldest)
     }
+    own_labels |= {key: zone for key in ZONE_LABELS if zone and key in own_labels}
+    taints = tuple(taint for taint in clone.spec.taints if all(taint in each.spec.taints for each in oldest))
     declared = {} if group.address.format in _TAGS_ONLY else group.real.labels
-    taints = tuple(
-        taint
-        for taint in setup.taints.lasting(model.spec.taints)
-        if all(taint in each.spec.taints for each in witnesses)
-    )
-    # A device plugin may not have reported on a young sibling yet.
-    devices: Resources = {}
-    if not amount(GPU, model.allocatable.get(GPU, 0)) and group.size and group.size.gpus:
-        devices = {key: value for key, value in described.allocatable.items() if key == group.size.gpu_resource}
-    status = replace(
-        described.status,
-        capacity=(model.status.capacity or model.allocatable) | devices,
-        allocatable=model.allocatable | devices,
-        node_info=model.status.node_info,
-        declared_features=model.status.declared_features,
-    )
-    metadata = replace(described.metadata, labels=declared | own | {labels.HOSTNAME: name})
-    return Node("v1", metadata, spec=NodeSpec(taints=taints), status=status)
+    metadata = replace(described.metadata, labels=declared | own_labels | {labels.HOSTNAME: name})
+    devices = _unreported_devices(group, clone, described)
+    capacity = (clone.status.capacity or clone.allocatable) | devices
+    status = replace(clone.status, capacity=capacity, allocatable=clone.allocatable | devices)
+    return Node("v1", metadata, spec=NodeSpec(taints=setup.taints.lasting(taints)), status=status)
+
+
+def _without_young(models: list[Member], setup: AutoscalerSetup) -> list[Node]:
+    """Leave out the nodes that may not have settled yet, unless all are that young. `models` has the oldest first."""
+    settled_by = models[-1].created - setup.settings.max_node_startup_time
+    return [each.node for each in models if each.created <= settled_by] or [each.node for each in models]
+
+
+def _unreported_devices(group: NodeGroup, model: Node, described: Node) -> Resources:
+    """A device plugin may not have reported on a young sibling yet."""
+    if not group.size or not group.size.gpus or amount(GPU, model.allocatable.get(GPU, 0)):
+        return {}
+    return {key: value for key, value in described.allocatable.items() if key == group.size.gpu_resource}
 
 
 def node_stem(group: NodeGroup) -> str:

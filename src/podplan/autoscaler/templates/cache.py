@@ -1,4 +1,7 @@
-"""Which template a group has at a scan: a live node's, the remembered one, or the provider's description."""
+"""Which template a group has at a scan: a live node's, the remembered one, or the provider's description.
+
+Upstream: processors/nodeinfosprovider/mixed_nodeinfos_processor.go.
+"""
 
 from collections.abc import Hashable, Iterator
 

@@ -1,4 +1,7 @@
-"""The template that the autoscaler makes from a node of the group."""
+"""The template that the autoscaler makes from a node of the group.
+
+Upstream: simulator/node_info_utils.go.
+"""
 
 from podplan.autoscaler.setup import AutoscalerSetup
 from podplan.autoscaler.templates.daemons import expected_daemons, resident_pods

@@ -1,4 +1,7 @@
-"""The template that each provider builds for a group without a usable node."""
+"""The template that each provider builds for a group without a usable node.
+
+Upstream: TemplateNodeInfo of each provider in cloudprovider/.
+"""
 
 from podplan.autoscaler.releases import (
     EKS_LOOKUP_FROM,

@@ -2,6 +2,7 @@
 
 from itertools import combinations
 
+from podplan.objects.meta import Resources
 from podplan.objects.origin import FieldPath
 from podplan.objects.policies import (
     LimitRange,
@@ -89,8 +90,11 @@ def _check_limit(item: LimitRangeItem, path: FieldPath, rules: Rules) -> None:
             check_container_resources(resources, (*path, field), rules)
         else:
             check_quantities(resources, (*path, field))
-    if not rules.strict:
-        return
+    if rules.strict:
+        _check_limit_order(item, ascending, path)
+
+
+def _check_limit_order(item: LimitRangeItem, ascending: dict[str, Resources], path: FieldPath) -> None:
     if "/" not in item.type:
         check_choice(item.type, ("Container", "Pod", "PersistentVolumeClaim"), (*path, "type"))
     for field in ("default", "defaultRequest"):

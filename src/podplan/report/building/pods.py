@@ -11,7 +11,7 @@ from podplan.report.wording.decisions import node_summary, placed_summary, unpla
 from podplan.report.wording.rejections import detail
 from podplan.scheduler import evidence
 from podplan.scheduler.assessment import Assessment
-from podplan.scheduler.cycle import nodes_sought
+from podplan.scheduler.cycle import num_feasible_nodes_to_find
 from podplan.scheduler.evidence import distance
 from podplan.scheduler.profile import SchedulerSetup
 from podplan.scheduler.reconstruction import Reconstruction, decisive_plugin
@@ -69,7 +69,7 @@ class PodReporter:
         if id(assessment.scores) not in self._verdicts:
             self._verdicts[id(assessment.scores)] = (assessment, self._node_verdicts(assessment))
         count = len(self._state.nodes)
-        sought = nodes_sought(count, self._setup.profile_for(assessment.pod.template).percentage_of_nodes)
+        sought = num_feasible_nodes_to_find(count, self._setup.profile_for(assessment.pod.template).percentage_of_nodes)
         sampling = (
             f"The real scheduler scores only the first {sought} fitting nodes that it finds, so it may miss the best."
         )

@@ -1,4 +1,8 @@
-"""From a KubeSchedulerConfiguration, a legacy Policy or nothing at all to the scheduler's profiles."""
+"""From a KubeSchedulerConfiguration, a legacy Policy or nothing at all to the scheduler's profiles.
+
+`assembly.py` has the default plugins and weights, and `arguments.py` builds each plugin by name. The resulting
+`SchedulerSetup` is shared by every decision of an answer.
+"""
 
 from typing import Any
 

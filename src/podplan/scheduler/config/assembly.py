@@ -1,4 +1,7 @@
-"""The default plugin lists, and the step from lists of names to a profile."""
+"""The default plugin lists, and the step from lists of names to a profile.
+
+Upstream: pkg/scheduler/apis/config/v1/default_plugins.go.
+"""
 
 from typing import Any
 

@@ -1,4 +1,7 @@
-"""The legacy Policy file, whose predicates and priorities stand for plugins."""
+"""The legacy Policy file, whose predicates and priorities stand for plugins.
+
+Upstream: pkg/scheduler/framework/plugins/legacy_registry.go, up to 1.22.
+"""
 
 from typing import Any
 

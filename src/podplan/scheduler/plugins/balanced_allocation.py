@@ -1,4 +1,11 @@
-"""Prefers the node whose resources would be used in equal shares."""
+"""Prefers the node whose resources would be used in equal shares.
+
+The score is 100 * (1 - d), where d is the standard deviation of the shares of each resource that would be requested.
+For two resources d is half their difference. Before 1.22 it is the whole difference, and from 1.36 the score is
+50 + (50 + that score with the pod - that score without it) / 2.
+
+Upstream: noderesources/balanced_allocation.go.
+"""
 
 import numpy as np
 

@@ -1,4 +1,7 @@
-"""For claims that wait for their first pod: on each node, the volume that they would get."""
+"""For claims that wait for their first pod: on each node, the volume that they would get.
+
+Upstream: volumebinding/binder.go.
+"""
 
 from typing import NamedTuple
 
@@ -38,7 +41,9 @@ def plan_delayed_claims(pod: Template, state: ClusterState) -> list[ClaimPlan]:
         selected = claim.metadata.annotations.get(labels.SELECTED_NODE)
         matched = np.zeros(len(state.nodes), np.bool_)
         matches = []
-        for volume in [] if selected else suitable_volumes(claim, state):
+        # A claim with a selected node is being provisioned already.
+        candidates = [] if selected else suitable_volumes(claim, state)
+        for volume in candidates:
             mask = state.nodes.labels.mask(volume_terms(volume)) & ~matched
             if volume.name in taken:
                 mask &= ~taken[volume.name]

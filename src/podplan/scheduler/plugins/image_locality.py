@@ -1,4 +1,10 @@
-"""Prefers nodes that already hold the pod's images, the more so the larger and the more widespread they are."""
+"""Prefers nodes that already hold the pod's images, the more so the larger and the more widespread they are.
+
+Each image counts for its size times the share of all nodes that hold it, so that one node does not draw every replica.
+The sum is scaled to 0 at 23 MiB and to 100 at 1,000 MiB for each container.
+
+Upstream: imagelocality/image_locality.go.
+"""
 
 import numpy as np
 

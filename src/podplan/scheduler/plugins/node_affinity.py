@@ -1,4 +1,9 @@
-"""nodeSelector and node affinity, with whatever the profile adds to every pod."""
+"""nodeSelector and node affinity, with whatever the profile adds to every pod.
+
+The score is the sum of the weights of the preferred terms that a node matches, scaled so that the best node has 100.
+
+Upstream: nodeaffinity/node_affinity.go.
+"""
 
 import numpy as np
 

@@ -1,4 +1,7 @@
-"""A pod that uses a new kubelet feature needs a node that declares it."""
+"""A pod that uses a new kubelet feature needs a node that declares it.
+
+Upstream: nodedeclaredfeatures/nodedeclaredfeatures.go.
+"""
 
 import numpy as np
 

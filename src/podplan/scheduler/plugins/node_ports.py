@@ -1,4 +1,7 @@
-"""Two pods on a node cannot open the same host port on the same address."""
+"""Two pods on a node cannot open the same host port on the same address.
+
+Upstream: nodeports/node_ports.go.
+"""
 
 from podplan.cluster.arrays import Mask, all_of
 from podplan.cluster.state import ClusterState

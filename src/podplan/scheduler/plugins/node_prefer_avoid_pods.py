@@ -1,4 +1,7 @@
-"""An old annotation by which a node asks not to get the pods of some controllers."""
+"""An old annotation by which a node asks not to get the pods of some controllers.
+
+Upstream: nodepreferavoidpods/node_prefer_avoid_pods.go, up to 1.21.
+"""
 
 import msgspec
 import numpy as np

@@ -1,4 +1,7 @@
-"""A node must have room for the pod's requests and for one more pod."""
+"""A node must have room for the pod's requests and for one more pod.
+
+Upstream: noderesources/fit.go.
+"""
 
 from podplan.cluster.arrays import Mask, Memo
 from podplan.cluster.state import ClusterState

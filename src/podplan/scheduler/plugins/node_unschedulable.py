@@ -1,4 +1,7 @@
-"""Keeps pods off cordoned nodes, unless they tolerate the cordon."""
+"""Keeps pods off cordoned nodes, unless they tolerate the cordon.
+
+Upstream: nodeunschedulable/node_unschedulable.go.
+"""
 
 from podplan.cluster.arrays import Mask, unless_full
 from podplan.cluster.state import ClusterState

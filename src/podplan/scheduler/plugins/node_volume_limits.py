@@ -1,4 +1,7 @@
-"""A node attaches only so many volumes of each driver."""
+"""A node attaches only so many volumes of each driver.
+
+Upstream: nodevolumelimits/csi.go.
+"""
 
 import re
 
@@ -114,7 +117,8 @@ def _attachments(driver: str, state: ClusterState) -> tuple[dict[str, set[str]],
 
     def index() -> tuple[dict[str, set[str]], Ints]:
         handles: dict[str, set[str]] = {}
-        for attachment in state.inventory.all(VolumeAttachment) if state.release.attachments_count else ():
+        counted = state.inventory.all(VolumeAttachment) if state.release.attachments_count else []
+        for attachment in counted:
             volume = state.inventory.get(PersistentVolume, attachment.spec.source.persistent_volume_name)
             if attachment.spec.attacher == driver and volume and volume.spec.csi:
                 handles.setdefault(attachment.spec.node_name, set()).add(volume.spec.csi.volume_handle)

@@ -1,4 +1,15 @@
-"""Hard spread constraints filter; soft ones, and the defaults, score."""
+"""Hard spread constraints filter; soft ones, and the defaults, score.
+
+A constraint counts the pods that its selector matches in each domain, which is one value of its topology key.
+
+DoNotSchedule filters. A node passes if count in its domain + 1 for the new pod - lowest count <= maxSkew.
+
+ScheduleAnyway scores, in two steps. `_raw_score` gives each node a cost that grows with the count in its domain, summed
+over the constraints. `_normalise` then turns the costs round, so that the cheapest node has 100. maxSkew is no limit
+here: it only adds a constant to every cost, which makes the differences between nodes matter less.
+
+Upstream: podtopologyspread/filtering.go and scoring.go.
+"""
 
 import math
 from functools import cache
@@ -23,20 +34,22 @@ from podplan.scheduler.plugins.spread_rules import SYSTEM_DEFAULTS, SpreadRule, 
 _REASON = "node(s) didn't match pod topology spread constraints"
 
 
-class _Standing(NamedTuple):
-    """How a hard rule's pods lie over its domains."""
+class _PreFilterState(NamedTuple):
+    """How the pods that a hard constraint counts lie over its domains."""
 
+    rule: SpreadRule
     domains: Domains
+    # By domain code.
     counts: Ints
-    least: int
-    # 0 when there are fewer domains than minDomains.
-    least_code: int
+    # Both are 0 when there are fewer domains than minDomains.
+    lowest_count: int
+    lowest_code: int
 
-    def admits(self, rule: SpreadRule) -> Mask:
-        """By domain code."""
-        allowed = self.counts <= rule.max_skew + self.least - rule.counts_itself
-        allowed[0] = False
-        return allowed
+    def passing_nodes(self) -> Mask:
+        within_skew = self.counts <= self.rule.max_skew + self.lowest_count - self.rule.counts_itself
+        # Code 0 stands for the nodes without the topology key.
+        within_skew[0] = False
+        return self.domains.by_node(within_skew)
 
 
 class PodTopologySpread(Filter, Scorer):
@@ -60,63 +73,62 @@ class PodTopologySpread(Filter, Scorer):
         return any(each.when_unsatisfiable == "DoNotSchedule" for each in constraints)
 
     def filter(self, pod: Template, state: ClusterState) -> Mask | None:
-        standings = self._standings(pod, state)
-        return all_of([standing.domains.by_node(standing.admits(rule)) for rule, standing in standings])
+        return all_of([_pre_filter(rule, pod, state).passing_nodes() for rule in self.rules(pod, state) if rule.hard])
 
     def explainer(self, pod: Template, state: ClusterState) -> Explainer:
-        standings = self._standings(pod, state)
-        failing = [(~standing.domains.by_node(standing.admits(rule))).tolist() for rule, standing in standings]
+        counted = [_pre_filter(rule, pod, state) for rule in self.rules(pod, state) if rule.hard]
+        passing = [each.passing_nodes().tolist() for each in counted]
 
         @cache
         def in_domain(position: int, code: int) -> Rejection:
-            rule, (domains, counts, least, least_code) = standings[position]
-            domain, emptiest = domains.values[code], domains.values[least_code]
+            rule, domains, counts, lowest_count, lowest_code = counted[position]
+            domain, emptiest = domains.values[code], domains.values[lowest_code]
             if domain is None:
                 return Rejection(self.name, f"{_REASON} (missing required label)", MissingTopologyKey(rule.key))
-            skew = TooSkewed(rule.key, domain, rule.selector, int(counts[code]), least, emptiest, rule.max_skew)
+            skew = TooSkewed(rule.key, domain, rule.selector, int(counts[code]), lowest_count, emptiest, rule.max_skew)
             return Rejection(self.name, _REASON, skew, resolvable=True)
 
         def explain(row: int) -> list[Rejection]:
-            position = [fails[row] for fails in failing].index(True)
-            return [in_domain(position, int(standings[position][1].domains.codes[row]))]
+            first_failing = [passes[row] for passes in passing].index(False)
+            return [in_domain(first_failing, int(counted[first_failing].domains.codes[row]))]
 
         return explain
 
     def score(self, pod: Template, state: ClusterState, rows: Ints) -> Ints | int:
+        """A node that lacks the topology key of any constraint scores 0, and the others are compared without it."""
         rules = [rule for rule in self.rules(pod, state) if not rule.hard]
         if not rules:
             return MAX_SCORE if state.release.spread_scores_without_constraints else 0
         labelled = rules[0].labelled(state)
         if labelled is None:
-            return _normalised_scores(rules, pod, state, rows)
+            return _normalise(_total_raw_score(rules, pod, state, rows))
         scored = labelled.take(rows)
         scores = np.zeros(len(rows), np.int64)
         if scored.any():
-            scores[scored] = _normalised_scores(rules, pod, state, rows[scored])
+            scores[scored] = _normalise(_total_raw_score(rules, pod, state, rows[scored]))
         return scores
 
-    def _standings(self, pod: Template, state: ClusterState) -> list[tuple[SpreadRule, _Standing]]:
-        return [(rule, _standing(rule, pod, state)) for rule in self.rules(pod, state) if rule.hard]
 
-
-def _standing(rule: SpreadRule, pod: Template, state: ClusterState) -> _Standing:
+def _pre_filter(rule: SpreadRule, pod: Template, state: ClusterState) -> _PreFilterState:
+    """Count the matching pods in each eligible domain, and find the emptiest. Upstream: calPreFilterState."""
     domains, eligible = state.nodes.labels.domains(rule.key), rule.counted_domains(pod, state)
     counted = _whole_domains(domains, eligible, state) if state.release.spread_counts_whole_domain else eligible
     counts = rule.counts(counted, state)
     for other, sign in state.assumed.values():
-        # The real what-ifs count by the selector alone, so also a terminating pod, or any under an empty selector.
+        # For a victim or a nominated pod, upstream's AddPod and RemovePod go by the selector alone. So they also count
+        # a terminating pod, and any pod under an empty selector.
         uncounted = other.terminating or rule.members not in other.template.sets
         if uncounted and other.namespace == pod.namespace and matches(rule.selector, other.template.labels):
             counts = counts.copy()
             counts[counted.codes[state.nodes.row_of[other.node]]] += sign
     if len(eligible.occupied) < rule.min_domains:
-        return _Standing(domains, counts, 0, 0)
-    least_code = int(eligible.occupied[counts.take(eligible.occupied).argmin()])
-    return _Standing(domains, counts, int(counts[least_code]), least_code)
+        return _PreFilterState(rule, domains, counts, 0, 0)
+    lowest_code = int(eligible.occupied[counts.take(eligible.occupied).argmin()])
+    return _PreFilterState(rule, domains, counts, int(counts[lowest_code]), lowest_code)
 
 
 def _whole_domains(domains: Domains, eligible: Domains, state: ClusterState) -> Domains:
-    """Every node of each eligible domain. A node without the label passes for one whose value is empty."""
+    """Return every node of each eligible domain. A node without the label passes for one whose value is empty."""
 
     def widen() -> Domains:
         codes = np.where(domains.codes > 0, domains.codes, domains.code_of.get("", 0))
@@ -125,30 +137,42 @@ def _whole_domains(domains: Domains, eligible: Domains, state: ClusterState) -> 
     return state.nodes.labels.memo.once(("whole", eligible), widen)
 
 
-def _normalised_scores(rules: list[SpreadRule], pod: Template, state: ClusterState, rows: Ints) -> Ints | int:
-    crowding = _crowding(rules[0], pod, state, rows)
-    for rule in rules[1:]:
-        crowding += _crowding(rule, pod, state, rows)
-    if state.release.spread_rounds_score:
-        crowding += 0.5
-    raw = crowding.astype(np.int64)
-    least, most = lowest(raw), highest(raw)
-    return MAX_SCORE * (most + least - raw) // most if most > least else MAX_SCORE
+def _raw_score(rule: SpreadRule, pod: Template, state: ClusterState, rows: Ints) -> Floats:
+    """Score each node by the matching pods in its domain; lower is better.
 
-
-def _crowding(rule: SpreadRule, pod: Template, state: ClusterState, rows: Ints) -> Floats:
-    """One rule's share of the raw score. A node without the key pays nothing."""
+    count * log(domains + 2) + (maxSkew - 1), and 0 without the topology key. `domains` is their number among the nodes
+    that are scored, so a pod weighs more where there are many. Upstream: scoreForCount, topologyNormalizingWeight.
+    """
     domains = state.nodes.labels.domains(rule.key)
     if rule.key == labels.HOSTNAME:
+        # For this key each node is a domain of its own, whatever its label says.
         own = domains if domains.one_node_each else state.nodes.labels.each_node
-        crowding = own.by_node(rule.counts(own, state), rows).astype(np.float64)
-        crowding *= math.log(len(rows) + 2)
-        crowding += rule.max_skew - 1.0
-        return crowding if domains.labelled is None else crowding * domains.labelled.take(rows)
+        by_node = own.by_node(rule.counts(own, state), rows).astype(np.float64)
+        by_node *= math.log(len(rows) + 2)
+        by_node += rule.max_skew - 1.0
+        return by_node if domains.labelled is None else np.where(domains.labelled.take(rows), by_node, 0)
     codes = domains.codes.take(rows)
-    weight = math.log(np.count_nonzero(np.bincount(codes)) + 2)
     by_domain = rule.counts(rule.counted_domains(pod, state), state).astype(np.float64)
-    by_domain *= weight
+    by_domain *= math.log(np.count_nonzero(np.bincount(codes)) + 2)
     by_domain += rule.max_skew - 1.0
     by_domain[0] = 0
     return by_domain.take(codes)
+
+
+def _total_raw_score(rules: list[SpreadRule], pod: Template, state: ClusterState, rows: Ints) -> Ints:
+    """Sum over the constraints, as a whole number: rounded from 1.24, and cut off before."""
+    total = _raw_score(rules[0], pod, state, rows)
+    for rule in rules[1:]:
+        total += _raw_score(rule, pod, state, rows)
+    if state.release.spread_rounds_score:
+        total += 0.5
+    return total.astype(np.int64)
+
+
+def _normalise(raw: Ints) -> Ints | int:
+    """Return 100 * (highest + lowest - raw) / highest. Upstream: NormalizeScore.
+
+    The worst node keeps 100 * lowest / highest. So once every domain holds some pods, one more makes little difference.
+    """
+    least, most = lowest(raw), highest(raw)
+    return MAX_SCORE * (most + least - raw) // most if most > least else MAX_SCORE

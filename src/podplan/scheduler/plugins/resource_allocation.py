@@ -1,4 +1,11 @@
-"""The scoring half of NodeResourcesFit: LeastAllocated, MostAllocated and RequestedToCapacityRatio."""
+"""The scoring half of NodeResourcesFit: LeastAllocated, MostAllocated and RequestedToCapacityRatio.
+
+Each resource gets a score with the pod in place, and the node's is their weighted mean. LeastAllocated scores
+100 * free / allocatable, MostAllocated 100 * requested / allocatable, and RequestedToCapacityRatio reads the
+utilisation off a broken line. A container without a request counts as 100m and 200Mi.
+
+Upstream: noderesources/resource_allocation.go, and a file for each strategy beside it.
+"""
 
 from abc import abstractmethod
 from itertools import pairwise

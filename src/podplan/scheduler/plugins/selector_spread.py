@@ -1,4 +1,9 @@
-"""The spreading score that PodTopologySpread replaced. Old configurations can still turn it on."""
+"""The spreading score that PodTopologySpread replaced. Old configurations can still turn it on.
+
+A node and its zone each score 100 * (most - own) / most by their counts of sibling pods. The zone weighs two thirds.
+
+Upstream: selectorspread/selector_spread.go, up to 1.27.
+"""
 
 import numpy as np
 

@@ -1,4 +1,7 @@
-"""Which spread constraints apply to a pod, which pods they count, and over which nodes."""
+"""Which spread constraints apply to a pod, which pods they count, and over which nodes.
+
+Upstream: podtopologyspread/common.go.
+"""
 
 from typing import NamedTuple
 

@@ -1,4 +1,9 @@
-"""Hard taints filter; PreferNoSchedule taints lower the score."""
+"""Hard taints filter; PreferNoSchedule taints lower the score.
+
+The score is 100 - 100 * count / highest count, of the PreferNoSchedule taints that the pod does not tolerate.
+
+Upstream: tainttoleration/taint_toleration.go.
+"""
 
 from functools import cache
 

@@ -1,4 +1,7 @@
-"""Bound claims tie a pod to their volumes' nodes; unbound ones need a volume that can be matched or made there."""
+"""Bound claims tie a pod to their volumes' nodes; unbound ones need a volume that can be matched or made there.
+
+Upstream: volumebinding/volume_binding.go.
+"""
 
 import numpy as np
 

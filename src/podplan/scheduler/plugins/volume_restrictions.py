@@ -1,4 +1,7 @@
-"""Disks that two pods on a node cannot share, and claims that only one pod may use."""
+"""Disks that two pods on a node cannot share, and claims that only one pod may use.
+
+Upstream: volumerestrictions/volume_restrictions.go.
+"""
 
 import numpy as np
 

@@ -1,4 +1,7 @@
-"""A volume's zone and region labels must match the node's."""
+"""A volume's zone and region labels must match the node's.
+
+Upstream: volumezone/volume_zone.go.
+"""
 
 from podplan.cluster.arrays import Mask, all_of
 from podplan.cluster.state import ClusterState

@@ -22,25 +22,46 @@ _MOST_COMPARED = 40
 def pods_to_delete(
     active: list[LivePod], count: int, related: list[LivePod], world: ControllerContext
 ) -> list[LivePod]:
+    """`related` are the pods of all the sets of the same owner."""
     if count >= len(active):
         return active
-    release, now = world.state.release, world.clock.now
-    seconds = {int(pod.ready_since) for pod in active if pod.ready and pod.found}
-    if release.logarithmic_scale_down and len(seconds) > 1 and world.clock.began - max(seconds) < _YOUNG:
-        now += world.choices.one_of(Chance.ORDER, _LAGS)
-    crowd = Counter(pod.node for pod in related if not pod.terminating)
+    order = _Order(active, related, world)
+    doomed: list[LivePod] = []
+    for _, equals in groupby(sorted(active, key=order.rank), key=order.rank):
+        tied = list(equals)
+        if len(tied) <= count - len(doomed):
+            doomed += tied
+            continue
+        while len(doomed) < count:
+            doomed.append(_by_chance(order.first_of(tied), doomed, world))
+            tied = [pod for pod in tied if pod is not doomed[-1]]
+        break
+    return doomed
 
-    def age(since: float) -> int:
-        nanoseconds = max(0, int((now - int(since)) * 1e9))
-        return nanoseconds.bit_length() if release.logarithmic_scale_down else -int(since)
 
-    def rank(pod: LivePod) -> tuple[int, ...]:
-        cost = _deletion_cost(pod) if release.deletion_cost else 0
+class _Order:
+    def __init__(self, active: list[LivePod], related: list[LivePod], world: ControllerContext) -> None:
+        self._release, self._now = world.state.release, world.clock.now
+        seconds = {int(pod.ready_since) for pod in active if pod.ready and pod.found}
+        if self._release.logarithmic_scale_down and len(seconds) > 1 and world.clock.began - max(seconds) < _YOUNG:
+            self._now += world.choices.one_of(Chance.ORDER, _LAGS)
+        self._pods_by_node = Counter(pod.node for pod in related if not pod.terminating)
+
+    def rank(self, pod: LivePod) -> tuple[int, ...]:
+        """Lowest first: unplaced, not running, not ready, cheap to delete, on a crowded node, only just ready."""
+        cost = _deletion_cost(pod) if self._release.deletion_cost else 0
         running = pod.started is not None and (pod.ready or pod.found is not None)
-        return bool(pod.node), running, pod.ready, cost, -crowd[pod.node], age(pod.ready_since) if pod.ready else 0
+        ready_for = self._age(pod.ready_since) if pod.ready else 0
+        return bool(pod.node), running, pod.ready, cost, -self._pods_by_node[pod.node], ready_for
 
-    def goes_before(one: LivePod, other: LivePod) -> bool:
-        """Between pods of equal rank. A new pod's uid is not known, so it may go either way."""
+    def first_of(self, tied: list[LivePod]) -> list[LivePod]:
+        """Return those of these pods of equal rank that no other must go before."""
+        if len(tied) > _MOST_COMPARED or len({(int(p.ready_since), int(p.created), _restarts(p)) for p in tied}) == 1:
+            return tied
+        return [pod for pod in tied if not any(self._goes_before(other, pod) for other in tied)] or tied
+
+    def _goes_before(self, one: LivePod, other: LivePod) -> bool:
+        """A new pod's uid is not known, so it may go either way."""
         lower_uid = bool(one.found and other.found and one.found.metadata.uid < other.found.metadata.uid)
         if one.ready and int(one.ready_since) != int(other.ready_since):
             return lower_uid
@@ -48,25 +69,12 @@ def pods_to_delete(
             return _restarts(one) > _restarts(other)
         if int(one.created) == int(other.created):
             return False
-        return lower_uid if age(one.created) == age(other.created) else age(one.created) < age(other.created)
+        own_age, other_age = self._age(one.created), self._age(other.created)
+        return lower_uid if own_age == other_age else own_age < other_age
 
-    doomed: list[LivePod] = []
-    for _, equals in groupby(sorted(active, key=rank), key=rank):
-        tied = list(equals)
-        if len(tied) <= count - len(doomed):
-            doomed += tied
-            continue
-        while len(doomed) < count:
-            first = tied
-            if (
-                len(tied) <= _MOST_COMPARED
-                and len({(int(p.ready_since), int(p.created), _restarts(p)) for p in tied}) > 1
-            ):
-                first = [pod for pod in tied if not any(goes_before(other, pod) for other in tied)] or tied
-            doomed.append(_by_chance(first, doomed, world))
-            tied = [pod for pod in tied if pod is not doomed[-1]]
-        break
-    return doomed
+    def _age(self, since: float) -> int:
+        nanoseconds = max(0, int((self._now - int(since)) * 1e9))
+        return nanoseconds.bit_length() if self._release.logarithmic_scale_down else -int(since)
 
 
 def _by_chance(pods: list[LivePod], doomed: list[LivePod], world: ControllerContext) -> LivePod:

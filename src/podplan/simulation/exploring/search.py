@@ -90,7 +90,7 @@ def _nodes_interchangeable(rehearsal: Rehearsal) -> bool:
     small = len(rehearsal.start.state.pods) <= _MOST_PODS_FOLDED
     if not small or not (blind or (len(operations) == 1 and isinstance(operations[0], Drain))):
         return False
-    # A node's likeness covers neither its group nor what pods and volumes that do not exist yet will say of it.
+    # A node's key covers neither its group nor what pods and volumes that do not exist yet will say of it.
     applied = rehearsal.applied
     if adds_nodes(rehearsal.start) or any(isinstance(obj, Node | CSINode | PersistentVolume) for obj in applied):
         return False

@@ -47,7 +47,7 @@ def _defaulted(world: World) -> list[str]:
         if (new := world.state.inventory.get(LimitRange, old.name, old.namespace)) is None or new.spec != old.spec
     }
     found = []
-    for pod in world.queue.tried.values() if changed else ():
+    for pod in world.queue.tried.values():
         controller = world.owners.controllers.get(pod.owner)
         if pod.namespace in changed and not pod.found and isinstance(controller, WorkloadController):
             blueprint = controller.blueprint

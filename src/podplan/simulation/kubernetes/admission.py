@@ -61,7 +61,9 @@ class Admission:
         return None
 
     def pod_counted(self, pod: LivePod, sign: int) -> None:
-        for quota in self.quotas_for(pod.template) if self._used else ():
+        if not self._used:
+            return
+        for quota in self.quotas_for(pod.template):
             if quota.ref in self._used:
                 self._used[quota.ref].update({key: sign * value for key, value in self._cost(pod.template).items()})
 

@@ -1,4 +1,7 @@
-"""The disruption controller's view of each budget, and the eviction API."""
+"""The disruption controller's view of each budget, and the eviction API.
+
+Upstream: pkg/controller/disruption/disruption.go and pkg/registry/core/pod/storage/eviction.go.
+"""
 
 from collections.abc import Hashable
 from enum import Enum, auto

@@ -1,4 +1,7 @@
-"""What happens to a node that goes silent, and to the pods under a NoExecute taint."""
+"""What happens to a node that goes silent, and to the pods under a NoExecute taint.
+
+Upstream: pkg/controller/nodelifecycle/node_lifecycle_controller.go and pkg/controller/tainteviction/taint_eviction.go.
+"""
 
 from collections import Counter, deque
 from collections.abc import Hashable, Sequence

@@ -1,4 +1,7 @@
-"""What a pod costs against a ResourceQuota."""
+"""What a pod costs against a ResourceQuota.
+
+Upstream: pkg/quota/v1/evaluator/core/pods.go.
+"""
 
 from podplan.cluster.template import Template
 from podplan.objects.policies import ResourceQuota, ScopeRequirement
@@ -30,8 +33,10 @@ def cost(pod: Template, release: Release) -> Amounts:
 
 def unstated(pod: Template, quota: ResourceQuota) -> list[str]:
     """A quota on cpu or memory refuses a pod unless each container states that resource."""
+    if pod.spec.resources is not None:
+        return []
     keys = []
-    for key in quota.spec.hard if pod.spec.resources is None else ():
+    for key in quota.spec.hard:
         read = container_limits if key.startswith("limits.") else container_requests
         containers = (*pod.spec.containers, *pod.spec.init_containers)
         if resource_of(key) in _COMPUTE and any(resource_of(key) not in read(each) for each in containers):

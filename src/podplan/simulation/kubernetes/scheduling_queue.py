@@ -1,4 +1,7 @@
-"""The scheduling queue: priorities, backoff, retries on the events that could help, and preemption."""
+"""The scheduling queue: priorities, backoff, retries on the events that could help, and preemption.
+
+Upstream: pkg/scheduler/backend/queue/scheduling_queue.go.
+"""
 
 import heapq
 from collections.abc import Hashable
@@ -43,7 +46,7 @@ class SchedulingQueue:
         self._running = False
         # `explain` pauses the queue to look at new pods before anything is placed.
         self.paused = False
-        # The berths whose hard spread or required affinity counts the pods of a set, each with its first pod.
+        # The classes whose hard spread or required affinity counts the pods of a set, each with its first pod.
         self._classes_counting: dict[PodSet, dict[_EquivalenceClass, int]] = {}
         self.unschedulable: dict[_EquivalenceClass, _UnschedulablePods] = {}
         # One pod for each template that was put to the scheduler.

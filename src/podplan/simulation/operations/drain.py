@@ -1,4 +1,7 @@
-"""kubectl drain: cordon all the nodes, then empty them in turn."""
+"""kubectl drain: cordon all the nodes, then empty them in turn.
+
+Upstream: staging/src/k8s.io/kubectl/pkg/drain/drain.go.
+"""
 
 from collections.abc import Callable, Hashable
 from typing import Literal

@@ -67,7 +67,10 @@ class _Upgrading(Actor):
         if self._left:
             name = next(iter(self._left))
             self._taken[name] = self._left.pop(name)
-            (self._boot if surges else self._drain)((name, surges))
+            if surges:
+                self._boot((name, surges))
+            else:
+                self._drain((name, surges))
 
     def _boot(self, slot: tuple[str, bool]) -> None:
         self._world.clock.after(self._world.timing.node_startup, Lane.CLIENT, self._arrive, slot)

@@ -52,7 +52,10 @@ class Delete(Operation, kw_only=True):
             pods = {pod.ref: pod for pod in world.state.all_pods()}
             pod = pods[find_ref(self.object, self.namespace, pods)]
             world.availability.excused.add(pod.ref)
-            (world.remove_pod if self.force else world.delete_pod)(pod)
+            if self.force:
+                world.remove_pod(pod)
+            else:
+                world.delete_pod(pod)
         elif kind.type is Node:
             ref = find_ref(self.object, "", (node.ref for node in world.state.nodes.objects))
             world.remove_nodes([parse_ref(ref).name])

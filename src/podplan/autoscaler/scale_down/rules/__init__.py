@@ -1,4 +1,10 @@
-"""The pod rules, in the order in which they are asked."""
+"""The pod rules, in the order in which they are asked.
+
+Each says that a pod needs no other node, that it can move, or why it holds its node. The scale-down planner calls
+`judge_pods` for each node that it might empty.
+
+Upstream: simulator/drainability/rules/rules.go.
+"""
 
 from podplan.autoscaler.scale_down.evidence import Unremovable
 from podplan.autoscaler.scale_down.rules import annotation, budget, controller, left_behind, local_storage, system

@@ -66,8 +66,8 @@ class ZonesAbsent(Concern, frozen=True):
     groups: tuple[str, ...]
 
 
-def nodes_kept(stays: dict[str, list[Unremovable]], setup: AutoscalerSetup, world: World) -> list[Symptom]:
-    holds = {node: _holds(node, own, setup, world) for node, own in stays.items() if own}
+def nodes_kept(reasons: dict[str, list[Unremovable]], setup: AutoscalerSetup, world: World) -> list[Symptom]:
+    holds = {node: _holds(node, own, setup, world) for node, own in reasons.items() if own}
     nodes: dict[tuple[str, Hold], list[str]] = {}
     for node, own in holds.items():
         for hold in own:
@@ -89,8 +89,8 @@ def resident_requests(node: str, resource: str, group: NodeGroup, setup: Autosca
     )
 
 
-def _holds(node: str, stays: list[Unremovable], setup: AutoscalerSetup, world: World) -> list[tuple[str, Hold]]:
-    group, reasons = setup.group_of(world.state.nodes[node]), {stay.reason for stay in stays}
+def _holds(node: str, unremovable: list[Unremovable], setup: AutoscalerSetup, world: World) -> list[tuple[str, Hold]]:
+    group, reasons = setup.group_of(world.state.nodes[node]), {each.reason for each in unremovable}
     if group is None or reasons & {Reason.UNMANAGED, Reason.OPTED_OUT} or len(world.state.nodes) == 1:
         return []
     if reasons == {Reason.GROUP_AT_MINIMUM} and group.min_size > 1:
@@ -98,14 +98,14 @@ def _holds(node: str, stays: list[Unremovable], setup: AutoscalerSetup, world: W
         return [(group.ref, "minimum")] if is_empty else []
     if reasons & _FLOORS:
         return []
-    if busy := next((stay.utilisation for stay in stays if stay.utilisation), None):
+    if busy := next((each.utilisation for each in unremovable if each.utilisation), None):
         residents = resident_requests(node, busy.resource, group, setup, world)
         return [(group.ref, "threshold")] if _is_only_residents(busy, residents) else []
     holds: dict[tuple[str, Hold], None] = {}
-    for stay in stays:
-        if stay.pod:
+    for each in unremovable:
+        if each.pod:
             holds[
-                world.owners.workload_of(stay.pod), "destination" if stay.reason is Reason.NO_DESTINATION else "pod"
+                world.owners.workload_of(each.pod), "destination" if each.reason is Reason.NO_DESTINATION else "pod"
             ] = None
     return list(holds)
 
@@ -117,9 +117,10 @@ def _is_only_residents(busy: Utilisation, residents: int) -> bool:
 
 
 def groups_uneven(scale_ups: Iterable[ScaleUp], targets: dict[str, int], setup: AutoscalerSetup) -> list[Symptom]:
-    """Priorities say that the groups are meant to differ."""
+    if setup.priorities:
+        return []  # The groups are meant to differ.
     found: dict[str, Symptom] = {}
-    for scale_up in () if setup.priorities else scale_ups:
+    for scale_up in scale_ups:
         if scale_up.chosen is None:
             continue
         grown = scale_up.chosen.group
@@ -152,8 +153,10 @@ def zones_absent(
         for zone in group.zones
         if zone not in present and group.max_size
     ]
+    if not unseen:
+        return []
     found: list[Symptom] = []
-    for workload in workloads if unseen else ():
+    for workload in workloads:
         pods = [pod for pod in world.owners.pods_of(workload, state) if pod.node in state.nodes.row_of]
         used = sorted({state.nodes[pod.node].zone for pod in pods} - {""})
         if not used or len(pods) <= len(used):

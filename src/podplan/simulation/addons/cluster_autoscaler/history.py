@@ -131,7 +131,9 @@ class History:
         for instance in self._groups.arrived.values():
             row = world.state.nodes.row_of.get(instance.name)
             late = {(each.kind, each.key): each for each in instance.late}
-            for pod in dict.fromkeys(pod.template for pod in pods) if late and row is not None else ():
+            if not late or row is None:
+                continue
+            for pod in dict.fromkeys(pod.template for pod in pods):
                 found = world.start.setup.profile_for(pod).rejections(pod, world.state, np.array([row]))
                 subjects = [subject_of(rejection) for rejections in found.values() for rejection in rejections]
                 awaited = [each for key, each in late.items() if key in subjects]

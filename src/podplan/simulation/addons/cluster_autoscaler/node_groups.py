@@ -64,7 +64,9 @@ class NodeGroups:
         world = self._world
         for group in self._setup.groups:
             self._launch(group, self.targets[group.name] - len(self._models[group.name]))
-            for member in self._models[group.name] if world.dead else ():
+            if not world.dead:
+                continue
+            for member in self._models[group.name]:
                 wait = member.created + world.timing.node_startup - world.clock.now
                 if not member.node.ready and wait > 0:
                     world.clock.after(wait, Lane.KUBELET, self._turn_ready, member.name)

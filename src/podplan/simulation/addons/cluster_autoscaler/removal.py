@@ -1,4 +1,7 @@
-"""How the autoscaler takes a node away: taint it, wait, evict its pods, wait for them, and end the instance."""
+"""How the autoscaler takes a node away: taint it, wait, evict its pods, wait for them, and end the instance.
+
+Upstream: cluster-autoscaler/core/scaledown/actuation/actuator.go and drain.go.
+"""
 
 from __future__ import annotations
 

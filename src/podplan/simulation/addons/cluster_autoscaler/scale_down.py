@@ -117,8 +117,10 @@ class ScaleDown:
     def unremovable(self) -> dict[str, tuple[str, ...]]:
         if not self._final_unremovable:
             return {}
-        stays, present = self._loop.autoscaler.unremovable, self._world.state.nodes.row_of
-        return {node: tuple(each.value for each in Reason if each in stays[node]) for node in present if node in stays}
+        reasons, present = self._loop.autoscaler.unremovable, self._world.state.nodes.row_of
+        return {
+            node: tuple(each.value for each in Reason if each in reasons[node]) for node in present if node in reasons
+        }
 
     def _repeated(self, ref: str) -> None:
         self._repeats[ref] += 1
