@@ -85,13 +85,25 @@ def test_manifests_from_stdin_give_the_same_bytes_in_every_process():
     assert sum(json.loads(first)["outcomes"][0]["placement"]["Deployment/default/web"].values()) == 7
 
 
+@pytest.fixture
+def interruptible():
+    """A background job ignores SIGINT, and its children inherit that. A handler is not inherited."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.usefixtures("interruptible")
 def test_ctrl_c_ends_cleanly(tmp_path):
     (tmp_path / "readme.txt").write_text("Not an object, so podplan prints a note once it has read the folder.")
     write(tmp_path / "c.json", CLUSTER)
     process = podplan("upgrade", "-l", "pool=a", "--from", str(tmp_path), "--runs", "1000000")
-    assert process.stderr.readline().startswith("note:")
-    process.send_signal(signal.SIGINT)
-    out, err = process.communicate()
+    try:
+        assert process.stderr.readline().startswith("note:")
+        process.send_signal(signal.SIGINT)
+        out, err = process.communicate()
+    finally:
+        process.kill()
     assert (process.returncode, out, err.strip()) == (130, "", "Interrupted.")
 
 
