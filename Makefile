@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint conformance bench
+.PHONY: demo test quick lint conformance bench
 
 demo: .venv/.installed
 	@$(BIN)/podplan demo
@@ -10,6 +10,10 @@ demo: .venv/.installed
 test: lint
 	$(BIN)/pytest -q -n auto --dist worksteal -m "not real"
 	$(BIN)/pytest -q -m real
+
+# No linters, control plane or browser. `make quick TESTS=tests/simulation` narrows it.
+quick: .venv/.installed-dev
+	$(BIN)/pytest -q -n auto --dist worksteal -m "not real and not browser" --exitfirst --failed-first $(TESTS)
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

@@ -1,13 +1,19 @@
-"""Names a Kubernetes release, and installs its binaries the first time that they are needed."""
+"""Names a Kubernetes release, and installs its binaries the first time that they are needed.
+
+`python -m testbed.releases` installs at once all that `tests/real` needs.
+"""
 
 import fcntl
 import os
 import shutil
 import subprocess
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 PROGRAMS = ("etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubectl")
+# Any of them installs from conda-forge, and all take the same arguments.
+INSTALLERS = ("micromamba", "conda", "mamba")
 
 
 class Unavailable(Exception):
@@ -42,18 +48,35 @@ class Release:
             # Parallel test workers ask for the same release at the same moment.
             fcntl.flock(lock, fcntl.LOCK_EX)
             if not self.is_installed():
-                self._run_micromamba()
+                self._download()
 
-    def _run_micromamba(self) -> None:
-        micromamba = shutil.which("micromamba")
-        if micromamba is None:
-            raise Unavailable(f"Kubernetes {self.version} is not in {self.folder}, and micromamba is not on PATH")
+    def _download(self) -> None:
+        installer = next(filter(shutil.which, INSTALLERS), None)
+        if installer is None:
+            raise Unavailable(
+                f"Kubernetes {self.version} is not in {self.folder}. It comes from conda-forge: "
+                "put micromamba, conda or mamba on PATH."
+            )
         packages = [f"kubernetes-server={self.version}", f"kubernetes-client={self.version}", "etcd=3.4"]
         options = ["--quiet", "--yes", "--prefix", str(self.folder), "--override-channels", "--channel", "conda-forge"]
-        done = subprocess.run([micromamba, "create", *options, *packages], capture_output=True, text=True)
+        done = subprocess.run([installer, "create", *options, *packages], capture_output=True, text=True)
         if done.returncode != 0 or not self.is_installed():
-            raise Unavailable(f"micromamba could not install Kubernetes {self.version}: {done.stderr.strip()[-400:]}")
+            raise Unavailable(f"{installer} could not install Kubernetes {self.version}: {done.stderr.strip()[-400:]}")
 
 
 NEWEST = Release("1.34.3")
 WITH_POLICY_FILES = Release("1.21.2")
+TESTED = (NEWEST, WITH_POLICY_FILES, Release("1.20.3"))
+
+
+def main() -> None:
+    try:
+        for release in TESTED:
+            release.install()
+            print(f"Kubernetes {release.version} is in {release.folder}", flush=True)
+    except Unavailable as error:
+        sys.exit(str(error))
+
+
+if __name__ == "__main__":
+    main()
