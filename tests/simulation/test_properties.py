@@ -12,7 +12,7 @@ from podplan.simulation.exploring.explorer import Effort, explore
 from podplan.simulation.rehearsal import Rehearsal
 from podplan.simulation.scenario import read_scenario
 from podplan.sources.documents import Document
-from podplan.sources.origins import ValueOrigin
+from podplan.sources.syntax.origins import ValueOrigin
 from tests.builders import NOW, ZONE, load, write
 from tests.random_clusters import random_operation
 

@@ -7,7 +7,7 @@ import shlex
 import yaml
 
 from podplan.sources.snapshot.format import Header, Snapshot
-from podplan.sources.snapshot.pruning import Family
+from podplan.sources.snapshot.pruning import OwnerTree
 from tests.recorded import cases
 from tests.snapshot.answers import answer, run, take, write_list
 
@@ -100,12 +100,12 @@ def test_out_of_time_it_writes_what_it_has(acme, tmp_path):
 
 def test_workloads_shrink_with_their_pods():
     objects = [json.dumps(each).encode() for each in crowd(1)]
-    family = Family(Snapshot(Header("podplan/v1", "Snapshot", "1.34", "2025-01-01"), [], objects))
+    tree = OwnerTree(Snapshot(Header("podplan/v1", "Snapshot", "1.34", "2025-01-01"), [], objects))
 
     def left(*places):
         return [
             (each["kind"], each.get("spec", {}).get("replicas"))
-            for each in map(json.loads, family.without(set(places)).items)
+            for each in map(json.loads, tree.without(set(places)).items)
         ]
 
     assert left(4) == [("Node", None), ("Deployment", 1), ("ReplicaSet", 1), ("Pod", None)]

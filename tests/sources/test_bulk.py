@@ -9,10 +9,11 @@ import pytest
 
 from podplan.objects.errors import InputError
 from podplan.objects.pod import Pod
-from podplan.sources import file_reader, opening
+from podplan.sources import file_reader
 from podplan.sources.bulk import json_list, yaml_list
 from podplan.sources.bulk.rapid import RapidYaml
 from podplan.sources.bulk.spans import SpanOrigin
+from podplan.sources.disk import opening
 from podplan.sources.documents import parse_documents
 from podplan.sources.files import read_cluster
 from tests.sources.samples import as_json, as_yaml, contents, listing, node, pod, typed_list, write

@@ -4,7 +4,8 @@ import random
 import pytest
 
 from podplan.objects.errors import InputError
-from podplan.sources import file_reader, opening
+from podplan.sources import file_reader
+from podplan.sources.disk import opening
 from podplan.sources.files import read_cluster
 from tests.sources.samples import as_json, as_yaml, listing, node, pod, write
 

@@ -8,8 +8,8 @@ import zipfile
 import pytest
 
 from podplan.objects.errors import InputError
-from podplan.sources import limits
 from podplan.sources.files import read_cluster
+from podplan.sources.syntax import limits
 from tests.sources.samples import as_json, pod, write
 
 CAPPED = """

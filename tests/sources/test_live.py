@@ -7,10 +7,10 @@ import pytest
 from podplan.objects.errors import InputError
 from podplan.objects.kinds import KINDS
 from podplan.objects.pod import Pod
-from podplan.sources import live_client
 from podplan.sources.documents import parse_documents
+from podplan.sources.kubectl import client
+from podplan.sources.kubectl.client import ServerError
 from podplan.sources.live import PAGE_SIZE, Connection, current_namespace, read_live
-from podplan.sources.live_client import ServerError
 from podplan.sources.patching import why_not_editable
 from tests.sources.samples import install_program, node, pod, typed_list
 
@@ -40,7 +40,7 @@ class Server:
 @pytest.fixture
 def server(monkeypatch):
     server = Server()
-    monkeypatch.setattr(live_client, "get", server.get)
+    monkeypatch.setattr(client, "get", server.get)
     return server
 
 

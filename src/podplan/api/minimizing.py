@@ -11,9 +11,9 @@ from msgspec.structs import replace
 
 from podplan.objects.kinds import COMPLETE_KINDS
 from podplan.objects.origin import FieldPath
-from podplan.sources.decoding import dig
+from podplan.sources.collecting.decoding import dig
 from podplan.sources.snapshot.format import Header, Snapshot, as_plain
-from podplan.sources.snapshot.pruning import Family
+from podplan.sources.snapshot.pruning import OwnerTree
 
 T = TypeVar("T")
 
@@ -48,9 +48,9 @@ class Minimizer:
 
     def _drop_objects(self) -> bool:
         before = self.smallest
-        for pick in (Family.roots, Family.nodes, Family.members):
-            family = Family(self.smallest)
-            self._drop(pick(family), partial(_with_a_node_left, family))
+        for pick in (OwnerTree.roots, OwnerTree.nodes, OwnerTree.members):
+            tree = OwnerTree(self.smallest)
+            self._drop(pick(tree), partial(_with_a_node_left, tree))
         return self.smallest is not before
 
     def _drop_fields(self) -> bool:
@@ -85,10 +85,10 @@ class Minimizer:
                 waiting += [chunk[: len(chunk) // 2], chunk[len(chunk) // 2 :]]
 
 
-def _with_a_node_left(family: Family, gone: set[int]) -> Snapshot | None:
+def _with_a_node_left(tree: OwnerTree, gone: set[int]) -> Snapshot | None:
     """Without any node, every pod is Pending, whatever its real trouble."""
-    nodes = family.nodes()
-    return None if nodes and gone.issuperset(nodes) else family.without(gone)
+    nodes = tree.nodes()
+    return None if nodes and gone.issuperset(nodes) else tree.without(gone)
 
 
 def _with_known_kinds(snapshot: Snapshot) -> Header:

@@ -26,7 +26,7 @@ from podplan.simulation.exploring.explorer import Effort, Exploration, Progress,
 from podplan.simulation.rehearsal import Rehearsal, Step
 from podplan.simulation.scenario import Scenario, read_scenario
 from podplan.sources.documents import Document, read_documents
-from podplan.sources.origins import ValueOrigin
+from podplan.sources.syntax.origins import ValueOrigin
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor

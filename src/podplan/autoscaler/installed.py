@@ -9,7 +9,7 @@ from podplan.objects.pod import Pod
 from podplan.objects.refs import parse_ref
 from podplan.objects.versions import Version
 from podplan.objects.workloads import Workload
-from podplan.sources.addons import addon_in
+from podplan.sources.collecting.addons import addon_in
 
 _TAG = re.compile(r":v?(1\.[0-9]{1,3}(?:\.[0-9]{1,3})?)(?![0-9])[^/]*$")
 

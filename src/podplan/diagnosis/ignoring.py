@@ -18,8 +18,8 @@ from podplan.objects.pod import Pod
 from podplan.objects.refs import parse_ref
 from podplan.objects.workloads import ReplicaSet
 from podplan.simulation.symptoms import DrainBlocked
+from podplan.sources.disk.opening import PathLike
 from podplan.sources.documents import Document, read_documents
-from podplan.sources.opening import PathLike
 
 ANNOTATION = labels.PODPLAN_PREFIX + "ignore"
 _HEAD = "an ignore file starts with `apiVersion: podplan/v1` and `kind: IgnoreList`"

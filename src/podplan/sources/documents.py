@@ -6,11 +6,13 @@ from msgspec import Struct
 
 from podplan.objects.errors import InputError
 from podplan.objects.origin import Origin
-from podplan.sources import sniffing
-from podplan.sources.opening import HEAD_BYTES, PathLike, open_file, packing
-from podplan.sources.origins import inside
+from podplan.sources.disk import sniffing
+from podplan.sources.disk.archives import unpack
+from podplan.sources.disk.blobs import HEAD_BYTES, packing
+from podplan.sources.disk.opening import PathLike, open_file
 from podplan.sources.syntax import plain_text
-from podplan.sources.syntax.excerpts import Excerpt, Source, TextOrigin, split
+from podplan.sources.syntax.excerpts import Excerpt, InputFile, TextOrigin, split
+from podplan.sources.syntax.origins import inside
 
 
 class Document(Struct, frozen=True):
@@ -36,7 +38,7 @@ def read_documents(path: PathLike) -> list[Document]:
 
 def parse_documents(text: str, name: str) -> list[Document]:
     """The documents that are not empty. `name` stands for the file in errors."""
-    return _parse(text, Source(name))
+    return _parse(text, InputFile(name))
 
 
 def documents_in(excerpt: Excerpt) -> list[Document]:
@@ -47,17 +49,15 @@ def documents_in(excerpt: Excerpt) -> list[Document]:
         raise
 
 
-def _parse(text: str, source: Source) -> list[Document]:
+def _parse(text: str, source: InputFile) -> list[Document]:
     sniffing.refuse_log(source.name, text)
     return [document for excerpt in split(text, source) for document in documents_in(excerpt)]
 
 
-def _read(path: PathLike) -> tuple[str, Source]:
+def _read(path: PathLike) -> tuple[str, InputFile]:
     blob = open_file(path)
     name = blob.source.name
     if blob.data is not None and packing(blob.data[:HEAD_BYTES]):
-        from podplan.sources.archives import unpack
-
         blob, *others = unpack(name, blob.data, is_member=False) or [blob]
         if others or blob.source.name != name or packing((blob.data or b"")[:HEAD_BYTES]):
             raise InputError(f"{name}: is an archive; give one file")

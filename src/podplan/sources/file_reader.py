@@ -8,10 +8,11 @@ from podplan.objects.errors import InputError
 from podplan.objects.inventory import Inventory
 from podplan.objects.origin import place
 from podplan.objects.phrases import listed_exactly
-from podplan.sources import sniffing
-from podplan.sources.collector import Collector
+from podplan.sources.collecting.collector import Collector
+from podplan.sources.disk import sniffing
+from podplan.sources.disk.blobs import HEAD_BYTES, LARGE_BYTES, Blob, Buffer
 from podplan.sources.documents import Document, documents_in
-from podplan.sources.opening import HEAD_BYTES, LARGE_BYTES, Blob, Buffer
+from podplan.sources.snapshot.format import is_snapshot
 from podplan.sources.syntax import pastes, plain_text
 from podplan.sources.syntax.excerpts import Excerpt, split
 
@@ -81,7 +82,7 @@ class FileReader:
         unread: list[Excerpt] = []
         for excerpt in split(text, blob.source):
             documents = self._documents(excerpt, blob)
-            found = [self._collector.add_document(document) for document in documents]
+            found = [self._collect(document) for document in documents]
             (read if any(found) else unread).append(excerpt)
             for document, was_found in zip(documents, found, strict=True):
                 if not was_found:
@@ -91,12 +92,22 @@ class FileReader:
 
             self._partials.append(read_kubectl_text(rest, blob.source.name))
             return True
-        for excerpt in unread if read else ():
+        if not read:
+            return False
+        for excerpt in unread:
             if part := _OBJECT_PART.search(excerpt.text):
                 raise excerpt.error("this part of an object has no kind; is the --- above it misplaced?", part.start())
             start = excerpt.line_at(len(excerpt.text) - len(excerpt.text.lstrip()))
             self._notes.append(f"{blob.source.name}:{start}: skipped, as it is not a Kubernetes object")
-        return bool(read)
+        return True
+
+    def _collect(self, document: Document) -> bool:
+        if not is_snapshot(document.value):
+            return self._collector.add_document(document)
+        from podplan.sources.snapshot.reader import read_snapshot
+
+        read_snapshot(document, self._collector)
+        return True
 
     def _documents(self, excerpt: Excerpt, blob: Blob) -> list[Document]:
         if not sniffing.mentions_objects(excerpt.text):

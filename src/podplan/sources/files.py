@@ -10,12 +10,13 @@ from podplan.objects.errors import InputError
 from podplan.objects.inventory import Inventory
 from podplan.objects.meta import KubeObject
 from podplan.objects.origin import place
-from podplan.sources.collector import Collector
+from podplan.sources.collecting.collector import Collector
+from podplan.sources.disk.blobs import Blob
+from podplan.sources.disk.opening import PathLike, open_path
 from podplan.sources.documents import Document
 from podplan.sources.file_reader import FileReader
-from podplan.sources.opening import Blob, PathLike, open_path
-from podplan.sources.origins import ValueOrigin
-from podplan.sources.syntax.excerpts import Source
+from podplan.sources.syntax.excerpts import InputFile
+from podplan.sources.syntax.origins import ValueOrigin
 
 
 def read_cluster(paths: Iterable[PathLike]) -> Inventory:
@@ -33,9 +34,11 @@ def read_manifests(
     for path in paths:
         reader.read(os.fspath(path), open_path(path))
     for folder in [os.fspath(folder) for folder in kustomize_dirs]:
-        from podplan.sources.kubectl import kustomize
+        from podplan.sources.kubectl.process import kustomize
 
-        source = Source(f"<kustomize {folder}>", why_not_editable=f"kustomize renders it; edit the files in {folder}")
+        source = InputFile(
+            f"<kustomize {folder}>", why_not_editable=f"kustomize renders it; edit the files in {folder}"
+        )
         reader.read(folder, [Blob(source, kustomize(folder))])
     return reader.finish()
 

@@ -13,15 +13,16 @@ from msgspec.json import decode
 from podplan.objects.errors import InputError
 from podplan.objects.inventory import Inventory
 from podplan.objects.kinds import KINDS
-from podplan.sources import addons, kubectl, live_client, recognition
 from podplan.sources.bulk.items import ItemReader
 from podplan.sources.bulk.json_list import RawList
-from podplan.sources.collector import Collector
-from podplan.sources.decoding import dig
+from podplan.sources.collecting import addons, recognition
+from podplan.sources.collecting.collector import Collector
+from podplan.sources.collecting.decoding import dig
 from podplan.sources.documents import Document
 from podplan.sources.files import collection_paused
-from podplan.sources.live_client import Connection, ServerError
-from podplan.sources.origins import LiveOrigin
+from podplan.sources.kubectl import client, process
+from podplan.sources.kubectl.client import Connection, ServerError
+from podplan.sources.syntax.origins import LiveOrigin
 
 __all__ = ["Connection", "current_namespace", "read_live"]
 
@@ -48,7 +49,7 @@ class _Listing:
 
 def current_namespace(connection: Connection) -> str:
     """The namespace of the kubeconfig's context. The server is not asked."""
-    finished = kubectl.run([*live_client.command(connection), "config", "view", "--minify", "-o", "json"])
+    finished = process.run([*client.command(connection), "config", "view", "--minify", "-o", "json"])
     contexts = _decoded(finished.output, dict[str, Any], "kubectl config view").get("contexts") if finished.ok else None
     return str((contexts and dig(contexts[0], "context", "namespace")) or "default")
 
@@ -73,7 +74,7 @@ def read_live(connection: Connection, progress: Progress) -> Inventory:
 
 def _server_version(connection: Connection) -> str | None:
     try:
-        return recognition.server_version(_decoded(live_client.get(connection, "/version"), dict[str, Any], "/version"))
+        return recognition.server_version(_decoded(client.get(connection, "/version"), dict[str, Any], "/version"))
     except ServerError as error:
         if error.reason in ("Forbidden", "NotFound"):
             return None
@@ -115,7 +116,7 @@ def _read_pages(connection: Connection, kind: str, api_version: str, progress: P
     items = ItemReader(collector, f"{kind}List", api_version)
     while True:
         query = f"?limit={PAGE_SIZE}" + (f"&continue={quote(token, safe='')}" if token else "")
-        page = _decoded(live_client.get(connection, path + query), RawList, path)
+        page = _decoded(client.get(connection, path + query), RawList, path)
         if page.kind != f"{kind}List":
             raise InputError(f"cannot read the cluster: the answer to {path} is not a {kind}List")
         for raw in page.items or ():
@@ -133,7 +134,7 @@ def _fetch_config_maps(connection: Connection, names: set[tuple[str, str]]) -> _
     for namespace, name in sorted(names):
         path = f"/api/v1/namespaces/{quote(namespace, safe='')}/configmaps/{quote(name, safe='')}"
         try:
-            answer = live_client.get(connection, path)
+            answer = client.get(connection, path)
         except ServerError as error:
             if error.reason != "NotFound":
                 listing.refusal = str(error)

@@ -15,14 +15,14 @@ from podplan.objects.errors import InputError
 from podplan.objects.meta import KubeObject
 from podplan.objects.origin import FieldPath, dotted
 from podplan.sources.bulk.spans import SpanOrigin
+from podplan.sources.disk.opening import fingerprint
+from podplan.sources.disk.saving import replace_files
 from podplan.sources.editing.differences import same
 from podplan.sources.editing.diffs import discreet_diff
 from podplan.sources.editing.rewrite import rewrite
-from podplan.sources.editing.saving import replace_files
-from podplan.sources.opening import fingerprint
-from podplan.sources.origins import LiveOrigin
 from podplan.sources.syntax import plain_text
-from podplan.sources.syntax.excerpts import Excerpt, Source, TextOrigin, split
+from podplan.sources.syntax.excerpts import Excerpt, InputFile, TextOrigin, split
+from podplan.sources.syntax.origins import LiveOrigin
 
 _HELM_SOURCE = re.compile(r"^[ \t]*# Source: (\S+/(?:templates|crds)/\S+)", re.MULTILINE)
 
@@ -105,7 +105,7 @@ def _patch_file(path: Path, edits: list[tuple[TextOrigin, Edit]]) -> FilePatch:
     return FilePatch(source.name, discreet_diff(source.name, text, patched, documents), data, path, original)
 
 
-def _read_unchanged(path: Path, sources: set[Source]) -> bytes:
+def _read_unchanged(path: Path, sources: set[InputFile]) -> bytes:
     name = min(source.name for source in sources)
     try:
         data = path.read_bytes()
@@ -117,7 +117,7 @@ def _read_unchanged(path: Path, sources: set[Source]) -> bytes:
     return data
 
 
-def _documents(text: str, source: Source) -> list[tuple[Excerpt, Any]]:
+def _documents(text: str, source: InputFile) -> list[tuple[Excerpt, Any]]:
     try:
         return [document for excerpt in split(text, source) for document in excerpt.parse()]
     except InputError:

@@ -10,9 +10,9 @@ from msgspec.json import Decoder
 from podplan.objects.errors import InputError
 from podplan.objects.meta import KubeObject
 from podplan.objects.origin import Origin, place
-from podplan.sources import addons, recognition
-from podplan.sources.collector import Collector
-from podplan.sources.decoding import has_sound_selector
+from podplan.sources.collecting import addons, recognition
+from podplan.sources.collecting.collector import Collector
+from podplan.sources.collecting.decoding import has_sound_selector
 from podplan.sources.documents import Document
 from podplan.sources.syntax import json_values, plain_text
 from podplan.sources.syntax.problems import SyntaxProblem

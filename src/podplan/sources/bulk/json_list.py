@@ -7,15 +7,14 @@ from msgspec import DecodeError, Raw, Struct, ValidationError
 from msgspec.json import decode
 
 from podplan.objects.errors import InputError
-from podplan.sources import limits
 from podplan.sources.bulk.items import ItemReader
-from podplan.sources.bulk.spans import SpanOrigin, Store
-from podplan.sources.collector import Collector
+from podplan.sources.bulk.spans import SpanOrigin, SpanStore
+from podplan.sources.collecting.collector import Collector
+from podplan.sources.disk.blobs import HEAD_BYTES, Buffer
 from podplan.sources.documents import Document
-from podplan.sources.opening import HEAD_BYTES, Buffer
-from podplan.sources.origins import ValueOrigin
-from podplan.sources.syntax import plain_text
+from podplan.sources.syntax import limits, plain_text
 from podplan.sources.syntax.excerpts import LARGEST_LOOSE_JSON, split
+from podplan.sources.syntax.origins import ValueOrigin
 
 _OPENING = re.compile(rb"^(?:\xef\xbb\xbf)?([{\[])", re.MULTILINE)
 _BYTE = re.compile(r"JSON is malformed: (.*) \(byte (\d+)\)")
@@ -28,7 +27,7 @@ class RawList(Struct, rename="camel"):
     items: list[Raw] | None = None
 
 
-def read_json_list(store: Store, data: Buffer, collector: Collector) -> bool:
+def read_json_list(store: SpanStore, data: Buffer, collector: Collector) -> bool:
     opening = _OPENING.search(data[:HEAD_BYTES])
     if not opening or not _is_clutter(data[: opening.start()], store):
         return False
@@ -50,7 +49,7 @@ def read_json_list(store: Store, data: Buffer, collector: Collector) -> bool:
     return True
 
 
-def _decode(store: Store, data: Buffer, start: int, end: int) -> RawList | None:
+def _decode(store: SpanStore, data: Buffer, start: int, end: int) -> RawList | None:
     body = memoryview(data)[start:end]
     try:
         if data[start : start + 1] == b"{":
@@ -69,5 +68,5 @@ def _decode(store: Store, data: Buffer, start: int, end: int) -> RawList | None:
         raise InputError(f"{store.source.name}:{store.line_at(offset)}: not valid JSON: {problem}") from None
 
 
-def _is_clutter(data: bytes, store: Store) -> bool:
+def _is_clutter(data: bytes, store: SpanStore) -> bool:
     return not split(plain_text.decode(data).text, store.source)

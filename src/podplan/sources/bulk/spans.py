@@ -10,14 +10,14 @@ from msgspec import Struct
 from podplan.objects.errors import InputError
 from podplan.objects.origin import FieldPath
 from podplan.sources.syntax import plain_text
-from podplan.sources.syntax.excerpts import Excerpt, Source, TextOrigin
+from podplan.sources.syntax.excerpts import Excerpt, InputFile, TextOrigin
 
 _BLOCK = 2**20
 
 
 @dataclass(eq=False)
-class Store:
-    source: Source
+class SpanStore:
+    source: InputFile
     # None for a file on disk, so that neither memory nor a pickle has to hold it.
     data: bytes | None = field(repr=False)
     _lines_before_block: list[int] = field(default_factory=lambda: [0], repr=False)
@@ -48,7 +48,7 @@ class Store:
 class SpanOrigin(Struct, frozen=True, gc=False):
     """One item of a list: a JSON object, or a YAML item with its dash."""
 
-    store: Store
+    store: SpanStore
     start: int
     end: int
 

@@ -8,10 +8,10 @@ from itertools import pairwise
 from podplan.objects.errors import InputError
 from podplan.sources.bulk.items import ItemReader
 from podplan.sources.bulk.rapid import RapidYaml
-from podplan.sources.bulk.spans import SpanOrigin, Store
-from podplan.sources.collector import Collector
+from podplan.sources.bulk.spans import SpanOrigin, SpanStore
+from podplan.sources.collecting.collector import Collector
+from podplan.sources.disk.blobs import HEAD_BYTES, Buffer
 from podplan.sources.documents import Document, documents_in
-from podplan.sources.opening import HEAD_BYTES, Buffer
 from podplan.sources.syntax import plain_text
 from podplan.sources.syntax.excerpts import Excerpt, split
 
@@ -24,7 +24,7 @@ class _NotOneList(Exception):
     """The items cannot be read one by one."""
 
 
-def read_yaml_list(store: Store, data: Buffer, collector: Collector) -> bool:
+def read_yaml_list(store: SpanStore, data: Buffer, collector: Collector) -> bool:
     opening = _ITEMS.search(data[:HEAD_BYTES])
     if not opening:
         return False
@@ -45,7 +45,7 @@ def read_yaml_list(store: Store, data: Buffer, collector: Collector) -> bool:
     return True
 
 
-def _shell(text: bytes, store: Store) -> Document | None:
+def _shell(text: bytes, store: SpanStore) -> Document | None:
     """The list without its items."""
     try:
         parts = split(plain_text.decode(text).text, store.source)
@@ -69,7 +69,7 @@ def _batches(data: Buffer, marker: bytes, start: int, end: int) -> Iterator[list
 
 
 class _BatchReader:
-    def __init__(self, store: Store, data: Buffer, items: ItemReader) -> None:
+    def __init__(self, store: SpanStore, data: Buffer, items: ItemReader) -> None:
         self._store, self._data, self._items = store, data, items
         self._rapid = RapidYaml()
 

@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 from podplan.objects.origin import FieldPath
 
 
-class Step(NamedTuple):
+class ValueChange(NamedTuple):
     """`set` also adds a key or appends an item. `rename` gives the key at `path` its `new_key`."""
 
     action: Literal["set", "remove", "rename"]
@@ -19,36 +19,38 @@ def same(one: Any, other: Any) -> bool:
     return bool(one == other) and json.dumps(one, sort_keys=True) == json.dumps(other, sort_keys=True)
 
 
-def next_step(old: Any, new: Any, path: FieldPath = ()) -> Step | None:
+def next_change(old: Any, new: Any, path: FieldPath = ()) -> ValueChange | None:
     if same(old, new):
         return None
     if isinstance(old, dict) and isinstance(new, dict) and old and new:
         return _in_mapping(old, new, path)
     if isinstance(old, list) and isinstance(new, list) and old and new:
         return _in_list(old, new, path)
-    return Step("set", path)
+    return ValueChange("set", path)
 
 
-def _in_mapping(old: dict[str, Any], new: dict[str, Any], path: FieldPath) -> Step | None:
+def _in_mapping(old: dict[str, Any], new: dict[str, Any], path: FieldPath) -> ValueChange | None:
     gone = [key for key in old if key not in new]
     added = [key for key in new if key not in old]
     for key in gone:
         # A corrected key keeps its place and its comment.
         if new_key := next((other for other in added if same(old[key], new[other])), None):
-            return Step("rename", (*path, key), new_key)
+            return ValueChange("rename", (*path, key), new_key)
     if added or gone:
-        return Step("set", (*path, added[0])) if added else Step("remove", (*path, gone[0]))
+        return ValueChange("set", (*path, added[0])) if added else ValueChange("remove", (*path, gone[0]))
     key = next(key for key in old if not same(old[key], new[key]))
-    return next_step(old[key], new[key], (*path, key))
+    return next_change(old[key], new[key], (*path, key))
 
 
-def _in_list(old: list[Any], new: list[Any], path: FieldPath) -> Step | None:
+def _in_list(old: list[Any], new: list[Any], path: FieldPath) -> ValueChange | None:
     if len(old) > len(new):
-        return Step("remove", (*path, min(range(len(old)), key=lambda index: _cost_of_removing(index, old, new))))
+        return ValueChange(
+            "remove", (*path, min(range(len(old)), key=lambda index: _cost_of_removing(index, old, new)))
+        )
     for index, item in enumerate(old):
-        if step := next_step(item, new[index], (*path, index)):
+        if step := next_change(item, new[index], (*path, index)):
             return step
-    return Step("set", (*path, len(old)))
+    return ValueChange("set", (*path, len(old)))
 
 
 def _cost_of_removing(index: int, old: list[Any], new: list[Any]) -> tuple[bool, int]:

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from podplan.objects.errors import InputError
-from podplan.sources.editing.differences import next_step
+from podplan.sources.editing.differences import next_change
 from podplan.sources.editing.splices import Splicer
 from podplan.sources.editing.style import style_of
 from podplan.sources.syntax.excerpts import Excerpt, tree
@@ -26,7 +26,7 @@ def rewrite(excerpt: Excerpt, written: str, target: Any, newline: str) -> str | 
             return None
         if len(documents) != 1:
             return None
-        step = next_step(documents[0][1], target)
+        step = next_change(documents[0][1], target)
         if step is None:
             return written
         splices = Splicer(excerpt.text, tree(excerpt), style).splices(step, target)

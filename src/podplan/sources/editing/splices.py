@@ -3,9 +3,9 @@
 import re
 from typing import Any, NamedTuple
 
-from podplan.sources.editing.differences import Step
+from podplan.sources.editing.differences import ValueChange
 from podplan.sources.editing.style import Style, column, is_nested
-from podplan.sources.syntax.positions import Entry, Node
+from podplan.sources.syntax.positions import SyntaxEntry, SyntaxNode
 from podplan.sources.syntax.yaml_writing import spell
 
 _ANCHOR = re.compile(r"(?:&\S+\s+)?")
@@ -19,10 +19,10 @@ class Splice(NamedTuple):
 
 
 class Splicer:
-    def __init__(self, text: str, root: Node, style: Style) -> None:
+    def __init__(self, text: str, root: SyntaxNode, style: Style) -> None:
         self._text, self._root, self._style = text, root, style
 
-    def splices(self, step: Step, target: Any) -> list[Splice]:
+    def splices(self, step: ValueChange, target: Any) -> list[Splice]:
         """What takes the text one step towards `target`; nothing if that cannot be written."""
         parent = self._root
         for depth, key in enumerate(step.path, start=1):
@@ -40,7 +40,7 @@ class Splicer:
             parent = entry.node
         return []
 
-    def _replace(self, parent: Node, entry: Entry, value: Any) -> list[Splice]:
+    def _replace(self, parent: SyntaxNode, entry: SyntaxEntry, value: Any) -> list[Splice]:
         node, style = entry.node, self._style
         is_written = node.end > node.start
         if is_written and node.flow and (parent.flow or not is_nested(value)):
@@ -59,7 +59,7 @@ class Splicer:
         lines = self._lines(style.block(value), column(self._text, entry.start) + style.indent_of(value))
         return [Splice(sign + 1, end, ""), self._after_line(end, lines)]
 
-    def _add(self, parent: Node, key: str | int, value: Any) -> list[Splice]:
+    def _add(self, parent: SyntaxNode, key: str | int, value: Any) -> list[Splice]:
         if not parent.entries:
             return []
         last, style = parent.entries[-1], self._style
@@ -74,7 +74,7 @@ class Splicer:
             return [Splice(end, end, ","), self._after_line(end, style.newline + margin + written)]
         return [Splice(end, end, f",{style.newline}{margin}{written}")]
 
-    def _remove(self, parent: Node, entry: Entry) -> list[Splice]:
+    def _remove(self, parent: SyntaxNode, entry: SyntaxEntry) -> list[Splice]:
         index = next(index for index, other in enumerate(parent.entries) if other is entry)
         before, after = parent.entries[:index], parent.entries[index + 1 :]
         if self._own_margin(entry) is not None and not parent.flow:
@@ -85,7 +85,7 @@ class Splicer:
             return [Splice(entry.start, after[0].start, "")]
         return [Splice(before[-1].node.end, entry.node.end, "")] if before else []
 
-    def _own_margin(self, entry: Entry) -> str | None:
+    def _own_margin(self, entry: SyntaxEntry) -> str | None:
         """The white space before an entry that starts its line."""
         margin = self._text[entry.start - column(self._text, entry.start) : entry.start]
         return None if margin.strip() else margin

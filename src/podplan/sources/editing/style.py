@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from podplan.sources.syntax.positions import Node
+from podplan.sources.syntax.positions import SyntaxNode
 from podplan.sources.syntax.yaml_writing import spell
 
 
@@ -64,7 +64,7 @@ def column(text: str, offset: int) -> int:
     return offset - text.rfind("\n", 0, offset) - 1
 
 
-def style_of(text: str, root: Node, newline: str) -> Style:
+def style_of(text: str, root: SyntaxNode, newline: str) -> Style:
     if re.match(r'\s*[\[{\s]+"', text):
         levels = re.match(r"\s*?([ \t]*)[\[{]\s*?\n\1([ \t]+)", text)
         gap = " " if re.match(r'[^:]*":\s', text) else ""
@@ -75,7 +75,7 @@ def style_of(text: str, root: Node, newline: str) -> Style:
     return Style(newline, indents.get("mapping", 2), indents.get("list", 0))
 
 
-def _indents(text: str, node: Node) -> Iterator[tuple[str, int]]:
+def _indents(text: str, node: SyntaxNode) -> Iterator[tuple[str, int]]:
     for entry in node.entries:
         if not entry.node.flow and entry.node.entries:
             if node.shape == "mapping":

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from podplan.objects.errors import InputError
 from podplan.objects.node import Node
+from podplan.sources.disk.opening import PathLike
 from podplan.sources.documents import parse_documents, read_text
 from podplan.sources.groups import aks, asg, cluster_api, eks, eksctl, gke, own_format, pasted_tags, vmss
 from podplan.sources.groups.completion import complete, of_this_cluster
@@ -13,7 +14,6 @@ from podplan.sources.groups.discovery import apply_flags
 from podplan.sources.groups.entry import Entry
 from podplan.sources.groups.joining import joined, refuse_namesakes
 from podplan.sources.groups.reading import Found, GroupReading, gather
-from podplan.sources.opening import PathLike
 
 
 class Format(NamedTuple):

@@ -10,7 +10,7 @@ from podplan.sources.lint.intent import likely_intent
 from podplan.sources.lint.shapes import Shape, shape_of_kind
 from podplan.sources.lint.units import odd_unit
 
-Doubt = tuple[FieldPath, str]
+FieldWarning = tuple[FieldPath, str]
 
 _QUANTITIES = {"requests", "limits", "allocatable", "capacity", "hard", "default", "defaultRequest", "min", "max"}
 _POD_ANNOTATIONS = (f"{labels.AUTOSCALER_PREFIX}safe-to-evict", labels.DELETION_COST)
@@ -21,11 +21,11 @@ def suspicious_fields(document: dict[str, Any], origin: Origin) -> list[str]:
     kind = document.get("kind")
     if not isinstance(kind, str) or kind not in KINDS:
         return []
-    doubts = (*_walk(kind, document, shape_of_kind(kind), ()), *_stray_annotations(kind, document))
-    return [f"{place(origin, path)}: {dotted(path)}: {doubt}" for path, doubt in doubts]
+    warnings = (*_walk(kind, document, shape_of_kind(kind), ()), *_stray_annotations(kind, document))
+    return [f"{place(origin, path)}: {dotted(path)}: {warning}" for path, warning in warnings]
 
 
-def _walk(kind: str, block: Any, shape: Shape, path: FieldPath) -> Iterator[Doubt]:
+def _walk(kind: str, block: Any, shape: Shape, path: FieldPath) -> Iterator[FieldWarning]:
     if not isinstance(block, dict):
         return
     for field, value in block.items():
@@ -40,8 +40,8 @@ def _walk(kind: str, block: Any, shape: Shape, path: FieldPath) -> Iterator[Doub
                 yield from _walk(kind, value, child, (*path, field))
         elif field in _QUANTITIES and isinstance(value, dict):
             for resource, quantity in value.items():
-                if doubt := odd_unit(str(resource), quantity, of_container=shape.name == "ResourceRequirements"):
-                    yield (*path, field, str(resource)), doubt
+                if warning := odd_unit(str(resource), quantity, of_container=shape.name == "ResourceRequirements"):
+                    yield (*path, field, str(resource)), warning
 
 
 def _without_indexes(path: FieldPath) -> tuple[str, ...]:
@@ -51,7 +51,7 @@ def _without_indexes(path: FieldPath) -> tuple[str, ...]:
     return tuple(steps)
 
 
-def _stray_annotations(kind: str, document: dict[str, Any]) -> Iterator[Doubt]:
+def _stray_annotations(kind: str, document: dict[str, Any]) -> Iterator[FieldWarning]:
     """These count only as annotations of the pod itself, and are often put on its owner or among its labels."""
     spec = shape_of_kind(kind).fields.get("spec")
     owns_pods = spec is not None and "template" in spec.fields

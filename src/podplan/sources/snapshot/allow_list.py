@@ -10,8 +10,8 @@ from podplan.objects.errors import InputError
 from podplan.objects.kinds import KINDS
 from podplan.objects.meta import KubeObject
 from podplan.objects.node_groups import MADE_FOR_GROUP, NodeGroup
-from podplan.sources.addons import AUTOSCALER_CONFIG_MAPS
-from podplan.sources.decoding import dig
+from podplan.sources.collecting.addons import AUTOSCALER_CONFIG_MAPS
+from podplan.sources.collecting.decoding import dig
 from podplan.sources.documents import parse_documents
 from podplan.sources.snapshot.format import Plain
 

@@ -45,3 +45,11 @@ class Snapshot:
 def as_plain(value: Any) -> Any:
     """With lists where `msgspec.to_builtins` leaves tuples."""
     return json.decode(json.encode(value))
+
+
+def is_snapshot(value: Any) -> bool:
+    """Recognise a snapshot, even one whose first lines are damaged, so that its reader can say so."""
+    if not isinstance(value, dict):
+        return False
+    is_declared = value.get("kind") == KIND and str(value.get("apiVersion")).startswith("podplan/")
+    return is_declared or ("takenAt" in value and "kubernetesVersion" in value)

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from podplan.objects import labels
 from podplan.objects.kinds import KINDS
-from podplan.sources.addons import addon_in
+from podplan.sources.collecting.addons import addon_in
 from podplan.sources.snapshot import well_known
 
 _INTEGER = re.compile(r"[+-]?[0-9]+")

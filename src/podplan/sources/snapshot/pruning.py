@@ -7,13 +7,13 @@ from msgspec.structs import replace
 
 from podplan.objects import labels
 from podplan.objects.refs import make_ref
-from podplan.sources.decoding import dig
+from podplan.sources.collecting.decoding import dig
 from podplan.sources.snapshot.format import Plain, Snapshot
 
 _COUNTING_ANNOTATIONS = (labels.DESIRED_REPLICAS, labels.MAX_REPLICAS)
 
 
-class Family:
+class OwnerTree:
     """Who owns whom, and what lives on which node. Objects go by their place, the items before the manifests."""
 
     def __init__(self, snapshot: Snapshot) -> None:

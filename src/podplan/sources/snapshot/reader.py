@@ -16,11 +16,11 @@ from podplan.objects.quantity import amounts
 from podplan.objects.times import parse_duration, parse_time
 from podplan.objects.versions import Version
 from podplan.sources.bulk.items import ItemReader
-from podplan.sources.collector import Collector
-from podplan.sources.decoding import as_the_server_reads
+from podplan.sources.collecting.collector import Collector
+from podplan.sources.collecting.decoding import as_the_server_reads
+from podplan.sources.disk.blobs import Buffer
 from podplan.sources.documents import Document, parse_documents
 from podplan.sources.groups.reading import check_limits
-from podplan.sources.opening import Buffer
 from podplan.sources.snapshot.format import API_VERSION, KIND, Header
 
 _LINES_BEGIN = re.compile(rb'\n(?:items:|"items": \[)\r?\n(?=(?:- )?\{")')

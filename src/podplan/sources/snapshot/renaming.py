@@ -7,7 +7,7 @@ from msgspec import DecodeError, json
 
 from podplan.objects import labels
 from podplan.objects.node_groups import MADE_FOR_GROUP
-from podplan.sources.decoding import dig
+from podplan.sources.collecting.decoding import dig
 from podplan.sources.snapshot import prose
 from podplan.sources.snapshot.allow_list import IGNORE, NAMELESS_ANNOTATIONS, SAFE_VOLUMES
 from podplan.sources.snapshot.format import Plain

@@ -3,7 +3,7 @@
 from podplan.objects import labels
 from podplan.objects.node_groups import GPU, MADE_FOR_GROUP
 from podplan.objects.real_node import CSI_ZONE_LABELS, WINDOWS_ADDRESSES
-from podplan.sources.addons import AUTOSCALER_CONFIG_MAPS
+from podplan.sources.collecting.addons import AUTOSCALER_CONFIG_MAPS
 from podplan.sources.snapshot.allow_list import ANNOTATIONS
 
 NAMES = frozenset(

@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Raw, json
 
 from podplan.objects.errors import InputError
-from podplan.sources.editing.saving import replace_files
+from podplan.sources.disk.saving import replace_files
 from podplan.sources.snapshot.format import Snapshot, as_plain
 from podplan.sources.syntax.yaml_writing import dump
 

@@ -11,8 +11,7 @@ from msgspec import Struct
 
 from podplan.objects.errors import InputError
 from podplan.objects.origin import FieldPath
-from podplan.sources import limits
-from podplan.sources.syntax import json_values, pastes, positions
+from podplan.sources.syntax import json_values, limits, pastes, positions
 from podplan.sources.syntax.problems import SyntaxProblem
 
 # The second form is where one `kubectl get -o yaml` ends and another was appended.
@@ -31,7 +30,7 @@ LARGEST_LOOSE_JSON = 2**22
 
 
 @dataclass(frozen=True, slots=True)
-class Source:
+class InputFile:
     """A file, a member of an archive or a command's output."""
 
     name: str
@@ -43,7 +42,7 @@ class Source:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Excerpt:
-    source: Source
+    source: InputFile
     text: str = field(repr=False)
     offset: int = 0
     first_line: int = 1
@@ -95,7 +94,7 @@ class Excerpt:
         return [] if value is None else [(replace(self, is_json=False), value)]
 
 
-def split(text: str, source: Source) -> list[Excerpt]:
+def split(text: str, source: InputFile) -> list[Excerpt]:
     """The parts between `---` lines that hold anything, as kubectl cuts them, with pasted clutter blanked out."""
     if _is_bare_json(text):
         return [Excerpt(source, text)]
@@ -121,7 +120,7 @@ def _has_only_json_lines(text: str) -> bool:
 
 
 @lru_cache(maxsize=64)
-def tree(excerpt: Excerpt) -> positions.Node:
+def tree(excerpt: Excerpt) -> positions.SyntaxNode:
     return positions.json_tree(excerpt.text) if excerpt.is_json else positions.yaml_tree(excerpt.text)
 
 

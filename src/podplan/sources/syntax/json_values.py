@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from podplan.sources import limits
+from podplan.sources.syntax import limits
 from podplan.sources.syntax.problems import SyntaxProblem
 
 _GAP = re.compile(r"[\s,\x1e]*")

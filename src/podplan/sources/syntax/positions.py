@@ -10,32 +10,32 @@ from podplan.objects.origin import FieldPath
 from podplan.sources.syntax import json_values
 from podplan.sources.syntax.yaml_scalars import as_key
 
-Shape = Literal["mapping", "list", "scalar", "alias"]
+SyntaxForm = Literal["mapping", "list", "scalar", "alias"]
 _JSON_GAP = re.compile(r"[\s,:]*")
 
 
-class Entry(NamedTuple):
+class SyntaxEntry(NamedTuple):
     """A key with its value, or an item of a list. It starts at the key, or at the item's dash."""
 
     step: str | int
     start: int
     key_end: int
-    node: "Node"
+    node: "SyntaxNode"
 
 
 @dataclass
-class Node:
-    shape: Shape
+class SyntaxNode:
+    shape: SyntaxForm
     start: int
     end: int
     flow: bool = True
-    find_entries: Callable[[], list[Entry]] = field(default=list, repr=False)
+    find_entries: Callable[[], list[SyntaxEntry]] = field(default=list, repr=False)
 
     @cached_property
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[SyntaxEntry]:
         return self.find_entries()
 
-    def entry(self, step: str | int) -> Entry | None:
+    def entry(self, step: str | int) -> SyntaxEntry | None:
         """Of two equal keys, the last counts."""
         return next((entry for entry in reversed(self.entries) if entry.step == step), None)
 
@@ -50,21 +50,23 @@ class Node:
         return offset
 
 
-def json_tree(text: str, position: int = 0) -> Node:
+def json_tree(text: str, position: int = 0) -> SyntaxNode:
     """Only the levels that someone asks for are taken apart."""
     start = _skip_json_gap(text, position)
     value, end = json_values.value_at(text, start)
     if not isinstance(value, dict | list):
-        return Node("scalar", start, end)
-    return Node("mapping" if isinstance(value, dict) else "list", start, end, True, lambda: _json_entries(text, start))
+        return SyntaxNode("scalar", start, end)
+    return SyntaxNode(
+        "mapping" if isinstance(value, dict) else "list", start, end, True, lambda: _json_entries(text, start)
+    )
 
 
-def _json_entries(text: str, opening: int) -> list[Entry]:
-    entries: list[Entry] = []
+def _json_entries(text: str, opening: int) -> list[SyntaxEntry]:
+    entries: list[SyntaxEntry] = []
     position = _skip_json_gap(text, opening + 1)
     while text[position] not in "]}":
         step, key_end = json_values.value_at(text, position) if text[opening] == "{" else (len(entries), position)
-        entries.append(Entry(step, position, key_end, json_tree(text, key_end)))
+        entries.append(SyntaxEntry(step, position, key_end, json_tree(text, key_end)))
         position = _skip_json_gap(text, entries[-1].node.end)
     return entries
 
@@ -74,31 +76,33 @@ def _skip_json_gap(text: str, position: int) -> int:
     return gap.end() if gap else position
 
 
-def yaml_tree(text: str) -> Node:
+def yaml_tree(text: str) -> SyntaxNode:
     from podplan.sources.syntax import yaml_values
 
     next_event, first = yaml_values.open_document(text)
 
-    def build(event: Any) -> Node:
+    def build(event: Any) -> SyntaxNode:
         name, start, end = type(event).__name__, event.start_mark.index, event.end_mark.index
         if name == "AliasEvent":
-            return Node("alias", start, end)
+            return SyntaxNode("alias", start, end)
         if name == "ScalarEvent":
             # A block scalar takes the blank lines after it along.
-            return Node("scalar", start, start + len(text[start:end].rstrip()), event.style not in ("|", ">"))
-        entries: list[Entry] = []
+            return SyntaxNode("scalar", start, start + len(text[start:end].rstrip()), event.style not in ("|", ">"))
+        entries: list[SyntaxEntry] = []
         while not type(child := next_event()).__name__.endswith("EndEvent"):
             node = build(child)
             if name == "MappingStartEvent":
                 key = as_key(yaml_values.scalar(child)) if node.shape == "scalar" else ""
-                entries.append(Entry(key, node.start, node.end, build(next_event())))
+                entries.append(SyntaxEntry(key, node.start, node.end, build(next_event())))
             else:
                 dash = node.start if event.flow_style else _dash(text, entries[-1].node.end if entries else start)
-                entries.append(Entry(len(entries), dash, dash, node))
+                entries.append(SyntaxEntry(len(entries), dash, dash, node))
         end = child.end_mark.index if event.flow_style else entries[-1].node.end
-        return Node("mapping" if name == "MappingStartEvent" else "list", start, end, event.flow_style, entries.copy)
+        return SyntaxNode(
+            "mapping" if name == "MappingStartEvent" else "list", start, end, event.flow_style, entries.copy
+        )
 
-    return build(first) if first else Node("scalar", 0, 0)
+    return build(first) if first else SyntaxNode("scalar", 0, 0)
 
 
 _BEFORE_DASH = re.compile(r"(?:\s|#.*|[&!]\S*)*+")

@@ -15,7 +15,7 @@ from yaml.events import (
     StreamEndEvent,
 )
 
-from podplan.sources import limits
+from podplan.sources.syntax import limits
 from podplan.sources.syntax.problems import SyntaxProblem
 from podplan.sources.syntax.yaml_scalars import Scalar, as_key, resolve
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from podplan.sources.text.commands import Command
-from podplan.sources.text.facts import Place
+from podplan.sources.text.facts import FileLine
 
 _KEY = re.compile(r"([A-Z][\w -]{0,40}):(?:\s+(.*))?")
 ELISION = re.compile(r"[#\s]*(?:[\[(<]?(?:\.{2,}|…|\. \. \.).{0,40}|[\[(<].{0,30}(?:snip|omit|trunc).{0,30}|--)")
@@ -53,7 +53,7 @@ class Section:
 
 @dataclass
 class Block:
-    place: Place
+    place: FileLine
     indent: int
     command: Command
     # Lines that come before any key are kept under "".
@@ -112,7 +112,7 @@ class BlockSplitter:
             self._on_block(self._block)
         self._block = None
 
-    def add(self, line: Line, place: Place, command: Command) -> None:
+    def add(self, line: Line, place: FileLine, command: Command) -> None:
         if ELISION.fullmatch(line.text):
             self._elide(command)
         elif not self._continues_section(line) and (match := _KEY.fullmatch(line.text)):
@@ -135,7 +135,7 @@ class BlockSplitter:
             # What follows may be the end of another object.
             self.end_block()
 
-    def _add_key(self, key: str, value: str, line: Line, place: Place, command: Command) -> None:
+    def _add_key(self, key: str, value: str, line: Line, place: FileLine, command: Command) -> None:
         block = self._block
         if block is None or key == "Name" or (key in _KNOWN_KEYS and key in block.sections):
             if key not in _KNOWN_KEYS:

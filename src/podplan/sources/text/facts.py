@@ -13,7 +13,7 @@ from podplan.objects.origin import FieldPath
 from podplan.objects.pod import Container, ResourceRequirements, Volume
 
 
-class Place(NamedTuple):
+class FileLine(NamedTuple):
     file: str
     line: int
 
@@ -29,11 +29,11 @@ class Share(NamedTuple):
     percent: int
 
 
-class Sighting(Struct, kw_only=True):
+class ObjectFacts(Struct, kw_only=True):
     """One block or table row, or several of them joined."""
 
     name: str
-    place: Place
+    place: FileLine
     described: bool | None = None
     # Fields whose text breaks off, so that they may hold more.
     cut: frozenset[str] = frozenset()
@@ -46,7 +46,7 @@ class Sighting(Struct, kw_only=True):
         return getattr(self, fact) is not None and fact not in self.cut
 
 
-class NodeFacts(Sighting, kw_only=True):
+class NodeFacts(ObjectFacts, kw_only=True):
     # True if it was seen in a listing that nothing narrowed.
     among_all: bool | None = None
     ready: bool | None = None
@@ -62,7 +62,7 @@ class NodeFacts(Sighting, kw_only=True):
     version: str | None = None
 
 
-class PodFacts(Sighting, kw_only=True):
+class PodFacts(ObjectFacts, kw_only=True):
     namespace: str | None = None
     # "" for a pod that has no node.
     node: str | None = None
@@ -93,30 +93,30 @@ class PodFacts(Sighting, kw_only=True):
 
 
 @dataclass
-class Evidence:
+class TextFacts:
     """All that some texts say, in the order in which they say it."""
 
     nodes: list[NodeFacts] = field(default_factory=list)
     pods: list[PodFacts] = field(default_factory=list)
     # Text about nodes or pods that could not be read, or that does not say whose it is.
-    unread: list[Place] = field(default_factory=list)
+    unread: list[FileLine] = field(default_factory=list)
     # Blocks with a part left out, where no command shows that both ends are of one object.
-    bridged: list[Place] = field(default_factory=list)
-    other_kinds: list[Place] = field(default_factory=list)
+    bridged: list[FileLine] = field(default_factory=list)
+    other_kinds: list[FileLine] = field(default_factory=list)
     server_versions: list[str] = field(default_factory=list)
     times: list[float] = field(default_factory=list)
 
-    def extend(self, other: "Evidence") -> None:
+    def extend(self, other: "TextFacts") -> None:
         for name, found in vars(self).items():
             found.extend(getattr(other, name))
 
 
 @dataclass(frozen=True, eq=False)
-class TextOrigin:
+class RebuiltOrigin:
     """It keeps what its object was built from, so that the object can be built again when more text arrives."""
 
-    place: Place
-    evidence: Evidence
+    place: FileLine
+    text_facts: TextFacts
     # A manifest of the same name, whose place the rebuilt object took.
     manifest: KubeObject | None = None
 
@@ -131,7 +131,7 @@ class TextOrigin:
         return None
 
 
-S = TypeVar("S", bound=Sighting)
+S = TypeVar("S", bound=ObjectFacts)
 
 
 def joined(earlier: S, later: S) -> S:

@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from podplan.objects.inventory import Inventory
 from podplan.objects.phrases import listed
 from podplan.objects.pod import Pod
-from podplan.sources.text.facts import Evidence, NodeFacts, PodFacts, joined
-from podplan.sources.text.gaps import Guess
+from podplan.sources.text.caveats import TextAssumption
+from podplan.sources.text.facts import NodeFacts, PodFacts, TextFacts, joined
 
 # Ages need a moment to count back from, and a text of tables alone has none: 2025-01-01T00:00:00Z.
 _UNDATED = 1_735_689_600.0
@@ -20,26 +20,30 @@ class Joined(NamedTuple):
     pods: list[PodFacts]
     # When the text was printed, as nearly as it tells.
     now: float
-    guesses: list[Guess]
+    assumptions: list[TextAssumption]
 
 
-def join(evidence: Evidence, inventory: Inventory) -> Joined:
-    guesses: list[Guess] = []
-    pods = _join_pods(_with_namespaces(evidence.pods, inventory, guesses), guesses)
+def join(text_facts: TextFacts, inventory: Inventory) -> Joined:
+    assumptions: list[TextAssumption] = []
+    pods = _join_pods(_with_namespaces(text_facts.pods, inventory, assumptions), assumptions)
     nodes: dict[str, NodeFacts] = {}
-    for node in evidence.nodes:
+    for node in text_facts.nodes:
         nodes[node.name] = joined(nodes[node.name], node) if node.name in nodes else node
     for pod in pods:
         if pod.node and pod.node not in nodes and pod.phase not in ("Succeeded", "Failed"):
             nodes[pod.node] = NodeFacts(name=pod.node, place=pod.place)
-    if places := [str(place) for place in evidence.bridged]:
-        guesses.append(Guess(f"The text from {listed(places)} on is of one node or pod, despite the part left out."))
+    if places := [str(place) for place in text_facts.bridged]:
+        assumptions.append(
+            TextAssumption(f"The text from {listed(places)} on is of one node or pod, despite the part left out.")
+        )
     if any(pod.created or pod.age is not None for pod in pods):
-        guesses.append(Guess("Pods were created when the text says that they started, or as long ago as their age."))
-    return Joined(list(nodes.values()), pods, inventory.read_at or max(evidence.times, default=_UNDATED), guesses)
+        assumptions.append(
+            TextAssumption("Pods were created when the text says that they started, or as long ago as their age.")
+        )
+    return Joined(list(nodes.values()), pods, inventory.read_at or max(text_facts.times, default=_UNDATED), assumptions)
 
 
-def _with_namespaces(pods: list[PodFacts], inventory: Inventory, guesses: list[Guess]) -> list[PodFacts]:
+def _with_namespaces(pods: list[PodFacts], inventory: Inventory, assumptions: list[TextAssumption]) -> list[PodFacts]:
     """A table without -A or -n does not say which namespace it lists, but another sighting of a pod may."""
     if all(pod.namespace for pod in pods):
         return pods
@@ -59,14 +63,14 @@ def _with_namespaces(pods: list[PodFacts], inventory: Inventory, guesses: list[G
             settled.append(replace(pod, namespace="default"))
             assumed[pod.name] = None
     if assumed:
-        guesses.append(Guess(f"The text shows no namespace for {listed(assumed)}; default is assumed."))
+        assumptions.append(TextAssumption(f"The text shows no namespace for {listed(assumed)}; default is assumed."))
     return settled
 
 
-def _join_pods(sightings: list[PodFacts], guesses: list[Guess]) -> list[PodFacts]:
+def _join_pods(mentions: list[PodFacts], assumptions: list[TextAssumption]) -> list[PodFacts]:
     pods: dict[str, PodFacts] = {}
     moved: dict[str, None] = {}
-    for pod in sightings:
+    for pod in mentions:
         key = f"{pod.namespace}/{pod.name}"
         earlier = pods.get(key)
         if earlier and _has_moved(earlier, pod):
@@ -76,7 +80,9 @@ def _join_pods(sightings: list[PodFacts], guesses: list[Guess]) -> list[PodFacts
             earlier = replace(earlier, node=None)  # It has found a node since.
         pods[key] = joined(earlier, pod) if earlier else pod
     if moved:
-        guesses.append(Guess(f"The text shows {listed(moved)} in more than one place; the last one counts."))
+        assumptions.append(
+            TextAssumption(f"The text shows {listed(moved)} in more than one place; the last one counts.")
+        )
     return list(pods.values())
 
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from podplan.objects.errors import InputError
 from podplan.objects.inventory import Inventory
 from podplan.objects.versions import Version
-from podplan.sources.text.facts import Evidence, TextOrigin
-from podplan.sources.text.gaps import Gap, Guess
+from podplan.sources.text.caveats import TextAssumption, TextUnknown
+from podplan.sources.text.facts import RebuiltOrigin, TextFacts
 from podplan.sources.text.rebuilding import rebuild
 
 
@@ -15,7 +15,7 @@ from podplan.sources.text.rebuilding import rebuild
 class TextInventory(Inventory):
     """The inventory of one text. It keeps its evidence even if that makes no object."""
 
-    evidence: Evidence = field(default_factory=Evidence)
+    text_facts: TextFacts = field(default_factory=TextFacts)
 
 
 def merge_partial(inventory: Inventory, *partials: Inventory) -> None:
@@ -24,52 +24,54 @@ def merge_partial(inventory: Inventory, *partials: Inventory) -> None:
     Everything that came from text is built anew, so one call for many texts is quicker than a call for each,
     and a call with none takes up the manifests that the inventory has gained since.
     """
-    evidence = _evidence_in(inventory)
-    if evidence.nodes or evidence.pods:
+    text_facts = _facts_in(inventory)
+    if text_facts.nodes or text_facts.pods:
         _remove_rebuilt(inventory)
-        if inventory.server_version == _version_in(evidence):
+        if inventory.server_version == _version_in(text_facts):
             inventory.server_version = None
     for partial in partials:
-        evidence.extend(partial.evidence if isinstance(partial, TextInventory) else _evidence_in(partial))
+        text_facts.extend(partial.text_facts if isinstance(partial, TextInventory) else _facts_in(partial))
         inventory.notes += partial.notes
-    if evidence.nodes or evidence.pods or evidence.unread:
-        add_evidence(evidence, inventory)
+    if text_facts.nodes or text_facts.pods or text_facts.unread:
+        add_facts(text_facts, inventory)
 
 
-def add_evidence(evidence: Evidence, inventory: Inventory) -> None:
-    rebuild(evidence, inventory)
+def add_facts(text_facts: TextFacts, inventory: Inventory) -> None:
+    rebuild(text_facts, inventory)
     inventory.unknowns = list(dict.fromkeys(inventory.unknowns))
-    if inventory.server_version is None and (version := _version_in(evidence)):
+    if inventory.server_version is None and (version := _version_in(text_facts)):
         inventory.server_version = version
-        if not evidence.server_versions:
+        if not text_facts.server_versions:
             summary = f"The control plane runs {version}, as the newest kubelet does."
-            inventory.assumptions.append(Guess(summary, "--kube-version"))
+            inventory.assumptions.append(TextAssumption(summary, "--kube-version"))
 
 
-def _evidence_in(inventory: Inventory) -> Evidence:
+def _facts_in(inventory: Inventory) -> TextFacts:
     """A copy. Objects that were built together share their evidence, so the first one has it all."""
-    evidence = Evidence()
+    text_facts = TextFacts()
     for ref in inventory.partial:
-        if (obj := inventory.find(ref)) and isinstance(obj.source, TextOrigin):
-            evidence.extend(obj.source.evidence)
+        if (obj := inventory.find(ref)) and isinstance(obj.source, RebuiltOrigin):
+            text_facts.extend(obj.source.text_facts)
             break
-    return evidence
+    return text_facts
 
 
 def _remove_rebuilt(inventory: Inventory) -> None:
     for ref in inventory.partial:
-        if (obj := inventory.find(ref)) and isinstance(obj.source, TextOrigin):
+        if (obj := inventory.find(ref)) and isinstance(obj.source, RebuiltOrigin):
             inventory.remove(obj)
             if obj.source.manifest:
                 inventory.add(obj.source.manifest)
     inventory.partial.clear()
-    inventory.unknowns = [unknown for unknown in inventory.unknowns if not isinstance(unknown, Gap)]
-    inventory.assumptions = [assumption for assumption in inventory.assumptions if not isinstance(assumption, Guess)]
+    inventory.unknowns = [unknown for unknown in inventory.unknowns if not isinstance(unknown, TextUnknown)]
+    inventory.assumptions = [
+        assumption for assumption in inventory.assumptions if not isinstance(assumption, TextAssumption)
+    ]
 
 
-def _version_in(evidence: Evidence) -> str | None:
+def _version_in(text_facts: TextFacts) -> str | None:
     versions = {}
-    for text in evidence.server_versions[-1:] or dict.fromkeys(node.version or "" for node in evidence.nodes):
+    for text in text_facts.server_versions[-1:] or dict.fromkeys(node.version or "" for node in text_facts.nodes):
         with suppress(InputError):
             versions[Version.parse(text)] = text
     return versions[max(versions)] if versions else None

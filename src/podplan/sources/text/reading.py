@@ -4,7 +4,7 @@ import re
 
 from podplan.objects.inventory import Inventory
 from podplan.objects.phrases import listed
-from podplan.sources.text.merging import TextInventory, add_evidence
+from podplan.sources.text.merging import TextInventory, add_facts
 from podplan.sources.text.scanning import scan
 
 # One of these is in any text that is worth a scan.
@@ -17,16 +17,16 @@ def looks_like_kubectl_text(text: str) -> bool:
     """Whether it holds `kubectl describe` or a `kubectl get` table of nodes or pods."""
     if not _HINT.search(text, 0, _HEAD):
         return False
-    evidence = scan(text[:_HEAD], "")
-    return bool(evidence.nodes or evidence.pods or evidence.unread)
+    text_facts = scan(text[:_HEAD], "")
+    return bool(text_facts.nodes or text_facts.pods or text_facts.unread)
 
 
 def read_kubectl_text(text: str, name: str) -> Inventory:
     """Refuses nothing: what cannot be read is left out, and goes into `unknowns`."""
-    evidence = scan(text, name)
-    inventory = TextInventory(evidence=evidence)
-    add_evidence(evidence, inventory)
-    if places := [str(place) for place in evidence.other_kinds]:
+    text_facts = scan(text, name)
+    inventory = TextInventory(text_facts=text_facts)
+    add_facts(text_facts, inventory)
+    if places := [str(place) for place in text_facts.other_kinds]:
         inventory.notes.append(
             f"{listed(places)}: skipped, as only the describe text of nodes and pods is read; "
             "give other kinds with kubectl get -o yaml"

@@ -13,9 +13,9 @@ from podplan.objects.policies import LimitRange, RuntimeClass
 from podplan.objects.refs import make_ref, parse_ref
 from podplan.objects.validation import validate_readable
 from podplan.objects.workloads import ReplicaSet
-from podplan.sources.text import gaps, owners
-from podplan.sources.text.facts import Evidence, NodeFacts, Place, PodFacts, TextOrigin
-from podplan.sources.text.gaps import ALL_PODS, Gap, Guess, names_of
+from podplan.sources.text import caveats, owners
+from podplan.sources.text.caveats import ALL_PODS, TextAssumption, TextUnknown, names_of
+from podplan.sources.text.facts import FileLine, NodeFacts, PodFacts, RebuiltOrigin, TextFacts
 from podplan.sources.text.joining import Joined, join
 from podplan.sources.text.nodes import build_node
 from podplan.sources.text.pods import build_pod
@@ -24,14 +24,14 @@ from podplan.sources.text.requests import unaccounted
 _OWNERS = "kubectl get deployments,replicasets,statefulsets,daemonsets,jobs -A -o yaml"
 
 
-def rebuild(evidence: Evidence, inventory: Inventory) -> None:
+def rebuild(text_facts: TextFacts, inventory: Inventory) -> None:
     """The inventory may hold full objects and manifests, but nothing that was rebuilt before."""
-    _Rebuilder(evidence, join(evidence, inventory), inventory).run()
+    _Rebuilder(text_facts, join(text_facts, inventory), inventory).run()
 
 
 class _Rebuilder:
-    def __init__(self, evidence: Evidence, facts: Joined, inventory: Inventory) -> None:
-        self._evidence = evidence
+    def __init__(self, text_facts: TextFacts, facts: Joined, inventory: Inventory) -> None:
+        self._text_facts = text_facts
         self._facts = facts
         self._inventory = inventory
         self._has_node_dump = any(node.metadata.uid for node in inventory.all(Node))
@@ -46,13 +46,13 @@ class _Rebuilder:
         self._check_owners()
         self._account_for_pods_on_nodes()
         self._check_for_other_nodes()
-        if places := [str(place) for place in self._evidence.unread]:
+        if places := [str(place) for place in self._text_facts.unread]:
             summary = f"The text at {listed(places)} is cut off, or does not name its node or pod, and is left out."
-            self._inventory.unknowns.append(Gap(summary, remedy="kubectl get nodes,pods -A -o yaml"))
-        self._inventory.assumptions += self._facts.guesses
+            self._inventory.unknowns.append(TextUnknown(summary, remedy="kubectl get nodes,pods -A -o yaml"))
+        self._inventory.assumptions += self._facts.assumptions
 
-    def _add(self, obj: KubeObject, place: Place) -> None:
-        obj.source = TextOrigin(place, self._evidence, self._inventory.find(obj.ref))
+    def _add(self, obj: KubeObject, place: FileLine) -> None:
+        obj.source = RebuiltOrigin(place, self._text_facts, self._inventory.find(obj.ref))
         self._inventory.add(obj)
         self._inventory.partial.add(obj.ref)
 
@@ -66,10 +66,10 @@ class _Rebuilder:
                 validate_readable(manifest)
             node, estimates = build_node(facts, manifest, self._facts.now)
             self._add(node, facts.place)
-            missing[node.ref] = gaps.missing_of_node(facts, node, manifest)
+            missing[node.ref] = caveats.missing_of_node(facts, node, manifest)
             if estimates:
-                self._inventory.assumptions.append(gaps.size_guess(node, estimates))
-        self._inventory.unknowns += gaps.grouped_gaps(missing, "nodes")
+                self._inventory.assumptions.append(caveats.size_assumption(node, estimates))
+        self._inventory.unknowns += caveats.grouped_unknowns(missing, "nodes")
 
     def _add_pods(self) -> None:
         missing, unplaced = {}, []
@@ -89,16 +89,16 @@ class _Rebuilder:
             owner = owners.owner_reference(facts.owner, namespace, self._inventory) if facts.owner else None
             pod = build_pod(facts, owner, model, self._facts.now)
             self._add(pod, facts.place)
-            missing[pod.ref] = gaps.missing_of_pod(facts, pod, model is not None)
+            missing[pod.ref] = caveats.missing_of_pod(facts, pod, model is not None)
             if model:
                 models[model.source.ref] = None
-        self._inventory.unknowns += gaps.grouped_gaps(missing, "pods")
+        self._inventory.unknowns += caveats.grouped_unknowns(missing, "pods")
         if unplaced:
             summary = f"The text does not show the node of {names_of(unplaced)}; such pods are left out."
-            self._inventory.unknowns.append(Gap(summary, tuple(unplaced), gaps.fetch("pods", unplaced)))
+            self._inventory.unknowns.append(TextUnknown(summary, tuple(unplaced), caveats.fetch("pods", unplaced)))
         if models:
             summary = f"What the text does not show of a pod is as in its manifest or owner: {listed(models)}."
-            self._inventory.assumptions.append(Guess(summary))
+            self._inventory.assumptions.append(TextAssumption(summary))
 
     def _rebuilt_pods(self) -> list[Pod]:
         return [pod for pod in self._inventory.all(Pod) if pod.ref in self._inventory.partial and not pod.finished]
@@ -118,7 +118,7 @@ class _Rebuilder:
         refs = (owner_ref(owner, pod.namespace) for pod in self._rebuilt_pods() if (owner := pod.metadata.controller))
         if absent := [ref for ref in dict.fromkeys(refs) if not self._inventory.find(ref)]:
             summary = f"The text does not show the replicas or pod template of {listed(absent)}."
-            self._inventory.unknowns.append(Gap(summary, tuple(absent), _OWNERS))
+            self._inventory.unknowns.append(TextUnknown(summary, tuple(absent), _OWNERS))
 
     def _account_for_pods_on_nodes(self) -> None:
         on_node: defaultdict[str, list[Pod]] = defaultdict(list)
@@ -140,13 +140,13 @@ class _Rebuilder:
         if unsure:
             only = f" --field-selector spec.nodeName={parse_ref(unsure[0]).name}" if len(unsure) == 1 else ""
             summary = f"The text may not show all the pods on {names_of(unsure)}."
-            self._inventory.unknowns.append(Gap(summary, tuple(unsure), ALL_PODS + only))
+            self._inventory.unknowns.append(TextUnknown(summary, tuple(unsure), ALL_PODS + only))
         if upcoming_nodes:
             summary = (
                 f"The text does not show which pods request some of what is allocated on {names_of(upcoming_nodes)}; "
                 "a pod named unlisted-on-NODE stands in for them."
             )
-            self._inventory.unknowns.append(Gap(summary, tuple(upcoming_nodes), ALL_PODS))
+            self._inventory.unknowns.append(TextUnknown(summary, tuple(upcoming_nodes), ALL_PODS))
 
     def _add_stand_in(self, node: NodeFacts, pods: list[Pod]) -> bool:
         if not node.allocated:
@@ -161,7 +161,7 @@ class _Rebuilder:
         return bool(rest)
 
     def _check_for_other_nodes(self) -> None:
-        known, counted = len(self._inventory.all(Node)), gaps.nodes_in_messages(self._facts.pods)
+        known, counted = len(self._inventory.all(Node)), caveats.nodes_in_messages(self._facts.pods)
         # One described node, with no command above it, is far more often one of many than a whole cluster.
         has_listing = any(node.among_all and (known > 1 or node.age is not None) for node in self._facts.nodes)
         if counted > known:
@@ -170,4 +170,4 @@ class _Rebuilder:
             summary = "The text may not show every node."
         else:
             return
-        self._inventory.unknowns.append(Gap(summary, remedy="kubectl get nodes -o yaml"))
+        self._inventory.unknowns.append(TextUnknown(summary, remedy="kubectl get nodes -o yaml"))

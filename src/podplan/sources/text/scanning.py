@@ -4,7 +4,7 @@ import re
 
 from podplan.sources.text.blocks import ELISION, Block, BlockSplitter, Line
 from podplan.sources.text.commands import Command, read_command
-from podplan.sources.text.facts import Evidence, Place
+from podplan.sources.text.facts import FileLine, TextFacts
 from podplan.sources.text.node_blocks import read_node_block
 from podplan.sources.text.pod_blocks import read_pod_block
 from podplan.sources.text.tables import TableReader
@@ -17,7 +17,7 @@ _SHOWS_ITS_END = re.compile(r"[.>]$|%\)")
 _LONGEST_LINE = 8000
 
 
-def scan(text: str, file: str) -> Evidence:
+def scan(text: str, file: str) -> TextFacts:
     scanner = _Scanner(file)
     lines = _COLOURS.sub("", text).replace("\N{NO-BREAK SPACE}", " ").lstrip("\N{BYTE ORDER MARK}").split("\n")
     for number, raw in enumerate(lines, 1):
@@ -29,14 +29,14 @@ def scan(text: str, file: str) -> Evidence:
 class _Scanner:
     def __init__(self, file: str) -> None:
         self._file = file
-        self._evidence = Evidence()
+        self._text_facts = TextFacts()
         self._command = Command()
         self._blocks = BlockSplitter(self._read_block)
-        self._tables = TableReader(self._evidence)
+        self._tables = TableReader(self._text_facts)
 
     def add(self, line: Line, ends_early: bool) -> None:
         """A line that `ends_early` is the last, and has no newline: it may have been cut in the middle of a value."""
-        place = Place(self._file, line.number)
+        place = FileLine(self._file, line.number)
         if not self._blocks.is_nested(line) and not ELISION.fullmatch(line.text):
             if self._add_framing(line.text):
                 return
@@ -48,9 +48,9 @@ class _Scanner:
         if not ends_early or _SHOWS_ITS_END.search(line.text):
             self._blocks.add(line, place, self._command)
 
-    def finish(self) -> Evidence:
+    def finish(self) -> TextFacts:
         self._blocks.end_block()
-        return self._evidence
+        return self._text_facts
 
     def _add_framing(self, text: str) -> bool:
         """Whether the line is one of those that stand between outputs."""
@@ -58,7 +58,7 @@ class _Scanner:
             # A command often stands above the fence that opens its output, and holds until the one that closes it.
             command = Command() if self._blocks.is_open else self._command
         elif version := _SERVER_VERSION.match(text):
-            self._evidence.server_versions.append(version[1])
+            self._text_facts.server_versions.append(version[1])
             command = Command()
         elif (typed := read_command(text)) is not None:
             command = typed
@@ -70,24 +70,24 @@ class _Scanner:
         return True
 
     def _read_block(self, block: Block) -> None:
-        evidence = self._evidence
+        text_facts = self._text_facts
         if block.kind not in ("Node", "Pod"):
             if "Name" in block.sections and len(block.sections) > 2:
-                evidence.other_kinds.append(block.place)
+                text_facts.other_kinds.append(block.place)
             return
         if block.is_only_words:
             return
         if not is_name(block.name):
-            evidence.unread.append(block.place)
+            text_facts.unread.append(block.place)
             return
         if block.elided and block.command.verb != "describe":
-            evidence.bridged.append(block.place)
+            text_facts.bridged.append(block.place)
         if block.kind == "Pod":
-            evidence.pods.append(read_pod_block(block))
+            text_facts.pods.append(read_pod_block(block))
         else:
             node, pods = read_node_block(block)
-            evidence.nodes.append(node)
-            evidence.pods += pods
+            text_facts.nodes.append(node)
+            text_facts.pods += pods
         for key in ("CreationTimestamp", "Start Time", "Lease", "Conditions"):
             if section := block.sections.get(key):
-                evidence.times += filter(None, read_times(" ".join(section.entries)))
+                text_facts.times += filter(None, read_times(" ".join(section.entries)))

@@ -4,7 +4,7 @@ import re
 
 from podplan.objects.meta import Labels
 from podplan.sources.text.commands import Command
-from podplan.sources.text.facts import Evidence, NodeFacts, Place, PodFacts
+from podplan.sources.text.facts import FileLine, NodeFacts, PodFacts, TextFacts
 from podplan.sources.text.values import AGE, NAME, is_name, read_age, read_label
 
 _NODE_ROW = re.compile(
@@ -32,8 +32,8 @@ _STARTING = ("Init:", "ContainerCreating", "PodInitializing", "ErrImage", "Image
 
 
 class TableReader:
-    def __init__(self, evidence: Evidence) -> None:
-        self._evidence = evidence
+    def __init__(self, text_facts: TextFacts) -> None:
+        self._text_facts = text_facts
         self._columns: list[str] = []
 
     def end_table(self) -> None:
@@ -43,21 +43,21 @@ class TableReader:
         is_broken_row = self._lists_nodes_or_pods() and _ROW_START.match(text)
         return bool(is_broken_row or _HEADER.fullmatch(text) or _NODE_ROW.fullmatch(text) or _POD_ROW.fullmatch(text))
 
-    def add(self, text: str, place: Place, command: Command, ends_early: bool) -> None:
+    def add(self, text: str, place: FileLine, command: Command, ends_early: bool) -> None:
         """A line that `ends_early` may have lost the end of its last cell."""
         if _HEADER.fullmatch(text):
             self._columns = text.split()
         elif row := _NODE_ROW.fullmatch(text):
-            self._evidence.nodes.append(self._node(row, place, command, ends_early))
+            self._text_facts.nodes.append(self._node(row, place, command, ends_early))
         elif row := _POD_ROW.fullmatch(text):
-            self._evidence.pods.append(self._pod(row, place, command, ends_early))
+            self._text_facts.pods.append(self._pod(row, place, command, ends_early))
         else:
-            self._evidence.unread.append(place)
+            self._text_facts.unread.append(place)
 
     def _lists_nodes_or_pods(self) -> bool:
         return "RESTARTS" in self._columns or {"STATUS", "ROLES"} <= set(self._columns)
 
-    def _node(self, row: re.Match[str], place: Place, command: Command, ends_early: bool) -> NodeFacts:
+    def _node(self, row: re.Match[str], place: FileLine, command: Command, ends_early: bool) -> NodeFacts:
         status, rest = row["status"].split(","), row["rest"].split()
         version_is_cut = ends_early and not rest and not re.match(r"v[0-9]+\.[0-9]+\.[0-9]", row["version"])
         return NodeFacts(
@@ -72,7 +72,7 @@ class TableReader:
             cut=frozenset({"labels"} if ends_early else ()),
         )
 
-    def _pod(self, row: re.Match[str], place: Place, command: Command, ends_early: bool) -> PodFacts:
+    def _pod(self, row: re.Match[str], place: FileLine, command: Command, ends_early: bool) -> PodFacts:
         status, rest = row["status"], row["rest"].split()
         node, nominated = self._nodes_of_pod(rest[:-1] if ends_early else rest)
         return PodFacts(

@@ -13,7 +13,7 @@ from podplan.objects.quantity import MIB, format_amount, is_bytes
 from podplan.objects.refs import parse_ref
 from podplan.scheduler.evidence import Shortfall
 from podplan.simulation.addons.cluster_autoscaler.addon import autoscaler_of
-from podplan.sources.addons import addon_in
+from podplan.sources.collecting.addons import addon_in
 
 # AKS runs the autoscaler itself, and lets its users set these.
 _AKS_PROFILE = (

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from typing import IO, Any, cast
 
 from podplan.objects.errors import InputError
-from podplan.sources import limits
-from podplan.sources.opening import HEAD_BYTES, Blob, Buffer, is_hidden, packing, read_all
-from podplan.sources.sniffing import may_hold_objects
-from podplan.sources.syntax.excerpts import Source
+from podplan.sources.disk.blobs import HEAD_BYTES, Blob, Buffer, is_hidden, packing, read_all
+from podplan.sources.disk.sniffing import may_hold_objects
+from podplan.sources.syntax import limits
+from podplan.sources.syntax.excerpts import InputFile
 
 
 def unpack(name: str, data: Buffer, *, is_member: bool) -> list[Blob]:
@@ -54,7 +54,7 @@ class _Unpacker:
         form = packing(head)
         if form is None:
             wanted = not is_member or may_hold_objects(head)
-            source = Source(name, why_not_editable="it is inside a compressed file")
+            source = InputFile(name, why_not_editable="it is inside a compressed file")
             yield Blob(source, read_all(stream, name, head) if wanted else None, is_member)
         elif form == "gzip":
             expanded = cast("IO[bytes]", gzip.GzipFile(fileobj=io.BufferedReader(_Metered(stream, head))))

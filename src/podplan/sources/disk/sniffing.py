@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from podplan.objects.errors import InputError
-from podplan.sources.opening import HEAD_BYTES, packing
+from podplan.sources.disk.blobs import HEAD_BYTES, packing
 from podplan.sources.syntax import plain_text
 
 DUMP_COMMAND = "kubectl get nodes,pods,deploy,rs,sts,ds,pdb,svc,pvc,pv,sc -A -o json"

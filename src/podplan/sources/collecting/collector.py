@@ -11,8 +11,9 @@ from podplan.objects.inventory import Inventory
 from podplan.objects.meta import KubeObject
 from podplan.objects.origin import place
 from podplan.objects.refs import make_ref, parse_ref
-from podplan.sources import addons, recognition, sniffing
-from podplan.sources.decoding import decode_object, dig
+from podplan.sources.collecting import addons, recognition
+from podplan.sources.collecting.decoding import decode_object, dig
+from podplan.sources.disk import sniffing
 from podplan.sources.documents import Document
 
 
@@ -34,11 +35,6 @@ class Collector:
             return any(found)
         if not isinstance(value, dict):
             return False
-        if _is_snapshot(value):
-            from podplan.sources.snapshot.reader import read_snapshot
-
-            read_snapshot(document, self)
-            return True
         if value.get("apiVersion") == "podplan/v1":
             raise InputError(f"{place(document.origin)}: is a podplan {value.get('kind')}, not Kubernetes objects")
         if _is_list(value):
@@ -150,12 +146,6 @@ class Collector:
             remedy = "Give its pod template as a Deployment or a Job to see where the pods land."
             self.inventory.unknowns.append(Unknown(summary, (ref,), remedy))
         return bool(name) and kind_name != "Kustomization"
-
-
-def _is_snapshot(value: dict[str, Any]) -> bool:
-    """Also one whose first lines are damaged, so that its reader can say so."""
-    is_declared = value.get("kind") == "Snapshot" and str(value.get("apiVersion")).startswith("podplan/")
-    return is_declared or ("takenAt" in value and "kubernetesVersion" in value)
 
 
 def _is_list(value: dict[str, Any]) -> bool:

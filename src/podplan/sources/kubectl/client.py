@@ -5,7 +5,7 @@ import shutil
 from dataclasses import dataclass
 
 from podplan.objects.errors import InputError
-from podplan.sources import kubectl
+from podplan.sources.kubectl import process
 
 _SERVER_ERROR = re.compile(r"^Error from server(?: \((\w+)\))?: (.*)", re.MULTILINE | re.DOTALL)
 _LOG_LINE = re.compile(r"[IWEF]\d{4} \d\d:")
@@ -30,7 +30,7 @@ class ServerError(Exception):
 
 
 def get(connection: Connection, path: str) -> bytes:
-    finished = kubectl.run([*command(connection), "get", "--raw", path])
+    finished = process.run([*command(connection), "get", "--raw", path])
     if finished.ok:
         return finished.output
     if answer := _SERVER_ERROR.search(finished.complaint):

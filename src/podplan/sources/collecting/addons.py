@@ -9,7 +9,7 @@ from podplan.objects.origin import Origin
 from podplan.objects.pod import Pod
 from podplan.objects.policies import ConfigMap
 from podplan.objects.workloads import Deployment
-from podplan.sources.decoding import dig
+from podplan.sources.collecting.decoding import dig
 
 AUTOSCALER_CONFIG_MAPS = ("cluster-autoscaler-priority-expander", "cluster-autoscaler-status")
 

@@ -27,11 +27,11 @@ _POD_FACTS = {
 }
 
 
-class Gap(Unknown, frozen=True):
+class TextUnknown(Unknown, frozen=True):
     """An unknown that more text or a manifest may settle. Merging drops these and works them out again."""
 
 
-class Guess(Assumption, frozen=True):
+class TextAssumption(Assumption, frozen=True):
     """The same for an assumption."""
 
 
@@ -84,14 +84,14 @@ def missing_of_pod(facts: PodFacts, pod: Pod, has_model: bool) -> tuple[str, ...
     return (*missing, "affinity")
 
 
-def grouped_gaps(missing: dict[str, tuple[str, ...]], plural: str) -> list[Gap]:
+def grouped_unknowns(missing: dict[str, tuple[str, ...]], plural: str) -> list[TextUnknown]:
     """One gap for all the objects that lack the same things, those that lack the most first."""
     groups: defaultdict[tuple[str, ...], list[str]] = defaultdict(list)
     for ref, facts in missing.items():
         if facts:
             groups[facts].append(ref)
     return [
-        Gap(
+        TextUnknown(
             f"The text does not show the {listed_exactly(facts, joiner='or')} of {names_of(refs)}.",
             tuple(refs),
             fetch(plural, refs),
@@ -100,7 +100,7 @@ def grouped_gaps(missing: dict[str, tuple[str, ...]], plural: str) -> list[Gap]:
     ]
 
 
-def size_guess(node: Node, estimates: dict[str, Estimate]) -> Guess:
+def size_assumption(node: Node, estimates: dict[str, Estimate]) -> TextAssumption:
     def about(resource: str, value: int) -> str:
         return f"{value / 1000:.2f}" if resource == "cpu" else f"{value / GIB:.2f}Gi"
 
@@ -109,7 +109,7 @@ def size_guess(node: Node, estimates: dict[str, Estimate]) -> Guess:
 
     sizes = [f"{format_amount(name, found.roundest)} {noun(name)}" for name, found in estimates.items()]
     ranges = [f"{about(name, found.least)} to {about(name, found.most)}" for name, found in estimates.items()]
-    return Guess(
+    return TextAssumption(
         f"About {listed(sizes)} allocatable on {node.name}, judging by the percentages in its pod table "
         f"({', '.join(ranges)}), and room for {node.allocatable['pods']} pods."
     )

@@ -4,7 +4,7 @@ from functools import lru_cache
 from typing import Any
 
 from podplan.objects.kinds import KINDS, Kind, kind_named
-from podplan.sources.decoding import dig
+from podplan.sources.collecting.decoding import dig
 
 _FORMER_GROUPS = {"extensions": ("Deployment", "ReplicaSet", "DaemonSet")}
 _BUILT_IN_GROUPS = {version.rpartition("/")[0] for kind in KINDS.values() for version in kind.api_versions}
