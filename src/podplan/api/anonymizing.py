@@ -11,6 +11,7 @@ from podplan.objects.caveats import Assumption, Unknown
 from podplan.objects.node_groups import Late, NodeGroup
 from podplan.objects.recorded_options import RecordedOptions
 from podplan.objects.versions import Version
+from podplan.sources.collecting.recognition import qualified_kind_of
 from podplan.sources.files import collection_paused
 from podplan.sources.snapshot import prose
 from podplan.sources.snapshot.format import Header, Plain, Snapshot, as_plain
@@ -27,7 +28,7 @@ def anonymize(snapshot: Snapshot, private: Iterable[str] = ()) -> tuple[Snapshot
     header, objects = snapshot.header, [*snapshot.items, *snapshot.manifests]
     everything = [json.encode(header, order="deterministic"), *objects]
     names = Names(_found(_LIKE_A_TOKEN, everything), _found(_COMPARED_KEY, everything), _found(_UID, everything))
-    groups = header.options.autoscaler.groups if header.options.autoscaler else ()
+    groups = header.node_groups
     renamer = Renamer(names, [group.members.provider_id_prefix for group in groups])
     with collection_paused():
         name_objects([_outline(json.decode(each)) for each in objects], names)
@@ -51,7 +52,9 @@ def _outline(obj: Plain) -> Plain:
 
 def _renamed_object(data: bytes, groups: tuple[NodeGroup, ...], renamer: Renamer) -> bytes:
     obj = json.decode(data)
-    return json.encode(renamed_config_map(obj, groups, renamer) if obj["kind"] == "ConfigMap" else renamer.rename(obj))
+    if qualified_kind_of(obj) == "ConfigMap":
+        return json.encode(renamed_config_map(obj, groups, renamer))
+    return json.encode(renamer.rename(obj))
 
 
 def _renamed_header(header: Header, renamer: Renamer) -> Header:

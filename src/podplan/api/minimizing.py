@@ -11,7 +11,8 @@ from msgspec.structs import replace
 
 from podplan.objects.kinds import COMPLETE_KINDS
 from podplan.objects.origin import FieldPath
-from podplan.sources.collecting.decoding import dig
+from podplan.objects.values import dig
+from podplan.sources.collecting.recognition import qualified_kind_of
 from podplan.sources.snapshot.format import Header, Snapshot, as_plain
 from podplan.sources.snapshot.pruning import OwnerTree
 
@@ -94,7 +95,9 @@ def _with_a_node_left(tree: OwnerTree, gone: set[int]) -> Snapshot | None:
 def _with_known_kinds(snapshot: Snapshot) -> Header:
     """A kind whose last object is dropped must not turn into an unknown."""
     header = snapshot.header
-    known = ({*header.listed} | {json.decode(each)["kind"] for each in snapshot.items}) - header.refused.keys()
+    known = (
+        {*header.listed} | {qualified_kind_of(json.decode(each)) for each in snapshot.items}
+    ) - header.refused.keys()
     if header.complete or known >= COMPLETE_KINDS:
         return replace(header, listed=tuple(sorted(known - COMPLETE_KINDS)), complete=True)
     return replace(header, listed=tuple(sorted(known)))

@@ -46,8 +46,7 @@ def take_snapshot(cluster: Cluster) -> Snapshot:
         options=options,
         same_templates=same_templates,
     )
-    groups = options.autoscaler.groups if options.autoscaler else ()
-    annotations = allow_list.ANNOTATIONS.union(*(group.members.annotations for group in groups))
+    annotations = allow_list.ANNOTATIONS.union(*(group.members.annotations for group in header.node_groups))
     with collection_paused():
         return Snapshot(header, _allowed(manifests, annotations), _allowed(inventory, annotations))
 

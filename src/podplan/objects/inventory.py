@@ -5,9 +5,10 @@ from dataclasses import dataclass, field, replace
 from typing import Self, TypeVar, cast
 
 from podplan.objects.caveats import Assumption, Unknown
+from podplan.objects.custom import CustomResource
 from podplan.objects.meta import KubeObject
 from podplan.objects.recorded_options import RecordedOptions
-from podplan.objects.refs import parse_ref
+from podplan.objects.refs import make_ref, parse_ref
 
 T = TypeVar("T", bound=KubeObject)
 
@@ -15,6 +16,8 @@ T = TypeVar("T", bound=KubeObject)
 @dataclass
 class Inventory:
     objects: dict[str, dict[tuple[str, str], KubeObject]] = field(default_factory=dict)
+    # Objects of other custom kinds, by ref. Only `find` looks here, so nothing validates, applies or stores them.
+    custom: dict[str, CustomResource] = field(default_factory=dict)
     # Kinds known to be listed in full, so that having none means that there are none.
     listed: set[str] = field(default_factory=set)
     # Kinds that a live read was refused, with the server's words.
@@ -49,7 +52,11 @@ class Inventory:
 
     def find(self, ref: str) -> KubeObject | None:
         parts = parse_ref(ref)
-        return self.objects.get(parts.qualified_kind, {}).get((parts.namespace, parts.name))
+        found = self.objects.get(parts.qualified_kind, {}).get((parts.namespace, parts.name))
+        if found is None and parts.is_custom:
+            # An owner reference does not say whether the owner is cluster-scoped, so its ref has the pod's namespace.
+            return self.custom.get(ref) or self.custom.get(make_ref(parts.qualified_kind, "", parts.name))
+        return found
 
     def all(self, kind: type[T]) -> list[T]:
         return cast("list[T]", list(self.objects.get(kind.kind_key, {}).values()))

@@ -4,7 +4,7 @@ import time
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 from urllib.parse import quote
 
 from msgspec import DecodeError
@@ -13,11 +13,11 @@ from msgspec.json import decode
 from podplan.objects.errors import InputError
 from podplan.objects.inventory import Inventory
 from podplan.objects.kinds import KINDS
+from podplan.objects.values import dig
 from podplan.sources.bulk.items import ItemReader
 from podplan.sources.bulk.json_list import RawList
 from podplan.sources.collecting import addons, recognition
 from podplan.sources.collecting.collector import Collector
-from podplan.sources.collecting.decoding import dig
 from podplan.sources.documents import Document
 from podplan.sources.files import collection_paused
 from podplan.sources.kubectl import client, process
@@ -34,11 +34,20 @@ PAGE_SIZE = 2000
 _ATTEMPTS = 4
 _PARALLEL_REQUESTS = 4
 _EXPIRED = ("Expired", "Gone")
-_LISTS = {
-    **{kind.name: (kind.plural, kind.api_versions) for kind in KINDS.values() if kind.name != "ConfigMap"},
-    # Only to find a descheduler.
-    "CronJob": ("cronjobs", ("batch/v1", "batch/v1beta1")),
-}
+
+
+class _Resource(NamedTuple):
+    """Where the server lists the objects of one kind."""
+
+    # `kind` as the server spells it, and `key` with the group of a custom kind.
+    kind: str
+    key: str
+    plural: str
+    api_versions: tuple[str, ...]
+
+
+# Listed only to find a descheduler.
+_CRON_JOBS = _Resource("CronJob", "CronJob", "cronjobs", ("batch/v1", "batch/v1beta1"))
 
 
 @dataclass
@@ -61,10 +70,15 @@ def read_live(connection: Connection, progress: Progress) -> Inventory:
     # Alone and first, so that a login prompt or a dead connection shows only once.
     inventory = Inventory(server_version=_server_version(connection), read_at=float(int(time.time())))
     config_maps = {("kube-system", name) for name in addons.AUTOSCALER_CONFIG_MAPS}
+    kinds = [kind for kind in KINDS.values() if kind.name != "ConfigMap"]
+    resources = [
+        *(_Resource(kind.type.__name__, kind.name, kind.plural, kind.api_versions) for kind in kinds),
+        _CRON_JOBS,
+    ]
     with collection_paused(), ThreadPoolExecutor(_PARALLEL_REQUESTS) as pool:
-        listings = pool.map(lambda kind: _list_kind(connection, kind, progress), _LISTS)
-        for kind, listing in zip(_LISTS, listings, strict=True):
-            _merge(inventory, kind, listing)
+        listings = pool.map(lambda resource: _list(connection, resource, progress), resources)
+        for resource, listing in zip(resources, listings, strict=True):
+            _merge(inventory, resource.key, listing)
             config_maps |= listing.collector.config_maps_used
     _merge(inventory, "ConfigMap", _fetch_config_maps(connection, config_maps))
     if "Node" in inventory.listed and not inventory.objects and inventory.server_version is None:
@@ -93,24 +107,23 @@ def _merge(inventory: Inventory, kind: str, listing: _Listing) -> None:
         inventory.notes.append(f"{kind}s could not be listed, so a descheduler that runs as one may go unseen.")
 
 
-def _list_kind(connection: Connection, kind: str, progress: Progress) -> _Listing:
-    plural, api_versions = _LISTS[kind]
-    for api_version in api_versions:
+def _list(connection: Connection, resource: _Resource, progress: Progress) -> _Listing:
+    for api_version in resource.api_versions:
         for attempt in range(1, _ATTEMPTS + 1):
             try:
-                return _Listing(_read_pages(connection, kind, api_version, progress))
+                return _Listing(_read_pages(connection, resource, api_version, progress))
             except ServerError as error:
                 if error.reason == "NotFound":
                     break
                 if error.reason not in _EXPIRED or attempt == _ATTEMPTS:
                     return _Listing(refusal=str(error))
-                progress(f"The list of {plural} expired; starting it again")
+                progress(f"The list of {resource.plural} expired; starting it again")
     # The server does not have this kind, so there are none.
     return _Listing()
 
 
-def _read_pages(connection: Connection, kind: str, api_version: str, progress: Progress) -> Collector:
-    plural = _LISTS[kind][0]
+def _read_pages(connection: Connection, resource: _Resource, api_version: str, progress: Progress) -> Collector:
+    kind, plural = resource.kind, resource.plural
     path = f"/{'apis' if '/' in api_version else 'api'}/{api_version}/{plural}"
     collector, count, token = Collector(), 0, ""
     items = ItemReader(collector, f"{kind}List", api_version)

@@ -13,6 +13,7 @@ from podplan.autoscaler.setup import AutoscalerSetup
 from podplan.diagnosis.fixes.model import Target
 from podplan.diagnosis.fixes.runner import Runner
 from podplan.diagnosis.model import Remedy
+from podplan.objects.custom import CustomResource
 from podplan.objects.edits import Edit, edited
 from podplan.objects.errors import InputError
 from podplan.objects.meta import KubeObject
@@ -87,7 +88,7 @@ def targets_of(rehearsal: Rehearsal, remedies: Sequence[Remedy]) -> dict[str, Ta
     for ref in (ref for ref in refs if ref not in targets):
         controller = start.owners.controllers.get(ref)
         obj = controller.workload if isinstance(controller, WorkloadController) else start.facts.inventory.find(ref)
-        if obj is not None:
+        if obj is not None and not isinstance(obj, CustomResource):
             targets[ref] = Target(obj, False)
     return targets
 

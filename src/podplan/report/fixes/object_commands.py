@@ -41,7 +41,7 @@ def label_words(labels: dict[str, str | None]) -> tuple[str, ...]:
 def create_command(objects: Sequence[KubeObject]) -> str:
     from podplan.sources.syntax.yaml_writing import dump
 
-    documents = [{"apiVersion": KINDS[obj.kind].api_versions[0], **as_document(obj)} for obj in objects]
+    documents = [{"apiVersion": KINDS[obj.qualified_kind].api_versions[0], **as_document(obj)} for obj in objects]
     # Unlike a here-document or a `---`, this still works when every line is indented.
     texts = ("\n" + dump(each) for each in documents)
     return "\n".join(f"printf %s {shlex.quote(text)} | kubectl apply -f -" for text in texts)

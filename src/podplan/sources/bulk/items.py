@@ -1,7 +1,7 @@
 """The JSON of one list item straight to a typed object, without building the fields that podplan ignores."""
 
 import re
-from functools import cache, lru_cache
+from functools import cache
 from typing import Any
 
 from msgspec import DecodeError, Raw, Struct
@@ -37,6 +37,7 @@ class ItemReader:
         self._collector = collector
         self._list_kind = list_kind
         self._api_version = api_version
+        self._decoder_for = cache(_decoder_for)
 
     def add_json(self, raw: Raw, origin: Origin) -> None:
         obj = self._decode(raw)
@@ -57,26 +58,20 @@ class ItemReader:
     def _decode(self, raw: Raw) -> KubeObject | None:
         try:
             if head := _VERSION_THEN_KIND.match(raw) or _KIND_THEN_VERSION.match(raw):
-                decoder = _decoder_for(head["kind"], head["version"])
+                decoder = self._decoder_for(head["kind"], head["version"])
             else:
                 own = _HEAD.decode(raw)
                 kind, version = own.kind or self._list_kind.removesuffix("List"), own.api_version or self._api_version
                 is_typed = own.api_version or self._list_kind != "List"
-                decoder = _decoder_for(kind.encode(), version.encode()) if is_typed else None
+                decoder = self._decoder_for(kind.encode(), version.encode()) if is_typed else None
             return decoder.decode(raw) if decoder else None
         except _UNDECODABLE:
             return None
 
 
-@lru_cache(maxsize=1024)
 def _decoder_for(name: bytes, api_version: bytes) -> Decoder[KubeObject] | None:
     kind = recognition.known_kind(name.decode(), api_version.decode())
-    return None if kind is None or kind.name == "ConfigMap" else _decoder(kind.type)
-
-
-@cache
-def _decoder(kind: type[KubeObject]) -> Decoder[KubeObject]:
-    return Decoder(kind)
+    return None if kind is None or kind.name == "ConfigMap" else Decoder(kind.type)
 
 
 def _plain(raw: Raw, origin: Origin) -> Any:

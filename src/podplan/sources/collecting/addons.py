@@ -8,8 +8,8 @@ from podplan.objects.meta import KubeObject, ObjectMeta
 from podplan.objects.origin import Origin
 from podplan.objects.pod import Pod
 from podplan.objects.policies import ConfigMap
+from podplan.objects.values import dig
 from podplan.objects.workloads import Deployment
-from podplan.sources.collecting.decoding import dig
 
 AUTOSCALER_CONFIG_MAPS = ("cluster-autoscaler-priority-expander", "cluster-autoscaler-status")
 

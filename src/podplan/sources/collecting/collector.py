@@ -11,8 +11,9 @@ from podplan.objects.inventory import Inventory
 from podplan.objects.meta import KubeObject
 from podplan.objects.origin import place
 from podplan.objects.refs import make_ref, parse_ref
+from podplan.objects.values import dig
 from podplan.sources.collecting import addons, recognition
-from podplan.sources.collecting.decoding import decode_object, dig
+from podplan.sources.collecting.decoding import decode_custom, decode_object
 from podplan.sources.disk import sniffing
 from podplan.sources.documents import Document
 
@@ -113,7 +114,7 @@ class Collector:
         kind = recognition.known_kind(kind_name, str(api_version or ""))
         if kind is None:
             return self._pass_over(document, kind_name, str(api_version or ""))
-        if kind_name == "ConfigMap" and not addons.is_wanted_config_map(value):
+        if kind.name == "ConfigMap" and not addons.is_wanted_config_map(value):
             return True
         obj = decode_object(value, kind, origin, self.namespace)
         if not obj.metadata.name:
@@ -124,11 +125,11 @@ class Collector:
         if "apiVersion" not in value and api_version:
             obj.api_version = api_version
         self.keep(obj)
-        self.keep_command_line(kind_name, obj.ref, value)
+        self.keep_command_line(kind.name, obj.ref, value)
         if not obj.metadata.uid:
             from podplan.sources.lint import suspicious_fields
 
-            self.inventory.notes += suspicious_fields({**value, "kind": kind_name}, origin)
+            self.inventory.notes += suspicious_fields({**value, "kind": kind.name}, origin)
         return True
 
     def _pass_over(self, document: Document, kind_name: str, api_version: str) -> bool:
@@ -141,6 +142,9 @@ class Collector:
         ref = make_ref(f"{kind_name}.{group}" if "." in group else kind_name, str(namespace), str(name))
         if kind_name == "CronJob":
             self.keep_command_line(kind_name, ref, value)
+        if "." in group and not self.manifests and (custom := decode_custom(value, kind_name, api_version)):
+            custom.source = document.origin
+            self.inventory.custom[custom.ref] = custom
         if self.manifests and recognition.creates_pods(kind_name, value):
             summary = f"{ref} ({place(document.origin)}) creates pods, and podplan does not model its kind."
             remedy = "Give its pod template as a Deployment or a Job to see where the pods land."

@@ -1,16 +1,19 @@
 """One plain value to one typed object, with errors that name the file, line, object and field."""
 
 import json
+from contextlib import suppress
 from typing import Any
 
 from msgspec import ValidationError, convert
 
+from podplan.objects.custom import CustomResource
 from podplan.objects.errors import InputError
 from podplan.objects.kinds import Kind
-from podplan.objects.meta import KubeObject, Labels, LabelSelector
+from podplan.objects.meta import KubeObject, Labels, LabelSelector, ObjectMeta, OwnerReference
 from podplan.objects.mismatches import Mismatch, find_mismatch
 from podplan.objects.origin import Origin, dotted, place
 from podplan.objects.refs import make_ref
+from podplan.objects.values import dig
 from podplan.objects.workloads import ReplicationController, Workload
 from podplan.sources.syntax.yaml_scalars import whole_if_possible
 
@@ -21,6 +24,14 @@ _WORDS = {
     "bool": "true or false",
     "object": "a mapping",
     "array": "a list",
+}
+# Annotations are left out, since they often hold a copy of the whole object.
+_CUSTOM_METADATA = {
+    "name": str,
+    "namespace": str,
+    "uid": str,
+    "labels": Labels,
+    "ownerReferences": tuple[OwnerReference, ...],
 }
 
 
@@ -37,6 +48,21 @@ def decode_object(value: dict[str, Any], kind: Kind, origin: Origin, namespace: 
     if not obj.metadata.name and not obj.metadata.generate_name:
         raise InputError(f"{place(origin, ('metadata',))}: {kind.name}: metadata.name: is missing")
     return obj
+
+
+def decode_custom(value: dict[str, Any], kind: str, api_version: str) -> CustomResource | None:
+    """Read what any custom resource has. A field of an odd shape is left out, and an object without a name too."""
+    fields: dict[str, Any] = {}
+    for name, shape in _CUSTOM_METADATA.items():
+        if written := dig(value, "metadata", name):
+            with suppress(ValidationError):
+                fields[name] = convert(as_the_server_reads(written), shape)
+    if "name" not in fields:
+        return None
+    replicas = dig(value, "spec", "replicas")
+    replicas = whole_if_possible(replicas) if isinstance(replicas, float) else replicas
+    metadata = convert(fields, ObjectMeta)
+    return CustomResource(api_version, metadata, kind_name=kind, replicas=replicas if type(replicas) is int else None)
 
 
 def has_sound_selector(obj: KubeObject) -> bool:
@@ -57,13 +83,6 @@ def as_the_server_reads(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [as_the_server_reads(item) for item in value if item is not None]
     return whole_if_possible(value) if isinstance(value, float) else value
-
-
-def dig(value: Any, *path: str) -> Any:
-    """The value below these keys, or None."""
-    for key in path:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
 
 
 def _selector_type(workload: Workload) -> Any:

@@ -4,10 +4,10 @@ from functools import lru_cache
 from typing import Any
 
 from podplan.objects.kinds import KINDS, Kind, kind_named
-from podplan.sources.collecting.decoding import dig
+from podplan.objects.values import dig
 
-_FORMER_GROUPS = {"extensions": ("Deployment", "ReplicaSet", "DaemonSet")}
-_BUILT_IN_GROUPS = {version.rpartition("/")[0] for kind in KINDS.values() for version in kind.api_versions}
+_BUILT_IN_KINDS = {name: kind for name, kind in KINDS.items() if not kind.type.group}
+_BUILT_IN_GROUPS = {version.rpartition("/")[0] for kind in _BUILT_IN_KINDS.values() for version in kind.api_versions}
 # The first field that is present decides. The API server fills in each of them.
 _SHAPES = (
     ("Pod", "spec", "containers"),
@@ -30,29 +30,40 @@ _POD_MAKERS = {"CronJob", "Rollout", "HelmRelease", "HelmChart", "ScaledJob", "W
 _TEMPLATES_ONLY = {"CustomResourceDefinition", "PodTemplate", "ControllerRevision", "ClusterPolicy", "Policy"}
 
 
-def known_kind(name: str, api_version: str) -> Kind | None:
-    """None for a kind that podplan does not read, and for a custom kind that only shares a name with one."""
-    kind = KINDS.get(name)
+def custom_group(api_version: str) -> str:
+    """Return the API group if it is a custom one, and else "".
+
+    A custom group always has a dot, so a slip such as `app/v1` does not make an object vanish.
+    """
     group = api_version.rpartition("/")[0]
-    if kind is None or name in _FORMER_GROUPS.get(group, ()):
-        return kind
-    # A custom group always has a dot; a slip such as `app/v1` must not make the object vanish.
-    return kind if "." not in group or group in _BUILT_IN_GROUPS else None
+    return group if "." in group and group not in _BUILT_IN_GROUPS else ""
+
+
+def known_kind(name: str, api_version: str) -> Kind | None:
+    """Find the kind in `KINDS`. A custom kind that only shares its name with one there is not found."""
+    if typed := KINDS.get(f"{name}.{api_version.rpartition('/')[0]}"):
+        return typed
+    return None if custom_group(api_version) else _BUILT_IN_KINDS.get(name)
+
+
+def qualified_kind_of(value: dict[str, Any]) -> str:
+    """Return the kind of a plain object as its ref spells it."""
+    kind = known_kind(value["kind"], value.get("apiVersion", ""))
+    return kind.name if kind else str(value["kind"])
 
 
 @lru_cache(maxsize=256)
 def kind_meant(name: str, api_version: str) -> str | None:
-    """The kind that a slip of the hand was meant to be. The server would refuse it, so we must not skip it."""
+    """Find the built-in kind that this name misspells. The server would refuse it, so podplan must not skip it."""
     import difflib
     import unicodedata
 
-    group = api_version.rpartition("/")[0]
-    if "." in group and group not in _BUILT_IN_GROUPS:
+    if custom_group(api_version):
         return None
     plain = unicodedata.normalize("NFKC", name).strip()
-    if kind := kind_named(plain):
+    if (kind := kind_named(plain)) and not kind.type.group:
         return kind.name
-    return next(iter(difflib.get_close_matches(plain, KINDS, n=1, cutoff=0.88)), None)
+    return next(iter(difflib.get_close_matches(plain, _BUILT_IN_KINDS, n=1, cutoff=0.88)), None)
 
 
 def kind_by_shape(value: dict[str, Any]) -> str:

@@ -7,7 +7,7 @@ from podplan.objects.node_groups import InstanceSize, NodeGroup
 from podplan.objects.quantity import amounts
 from podplan.sources.groups.asg import EKS_POOL_LABEL
 from podplan.sources.groups.instance_types import find_instance_type, unknown_type
-from podplan.sources.groups.joining import place
+from podplan.sources.groups.joining import place_of
 from podplan.sources.groups.live_nodes import instance_type_of, take_after, zones_of
 from podplan.sources.groups.reading import Found
 from podplan.sources.groups.tags import label_problem
@@ -55,7 +55,7 @@ def _complete_group(found: Found, own: list[Node], nodes: Sequence[Node]) -> Non
             "A new node of {groups} is assumed to have the pod limit and reserved amounts"
             f" that {_RESERVING_PROVIDERS[group.provider]} sets by default, unless its group sets others."
         )
-    found.notes += [f"{place(group)}: group {group.name}: {problem}" for problem in _tag_problems(group)]
+    found.notes += [f"{place_of(group)}: group {group.name}: {problem}" for problem in _tag_problems(group)]
 
 
 def _tag_problems(group: NodeGroup) -> Iterator[str]:

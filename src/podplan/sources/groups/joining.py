@@ -17,7 +17,7 @@ def joined(found: list[Found]) -> list[Found]:
     for each in found:
         kept = latest[_identity(each)]
         if replace(each.group, source=None) != replace(kept.group, source=None):
-            kept.notes.append(f"group {kept.group.name} is given twice; {place(kept.group)} counts")
+            kept.notes.append(f"group {kept.group.name} is given twice; {place_of(kept.group)} counts")
     result = list(latest.values())
     for pasted in [each for each in result if each.only_tags]:
         if whole := next((each for each in result if _is_tagged_by(each, pasted)), None):
@@ -35,10 +35,10 @@ def refuse_namesakes(found: list[Found]) -> None:
     seen: dict[str, NodeGroup] = {}
     for group in (each.group for each in found):
         if seen.setdefault(group.name, group) is not group:
-            raise InputError(f"{place(group)}: another group is named {group.name}, at {place(seen[group.name])}")
+            raise InputError(f"{place_of(group)}: another group is named {group.name}, at {place_of(seen[group.name])}")
 
 
-def place(group: NodeGroup) -> str:
+def place_of(group: NodeGroup) -> str:
     if group.origin is None:
         return group.ref
     line = group.origin.line()

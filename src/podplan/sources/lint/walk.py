@@ -6,6 +6,7 @@ from typing import Any
 from podplan.objects import labels
 from podplan.objects.kinds import KINDS
 from podplan.objects.origin import FieldPath, Origin, dotted, place
+from podplan.objects.values import dig
 from podplan.sources.lint.intent import likely_intent
 from podplan.sources.lint.shapes import Shape, shape_of_kind
 from podplan.sources.lint.units import odd_unit
@@ -39,9 +40,13 @@ def _walk(kind: str, block: Any, shape: Shape, path: FieldPath) -> Iterator[Fiel
             else:
                 yield from _walk(kind, value, child, (*path, field))
         elif field in _QUANTITIES and isinstance(value, dict):
-            for resource, quantity in value.items():
-                if warning := odd_unit(str(resource), quantity, of_container=shape.name == "ResourceRequirements"):
-                    yield (*path, field, str(resource)), warning
+            yield from _odd_units(value, (*path, field), of_container=shape.name == "ResourceRequirements")
+
+
+def _odd_units(quantities: dict[str, Any], path: FieldPath, *, of_container: bool) -> Iterator[FieldWarning]:
+    for resource, quantity in quantities.items():
+        if warning := odd_unit(str(resource), quantity, of_container=of_container):
+            yield (*path, str(resource)), warning
 
 
 def _without_indexes(path: FieldPath) -> tuple[str, ...]:
@@ -65,7 +70,6 @@ def _stray_annotations(kind: str, document: dict[str, Any]) -> Iterator[FieldWar
                 yield (*path, key), f"has no effect here; it belongs under {dotted(home)}"
 
 
-def _mapping_at(block: Any, path: tuple[str, ...]) -> dict[str, Any]:
-    for step in path:
-        block = block.get(step) if isinstance(block, dict) else None
+def _mapping_at(document: dict[str, Any], path: tuple[str, ...]) -> dict[str, Any]:
+    block = dig(document, *path)
     return block if isinstance(block, dict) else {}

@@ -10,8 +10,8 @@ from podplan.objects.errors import InputError
 from podplan.objects.kinds import KINDS
 from podplan.objects.meta import KubeObject
 from podplan.objects.node_groups import MADE_FOR_GROUP, NodeGroup
+from podplan.objects.values import dig
 from podplan.sources.collecting.addons import AUTOSCALER_CONFIG_MAPS
-from podplan.sources.collecting.decoding import dig
 from podplan.sources.documents import parse_documents
 from podplan.sources.snapshot.format import Plain
 
@@ -68,8 +68,9 @@ _DESCHEDULER_FIELDS = frozenset(
 
 def allowed_object(obj: KubeObject, annotations: frozenset[str] = ANNOTATIONS) -> bytes | None:
     """As JSON. None for a ConfigMap with nothing that bears on placement."""
-    value = {"apiVersion": KINDS[obj.kind].api_versions[0], "kind": obj.kind, **to_builtins(replace(obj, source=None))}
-    if obj.kind == "ConfigMap":
+    kind = KINDS[obj.qualified_kind]
+    value = {"apiVersion": kind.api_versions[0], "kind": obj.kind, **to_builtins(replace(obj, source=None))}
+    if kind.name == "ConfigMap":
         value["data"] = _config_data(obj.name, value.get("data", {}))
         if not value["data"]:
             return None
@@ -78,7 +79,7 @@ def allowed_object(obj: KubeObject, annotations: frozenset[str] = ANNOTATIONS) -
         _trim_metadata(holder, annotations)
     for pod_spec in (spec, dig(spec, "template", "spec") or {}):
         _trim_volumes(pod_spec, annotations)
-    if "selector" in spec and obj.kind not in ("Service", "ReplicationController"):
+    if "selector" in spec and kind.name not in ("Service", "ReplicationController"):
         spec["selector"] = _only(spec["selector"], frozenset({"matchLabels", "matchExpressions"}))
     if conditions := dig(value, "status", "conditions"):
         # A pod without any condition counts as written by hand, and so as Ready.

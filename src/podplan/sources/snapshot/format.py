@@ -7,6 +7,7 @@ from msgspec import field, json
 
 from podplan.objects.caveats import Assumption, Unknown
 from podplan.objects.meta import Fields
+from podplan.objects.node_groups import NodeGroup
 from podplan.objects.recorded_options import RecordedOptions
 
 API_VERSION, KIND = "podplan/v1", "Snapshot"
@@ -31,6 +32,10 @@ class Header(Fields, forbid_unknown_fields=True):
     options: RecordedOptions = field(default_factory=RecordedOptions)
     # The manifests whose pod templates equal the live ones, in the fields that were left out too.
     same_templates: tuple[str, ...] = ()
+
+    @property
+    def node_groups(self) -> tuple[NodeGroup, ...]:
+        return self.options.autoscaler.groups if self.options.autoscaler else ()
 
 
 @dataclass(frozen=True)

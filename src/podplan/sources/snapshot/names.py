@@ -102,7 +102,7 @@ class Names:
 
     def kind(self, real: str, group: str) -> tuple[str, str]:
         """Of an owner."""
-        if group in well_known.API_GROUPS:
+        if group in well_known.API_GROUPS or f"{real}.{group}" in KINDS:
             return real, group
         return real if real in KINDS else self.part("Kind", real), self.domain(group)
 

@@ -6,8 +6,9 @@ from msgspec import json
 from msgspec.structs import replace
 
 from podplan.objects import labels
-from podplan.objects.refs import make_ref
-from podplan.sources.collecting.decoding import dig
+from podplan.objects.refs import make_ref, parse_ref, qualify_kind
+from podplan.objects.values import dig
+from podplan.sources.collecting.recognition import qualified_kind_of
 from podplan.sources.snapshot.format import Plain, Snapshot
 
 _COUNTING_ANNOTATIONS = (labels.DESIRED_REPLICAS, labels.MAX_REPLICAS)
@@ -24,11 +25,11 @@ class OwnerTree:
         owners, nodes = [], []
         for at, data in enumerate(self._data):
             obj = json.decode(data)
-            self._refs.append(make_ref(obj["kind"], obj["metadata"].get("namespace", ""), obj["metadata"]["name"]))
+            kind, metadata = qualified_kind_of(obj), obj["metadata"]
+            self._refs.append(make_ref(kind, metadata.get("namespace", ""), metadata["name"]))
             owners.append(_owner(obj))
-            nodes.append(
-                f"Node/{obj['metadata']['name'] if obj['kind'] == 'CSINode' else dig(obj, 'spec', 'nodeName')}"
-            )
+            node = metadata["name"] if kind == "CSINode" else dig(obj, "spec", "nodeName")
+            nodes.append(make_ref("Node", "", str(node)))
             if _counts_as_replica(obj):
                 self._counted.add(at)
         places = {ref: at for at, ref in enumerate(self._refs[: len(snapshot.items)])}
@@ -40,10 +41,10 @@ class OwnerTree:
                     self._dependants.setdefault(above, []).append(at)
 
     def nodes(self) -> list[int]:
-        return [at for at, ref in enumerate(self._refs) if ref.startswith("Node/")]
+        return [at for at, ref in enumerate(self._refs) if parse_ref(ref).is_node]
 
     def roots(self) -> list[int]:
-        return [at for at, ref in enumerate(self._refs) if at not in self._owner and not ref.startswith("Node/")]
+        return [at for at, ref in enumerate(self._refs) if at not in self._owner and not parse_ref(ref).is_node]
 
     def members(self) -> list[int]:
         return list(self._owner)
@@ -78,7 +79,8 @@ def _owner(obj: Plain) -> str:
     metadata = obj["metadata"]
     for owner in metadata.get("ownerReferences", ()):
         if owner.get("controller"):
-            return make_ref(owner.get("kind", ""), metadata.get("namespace", ""), owner.get("name", ""))
+            kind = qualify_kind(owner.get("kind", ""), owner.get("apiVersion", ""))
+            return make_ref(kind, metadata.get("namespace", ""), owner.get("name", ""))
     return ""
 
 

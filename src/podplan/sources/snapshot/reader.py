@@ -14,6 +14,7 @@ from podplan.objects.node_groups import Late, NodeGroup
 from podplan.objects.origin import FieldPath, Origin, place
 from podplan.objects.quantity import amounts
 from podplan.objects.times import parse_duration, parse_time
+from podplan.objects.values import dig
 from podplan.objects.versions import Version
 from podplan.sources.bulk.items import ItemReader
 from podplan.sources.collecting.collector import Collector
@@ -90,20 +91,24 @@ def _header(document: Document, collector: Collector) -> Header:
     except ValidationError as error:
         mismatch = find_mismatch(error, unknown_field="is not a field here; if a newer podplan wrote it, upgrade")
         raise error_at(document.origin, mismatch.path, mismatch.problem) from None
+    _check_header(document, header)
+    return header
+
+
+def _check_header(document: Document, header: Header) -> None:
     _check(document, ("kubernetesVersion",), Version.parse, header.kubernetes_version)
     _check(document, ("takenAt",), parse_time, header.taken_at)
     for name in ("podStartup", "podShutdown", "nodeStartup"):
-        _check(document, ("options", name), parse_duration, (fields.get("options") or {}).get(name) or "0")
+        _check(document, ("options", name), parse_duration, dig(document.value, "options", name) or "0")
     for index, kind in enumerate(header.listed):
         if kind not in KINDS:
             raise error_at(
                 document.origin, ("listed", index), f"there is no kind {kind!r}; if a newer podplan wrote it, upgrade"
             )
-    for index, group in enumerate(header.options.autoscaler.groups if header.options.autoscaler else ()):
+    for index, group in enumerate(header.node_groups):
         _check(document, ("options", "autoscaler", "groups", index), _check_group, group)
     for index, late in enumerate(header.options.late):
         _check(document, ("options", "late", index), _check_late, late)
-    return header
 
 
 def _collect(document: Document, key: str, collector: Collector) -> None:
@@ -125,7 +130,7 @@ def _finish(document: Document, header: Header, inventory: Inventory) -> None:
     inventory.assumptions += header.assumptions
     inventory.unknowns += header.unknowns
     inventory.recorded = header.options
-    for group in header.options.autoscaler.groups if header.options.autoscaler else ():
+    for group in header.node_groups:
         group.source = None
     collector = Collector(manifests=True)
     _collect(document, "manifests", collector)

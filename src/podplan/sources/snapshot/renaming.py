@@ -7,7 +7,7 @@ from msgspec import DecodeError, json
 
 from podplan.objects import labels
 from podplan.objects.node_groups import MADE_FOR_GROUP
-from podplan.sources.collecting.decoding import dig
+from podplan.objects.values import dig
 from podplan.sources.snapshot import prose
 from podplan.sources.snapshot.allow_list import IGNORE, NAMELESS_ANNOTATIONS, SAFE_VOLUMES
 from podplan.sources.snapshot.format import Plain
@@ -130,25 +130,29 @@ def name_objects(objects: list[Plain], names: Names) -> None:
 
     It needs only each object's kind, metadata and spec, and of pods' specs only the volumes.
     """
-    stateful = {each["metadata"]["name"]: list[str]() for each in objects if each["kind"] == "StatefulSet"}
-    for each in objects:
-        for owner in each["metadata"].get("ownerReferences", ()):
-            if owner.get("kind") == "StatefulSet":
-                stateful.setdefault(owner.get("name", ""), [])
-        for claim in dig(each, "spec", "volumeClaimTemplates") or ():
-            stateful.get(each["metadata"]["name"], []).append(dig(claim, "metadata", "name") or "")
-    # One set may be called like a pod of another, which has the shorter name.
-    for name in sorted(stateful, key=len):
-        names.name(name, "statefulset")
-        names.add_stem(name)
-        for claim in stateful[name]:
-            names.add_stem(claim, name)
+    _name_stateful_sets(objects, names)
     for each in objects:
         if each["kind"] not in ("Pod", "ReplicaSet", "PersistentVolumeClaim", "CSINode"):
             names.name(each["metadata"]["name"], _FIRST_NAMED.get(each["kind"], each["kind"].lower()))
     for each in objects:
         if each["kind"] in ("Pod", "ReplicaSet"):
             _name_generated(each, names)
+
+
+def _name_stateful_sets(objects: list[Plain], names: Names) -> None:
+    claims_by_set = {each["metadata"]["name"]: list[str]() for each in objects if each["kind"] == "StatefulSet"}
+    for each in objects:
+        for owner in each["metadata"].get("ownerReferences", ()):
+            if owner.get("kind") == "StatefulSet":
+                claims_by_set.setdefault(owner.get("name", ""), [])
+        for claim in dig(each, "spec", "volumeClaimTemplates") or ():
+            claims_by_set.get(each["metadata"]["name"], []).append(dig(claim, "metadata", "name") or "")
+    # One set may be called like a pod of another, which has the shorter name.
+    for name in sorted(claims_by_set, key=len):
+        names.name(name, "statefulset")
+        names.add_stem(name)
+        for claim in claims_by_set[name]:
+            names.add_stem(claim, name)
 
 
 def _name_generated(obj: Plain, names: Names) -> None:

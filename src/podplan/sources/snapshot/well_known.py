@@ -52,28 +52,13 @@ API_GROUPS = frozenset({"", "apps", "batch", "extensions", "argoproj.io", "apps.
 
 # Every word of the scheduler's own reasons. A reason with another word comes from a plugin that may name anything.
 SCHEDULER_WORDS = frozenset(
-    {"node", "nodes", "s", "had", "untolerated", "taint", "taints", "that", "the", "pod", "pods", "didn", "t"}
-    | {"tolerate", "insufficient", "too", "many", "match", "satisfy", "affinity", "anti", "selector", "rules"}
-    | {"existing", "topology", "spread", "constraints", "missing", "required", "label", "were", "unschedulable"}
-    | {"have", "free", "ports", "for", "requested", "volume", "conflict", "find", "available", "persistent"}
-    | {
-        "volumes",
-        "to",
-        "bind",
-        "did",
-        "not",
-        "enough",
-        "storage",
-        "exceed",
-        "max",
-        "count",
-        "no",
-        "schedule",
-        "zone",
-        "disk",
-    }
-    | {"has", "unbound", "immediate", "persistentvolumeclaims", "persistentvolumeclaim", "persistentvolume", "found"}
-    | {"is", "being", "deleted", "using", "with", "same", "name", "and", "readwriteoncepod", "access", "mode"}
-    | {"plugin", "scheduler", "enforced", "nodeaffinity", "unavailable", "due", "one", "or", "more", "pvc", "bound"}
-    | {"non", "existent", "pv", "lost", "waiting", "ephemeral", "controller", "create", "of", "a", "terms"}
+    """
+    node nodes s had untolerated taint taints that the pod pods didn t tolerate insufficient too many match satisfy
+    affinity anti selector rules existing topology spread constraints missing required label were unschedulable
+    have free ports for requested volume conflict find available persistent volumes to bind did not enough storage
+    exceed max count no schedule zone disk has unbound immediate persistentvolumeclaims persistentvolumeclaim
+    persistentvolume found is being deleted using with same name and readwriteoncepod access mode plugin scheduler
+    enforced nodeaffinity unavailable due one or more pvc bound non existent pv lost waiting ephemeral controller
+    create of a terms
+    """.split()  # noqa: SIM905
 )

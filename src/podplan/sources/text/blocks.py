@@ -87,6 +87,9 @@ class Block:
         has_rows = any("%)" in text or "FailedScheduling" in text for text in self.all_lines())
         return not has_rows and not self.sections.keys() & (_KNOWN_KEYS - {"Status"})
 
+    def entries(self, key: str) -> list[str]:
+        return self.sections[key].entries if key in self.sections else []
+
     def value(self, key: str) -> str:
         return self.sections[key].value if key in self.sections else ""
 

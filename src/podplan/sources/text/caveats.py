@@ -36,7 +36,7 @@ class TextAssumption(Assumption, frozen=True):
 
 
 def names_of(refs: Sequence[str]) -> str:
-    return listed([ref.partition("/")[2] for ref in refs])
+    return listed([f"{ref.namespace}/{ref.name}".lstrip("/") for ref in map(parse_ref, refs)])
 
 
 def fetch(plural: str, refs: Sequence[str]) -> str:

@@ -23,8 +23,10 @@ _PORT = re.compile(r"\b([0-9]{1,5})/(TCP|UDP|SCTP)")
 def read_containers(reader: SectionReader, key: str) -> tuple[tuple[Container, ...], dict[str, int]]:
     """The containers of a section, and how often each has restarted."""
     section = reader.block.sections.get(key)
+    if section is None:
+        return (), {}
     containers, restarts = [], {}
-    for name, body in nested(section.lines) if section else ():
+    for name, body in nested(section.lines):
         fields = dict(nested(body.lines))
         if not is_name(name) or "Image" not in fields:
             reader.cut.add("containers")
@@ -41,7 +43,7 @@ def read_containers(reader: SectionReader, key: str) -> tuple[tuple[Container, .
         )
         containers.append(container)
         restarts[name] = read_integer(_value(fields, "Restart Count")) or 0
-    if section and not section.whole:
+    if not section.whole:
         reader.cut.add("containers")
     return tuple(containers), restarts
 

@@ -73,10 +73,9 @@ def _read_pod_table(block: Block) -> tuple[list[PodFacts], list[Share]]:
 
 
 def _read_totals(block: Block) -> tuple[Resources, list[Share]]:
-    section = block.sections.get("Allocated resources")
     allocated: Resources = {}
     shares: list[Share] = []
-    for text in section.entries if section else ():
+    for text in block.entries("Allocated resources"):
         # Up to 1.10 the totals are one row, in the columns of the pod table.
         if (old := re.fullmatch(_FOUR_CELLS, text)) and all(map(values.is_quantity, old.groups()[::2])):
             return {"cpu": old[1], "memory": old[5]}, _shares(list(old.groups()))
@@ -104,9 +103,8 @@ def _totals(cpu: str, cpu_limit: str, memory: str, memory_limit: str) -> Resourc
 
 
 def _read_conditions(block: Block) -> tuple[Condition, ...]:
-    section = block.sections.get("Conditions")
     conditions = []
-    for text in section.entries if section else ():
+    for text in block.entries("Conditions"):
         if match := _CONDITION.match(text):
             times = values.read_times(text)
             changed = times[1] if len(times) > 1 else None

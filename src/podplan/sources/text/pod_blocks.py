@@ -74,8 +74,7 @@ def _read_node(block: Block, conditions: dict[str, str], failure: str | None) ->
 
 
 def _read_conditions(block: Block) -> dict[str, str]:
-    section = block.sections.get("Conditions")
-    rows = (entry.split() for entry in (section.entries if section else ()))
+    rows = (entry.split() for entry in block.entries("Conditions"))
     return {row[0]: row[1] for row in rows if len(row) == 2 and row[1] in ("True", "False", "Unknown")}
 
 
