@@ -6,9 +6,9 @@ import pytest
 import yaml
 
 import podplan
+from podplan.diagnosis.causes.catalog import TITLES
 from podplan.diagnosis.ignoring import cause_ids, ignore_list_schema
 from podplan.report.rendering import render
-from podplan.report.wording.titles import TITLES
 from tests.builders import budget, drain, load, nodes, workload
 from tests.checking.cases import causes, check, deployment
 

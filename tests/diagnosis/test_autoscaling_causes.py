@@ -7,8 +7,9 @@ import pytest
 
 import podplan
 from podplan.autoscaler.templates.differences import Difference
+from podplan.diagnosis.remedies.cloud_commands import tag_command
+from podplan.diagnosis.remedies.node_templates import template_tags
 from podplan.objects.node_groups import Address, NodeGroup
-from podplan.report.wording.autoscaling.commands import tag_command, template_tags
 
 ROOT = Path(__file__).parents[2]
 EXAMPLES = ROOT / "docs" / "examples" / "causes"

@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 from podplan.diagnosis import causes
-from podplan.diagnosis.model import Cause
+from podplan.diagnosis.causes.base import Cause
 
 DOCS = Path(__file__).parents[2] / "docs"
 PAGE = (DOCS / "causes.md").read_text()

@@ -11,8 +11,8 @@ import yaml
 from msgspec import convert
 
 from podplan.cli.main import main
-from podplan.diagnosis.causes.placement.more_nodes import AddNodesLike
 from podplan.diagnosis.fixes.model import Fix
+from podplan.diagnosis.remedies.nodes import AddNodesLike
 from podplan.objects.policies import PodDisruptionBudget
 from podplan.report.fixes.aiming import aimed
 from podplan.report.fixes.object_commands import create_command

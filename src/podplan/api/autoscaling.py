@@ -15,7 +15,6 @@ from podplan.objects.inventory import Inventory
 from podplan.objects.node import Node
 from podplan.objects.recorded_options import RecordedAutoscaler
 from podplan.objects.releases import Release
-from podplan.report.wording import autoscaling  # noqa: F401 (registers the sentences of its causes)
 from podplan.sources.disk.opening import PathLike
 from podplan.sources.groups.files import read_node_groups
 from podplan.sources.groups.inferred import infer_node_groups

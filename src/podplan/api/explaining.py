@@ -98,10 +98,10 @@ def explain_pods(cluster: Cluster, target: str | None, node: str | None, selecto
     sees_nodes = state.inventory.knows(Node)
     if not (symptoms and sees_nodes) and not adds_nodes(start):
         return Explained(result, cluster, [])
-    from podplan.diagnosis.standing import diagnose_standing
+    from podplan.diagnosis.as_found import diagnose_as_found
     from podplan.report.building.findings import reported_findings
 
-    findings = diagnose_standing(symptoms, world, decisions)
+    findings = diagnose_as_found(symptoms, world, decisions)
     result.findings = reported_findings(findings)
     if findings and not sees_nodes:
         result.summary = result.findings[0].summary

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Literal
 
+from podplan.diagnosis.wording.phrases import named
 from podplan.objects.errors import InputError
 from podplan.report.model import Result
-from podplan.report.wording.phrases import named
 
 if TYPE_CHECKING:
     from podplan.diagnosis.model import Finding

@@ -4,10 +4,12 @@ from collections.abc import Callable
 from functools import cache
 
 from podplan.cluster.state import ClusterState
-from podplan.diagnosis.causes import detector_for
-from podplan.diagnosis.causes.placement.latent import RuleIneffective, latent_in_manifests
-from podplan.diagnosis.causes.unexplained import ExpectationNotMet, Unexplained
-from podplan.diagnosis.model import Certainty, Finding, Link
+from podplan.diagnosis.causes.base import Link, RuleIneffective
+from podplan.diagnosis.causes.expectation_failed import ExpectationNotMet
+from podplan.diagnosis.causes.unexplained import Unexplained
+from podplan.diagnosis.detection.latent import latent_in_manifests
+from podplan.diagnosis.detection.table import detect
+from podplan.diagnosis.model import Certainty, Finding
 from podplan.diagnosis.scene import Scene
 from podplan.scheduler.reconstruction import reconstruct
 from podplan.simulation.exploring.explorer import Exploration, ObservedSymptom
@@ -53,11 +55,11 @@ class Findings:
 
     def _merge(self, link: Link, symptom: Symptom, certainty: Certainty, replay: str | None) -> Finding:
         seen = Finding(
-            link.cause, symptom.severity, certainty, place=link.place, replay=replay, doubtful=symptom.doubtful
+            link.cause, symptom.severity, certainty, location=link.location, replay=replay, doubtful=symptom.doubtful
         )
         finding = self._found.setdefault((link.cause.id, link.cause.subject), seen)
         if _gravity(seen) > _gravity(finding):
-            finding.cause, finding.place, finding.replay = seen.cause, seen.place, seen.replay
+            finding.cause, finding.location, finding.replay = seen.cause, seen.location, seen.replay
             finding.severity, finding.certainty, finding.doubtful = seen.severity, seen.certainty, seen.doubtful
         if all(each.key != symptom.key for each in finding.symptoms):
             finding.symptoms.append(symptom)
@@ -68,11 +70,6 @@ class Findings:
             if cause is not finding and cause not in finding.caused_by:
                 finding.caused_by.append(cause)
         return finding
-
-
-def detect(symptom: Symptom, scene: Scene) -> list[Link]:
-    detector = detector_for(symptom)
-    return detector(symptom, scene) if detector else []
 
 
 def diagnose(exploration: Exploration) -> list[Finding]:

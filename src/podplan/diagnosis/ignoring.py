@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator, Sequence
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
-from importlib import import_module
 from typing import Annotated, Any, Literal, NamedTuple
 
 import msgspec
 
-from podplan.diagnosis.causes.unexplained import ExpectationNotMet
-from podplan.diagnosis.model import Cause, Finding, Place
+from podplan.diagnosis.causes.expectation_failed import ExpectationNotMet
+from podplan.diagnosis.location import Location
+from podplan.diagnosis.model import Finding
 from podplan.objects import labels
 from podplan.objects.errors import InputError, field_error
 from podplan.objects.meta import KubeObject
@@ -44,7 +44,7 @@ class Waiver(NamedTuple):
     # A ref, or a pattern of refs.
     subject: str
     reason: str
-    place: Place
+    place: Location
     annotated: bool
 
 
@@ -54,14 +54,10 @@ def ignore_list_schema() -> dict[str, Any]:
 
 def cause_ids() -> set[str]:
     """Those that can be ignored. A scenario's own expectation cannot."""
-    # The autoscaler's causes are loaded only on demand.
-    import_module("podplan.diagnosis.causes.autoscaling")
-    ids, kinds = set(), [Cause]
-    while kinds:
-        kind = kinds.pop()
-        kinds += kind.__subclasses__()
-        ids.add(getattr(kind, "id", ""))
-    return ids - {"", ExpectationNotMet.id}
+    # The catalog loads the autoscaler's causes, which most answers do not need.
+    from podplan.diagnosis.causes.catalog import TITLES
+
+    return TITLES.keys() - {ExpectationNotMet.id}
 
 
 def read_waivers(paths: Iterable[PathLike]) -> list[Waiver]:
@@ -117,7 +113,7 @@ def _listed(document: Document) -> Iterator[Waiver]:
             entry = _checked(written)
         except ValueError as error:
             raise InputError(f"{place(document.origin, path)}: {dotted(path)}: {error}") from None
-        yield Waiver(entry.cause, entry.subject, entry.reason.strip(), Place(document.origin, path), annotated=False)
+        yield Waiver(entry.cause, entry.subject, entry.reason.strip(), Location(document.origin, path), annotated=False)
 
 
 def _annotated(obj: KubeObject) -> Iterator[Waiver]:
@@ -128,7 +124,7 @@ def _annotated(obj: KubeObject) -> Iterator[Waiver]:
             entry = _checked({"cause": cause.strip(), "reason": reason.strip()})
         except ValueError as error:
             raise field_error(obj, path, f"{error}; each line is `CAUSE-ID: reason`") from None
-        yield Waiver(entry.cause, obj.ref, entry.reason, Place(obj.origin, path), annotated=True)
+        yield Waiver(entry.cause, obj.ref, entry.reason, Location(obj.origin, path), annotated=True)
 
 
 def _checked(written: Any) -> IgnoreEntry:

@@ -9,10 +9,10 @@ from urllib.parse import quote
 
 import msgspec
 
+from podplan.diagnosis.causes.catalog import cause_title
 from podplan.objects.caveats import Unknown
 from podplan.report.model import Finding, Ignored, Result, Source
 from podplan.report.wording.findings import finding_in_full, unknown_in_full
-from podplan.report.wording.titles import cause_title
 
 Json = dict[str, Any]
 

@@ -10,7 +10,7 @@ import podplan
 from podplan.api.simulating import rehearse
 from podplan.diagnosis.fixes.changes import clash, undoes
 from podplan.diagnosis.fixes.engine import attach_fixes
-from podplan.diagnosis.model import Remedy
+from podplan.diagnosis.remedies.base import Remedy
 from podplan.objects.edits import Edit
 from podplan.objects.node import Node
 from podplan.simulation import symptoms

@@ -8,7 +8,7 @@ import podplan
 from podplan.api.simulating import rehearse
 from podplan.cli.demos import DEMOS
 from podplan.diagnosis.fixes.engine import attach_fixes
-from podplan.diagnosis.model import Remedy
+from podplan.diagnosis.remedies.base import Remedy
 from podplan.objects.node_groups import Late
 from podplan.simulation.addons.cluster_autoscaler.addon import autoscaler_of
 from podplan.simulation.exploring.explorer import Effort

@@ -1,9 +1,8 @@
 import pytest
 
 from podplan.cluster.choices import Choices
-from podplan.diagnosis.causes.operations import latent_causes
+from podplan.diagnosis.detection.latent import latent_budget_faults
 from podplan.diagnosis.scene import Scene
-from podplan.report.wording.causes import describe_cause
 from podplan.simulation.rehearsal import Rehearsal
 from tests.builders import budget, drain, load, nodes, owned_by, pod, pod_spec, running, thing
 from tests.diagnosis.operations.rehearsing import causes, failed, finding, rehearse, roots, unready, verified
@@ -20,7 +19,7 @@ def hpa(least):
 
 def latent(objects):
     rehearsal = Rehearsal(load(objects)._start, ())
-    return [link.cause for link in latent_causes(Scene(rehearsal, rehearsal.run(Choices()), lambda _: None))]
+    return [link.cause for link in latent_budget_faults(Scene(rehearsal, rehearsal.run(Choices()), lambda _: None))]
 
 
 @pytest.mark.parametrize(
@@ -57,7 +56,7 @@ def test_budget_that_never_allows_at_the_hpa_minimum_is_latent():
     objects = [*nodes(3), *web("n0", "n1", "n2"), budget("web", minAvailable=2)]
     [cause] = latent([*objects, hpa(2)])
     assert (cause.id, cause.pods, cause.needed) == ("pdb-never-allows", 2, 2)
-    assert "at its minimum" in describe_cause(cause)
+    assert "at its minimum" in cause.describe()
     assert not latent([*objects, hpa(3)])
 
 

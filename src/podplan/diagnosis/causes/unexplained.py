@@ -1,15 +1,24 @@
 """A symptom that no cause accounts for is reported as such. The nearest cause would mislead."""
 
-from typing import ClassVar
-
-from podplan.diagnosis.model import Cause
+from podplan.diagnosis.causes.base import Cause, Link
+from podplan.diagnosis.causes.placement.blockage import Blockage, Obstacle
+from podplan.diagnosis.wording.phrases import counted, named, sentence
+from podplan.diagnosis.wording.rejections import detail
+from podplan.diagnosis.wording.symptoms import describe_symptom
+from podplan.scheduler.evidence import Rejection
 from podplan.simulation.symptoms import Symptom
 
 
-class Unexplained(Cause, frozen=True):
-    id: ClassVar[str] = "unexplained"
+class NoKnownCause(Cause, frozen=True):
+    id = "unexplained"
+    title = "Something goes wrong, and none of the known causes accounts for it"
 
+
+class Unexplained(NoKnownCause, frozen=True):
     symptom: Symptom
+
+    def describe(self) -> str:
+        return sentence(describe_symptom(self.symptom))
 
 
 class WaitsForUnreadyPod(Unexplained, frozen=True):
@@ -17,6 +26,24 @@ class WaitsForUnreadyPod(Unexplained, frozen=True):
 
     pod: str
 
+    def describe(self) -> str:
+        return sentence(
+            f"{describe_symptom(self.symptom)}: {self.pod} has a node but is not ready, so look at its logs"
+        )
 
-class ExpectationNotMet(Unexplained, frozen=True):
-    id: ClassVar[str] = "expectation-failed"
+
+class OtherBlocker(NoKnownCause, frozen=True):
+    """An obstacle that has no cause of its own, such as a host port."""
+
+    node: str
+    rejection: Rejection
+    nodes: int
+
+    def describe(self) -> str:
+        others = f" and {counted(self.nodes - 1, 'more node')}" if self.nodes > 1 else ""
+        return f"{named(self.subject)} is kept off {self.node}{others}: {detail(self.rejection)}."
+
+
+def detect_other_blocker(blockage: Blockage, nodes: list[str]) -> list[Link]:
+    cause = OtherBlocker(nodes[0], blockage.first(nodes[0], Obstacle.OTHER), len(nodes), subject=blockage.target.ref)
+    return [Link(cause, blockage.target.location(), [] if blockage.pod.is_daemon else list(blockage.more_nodes))]

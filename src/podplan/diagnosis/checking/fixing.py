@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from podplan.diagnosis.causes.placement.latent import RuleIneffective
+from podplan.diagnosis.causes.base import RuleIneffective
 from podplan.diagnosis.checking.relevance import TrialSymptom
 from podplan.diagnosis.checking.running import TrialResult
 from podplan.diagnosis.checking.survey import Survey

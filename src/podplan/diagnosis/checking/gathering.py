@@ -3,12 +3,14 @@
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from podplan.diagnosis.causes import operations, placement
+from podplan.diagnosis.causes.base import Link
 from podplan.diagnosis.causes.unexplained import Unexplained, WaitsForUnreadyPod
 from podplan.diagnosis.checking.relevance import TrialSymptom
 from podplan.diagnosis.checking.running import TrialResult
-from podplan.diagnosis.findings import Findings, detect, scene_of
-from podplan.diagnosis.model import Certainty, Finding, Link
+from podplan.diagnosis.detection.latent import latent_in_cluster
+from podplan.diagnosis.detection.table import detect
+from podplan.diagnosis.findings import Findings, scene_of
+from podplan.diagnosis.model import Certainty, Finding
 from podplan.diagnosis.scene import Scene
 from podplan.simulation.engine.start import Start
 from podplan.simulation.exploring.explorer import Exploration, Progress
@@ -57,15 +59,14 @@ def gather(showings: Sequence[TrialSymptom], latent: Iterable[Link], bases: int,
         key = (link.cause.id, link.cause.subject)
         if key not in shown:
             shown[key] = []
-            ordered.append(Finding(link.cause, "warning", "happening", place=link.place, remedies=link.remedies))
+            ordered.append(Finding(link.cause, "warning", "happening", location=link.location, remedies=link.remedies))
     return Gathered(ordered, {finding: shown[key_of(finding)] for finding in ordered})
 
 
 def latent_links(start: Start) -> list[Link]:
     """The faults that have no symptom yet."""
     scene = scene_of(Exploration(Rehearsal(start, (), scale_down=False), "consequence"), "s0", [])
-    own = [link for workload in scene.world.owners.workloads() for link in placement.latent_causes(workload, scene)]
-    return own + operations.latent_causes(scene)
+    return latent_in_cluster(scene)
 
 
 def _diagnose(showings: Sequence[TrialSymptom], progress: Progress | None) -> list[list[Link]]:

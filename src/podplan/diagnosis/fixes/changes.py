@@ -12,7 +12,7 @@ from podplan.autoscaler.flags import read_flags
 from podplan.autoscaler.setup import AutoscalerSetup
 from podplan.diagnosis.fixes.model import Target
 from podplan.diagnosis.fixes.runner import Runner
-from podplan.diagnosis.model import Remedy
+from podplan.diagnosis.remedies.base import Remedy
 from podplan.objects.custom import CustomResource
 from podplan.objects.edits import Edit, edited
 from podplan.objects.errors import InputError

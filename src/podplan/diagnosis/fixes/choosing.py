@@ -8,7 +8,8 @@ from podplan.diagnosis.fixes.engine import LEAST_ALLOWANCE
 from podplan.diagnosis.fixes.model import LOSES_DATA, Fix
 from podplan.diagnosis.fixes.runner import OutOfWork, Runner
 from podplan.diagnosis.fixes.trial import Problem, Trials
-from podplan.diagnosis.model import Finding, Remedy
+from podplan.diagnosis.model import Finding
+from podplan.diagnosis.remedies.base import Remedy
 
 # It has no verified fix; that loses data; it may not suit the program; it is not just an edit of files; it does not
 # hold beside an earlier one.

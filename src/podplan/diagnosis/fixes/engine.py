@@ -10,7 +10,8 @@ from podplan.diagnosis.fixes.model import Fix, Mode, Untried, can_be_tried
 from podplan.diagnosis.fixes.runner import Runner
 from podplan.diagnosis.fixes.search import search_fixes
 from podplan.diagnosis.fixes.trial import Problem
-from podplan.diagnosis.model import Finding, Remedy
+from podplan.diagnosis.model import Finding
+from podplan.diagnosis.remedies.base import Remedy
 from podplan.simulation.exploring.explorer import Progress
 from podplan.simulation.exploring.parallel import Workers, fan_out
 from podplan.simulation.rehearsal import Rehearsal

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-from podplan.diagnosis.model import Remedy
+from podplan.diagnosis.remedies.base import Remedy
 from podplan.objects.meta import KubeObject
 from podplan.simulation.rehearsal import Rehearsal
 from podplan.simulation.symptoms import Symptom

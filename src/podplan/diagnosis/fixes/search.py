@@ -8,7 +8,8 @@ from podplan.diagnosis.fixes.changes import clash, undoes
 from podplan.diagnosis.fixes.model import LOSES_DATA, Fix, can_be_tried, cost_of
 from podplan.diagnosis.fixes.runner import OutOfWork, Runner
 from podplan.diagnosis.fixes.trial import Problem, Run, Trials
-from podplan.diagnosis.model import Finding, Remedy
+from podplan.diagnosis.model import Finding
+from podplan.diagnosis.remedies.base import Remedy
 from podplan.simulation.exploring.explorer import Exploration
 
 _MOST_COMBINATIONS, _MOST_ROUNDS = 24, 4

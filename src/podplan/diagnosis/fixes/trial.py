@@ -19,7 +19,7 @@ from podplan.diagnosis.fixes.trouble import (
     trouble_of,
     workload_of,
 )
-from podplan.diagnosis.model import Remedy
+from podplan.diagnosis.remedies.base import Remedy
 from podplan.objects.errors import InputError
 from podplan.simulation.judging.outcome import Outcome
 from podplan.simulation.rehearsal import Rehearsal, Step

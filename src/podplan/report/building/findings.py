@@ -3,14 +3,10 @@
 from collections.abc import Sequence
 
 from podplan.diagnosis import model as diagnosis
+from podplan.diagnosis.location import Location
+from podplan.diagnosis.wording.phrases import sentence
+from podplan.diagnosis.wording.symptoms import describe_symptom
 from podplan.report.model import Finding, Fix, Source
-from podplan.report.wording import (
-    operations,  # noqa: F401 (registers its sentences)
-    placement,  # noqa: F401 (registers its sentences)
-)
-from podplan.report.wording.causes import describe_cause
-from podplan.report.wording.phrases import sentence
-from podplan.report.wording.symptoms import describe_symptom
 
 
 def reported_findings(findings: Sequence[diagnosis.Finding]) -> list[Finding]:
@@ -21,9 +17,9 @@ def reported_findings(findings: Sequence[diagnosis.Finding]) -> list[Finding]:
             severity=finding.severity,
             certainty=finding.certainty,
             subject=finding.cause.subject,
-            summary=describe_cause(finding.cause),
+            summary=finding.cause.describe(),
             effects=list(dict.fromkeys(sentence(describe_symptom(each)) for each in finding.symptoms)),
-            source=source_of(finding.place),
+            source=source_of(finding.location),
             caused_by=[position[each] for each in finding.caused_by if each in position],
             replay=finding.replay,
             fixes=_fixes(finding),
@@ -40,7 +36,7 @@ def _fixes(finding: diagnosis.Finding) -> list[Fix]:
     return reported_fixes(finding.fixes)
 
 
-def source_of(place: diagnosis.Place | None) -> Source | None:
+def source_of(place: Location | None) -> Source | None:
     if place is None or place.origin is None or place.origin.file == "<cluster>":
         return None
     return Source(file=place.origin.file, line=place.origin.line(place.path))

@@ -4,11 +4,11 @@ import re
 
 from podplan.cluster.live_pod import LivePod
 from podplan.cluster.state import ClusterState
+from podplan.diagnosis.wording.rejections import detail
 from podplan.objects.meta import find_condition
 from podplan.objects.node import Node
 from podplan.report.model import NodeVerdict, PodExplanation, Preemption, Rejection
 from podplan.report.wording.decisions import node_summary, placed_summary, unplaced_summary
-from podplan.report.wording.rejections import detail
 from podplan.scheduler import evidence
 from podplan.scheduler.assessment import Assessment
 from podplan.scheduler.cycle import num_feasible_nodes_to_find

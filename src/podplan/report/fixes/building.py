@@ -7,7 +7,8 @@ from msgspec.structs import replace
 
 from podplan.diagnosis.fixes import model as diagnosis
 from podplan.diagnosis.fixes.changes import edits_by_object
-from podplan.diagnosis.model import Remedy
+from podplan.diagnosis.remedies.base import Remedy
+from podplan.diagnosis.wording.phrases import named
 from podplan.objects.edits import Edit, edited
 from podplan.objects.meta import KubeObject
 from podplan.objects.node import Node
@@ -15,9 +16,7 @@ from podplan.objects.origin import dotted
 from podplan.report.fixes.object_commands import create_command, edit_commands
 from podplan.report.fixes.operation_commands import operation_command
 from podplan.report.model import Fix
-from podplan.report.wording.causes import remedy_command
 from podplan.report.wording.fixes import describe_fix, describe_trial, trade_offs_of
-from podplan.report.wording.phrases import named
 from podplan.simulation.operations.drain import Drain
 from podplan.simulation.operations.upgrade import Upgrade
 from podplan.sources.patching import PatchRefused, patch_files
@@ -77,8 +76,8 @@ def _edit_in_words(edit: Edit) -> str:
 
 def _commands(fix: diagnosis.Fix) -> Iterator[str]:
     """In the order in which the trial did these things."""
-    yield from filter(None, map(remedy_command, fix.remedies))
-    remedies = [each for each in fix.remedies if not remedy_command(each)]
+    yield from filter(None, (each.command() for each in fix.remedies))
+    remedies = [each for each in fix.remedies if not each.command()]
     edits = edits_by_object(remedies)
     created = [obj for remedy in remedies for obj in remedy.created if not isinstance(obj, Node)]
     if created:
@@ -95,6 +94,6 @@ def _commands(fix: diagnosis.Fix) -> Iterator[str]:
 
 
 def _by_hand(remedy: Remedy) -> list[str]:
-    if remedy.autoscaler_flags and not remedy_command(remedy):
+    if remedy.autoscaler_flags and not remedy.command():
         return [f"Add to the autoscaler's command line: {' '.join(remedy.autoscaler_flags)}"]
     return []

@@ -6,19 +6,13 @@ from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from typing import Any
 
+from podplan.diagnosis.wording.phrases import addressed
 from podplan.objects.edits import Edit, as_document, edited, set_field
 from podplan.objects.kinds import KINDS
 from podplan.objects.meta import KubeObject
 from podplan.objects.pod import Pod
-from podplan.objects.refs import parse_ref
 
 Document = dict[str, Any]
-
-
-def addressed(ref: str) -> list[str]:
-    """`deployment/web -n shop`."""
-    parts = parse_ref(ref)
-    return [f"{parts.qualified_kind.lower()}/{parts.name}", *(["-n", parts.namespace] if parts.namespace else [])]
 
 
 def edit_commands(changes: Sequence[tuple[KubeObject, list[Edit]]]) -> list[str]:

@@ -8,6 +8,7 @@ from typing import Any
 import jinja2
 from markupsafe import Markup, escape
 
+from podplan.diagnosis.wording.phrases import counted, named
 from podplan.objects.phrases import listed
 from podplan.objects.times import format_duration
 from podplan.report.html.chart import chart_of_explanation, chart_of_simulation
@@ -20,7 +21,6 @@ from podplan.report.text.scaling import shown_value
 from podplan.report.text.simulation import outcome_gist
 from podplan.report.text.survival import FATE_MEANINGS
 from podplan.report.wording.check import describe_trials
-from podplan.report.wording.phrases import counted, named
 from podplan.report.wording.scaling import STAY_REASONS, waiting
 
 _STYLE_SHEETS = ("page.css", "chart.css")

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from itertools import zip_longest
 from typing import Any
 
+from podplan.diagnosis.wording.phrases import named
 from podplan.objects.refs import make_ref, parse_ref
 from podplan.report.html.places import Heap, Place, Places
 from podplan.report.html.playback import POD_STATES, Playback, Spot
@@ -13,7 +14,6 @@ from podplan.report.html.steps import cut_into_steps, describe_step
 from podplan.report.html.tables import workload_rows
 from podplan.report.model import Event, Explanation, Simulation
 from podplan.report.picture import Picture, picture_of
-from podplan.report.wording.phrases import named
 
 # The legend's entries: one for each letter, then the other workloads that change, then all other pods.
 _LETTERS = "ABCDEF"

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from itertools import groupby
 from math import ceil
 
+from podplan.diagnosis.wording.phrases import counted, named
 from podplan.objects.phrases import listed
 from podplan.objects.refs import parse_ref
 from podplan.report.model import Event
-from podplan.report.wording.phrases import counted, named
 
 MOST_STEPS = 200
 

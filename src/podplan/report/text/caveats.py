@@ -2,11 +2,11 @@
 
 import re
 
+from podplan.diagnosis.wording.phrases import named
 from podplan.objects.kinds import KINDS
 from podplan.objects.phrases import listed
 from podplan.report.model import Result
 from podplan.report.text.page import Page
-from podplan.report.wording.phrases import named
 
 _MOST_IGNORED, _MOST_UNKNOWNS, _MOST_ASSUMPTIONS = 2, 6, 5
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from podplan.diagnosis.wording.phrases import counted, named
 from podplan.objects.phrases import listed
 from podplan.objects.refs import parse_ref
 from podplan.report.model import Check, CheckFinding, Finding, Fix, Trials
@@ -13,7 +14,6 @@ from podplan.report.text.fixes import write_fixes
 from podplan.report.text.page import VERDICT_STYLES, Page
 from podplan.report.text.survival import write_survival
 from podplan.report.wording.check import TRIAL_NOUNS, describe_trials
-from podplan.report.wording.phrases import counted, named
 
 # With the table and the caveats, this keeps the whole within two screens.
 _MOST_LINES, _MOST_LINES_EACH, _MOST_NAMED = 30, 16, 5

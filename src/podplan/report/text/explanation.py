@@ -1,11 +1,11 @@
 """Why each pod lands where it does, within a screen however large the cluster."""
 
+from podplan.diagnosis.wording.phrases import counted
 from podplan.objects.phrases import listed
 from podplan.report.model import Explanation, NodeVerdict, PodExplanation
 from podplan.report.picture import Picture, picture_of
 from podplan.report.text.page import Cell, Page
 from podplan.report.text.scaling import write_outlook
-from podplan.report.wording.phrases import counted
 
 _MOST_PODS, _MOST_NODES, _MOST_REASONS, _CLOSEST = 12, 6, 6, 3
 _SHORT_NAMES = {

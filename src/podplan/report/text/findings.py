@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
+from podplan.diagnosis.wording.phrases import named
 from podplan.objects.phrases import listed
 from podplan.report.model import Finding, Fix
 from podplan.report.text.fixes import write_fixes
 from podplan.report.text.page import Page
-from podplan.report.wording.phrases import named
 
 _MOST_FINDINGS, _MOST_ALREADY_SO = 6, 3
 _ALREADY_SO = "Already so: "

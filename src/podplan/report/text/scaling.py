@@ -1,10 +1,10 @@
 """The autoscaler in the text output: each group's answer to a pod, and the nodes that come, go and stay."""
 
+from podplan.diagnosis.wording.phrases import counted, quantity
 from podplan.objects.phrases import listed
 from podplan.objects.quantity import amount
 from podplan.report.model import GroupVerdict, NodeDifference, Outcome, ScaleUpOutlook
 from podplan.report.text.page import Cell, Page
-from podplan.report.wording.phrases import counted, quantity
 from podplan.report.wording.scaling import STAY_REASONS, waiting
 
 _MOST_GROUPS, _MOST_DIFFERENCES, _MOST_KINDS_OF_STAY = 6, 5, 6

@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from podplan.diagnosis.wording.phrases import counted, named
 from podplan.objects.phrases import listed
 from podplan.objects.refs import parse_ref
 from podplan.objects.times import format_duration
@@ -9,7 +10,6 @@ from podplan.report.model import Event, Outcome, Simulation
 from podplan.report.picture import Picture, picture_of
 from podplan.report.text.page import VERDICT_STYLES, Cell, Page
 from podplan.report.text.scaling import write_scaling
-from podplan.report.wording.phrases import counted, named
 from podplan.report.wording.scaling import nodes_added
 
 _MOST_WORKLOADS, _MOST_ROWS, _MOST_OUTCOMES, _MOST_EVENTS = 4, 8, 4, 8

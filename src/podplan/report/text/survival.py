@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
+from podplan.diagnosis.wording.phrases import named
 from podplan.objects.refs import parse_ref
 from podplan.report.model import Survival
 from podplan.report.text.page import Cell, Page
-from podplan.report.wording.phrases import named
 
 _MOST_ROWS, _WIDEST_NAME = 8, 44
 TRIAL_COLUMNS = ("now", "apply", "drain", "node-loss", "zone-loss", "rollout", "scale-in")

@@ -1,1 +1,4 @@
-"""Every sentence that a user reads about a rejection, a symptom, an event, a cause or a fix."""
+"""The sentences that sum up a result: headlines, decisions, events and what a fix's trial showed.
+
+Causes and remedies word themselves, in `diagnosis`. `report.building` puts both kinds of sentence into the result.
+"""

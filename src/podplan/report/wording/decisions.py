@@ -2,11 +2,11 @@
 
 from collections import Counter
 
+from podplan.diagnosis.wording.phrases import agreeing, counted, named, sentence
+from podplan.diagnosis.wording.rejections import detail, gist
+from podplan.diagnosis.wording.symptoms import describe_symptom
 from podplan.objects.phrases import listed
 from podplan.report.model import PodExplanation
-from podplan.report.wording.phrases import agreeing, counted, named, sentence
-from podplan.report.wording.rejections import detail, gist
-from podplan.report.wording.symptoms import describe_symptom
 from podplan.scheduler.assessment import Assessment
 from podplan.scheduler.evidence import ClaimUnusable
 from podplan.scheduler.reconstruction import Reconstruction, decisive_plugin

@@ -1,11 +1,10 @@
 """What a fix is, and what its trial showed."""
 
 from podplan.diagnosis.fixes.model import Fix, Proof, Setback, Stage
+from podplan.diagnosis.wording.phrases import counted, named, sentence
+from podplan.diagnosis.wording.symptoms import describe_symptom
 from podplan.objects.phrases import listed
-from podplan.report.wording.causes import describe_remedy, remedy_costs
 from podplan.report.wording.merging import with_nodes_added_once
-from podplan.report.wording.phrases import counted, named, sentence
-from podplan.report.wording.symptoms import describe_symptom
 
 _MOST_NAMED = 4
 _UNTRIED = {
@@ -18,7 +17,7 @@ _UNTRIED = {
 
 
 def describe_fix(fix: Fix) -> str:
-    first, *others = dict.fromkeys(map(describe_remedy, with_nodes_added_once(fix.remedies)))
+    first, *others = dict.fromkeys(each.describe() for each in with_nodes_added_once(fix.remedies))
     if len(others) > _MOST_NAMED:
         others[_MOST_NAMED - 1 :] = [f"and {len(others) - _MOST_NAMED + 1} more changes"]
     return "; ".join([first, *(each[:1].lower() + each[1:] for each in others)])
@@ -32,7 +31,7 @@ def describe_trial(fix: Fix) -> str:
 
 def trade_offs_of(fix: Fix) -> list[str]:
     """What its trial showed, then what no trial can."""
-    costs = (cost for remedy in with_nodes_added_once(fix.remedies) for cost in remedy_costs(remedy))
+    costs = (cost for remedy in with_nodes_added_once(fix.remedies) for cost in remedy.costs())
     return list(dict.fromkeys([*map(describe_trade_off, fix.trade_offs), *costs]))
 
 

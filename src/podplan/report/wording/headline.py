@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 from podplan.diagnosis.model import Finding
 from podplan.diagnosis.verdict import Verdict
+from podplan.diagnosis.wording.phrases import agreeing, counted, sentence
+from podplan.diagnosis.wording.symptoms import describe_symptom
 from podplan.objects.caveats import Unknown
 from podplan.objects.phrases import listed
 from podplan.objects.times import format_duration
-from podplan.report.wording.phrases import agreeing, counted, sentence
 from podplan.report.wording.scaling import nodes_added, waiting
 from podplan.report.wording.steps import describe_operation
-from podplan.report.wording.symptoms import describe_symptom
 from podplan.simulation.exploring.explorer import Exploration, ObservedSymptom
 from podplan.simulation.operations.apply import Apply
 from podplan.simulation.operations.nodes import Fail

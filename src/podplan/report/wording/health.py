@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from podplan.cluster.live_pod import LivePod
+from podplan.diagnosis.wording.phrases import agreeing
 from podplan.objects.inventory import Inventory
 from podplan.objects.phrases import listed
 from podplan.objects.refs import parse_ref
 from podplan.objects.workloads import ReplicaSet
-from podplan.report.wording.phrases import agreeing
 
 _REVISION = "deployment.kubernetes.io/revision"
 

@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 
-from podplan.diagnosis.causes.operations.spare_nodes import AddSpareNodes
-from podplan.diagnosis.causes.placement.more_nodes import AddNodesLike
-from podplan.diagnosis.model import Remedy
+from podplan.diagnosis.remedies.base import Remedy
+from podplan.diagnosis.remedies.nodes import AddNodesLike, AddSpareNodes
 
 
 def with_nodes_added_once(remedies: Sequence[Remedy]) -> list[Remedy]:

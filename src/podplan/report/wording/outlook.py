@@ -2,11 +2,11 @@
 
 from podplan.autoscaler.outlook import GroupOutlook, Idle, Outlook
 from podplan.autoscaler.scale_up.evidence import GroupVerdict, SkipReason
-from podplan.autoscaler.templates.differences import Difference
-from podplan.autoscaler.templates.template import Ignored, IgnoredHint, NodeTemplate, TemplateSource
+from podplan.autoscaler.templates.template import NodeTemplate, TemplateSource
+from podplan.diagnosis.wording.rejections import detail
+from podplan.diagnosis.wording.templates import describe_difference, why_ignored
 from podplan.objects.phrases import listed
 from podplan.objects.versions import Version
-from podplan.report.wording.rejections import detail
 from podplan.scheduler.evidence import Rejection
 
 _IDLE = {
@@ -70,32 +70,10 @@ def _refused(outlook: GroupOutlook, template: NodeTemplate, release: Version) ->
     if outlook.real_rejections or not outlook.deciding:
         text = f"{whose} refuses the pod ({_details(outlook.verdict.rejections)})"
     else:
-        text = f"{whose} {listed(map(believed, outlook.deciding))}"
+        text = f"{whose} {listed(map(describe_difference, outlook.deciding))}"
     if outlook.hinges_on_zone:
         text += f"; the group spans {listed(template.group.zones)}, but a template names one zone and the cloud picks"
-    return "; ".join([text, *(unheeded(hint, release) for hint in outlook.unheeded)])
-
-
-def believed(difference: Difference) -> str:
-    aspect, key, told, real = difference
-    name = key if aspect == "resource" else f"the {aspect} {key}"
-    if told is None:
-        return f"lacks {name} (a real node has {real or 'it'})"
-    if real is None:
-        return f"has {name}, which a real node lacks"
-    return f"has {key}={told} (a real node has {real})"
-
-
-def unheeded(hint: IgnoredHint, release: Version) -> str:
-    tag, later = f"the tag that sets {hint.key}={hint.value}", hint.heeded_from
-    return {
-        Ignored.RELEASE_READS_NO_RESOURCE_TAGS: f"{tag} is ignored, because cluster-autoscaler {release} reads no "
-        f"resource tag but ephemeral-storage; {later} reads them all",
-        Ignored.BUILT_IN_LABEL_WINS: f"{tag} loses to a built-in label in cluster-autoscaler {release}; "
-        f"from {later} the tag wins",
-        Ignored.RELEASE_ASKS_NO_EKS_API: f"EKS knows {hint.key}, but cluster-autoscaler asks it only from {later}",
-        Ignored.NODE_WINS: f"{tag} is ignored, because a node's copy comes before tags",
-    }[hint.why]
+    return "; ".join([text, *(why_ignored(hint, release) for hint in outlook.unheeded)])
 
 
 def _in_vain(outlook: GroupOutlook) -> str:

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from podplan.diagnosis.wording.phrases import agreeing, counted, named
 from podplan.objects.phrases import listed
 from podplan.objects.times import format_duration
-from podplan.report.wording.phrases import agreeing, counted, named
 
 Facts = dict[str, Any]
 

@@ -7,9 +7,9 @@ from functools import cached_property
 from typing import TypeVar
 
 from podplan.cluster.live_pod import LivePod
-from podplan.diagnosis.causes.placement.more_nodes import nodes_for_waiting
-from podplan.diagnosis.causes.placement.owner import Owner
-from podplan.diagnosis.model import Remedy
+from podplan.diagnosis.remedies.base import Remedy
+from podplan.diagnosis.remedies.edit_target import PodTarget
+from podplan.diagnosis.remedies.nodes import nodes_for_waiting
 from podplan.diagnosis.scene import Scene
 from podplan.objects import labels
 from podplan.scheduler import evidence as e
@@ -51,18 +51,6 @@ _OBSTACLES: dict[type, Obstacle] = {
 }
 
 
-def obstacle_of(rejection: e.Rejection) -> Obstacle:
-    match rejection.evidence:
-        case e.Shortfall("pods" | "cpu" | "memory", allocatable=0):
-            # The input does not show the node's size.
-            return Obstacle.OTHER
-        case e.Shortfall("pods"):
-            return Obstacle.SLOTS
-        case e.Untolerated(taint) if taint.key in _OUT_OF_USE:
-            return Obstacle.OUT_OF_USE
-    return _OBSTACLES.get(type(rejection.evidence), Obstacle.OTHER)
-
-
 @dataclass
 class Blockage:
     pod: LivePod
@@ -71,8 +59,8 @@ class Blockage:
     rejections: dict[str, list[e.Rejection]]
 
     @cached_property
-    def owner(self) -> Owner:
-        return Owner.of(self.pod, self.scene)
+    def target(self) -> PodTarget:
+        return PodTarget.of(self.pod, self.scene)
 
     @cached_property
     def obstacles(self) -> dict[str, frozenset[Obstacle]]:
@@ -82,7 +70,7 @@ class Blockage:
     def waiting(self) -> list[LivePod]:
         """The workload's pods without a node. The last stands in for those that are created only after it."""
         owners, state = self.scene.world.owners, self.scene.state
-        pods = [pod for pod in owners.pods_of(self.owner.ref, state) if not pod.node] or [self.pod]
+        pods = [pod for pod in owners.pods_of(self.target.ref, state) if not pod.node] or [self.pod]
         controller = owners.controllers.get(self.pod.owner)
         return pods + pods[-1:] * (controller.uncreated(state) if controller else 0)
 
@@ -104,3 +92,15 @@ class Blockage:
     def evidence(self, nodes: Iterable[str], kind: type[E]) -> list[E]:
         found = (each.evidence for node in nodes for each in self.rejections[node])
         return [each for each in found if isinstance(each, kind)]
+
+
+def obstacle_of(rejection: e.Rejection) -> Obstacle:
+    match rejection.evidence:
+        case e.Shortfall("pods" | "cpu" | "memory", allocatable=0):
+            # The input does not show the node's size.
+            return Obstacle.OTHER
+        case e.Shortfall("pods"):
+            return Obstacle.SLOTS
+        case e.Untolerated(taint) if taint.key in _OUT_OF_USE:
+            return Obstacle.OUT_OF_USE
+    return _OBSTACLES.get(type(rejection.evidence), Obstacle.OTHER)

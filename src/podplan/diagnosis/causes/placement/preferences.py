@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import ClassVar, Literal
+from typing import Literal
 
 import numpy as np
 from msgspec import to_builtins
@@ -10,9 +10,11 @@ from msgspec import to_builtins
 from podplan.cluster.arrays import Ints
 from podplan.cluster.state import ClusterState
 from podplan.cluster.terms import Term
-from podplan.diagnosis.causes.placement.owner import Owner
-from podplan.diagnosis.causes.placement.spreading import harden_spread, require_term, spread_by
-from podplan.diagnosis.model import Remedy
+from podplan.diagnosis.causes.base import Cause
+from podplan.diagnosis.remedies.base import Harm, Remedy
+from podplan.diagnosis.remedies.edit_target import PodTarget
+from podplan.diagnosis.remedies.spreading import harden_spread, require_term, spread_by
+from podplan.diagnosis.wording.phrases import domain_noun
 from podplan.objects.affinity import PREFERRED, REQUIRED
 from podplan.objects.origin import FieldPath
 from podplan.scheduler.plugins.node_affinity import preference_weights
@@ -20,18 +22,6 @@ from podplan.scheduler.plugins.spread_rules import SpreadRule
 
 PreferenceKind = Literal["spread", "default-spread", "anti-affinity", "affinity", "node-affinity"]
 _TOP_WEIGHT = 100
-
-
-class RaiseWeight(Remedy, frozen=True):
-    weight: int
-
-
-class TightenSkew(Remedy, frozen=True):
-    key: str
-
-
-class RequireNodes(Remedy, frozen=True):
-    harm: ClassVar[int] = 1
 
 
 @dataclass(frozen=True)
@@ -48,38 +38,69 @@ class Preference:
     harder: list[Remedy]
 
 
-def of_rule(rule: SpreadRule, owner: Owner, margin: int) -> Preference:
+class SoftRuleBroken(Cause, frozen=True):
+    rule: PreferenceKind
+    key: str
+    pod: str
+    node: str
+
+
+class RaiseWeight(Remedy, frozen=True):
+    weight: int
+
+    def describe(self) -> str:
+        return f"Raise the term's weight to {self.weight}"
+
+
+class TightenSkew(Remedy, frozen=True):
+    key: str
+
+    def describe(self) -> str:
+        return f"Lower maxSkew to 1 on the {domain_noun(self.key)} spread"
+
+
+class RequireNodes(Remedy, frozen=True):
+    harm = Harm.MINOR
+
+    def describe(self) -> str:
+        return "Require the most preferred kind of node"
+
+    def costs(self) -> list[str]:
+        return ["Pods stay Pending when those nodes are full or gone."]
+
+
+def spread_preference(rule: SpreadRule, target: PodTarget, margin: int) -> Preference:
     def cost(state: ClusterState) -> Ints:
         domains = state.nodes.labels.domains(rule.key)
         counts = rule.counts(domains, state).take(domains.codes)
         return np.where(domains.codes > 0, counts, len(state.pods))
 
     if rule.position is None:
-        soft, hard = (spread_by(owner, rule.key, hard=each) for each in (False, True))
+        soft, hard = (spread_by(target, rule.key, hard=each) for each in (False, True))
         return Preference("default-spread", rule.key, None, cost, margin, [*soft], [*hard])
-    path = owner.rule_path(rule)
-    louder: list[Remedy] = [TightenSkew(rule.key, edits=owner.setting(path, maxSkew=1))] if rule.max_skew > 1 else []
-    return Preference("spread", rule.key, path, cost, margin, louder, [*harden_spread(owner, rule.key, path)])
+    path = target.rule_path(rule)
+    louder: list[Remedy] = [TightenSkew(rule.key, edits=target.setting(path, maxSkew=1))] if rule.max_skew > 1 else []
+    return Preference("spread", rule.key, path, cost, margin, louder, [*harden_spread(target, rule.key, path)])
 
 
-def of_term(term: Term, owner: Owner) -> Preference:
+def term_preference(term: Term, target: PodTarget) -> Preference:
     def cost(state: ClusterState) -> Ints:
         domains = state.nodes.labels.domains(term.topology_key)
         counts = state.counts(state.catalog.matching(term.query), domains).take(domains.codes)
         return np.where((counts > 0) == term.anti, 1, 0)
 
-    path = owner.term_path(term)
+    path = target.term_path(term)
     louder: list[Remedy] = []
     if path and term.weight < _TOP_WEIGHT:
-        louder.append(RaiseWeight(_TOP_WEIGHT, edits=owner.setting(path[:-1], weight=_TOP_WEIGHT)))
-    harder: list[Remedy] = [*require_term(owner, term)]
-    if term.anti and any(term in members.terms for members in owner.pod.template.sets):
-        harder = [*spread_by(owner, term.topology_key, hard=True), *harder]
+        louder.append(RaiseWeight(_TOP_WEIGHT, edits=target.setting(path[:-1], weight=_TOP_WEIGHT)))
+    harder: list[Remedy] = [*require_term(target, term)]
+    if term.anti and any(term in members.terms for members in target.pod.template.sets):
+        harder = [*spread_by(target, term.topology_key, hard=True), *harder]
     return Preference("anti-affinity" if term.anti else "affinity", term.topology_key, path, cost, 1, louder, harder)
 
 
-def of_node_affinity(owner: Owner) -> Preference:
-    affinity, block = owner.pod.template.node_affinity, ("affinity", "nodeAffinity")
+def node_preference(target: PodTarget) -> Preference:
+    affinity, block = target.pod.template.node_affinity, ("affinity", "nodeAffinity")
 
     def cost(state: ClusterState) -> Ints:
         return -preference_weights(affinity.preferred, state)
@@ -87,5 +108,16 @@ def of_node_affinity(owner: Owner) -> Preference:
     harder: list[Remedy] = []
     if affinity.required is None and affinity.preferred:
         term = to_builtins(max(affinity.preferred, key=lambda each: each.weight).preference)
-        harder.append(RequireNodes(edits=owner.edit((*block, REQUIRED), {"nodeSelectorTerms": [term]})))
+        harder.append(RequireNodes(edits=target.edit((*block, REQUIRED), {"nodeSelectorTerms": [term]})))
     return Preference("node-affinity", "", (*block, PREFERRED), cost, 1, [], harder)
+
+
+def goes_against(cause: SoftRuleBroken) -> str:
+    rule = {
+        "spread": f"its soft {domain_noun(cause.key)} spread",
+        "default-spread": "default spreading",
+        "anti-affinity": "its preferred anti-affinity",
+        "affinity": "its preferred pod affinity",
+        "node-affinity": "its preferred node affinity",
+    }[cause.rule]
+    return f"{cause.pod} goes to {cause.node} despite {rule}"

@@ -1,0 +1,80 @@
+"""A pod needs one zone, and its node group covers several."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from podplan.autoscaler.outlook import sizes_as_found
+from podplan.cluster.live_pod import LivePod
+from podplan.diagnosis.causes.base import Cause, Link
+from podplan.diagnosis.remedies.base import Harm, Remedy
+from podplan.diagnosis.remedies.node_groups import ZONE_KEYS, empty_twin, group_location, portable, resized, setup_of
+from podplan.diagnosis.scene import Scene
+from podplan.diagnosis.wording.phrases import named
+from podplan.objects.node_groups import NodeGroup
+from podplan.objects.phrases import listed
+from podplan.scheduler import evidence as e
+
+
+class GroupSpansZones(Cause, frozen=True):
+    id = "group-spans-zones"
+    title = "A node group cannot aim at the zone that a pod needs"
+
+    workload: str
+    zones: tuple[str, ...]
+    wanted: tuple[str, ...]
+    # The template's zone if that keeps the group from growing; else the zone of a node that came in vain.
+    other: str
+    grows: bool
+
+    def describe(self) -> str:
+        opening = (
+            f"{named(self.workload)} needs a node in {listed(self.wanted, joiner='or')}, and {named(self.subject)} "
+            f"cannot aim there: it spans {listed(self.zones)}, and the cloud picks the zone."
+        )
+        if self.grows:
+            return f"{opening} A node that comes up in {self.other} is of no use."
+        return f"{opening} Its template names {self.other}, so it does not grow at all."
+
+
+class GroupForEachZone(Remedy, frozen=True):
+    harm = Harm.MINOR
+
+    group: NodeGroup
+
+    def describe(self) -> str:
+        name = self.group.name
+        return f"Add a group like {name} for each of {listed(self.group.zones)}, and stop {name} from growing"
+
+    def costs(self) -> list[str]:
+        return ["The new groups stay even only with --balance-similar-node-groups."]
+
+
+def zones_wanted(rejections: Sequence[e.Rejection], group: NodeGroup) -> tuple[str, ...]:
+    """The group's zones in which a node would not be refused so. None, unless only its zone is at fault."""
+    zones = group.zones if rejections and len(group.zones) > 1 else ()
+    for rejection in rejections:
+        match rejection.evidence:
+            case e.LabelMismatch(clause=rule) | e.VolumeElsewhere(clause=rule) if rule and rule.key in ZONE_KEYS:
+                zones = tuple(filter(rule.admits, zones))
+            case e.TooSkewed(key=key, domain=domain, lowest_domain=lowest) if key in ZONE_KEYS:
+                zones = tuple(zone for zone in zones if zone == lowest or (lowest is None and zone != domain))
+            case e.AntiAffinityConflict(term=term, domain=domain) if term.topology_key in ZONE_KEYS:
+                zones = tuple(zone for zone in zones if zone != domain)
+            case _:
+                return ()
+    return zones
+
+
+def spans_zones(
+    group: NodeGroup, wanted: tuple[str, ...], other: str, pod: LivePod, scene: Scene, *, grows: bool
+) -> Link:
+    cause = GroupSpansZones(scene.workload_of(pod), group.zones, wanted, other, grows, subject=group.ref)
+    start = scene.world.start
+    size = sizes_as_found(setup_of(scene), start.state, start.now)[group.name].target
+    zonal = [replace(empty_twin(group, f"{group.name}-{zone}", scene), zones=(zone,)) for zone in group.zones]
+    return Link(
+        cause,
+        group_location(group),
+        [GroupForEachZone(portable(group), node_groups=(resized(group, most=size), *zonal))],
+    )

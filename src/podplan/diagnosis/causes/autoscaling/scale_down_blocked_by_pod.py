@@ -1,0 +1,154 @@
+"""The autoscaler will not evict a pod, and so keeps its node."""
+
+from podplan.autoscaler.scale_down.evidence import Reason, Unremovable
+from podplan.autoscaler.scale_down.rules.context import SAFE_TO_EVICT
+from podplan.autoscaler.scale_down.rules.local_storage import SAFE_VOLUMES
+from podplan.diagnosis.causes.base import Cause, Link
+from podplan.diagnosis.remedies.autoscaler_flags import set_flags
+from podplan.diagnosis.remedies.base import Harm, Remedy
+from podplan.diagnosis.remedies.edit_target import PodTarget
+from podplan.diagnosis.remedies.node_groups import setup_of
+from podplan.diagnosis.scene import Scene
+from podplan.diagnosis.wording.phrases import agreeing, named
+from podplan.objects.edits import Edit
+from podplan.objects.meta import ObjectMeta
+from podplan.objects.phrases import listed
+from podplan.objects.pod import Pod
+from podplan.objects.policies import BudgetSpec, PodDisruptionBudget
+from podplan.objects.refs import parse_ref
+from podplan.objects.workloads import Workload
+from podplan.simulation.addons.cluster_autoscaler.concerns import NodesKept
+
+_FLAGS = {
+    Reason.LOCAL_STORAGE: "--skip-nodes-with-local-storage=false",
+    Reason.SYSTEM_POD: "--skip-nodes-with-system-pods=false",
+}
+_REASONS = {
+    Reason.NOT_SAFE_TO_EVICT: "it is annotated safe-to-evict={}",
+    Reason.NO_CONTROLLER: "it has no controller that the autoscaler knows",
+    Reason.CONTROLLER_GONE: "its controller does not exist",
+    Reason.TOO_FEW_REPLICAS: "it has fewer replicas than --min-replica-count",
+    Reason.SYSTEM_POD: "it is in kube-system without a disruption budget",
+    Reason.LOCAL_STORAGE: "it has local storage ({})",
+    Reason.BUDGET_SPENT: "{} allows no disruption",
+}
+_COSTS = {
+    Reason.LOCAL_STORAGE: "What a pod keeps in those volumes is lost when it moves.",
+    Reason.NO_CONTROLLER: "Nothing may create the pod again once it is evicted.",
+    Reason.NOT_SAFE_TO_EVICT: "Someone opted out, perhaps for a reason.",
+}
+
+
+class BlockedByPod(Cause, frozen=True):
+    id = "scale-down-blocked-by-pod"
+    title = "A pod keeps the autoscaler from removing its node"
+
+    nodes: tuple[str, ...]
+    # Those that nothing else holds.
+    alone: tuple[str, ...]
+    # Each with the volumes, budget or controller that it is about.
+    reasons: tuple[tuple[Reason, tuple[str, ...]], ...]
+
+    def describe(self) -> str:
+        reasons = [
+            _REASONS[reason].format(listed(named(each) if "/" in each else each for each in subjects))
+            for reason, subjects in self.reasons
+        ]
+        text = f"{named(self.subject)} keeps {listed(self.nodes)} from being scaled down: {listed(reasons)}."
+        if len(self.alone) == len(self.nodes):
+            return f"{text} No other pod holds {agreeing(len(self.nodes), 'that node', 'those nodes')}."
+        return f"{text} Other pods hold {listed(node for node in self.nodes if node not in self.alone)} too."
+
+
+class MarkEvictable(Remedy, frozen=True):
+    harm = Harm.MINOR
+
+    workload: str
+    key: str
+    value: str
+    reason: Reason
+
+    def describe(self) -> str:
+        pods = "" if parse_ref(self.workload).is_pod else "the pods of "
+        return f"Annotate {pods}{named(self.workload)} with {self.key}={self.value}"
+
+    def costs(self) -> list[str]:
+        return [_COSTS[self.reason]] if self.reason in _COSTS else []
+
+
+class AddSystemBudget(Remedy, frozen=True):
+    workload: str
+
+    def describe(self) -> str:
+        return f"Give {named(self.workload)} a disruption budget with maxUnavailable 1"
+
+
+class LoosenBudget(Remedy, frozen=True):
+    harm = Harm.MINOR
+
+    budget: str
+
+    def describe(self) -> str:
+        return f"Set maxUnavailable to 1 in {named(self.budget)}"
+
+
+class MoveByHand(Remedy, frozen=True):
+    harm = Harm.DOWNTIME
+
+    nodes: tuple[str, ...]
+
+    def describe(self) -> str:
+        return f"Drain {listed(self.nodes)} by hand"
+
+
+def detect_blocking_pods(symptom: NodesKept, stays: list[Unremovable], scene: Scene) -> Link:
+    first = stays[0].pod
+    assert first is not None
+    target, by_reason = PodTarget.of(first, scene), {stay.reason: stay for stay in stays}
+    reasons = tuple((reason, stay.subjects) for reason, stay in by_reason.items())
+    remedies = [remedy for stay in by_reason.values() for remedy in _remedies(stay, target, scene)]
+    cause = BlockedByPod(symptom.nodes, symptom.alone, reasons, subject=symptom.subject)
+    return Link(cause, target.location(), remedies or [MoveByHand(symptom.nodes)])
+
+
+def _remedies(stay: Unremovable, target: PodTarget, scene: Scene) -> list[Remedy]:
+    setup, reason = setup_of(scene), stay.reason
+    remedies: list[Remedy] = []
+    if reason is Reason.BUDGET_SPENT:
+        return [_loosened(ref) for ref in stay.subjects if scene.state.inventory.find(ref)]
+    if reason is Reason.LOCAL_STORAGE and setup.release.listed_volumes_are_safe:
+        listed = filter(None, (target.pod.annotations.get(SAFE_VOLUMES), *stay.subjects))
+        remedies.append(_marked(target, SAFE_VOLUMES, ",".join(listed), reason))
+    elif reason is Reason.SYSTEM_POD and isinstance(target.written, Workload):
+        remedies.append(AddSystemBudget(target.ref, created=(_budget_for(target.written, scene),)))
+    elif reason not in (Reason.CONTROLLER_GONE, Reason.TOO_FEW_REPLICAS):
+        remedies.append(_marked(target, SAFE_TO_EVICT, "true", reason))
+    group = setup.group_of(scene.state.nodes[target.pod.node])
+    if group and reason in _FLAGS:
+        remedies += set_flags("evict", [_FLAGS[reason]], group, scene)
+    return remedies
+
+
+def _marked(target: PodTarget, key: str, value: str, reason: Reason) -> Remedy:
+    edits: tuple[Edit, ...] = ()
+    if isinstance(target.written, Workload):
+        edits = (Edit(target.ref, ("spec", "template", "metadata", "annotations", key), value),)
+    elif isinstance(target.written, Pod) and not target.pod.owner:
+        edits = (Edit(target.ref, ("metadata", "annotations", key), value),)
+    return MarkEvictable(target.ref, key, value, reason, edits=edits)
+
+
+def _loosened(budget: str) -> Remedy:
+    edits = (Edit(budget, ("spec", "minAvailable"), None), Edit(budget, ("spec", "maxUnavailable"), 1))
+    return LoosenBudget(budget, edits=edits)
+
+
+def _budget_for(workload: Workload, scene: Scene) -> PodDisruptionBudget:
+    name = workload.name
+    while scene.state.inventory.get(PodDisruptionBudget, name, workload.namespace):
+        name += "-pdb"
+    return PodDisruptionBudget(
+        api_version=scene.state.release.budget_api,
+        metadata=ObjectMeta(name=name, namespace=workload.namespace),
+        spec=BudgetSpec(selector=workload.selector, max_unavailable=1),
+    )

@@ -1,0 +1,41 @@
+"""What a detector returns: a cause with its evidence, linked to its remedies and to the causes behind it."""
+
+from abc import abstractmethod
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+from msgspec import Struct
+
+from podplan.diagnosis.location import Location
+from podplan.diagnosis.remedies.base import Remedy
+from podplan.simulation.symptoms import Symptom
+
+
+class Cause(Struct, frozen=True, kw_only=True):
+    """A subclass holds the objects and numbers of one cause, as plain values."""
+
+    # Stable: users ignore findings by it.
+    id: ClassVar[str]
+    # The cause in a few words, without any one cluster's names and numbers.
+    title: ClassVar[str]
+
+    # The workload, or whatever else the user would change. There is one finding for each subject and id.
+    subject: str
+
+    @abstractmethod
+    def describe(self) -> str:
+        """Return one to three sentences that name the objects, the field and the numbers."""
+
+
+@dataclass
+class Link:
+    """A cause as a detector reports it, with the causes behind it."""
+
+    cause: Cause
+    location: Location | None = None
+    remedies: list[Remedy] = field(default_factory=list)
+    because: list["Link"] = field(default_factory=list)
+
+
+class RuleIneffective(Symptom, frozen=True):
+    """No run shows this one. Each remedy of a latent cause removes the fault itself."""

@@ -1,0 +1,94 @@
+"""The list of all causes, with one class for each id. Importing it loads the autoscaler's planners too."""
+
+from podplan.diagnosis.causes.autoscaling.group_at_limit_or_backoff import GroupHeldBack
+from podplan.diagnosis.causes.autoscaling.group_spans_zones import GroupSpansZones
+from podplan.diagnosis.causes.autoscaling.groups_not_balanced import GroupsNotBalanced
+from podplan.diagnosis.causes.autoscaling.node_ready_too_early import ReadyTooEarly
+from podplan.diagnosis.causes.autoscaling.scale_down_blocked_by_pod import BlockedByPod
+from podplan.diagnosis.causes.autoscaling.scale_down_no_destination import ScaleDownNoDestination
+from podplan.diagnosis.causes.autoscaling.scale_down_threshold_unreachable import ThresholdUnreachable
+from podplan.diagnosis.causes.autoscaling.scale_up_estimate_wrong import ScaleUpEstimateWrong
+from podplan.diagnosis.causes.autoscaling.zero_template_incomplete import TemplateIncomplete
+from podplan.diagnosis.causes.base import Cause
+from podplan.diagnosis.causes.expectation_failed import ExpectationNotMet
+from podplan.diagnosis.causes.operations.disruption_takes_all_replicas import DisruptionTakesAllReplicas
+from podplan.diagnosis.causes.operations.drain_refuses_pod import DrainRefusesPod
+from podplan.diagnosis.causes.operations.drain_replacement_pending import ReplacementPending
+from podplan.diagnosis.causes.operations.eviction_loop import EvictionCycle
+from podplan.diagnosis.causes.operations.pdb_held_by_unhealthy_pods import HeldByUnhealthyPods
+from podplan.diagnosis.causes.operations.pdb_invalid_coverage import PdbInvalidCoverage
+from podplan.diagnosis.causes.operations.pdb_never_allows import BudgetNeverAllows
+from podplan.diagnosis.causes.operations.pod_stranded_on_lost_node import PodStranded
+from podplan.diagnosis.causes.operations.pod_stuck_terminating import PodStuckTerminating
+from podplan.diagnosis.causes.operations.preemption_evicts_workload import PreemptionEvicts
+from podplan.diagnosis.causes.operations.quota_blocks_pods import QuotaBlocksPods
+from podplan.diagnosis.causes.operations.rollout_cannot_surge import RolloutCannotSurge
+from podplan.diagnosis.causes.operations.volume_attached_elsewhere import VolumeAttachedElsewhere
+from podplan.diagnosis.causes.operations.webhook_in_the_path import WebhookInThePath
+from podplan.diagnosis.causes.placement.anti_affinity_blocks import AntiAffinityBlocks
+from podplan.diagnosis.causes.placement.daemonset_no_room import DaemonSetNoRoom
+from podplan.diagnosis.causes.placement.no_node_matches import NoNodeMatches
+from podplan.diagnosis.causes.placement.node_slots_exhausted import NodeSlotsExhausted
+from podplan.diagnosis.causes.placement.pvc_cannot_bind import ClaimCannotBind
+from podplan.diagnosis.causes.placement.requests_do_not_fit import RequestsDoNotFit
+from podplan.diagnosis.causes.placement.rollout_skews_spread import RolloutSkewsSpread
+from podplan.diagnosis.causes.placement.scale_in_skews_spread import ScaleInSkewsSpread
+from podplan.diagnosis.causes.placement.selector_matches_nothing import SelectorMatchesNothing
+from podplan.diagnosis.causes.placement.soft_rule_no_room import SoftRuleNoRoom
+from podplan.diagnosis.causes.placement.soft_rule_outscored import SoftRuleOutscored
+from podplan.diagnosis.causes.placement.spread_counts_unusable_domain import SpreadCountsUnusableDomain
+from podplan.diagnosis.causes.placement.spread_domain_absent import SpreadDomainAbsent
+from podplan.diagnosis.causes.placement.topology_label_missing import TopologyLabelMissing
+from podplan.diagnosis.causes.placement.volume_pinned_to_node import VolumePinnedToNode
+from podplan.diagnosis.causes.placement.volume_zone_has_no_node import VolumeZoneHasNoNode
+from podplan.diagnosis.causes.unexplained import NoKnownCause
+
+CAUSES: tuple[type[Cause], ...] = (
+    AntiAffinityBlocks,
+    DaemonSetNoRoom,
+    NoNodeMatches,
+    NodeSlotsExhausted,
+    ClaimCannotBind,
+    RequestsDoNotFit,
+    RolloutSkewsSpread,
+    ScaleInSkewsSpread,
+    SelectorMatchesNothing,
+    SoftRuleNoRoom,
+    SoftRuleOutscored,
+    SpreadCountsUnusableDomain,
+    SpreadDomainAbsent,
+    TopologyLabelMissing,
+    VolumePinnedToNode,
+    VolumeZoneHasNoNode,
+    DisruptionTakesAllReplicas,
+    DrainRefusesPod,
+    ReplacementPending,
+    EvictionCycle,
+    HeldByUnhealthyPods,
+    PdbInvalidCoverage,
+    BudgetNeverAllows,
+    PodStranded,
+    PodStuckTerminating,
+    PreemptionEvicts,
+    QuotaBlocksPods,
+    RolloutCannotSurge,
+    VolumeAttachedElsewhere,
+    WebhookInThePath,
+    GroupHeldBack,
+    GroupSpansZones,
+    GroupsNotBalanced,
+    ReadyTooEarly,
+    BlockedByPod,
+    ScaleDownNoDestination,
+    ThresholdUnreachable,
+    ScaleUpEstimateWrong,
+    TemplateIncomplete,
+    ExpectationNotMet,
+    NoKnownCause,
+)
+
+TITLES = {cause.id: cause.title for cause in CAUSES}
+
+
+def cause_title(cause: str) -> str:
+    return TITLES.get(cause, cause)

@@ -1,0 +1,198 @@
+"""A disruption leaves a workload with no ready pod, for a while or for good."""
+
+from typing import Literal
+
+from podplan.diagnosis.causes.base import Cause, Link
+from podplan.diagnosis.causes.operations.preemption_evicts_workload import detect_preemption
+from podplan.diagnosis.location import location_in
+from podplan.diagnosis.remedies.base import Remedy
+from podplan.diagnosis.remedies.budgets import allow_one_down
+from podplan.diagnosis.remedies.edit_target import editable, operator_of
+from podplan.diagnosis.remedies.replicas import GiveController, protect, selector_value
+from podplan.diagnosis.scene import Scene
+from podplan.diagnosis.wording.phrases import agreeing, named
+from podplan.objects import labels
+from podplan.objects.edits import Edit
+from podplan.objects.phrases import listed
+from podplan.objects.policies import PodDisruptionBudget
+from podplan.objects.workloads import Deployment, Workload
+from podplan.simulation.controllers.job import JobController
+from podplan.simulation.kubernetes.eviction import pdb_status
+from podplan.simulation.operations.drain import Drain
+from podplan.simulation.operations.nodes import Fail
+from podplan.simulation.symptoms import LostForGood, Outage
+
+Disruption = Literal["eviction", "bypass", "rollout", "deletion", "failure", "taint", "preemption"]
+_DISRUPTION_BY_EVENT: dict[str, Disruption] = {
+    "Evicted": "eviction",
+    "NodeNotReady": "failure",
+    "TaintEvicted": "taint",
+    "Preempted": "preemption",
+}
+_WHY_NO_BUDGET_HELPS = {
+    "bypass": "--disable-eviction deletes pods without asking any budget.",
+    "deletion": "No budget applies to a deletion.",
+    "failure": "No budget helps against a failure.",
+    "taint": "A NoExecute taint evicts without asking any budget.",
+    "preemption": "No budget is sure to stop a preemption.",
+}
+
+
+class DisruptionTakesAllReplicas(Cause, frozen=True):
+    id = "disruption-takes-all-replicas"
+    title = "One disruption leaves a workload without a ready pod"
+
+
+class TakesAllReplicas(DisruptionTakesAllReplicas, frozen=True):
+    way: Disruption
+    replicas: int
+    ready: int
+    nodes: tuple[str, ...]
+    # Set if several nodes share it.
+    zone: str
+    # For an eviction: the budget that allowed it, or else one that looks meant for the workload and selects no pod.
+    lax_budget: str = ""
+    idle_budget: str = ""
+
+    def describe(self) -> str:
+        name, where = named(self.subject), f"in {self.zone}" if self.zone else f"on {listed(self.nodes)}"
+        if self.way == "rollout":
+            pods = "its only pod" if self.ready <= 1 else f"all {self.ready} ready pods"
+            return f"The rollout of {name} stops {pods} before a new one is ready."
+        if self.replicas <= 1:
+            return f"{name} has one replica, {where}, so nothing serves until a replacement is ready."
+        pods = {1: "The only ready pod", 2: "Both ready pods"}.get(self.ready, f"All {self.ready} ready pods")
+        pods += f" of {name} {agreeing(self.ready, 'is', 'are')}"
+        if self.way != "eviction":
+            return f"{pods} {where}. {_WHY_NO_BUDGET_HELPS[self.way]}"
+        them = agreeing(self.ready, "it", "them")
+        if self.lax_budget:
+            return f"{pods} {where}, and {named(self.lax_budget)} lets {them} go with none left."
+        idle = f": {named(self.idle_budget)} selects no pod" if self.idle_budget else ""
+        return f"{pods} {where}, and no budget covers {them}{idle}."
+
+
+class NothingRecreates(DisruptionTakesAllReplicas, frozen=True):
+    node: str
+    # None for a pod without a controller.
+    backoff_limit: int | None
+
+    def describe(self) -> str:
+        if self.backoff_limit is None:
+            return f"{named(self.subject)} has no controller, so nothing recreates it once it is gone from {self.node}."
+        return (
+            f"The pod that {named(self.subject)} loses on {self.node} counts as a failure, "
+            f"which takes it past its backoffLimit of {self.backoff_limit}."
+        )
+
+
+class CorrectBudgetSelector(Remedy, frozen=True):
+    budget: str
+    workload: str
+
+    def describe(self) -> str:
+        return f"Give {named(self.budget)} the selector of {named(self.workload)}"
+
+
+class SurgeBeforeStopping(Remedy, frozen=True):
+    def describe(self) -> str:
+        return "Set maxUnavailable to 0 and maxSurge to 1"
+
+
+class KeepToBudgets(Remedy, frozen=True):
+    def describe(self) -> str:
+        return "Drain without --disable-eviction"
+
+
+class RaiseBackoffLimit(Remedy, frozen=True):
+    job: str
+    limit: int
+
+    def describe(self) -> str:
+        return f"Raise the backoffLimit of {named(self.job)} to {self.limit}"
+
+
+def detect_outage(symptom: Outage, scene: Scene) -> list[Link]:
+    ref, way = symptom.subject, _disruption(symptom, scene)
+    workload, nodes = scene.workload(ref), scene.world.availability.downtimes[ref].nodes
+    start = scene.rehearsal.start
+    tables = (start.state.nodes, scene.state.nodes)
+    zones = {table[name].zone for table in tables for name in nodes if name in table.row_of}
+    zone = zones.pop() if len(zones) == 1 and len(nodes) > 1 else ""
+    pods = scene.world.owners.pods_of(ref, scene.state) or start.owners.pods_of(ref, start.state)
+    covering = scene.world.evictions.covering(pods[0]) if pods else []
+    lax = covering[0] if covering and way == "eviction" else None
+    idle = _idle_budget(workload, scene) if workload and not covering and way == "eviction" else None
+    replicas = 2 if symptom.replicas < 2 else 0
+    location, remedies = location_in(workload, "spec", "replicas"), []
+    if lax and not operator_of(lax):
+        remedies = protect(ref, scene, replicas=replicas)
+        remedies += [allow_one_down(lax, 2)] if lax.spec.max_unavailable != 1 else []
+        location = location if replicas else location_in(lax, "spec")
+    elif idle and workload:
+        edit = Edit(idle.ref, ("spec", "selector"), selector_value(workload))
+        remedies = [CorrectBudgetSelector(idle.ref, ref, edits=(edit,))]
+        location = location_in(idle, "spec", "selector")
+    if way == "eviction" and not lax:
+        remedies += protect(ref, scene, replicas=replicas, budget=True)
+    if way == "bypass":
+        remedies.append(KeepToBudgets(operation_fields={"disable_eviction": False}))
+    if way == "rollout" and isinstance(workload, Deployment) and editable(ref, scene):
+        path = ("spec", "strategy", "rollingUpdate")
+        edits = (Edit(ref, (*path, "maxUnavailable"), 0), Edit(ref, (*path, "maxSurge"), 1))
+        remedies.append(SurgeBeforeStopping(edits=edits))
+        location = location_in(workload, *path, "maxUnavailable")
+    elif way in ("rollout", "deletion") and replicas:
+        remedies += protect(ref, scene, replicas=replicas)
+    elif way not in ("rollout", "deletion"):
+        remedies += protect(ref, scene, replicas=replicas, spread_key=_key_to_spread_by(zone, scene))
+    budgets = (lax.ref if lax else "", idle.ref if idle else "")
+    cause = TakesAllReplicas(way, symptom.replicas, symptom.ready_before, nodes, zone, *budgets, subject=ref)
+    return [Link(cause, location, remedies, detect_preemption(symptom, scene) if way == "preemption" else [])]
+
+
+def detect_loss(symptom: LostForGood, scene: Scene) -> list[Link]:
+    ref, owners = symptom.subject, scene.world.owners
+    if ref in owners.bare:
+        location = location_in(scene.rehearsal.start.state.inventory.find(ref))
+        return [Link(NothingRecreates(symptom.node, None, subject=ref), location, [GiveController((ref,))])]
+    family = map(owners.controllers.get, owners.family(ref))
+    job = next(each for each in family if isinstance(each, JobController) and each.gave_up_on is not None)
+    limit, path = job.failures + job.workload.spec.parallelism, ("spec", "backoffLimit")
+    remedy = RaiseBackoffLimit(ref, limit, edits=(Edit(ref, path, limit),) if editable(ref, scene) else ())
+    cause = NothingRecreates(symptom.node, job.workload.spec.backoff_limit, subject=ref)
+    return [Link(cause, location_in(job.workload, *path), [remedy])]
+
+
+def _disruption(symptom: Outage, scene: Scene) -> Disruption:
+    if symptom.last_event in _DISRUPTION_BY_EVENT:
+        return _DISRUPTION_BY_EVENT[symptom.last_event]
+    world = scene.world
+    if symptom.node in world.lifecycle.lost:
+        return "failure"
+    bypassed = any(
+        isinstance(step.operation, Drain) and step.operation.disable_eviction for step in scene.rehearsal.steps
+    )
+    if bypassed and any(event.event == "Cordoned" and event.node == symptom.node for event in world.timeline):
+        return "bypass"
+    rolled = getattr(world.owners.controllers.get(symptom.subject), "generation", 0)
+    return "rollout" if rolled and symptom.last_event == "Deleted" else "deletion"
+
+
+def _key_to_spread_by(shared_zone: str, scene: Scene) -> str:
+    zone_lost = any(isinstance(step.operation, Fail) and step.operation.zone for step in scene.rehearsal.steps)
+    several_zones = len({node.zone for node in scene.state.nodes.objects} - {""}) > 1
+    return labels.ZONE if zone_lost or (shared_zone and several_zones) else labels.HOSTNAME
+
+
+def _idle_budget(workload: Workload, scene: Scene) -> PodDisruptionBudget | None:
+    for budget in scene.state.inventory.all(PodDisruptionBudget):
+        values = budget.spec.selector.match_labels.values() if budget.spec.selector else ()
+        meant = budget.name.removesuffix("-pdb") == workload.name or workload.name in values
+        if (
+            meant
+            and budget.namespace == workload.namespace
+            and not pdb_status(budget, scene.state, scene.world.owners).pods
+        ):
+            return budget
+    return None

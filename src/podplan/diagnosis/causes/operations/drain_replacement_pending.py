@@ -1,0 +1,62 @@
+"""The replacement for an evicted pod never gets ready, so its budget stays used up and the drain hangs."""
+
+from typing import Any
+
+from podplan.diagnosis.causes.base import Cause, Link
+from podplan.diagnosis.location import location_in
+from podplan.diagnosis.remedies.base import Harm, Remedy
+from podplan.diagnosis.remedies.budgets import limit_of
+from podplan.diagnosis.remedies.nodes import spare_nodes
+from podplan.diagnosis.scene import Scene
+from podplan.diagnosis.wording.phrases import named
+from podplan.objects.policies import PodDisruptionBudget
+from podplan.simulation.kubernetes.eviction import PdbStatus
+from podplan.simulation.operations.drain import Drain
+from podplan.simulation.operations.upgrade import Upgrade
+
+
+class ReplacementPending(Cause, frozen=True):
+    id = "drain-replacement-pending"
+    title = "A drain hangs because an evicted pod's replacement has nowhere to go"
+
+    budget: str
+    # "" if it is never created.
+    replacement: str
+    healthy: int
+    needed: int
+
+    def describe(self) -> str:
+        fate = f", {named(self.replacement)}, stays Pending" if self.replacement else " is never created"
+        return (
+            f"The replacement for an evicted pod of {named(self.subject)}{fate}, "
+            f"so {named(self.budget)} stays used up: "
+            f"{self.healthy} ready, and it must keep {self.needed}."
+        )
+
+
+class SurgeFirst(Remedy, frozen=True):
+    harm = Harm.MINOR
+
+    def describe(self) -> str:
+        return "Upgrade with a surge node: max-surge 1 and max-unavailable 0"
+
+
+def replacement_pending(
+    budget: PodDisruptionBudget, found: PdbStatus, workload: str, pod: str, because: list[Link], scene: Scene
+) -> Link:
+    cause = ReplacementPending(budget.ref, pod, found.healthy, found.desired, subject=workload)
+    return Link(cause, location_in(budget, "spec", limit_of(budget)[0]), _surge(scene) if pod else [], because)
+
+
+def _surge(scene: Scene) -> list[Remedy]:
+    """Fresh nodes in place of the first that was emptied, and of all that are."""
+    operations = [step.operation for step in scene.rehearsal.steps]
+    if any(isinstance(each, Upgrade) and each.max_surge in (0, "0%") for each in operations):
+        return [SurgeFirst(operation_fields={"max_surge": 1, "max_unavailable": 0})]
+    cordoned = [event.node for event in scene.world.timeline if event.event == "Cordoned"]
+    fields: dict[str, Any] = {}
+    drains = [each for each in operations if isinstance(each, Drain)]
+    if len(drains) == 1 and not drains[0].nodes:
+        # The copies would match the drain's selector too.
+        fields["nodes"] = tuple(cordoned)
+    return spare_nodes(cordoned[:1], scene, fields) + (spare_nodes(cordoned, scene, fields) if cordoned[1:] else [])

@@ -1,0 +1,152 @@
+"""Two rules undo each other for ever: the descheduler's and the scheduler's, or the autoscaler's own."""
+
+from msgspec.structs import replace
+
+from podplan.diagnosis.causes.base import Cause, Link
+from podplan.diagnosis.location import location_in
+from podplan.diagnosis.remedies.base import Harm, Remedy
+from podplan.diagnosis.remedies.descheduler import policy_changes
+from podplan.diagnosis.remedies.edit_target import editable, live_pods
+from podplan.diagnosis.scene import Scene
+from podplan.diagnosis.wording.phrases import agreeing, counted, named
+from podplan.diagnosis.wording.rejections import detail, gist
+from podplan.objects import labels
+from podplan.objects.edits import Edit
+from podplan.objects.phrases import listed
+from podplan.objects.refs import parse_ref
+from podplan.scheduler.evidence import Rejection
+from podplan.simulation.addons.descheduler.policy import Policy
+from podplan.simulation.symptoms import EvictionLoop, ScalingLoop
+
+
+class EvictionCycle(Cause, frozen=True):
+    id = "eviction-loop"
+    title = "Two rules keep moving the same pods"
+
+
+class DeschedulerLoop(EvictionCycle, frozen=True):
+    strategy: str
+    evictions: int
+    nodes: tuple[str, ...]
+    # A node that the pod might have gone to instead, and what stops it: a filter, or else the deciding score.
+    rival: str
+    rejection: Rejection | None
+    plugin: str | None
+
+    def describe(self) -> str:
+        text = (
+            f"{self.strategy} evicts {counted(self.evictions, 'pod')} from {listed(self.nodes)} in each cycle, "
+            f"and the scheduler puts {agreeing(self.evictions, 'it', 'them')} back"
+        )
+        if self.rejection:
+            return f"{text}: {gist(self.rejection)} on {self.rival} ({detail(self.rejection)})."
+        return f"{text}: {self.rival} loses on {self.plugin}." if self.plugin else f"{text}."
+
+
+class AutoscalerLoop(EvictionCycle, frozen=True):
+    # For one cycle.
+    evictions: int
+    evicted: tuple[str, ...]
+    grows_for: tuple[str, ...]
+    # The descheduler's strategy, if that evicts too.
+    strategy: str
+
+    def describe(self) -> str:
+        node = (
+            f"evicts {counted(self.evictions, 'pod')} of {listed(map(named, self.evicted))}" if self.evictions else ""
+        )
+        removal = f"Scale-down {node} and removes a node" if node else "Scale-down removes an empty node"
+        between = f", the descheduler's {self.strategy} evicts pods" if self.strategy else ""
+        reason = f"for {listed(map(named, self.grows_for))}" if self.grows_for else "to reach its minimum"
+        return f"{removal} of {named(self.subject)}{between}, and scale-up adds one again {reason}."
+
+
+class PackTightly(Remedy, frozen=True):
+    harm = Harm.MINOR
+
+    def describe(self) -> str:
+        return "Have the scheduler score by MostAllocated, where the provider lets you"
+
+
+class KeepItsNode(Remedy, frozen=True):
+    harm = Harm.MINOR
+
+    workloads: tuple[str, ...]
+
+    def describe(self) -> str:
+        return f"Mark the pods of {listed(map(named, self.workloads))} as not safe to evict"
+
+    def costs(self) -> list[str]:
+        return ["The autoscaler never removes the nodes that they are on."]
+
+
+class KeepGroupSize(Remedy, frozen=True):
+    harm = Harm.MINOR
+
+    group: str
+    size: int
+
+    def describe(self) -> str:
+        return f"Raise the minimum size of {self.group} to {self.size}"
+
+
+def detect_descheduler_loop(symptom: EvictionLoop, scene: Scene) -> list[Link]:
+    policy = _policy_with(symptom.strategy, scene)
+    cause = DeschedulerLoop(
+        symptom.strategy, symptom.evictions, symptom.nodes, *_why_back(symptom, scene), subject=symptom.subject
+    )
+    remedies = policy_changes(policy, symptom.strategy, parse_ref(symptom.subject).namespace) if policy else []
+    remedies += [PackTightly()] if symptom.strategy == "HighNodeUtilization" else []
+    return [Link(cause, location_in(policy.config_map, "data", policy.key) if policy else None, remedies)]
+
+
+def detect_autoscaler_loop(symptom: ScalingLoop, scene: Scene) -> list[Link]:
+    subject, world = parse_ref(symptom.subject), scene.world
+    if subject.is_node:
+        return []
+    name = subject.name
+    assert scene.scan_loop is not None
+    removals = [each for each in scene.scan_loop.history.removals if each.group == name]
+    growth = [each for each in world.timeline if each.event == "ScaleUp" and each.subject == symptom.subject]
+    descheduled = [each for each in world.timeline if each.event == "Descheduling"]
+    if not (removals and growth):
+        return []
+    evicted = tuple(dict.fromkeys(map(scene.workload_of, removals[-1].pods)))
+    grows_for = tuple((growth[-1].facts or {}).get("workloads", ()))
+    strategy = (descheduled[-1].facts or {})["strategy"] if len(descheduled) >= symptom.rounds else ""
+    remedies: list[Remedy] = []
+    pinned = tuple(ref for ref in evicted if ref in grows_for and editable(ref, scene))
+    if pinned:
+        path = ("spec", "template", "metadata", "annotations", f"{labels.AUTOSCALER_PREFIX}safe-to-evict")
+        remedies.append(KeepItsNode(pinned, edits=tuple(Edit(ref, path, "false") for ref in pinned)))
+    if policy := _policy_with(strategy, scene):
+        remedies += policy_changes(policy, strategy, parse_ref(descheduled[-1].subject).namespace)
+    size = max((each.facts or {})["to"] for each in growth[1 - symptom.rounds :])
+    remedies.append(
+        KeepGroupSize(name, size, node_groups=(replace(scene.scan_loop.setup.by_name[name], min_size=size),))
+    )
+    cause = AutoscalerLoop(len(removals[-1].pods), evicted, grows_for, strategy, subject=symptom.subject)
+    return [Link(cause, location_in(scene.workload(pinned[0])) if pinned else None, remedies)]
+
+
+def _policy_with(strategy: str, scene: Scene) -> Policy | None:
+    from podplan.simulation.addons.descheduler.loop import policies_of
+
+    return next((each for each in policies_of(scene.world) if strategy in (s.name for s in each.strategies)), None)
+
+
+def _why_back(symptom: EvictionLoop, scene: Scene) -> tuple[str, Rejection | None, str | None]:
+    pods = [pod for pod in live_pods(symptom.subject, scene) if pod.node in symptom.nodes]
+    if not pods:
+        return "", None, None
+    pod = max(pods, key=lambda each: each.id)
+    assessment = scene.assess(replace(pod, node=""), scene.state.without([pod]))
+    held = [each.node for each in live_pods(symptom.subject, scene)]
+    others = sorted((node for node in scene.state.nodes.row_of if node not in symptom.nodes), key=held.count)
+    if not others or pod.node not in assessment.scores:
+        return "", None, None
+    emptiest = [node for node in others if held.count(node) == held.count(others[0])]
+    if scored := [node for node in emptiest if node in assessment.scores]:
+        rival = max(scored, key=assessment.total)
+        return rival, None, assessment.deciding_plugin(pod.node, rival)
+    return others[0], next((each for each in assessment.rejections[others[0]] if each.evidence), None), None

@@ -1,0 +1,92 @@
+"""A budget would allow an eviction, but pods that it selects are unready."""
+
+from podplan.cluster.live_pod import LivePod
+from podplan.diagnosis.causes.base import Cause, Link
+from podplan.diagnosis.detection.unready import why_unready
+from podplan.diagnosis.location import location_in
+from podplan.diagnosis.remedies.base import Harm, Remedy
+from podplan.diagnosis.remedies.budgets import limit_of
+from podplan.diagnosis.remedies.edit_target import operator_of
+from podplan.diagnosis.scene import Scene
+from podplan.diagnosis.wording.phrases import agreeing, named
+from podplan.objects.edits import Edit
+from podplan.objects.phrases import listed
+from podplan.objects.policies import PodDisruptionBudget
+from podplan.objects.times import format_duration
+from podplan.simulation.kubernetes.eviction import PdbStatus
+from podplan.simulation.operations.drain import Drain
+
+
+class HeldByUnhealthyPods(Cause, frozen=True):
+    id = "pdb-held-by-unhealthy-pods"
+    title = "Unhealthy pods use up a disruption budget"
+
+    healthy: int
+    needed: int
+    # Each pod with its node, which is "" while it is Pending.
+    unhealthy: tuple[tuple[str, str], ...]
+    # For how many seconds the first of them has been so.
+    seconds: float
+
+    def describe(self) -> str:
+        pods = [f"{named(pod)} ({f'on {node}' if node else 'Pending'})" for pod, node in self.unhealthy]
+        since = f" for {format_duration(self.seconds)}" if self.seconds and len(pods) == 1 else ""
+        verb = "has not been" if since else agreeing(len(pods), "is not", "are not")
+        why = f"{listed(pods, 2)} {verb} ready{since}" if pods else "pods are missing"
+        numbers = f"{self.healthy} ready, and it must keep {self.needed}"
+        return f"{named(self.subject)} allows no eviction because {why}: {numbers}."
+
+
+class RepairPods(Remedy, frozen=True):
+    pods: tuple[str, ...]
+
+    def describe(self) -> str:
+        return f"Get {listed(map(named, self.pods))} ready"
+
+
+class AlwaysAllowUnhealthy(Remedy, frozen=True):
+    harm = Harm.MINOR
+
+    budget: str
+
+    def describe(self) -> str:
+        return f"Set unhealthyPodEvictionPolicy to AlwaysAllow in {named(self.budget)}"
+
+    def costs(self) -> list[str]:
+        return ["It frees only the unready pods, which may be evicted while they are still starting."]
+
+
+class BypassBudgets(Remedy, frozen=True):
+    harm = Harm.DOWNTIME
+
+    def describe(self) -> str:
+        return "Drain with --disable-eviction"
+
+    def costs(self) -> list[str]:
+        return ["It ignores every budget on the node, not only this one."]
+
+
+def held_by_unhealthy_pods(
+    budget: PodDisruptionBudget, found: PdbStatus, pods: list[LivePod], held: LivePod, scene: Scene
+) -> Link:
+    now = scene.world.clock.now
+    first = pods[0] if pods else None
+    since = (first.terminating_since if first.terminating else first.ready_since or first.created) if first else now
+    cause = HeldByUnhealthyPods(
+        found.healthy,
+        found.desired,
+        tuple((pod.ref, pod.node) for pod in pods),
+        max(0.0, scene.rehearsal.start.now - since) if since else 0.0,
+        subject=budget.ref,
+    )
+    remedies: list[Remedy] = [RepairPods(tuple(pod.ref for pod in pods))] if pods else []
+    allows_already = budget.spec.unhealthy_pod_eviction_policy == "AlwaysAllow"
+    can_allow = scene.state.release.unhealthy_pod_eviction_policy and not allows_already and not operator_of(budget)
+    if can_allow and any(pod.node and not pod.terminating for pod in pods):
+        edit = Edit(budget.ref, ("spec", "unhealthyPodEvictionPolicy"), "AlwaysAllow")
+        remedies.insert(1 if held.ready else 0, AlwaysAllowUnhealthy(budget.ref, edits=(edit,)))
+    if any(isinstance(step.operation, Drain) for step in scene.rehearsal.steps):
+        remedies.append(BypassBudgets(operation_fields={"disable_eviction": True}))
+    alike = {(pod.template, bool(pod.node), pod.terminating): pod for pod in reversed(pods)}
+    because = [link for pod in list(alike.values())[:5] for link in why_unready(pod, scene)]
+    return Link(cause, location_in(budget, "spec", limit_of(budget)[0]), remedies, because)

@@ -1,0 +1,149 @@
+"""Two budgets select one pod, or a budget needs a replica count that its pods do not have."""
+
+from podplan.cluster.live_pod import LivePod
+from podplan.cluster.object_store import pod_selector
+from podplan.diagnosis.causes.base import Cause, Link
+from podplan.diagnosis.location import location_in
+from podplan.diagnosis.remedies.base import Harm, Remedy
+from podplan.diagnosis.remedies.budgets import ChangeCustomResource
+from podplan.diagnosis.remedies.edit_target import in_manifests, live_pods, operator_of
+from podplan.diagnosis.scene import Scene
+from podplan.diagnosis.wording.phrases import agreeing, named
+from podplan.objects.edits import Edit
+from podplan.objects.meta import IntOrPercent
+from podplan.objects.phrases import listed
+from podplan.objects.policies import PodDisruptionBudget
+from podplan.objects.refs import parse_ref
+from podplan.objects.selectors import from_labels, matches
+from podplan.simulation.kubernetes.eviction import PdbStatus, pdb_status
+from podplan.simulation.operations.workloads import Delete
+from podplan.simulation.symptoms import EvictionFailed
+
+
+class PdbInvalidCoverage(Cause, frozen=True):
+    id = "pdb-invalid-coverage"
+    title = "A disruption budget covers pods in a way that fails every eviction"
+
+
+class BudgetsOverlap(PdbInvalidCoverage, frozen=True):
+    pod: str
+    budgets: tuple[str, ...]
+
+    def describe(self) -> str:
+        return (
+            f"{listed(map(named, self.budgets))} {'both' if len(self.budgets) == 2 else 'all'} select "
+            f"{named(self.subject)}. A pod under more than one budget cannot be evicted, whatever they allow."
+        )
+
+
+class BudgetCannotCount(PdbInvalidCoverage, frozen=True):
+    field: str
+    value: IntOrPercent | None
+    # Owners without a scale, or pods without an owner.
+    strays: tuple[str, ...]
+
+    def describe(self) -> str:
+        count = len(self.strays)
+        lacks = "no controller" if parse_ref(self.strays[0]).is_pod else "no scale"
+        return (
+            f"{named(self.subject)} allows no eviction: {self.field} {self.value} needs a replica count for each pod "
+            f"that it selects, and {listed(map(named, self.strays))} {agreeing(count, 'has', 'have')} {lacks}."
+        )
+
+
+class DeleteBudget(Remedy, frozen=True):
+    harm = Harm.MINOR
+
+    budget: str
+
+    def describe(self) -> str:
+        return f"Delete {named(self.budget)}{', or take its selector away' if self.edits else ''}"
+
+    def costs(self) -> list[str]:
+        return [f"Pods that only {named(self.budget)} selects are left without a budget."]
+
+
+class NarrowBudget(Remedy, frozen=True):
+    budget: str
+    # The selector's new clause, as kubectl writes it.
+    clause: str
+
+    def describe(self) -> str:
+        return f"Narrow the selector of {named(self.budget)} with {self.clause}"
+
+
+class CountByNumber(Remedy, frozen=True):
+    harm = Harm.MINOR
+
+    budget: str
+    min_available: int
+
+    def describe(self) -> str:
+        return f"Give {named(self.budget)} minAvailable {self.min_available}, a number that needs no scale"
+
+
+def detect_failed_eviction(symptom: EvictionFailed, scene: Scene) -> list[Link]:
+    pods = scene.state.pods_on(symptom.subject.removeprefix("Node/"))
+    pod = next((each for each in pods if each.ref == symptom.pod), None)
+    budgets = scene.world.evictions.covering(pod) if pod else []
+    return [detect_overlap(pod, budgets, scene)] if pod and len(budgets) > 1 else []
+
+
+def detect_overlap(pod: LivePod, budgets: list[PodDisruptionBudget], scene: Scene) -> Link:
+    workload = scene.workload_of(pod)
+    covered = {each.ref: pdb_status(each, scene.state, scene.world.owners).pods for each in budgets}
+    # The widest is the likeliest to have caught these pods by accident.
+    ours = sorted((each for each in budgets if not operator_of(each)), key=lambda each: -len(covered[each.ref]))
+    remedies: list[Remedy] = []
+    for budget in ours:
+        others = [each for each in covered[budget.ref] if scene.workload_of(each) != workload]
+        remedies += _narrowed(budget, others, live_pods(workload, scene))
+        if in_manifests(budget.ref, scene):
+            remedies.append(DeleteBudget(budget.ref, edits=(Edit(budget.ref, ("spec", "selector")),)))
+        else:
+            remedies.append(DeleteBudget(budget.ref, operations=(Delete(object=budget.ref),)))
+    remedies += [ChangeCustomResource(operator_of(each)) for each in budgets if operator_of(each)]
+    cause = BudgetsOverlap(pod.ref, tuple(sorted(covered)), subject=workload)
+    return Link(cause, location_in((ours or budgets)[0], "spec", "selector"), remedies)
+
+
+def mend_coverage(budget: PodDisruptionBudget, found: PdbStatus, strays: list[str], scene: Scene) -> list[Remedy]:
+    if operator := operator_of(budget):
+        return [ChangeCustomResource(operator)]
+    wanted = [pod for pod in found.pods if scene.workload_of(pod) not in strays]
+    unwanted = [pod for pod in found.pods if scene.workload_of(pod) in strays]
+    least = max(0, sum(not pod.terminating for pod in found.pods) - 1)
+    edits = (Edit(budget.ref, ("spec", "maxUnavailable")), Edit(budget.ref, ("spec", "minAvailable"), least))
+    return [*_narrowed(budget, wanted, unwanted), CountByNumber(budget.ref, least, edits=edits)]
+
+
+def _narrowed(budget: PodDisruptionBudget, wanted: list[LivePod], unwanted: list[LivePod]) -> list[Remedy]:
+    """One more clause that keeps the first pods and drops the second, by a label that outlives a rollout."""
+    if not (wanted and unwanted):
+        return []
+    selector = budget.spec.selector
+    path = ("spec", "selector", "matchExpressions", len(selector.match_expressions) if selector else 0)
+    for key, value in _lasting_labels(wanted):
+        if not any(
+            matches((*pod_selector(budget), *from_labels({key: value})), each.template.labels) for each in unwanted
+        ):
+            edit = Edit(budget.ref, ("spec", "selector", "matchLabels", key), value)
+            return [NarrowBudget(budget.ref, f"{key}={value}", edits=(edit,))]
+    for key, value in _lasting_labels(unwanted):
+        if all(each.template.labels.get(key) != value for each in wanted):
+            edit = Edit(budget.ref, path, {"key": key, "operator": "NotIn", "values": [value]})
+            return [NarrowBudget(budget.ref, f"{key}!={value}", edits=(edit,))]
+    if all(pod.owner.startswith("Job/") and "job-name" in pod.template.labels for pod in unwanted):
+        edit = Edit(budget.ref, path, {"key": "job-name", "operator": "DoesNotExist"})
+        return [NarrowBudget(budget.ref, "!job-name", edits=(edit,))]
+    return []
+
+
+def _lasting_labels(pods: list[LivePod]) -> list[tuple[str, str]]:
+    """Those that all the pods have."""
+    passing = ("hash", "job-name", "controller-uid", "pod-name", "pod-index", "generation", "version", "chart")
+    return [
+        (key, value)
+        for key, value in pods[0].template.labels.items()
+        if not key.endswith(passing) and all(pod.template.labels.get(key) == value for pod in pods)
+    ]

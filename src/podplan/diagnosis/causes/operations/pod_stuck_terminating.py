@@ -1,0 +1,109 @@
+"""A pod never finishes terminating, and a drain, a StatefulSet or a rollout waits for it."""
+
+from shlex import join
+
+from podplan.cluster.live_pod import LivePod
+from podplan.diagnosis.causes.base import Cause, Link
+from podplan.diagnosis.causes.operations.pod_stranded_on_lost_node import detect_stranded_pod
+from podplan.diagnosis.location import location_in
+from podplan.diagnosis.remedies.base import Harm, Remedy
+from podplan.diagnosis.remedies.lost_nodes import fence_node
+from podplan.diagnosis.scene import Scene
+from podplan.diagnosis.wording.phrases import agreeing, named
+from podplan.objects.phrases import listed
+from podplan.objects.refs import parse_ref
+from podplan.objects.times import format_duration, parse_time
+from podplan.simulation.operations.drain import Drain
+from podplan.simulation.operations.workloads import Delete
+
+_PATIENCE = 60
+
+
+class PodStuckTerminating(Cause, frozen=True):
+    id = "pod-stuck-terminating"
+    title = "Something waits for a pod that never finishes terminating"
+
+    pod: str
+    node: str
+    node_down: bool
+    finalizers: tuple[str, ...]
+    # Seconds past its deadline when the cluster was read; 0 if it got stuck in the rehearsal.
+    overdue: float
+
+    def describe(self) -> str:
+        reasons = [f"{self.node} is down, so no kubelet confirms that it has stopped"] if self.node_down else []
+        if self.finalizers:
+            reasons.append(
+                f"it has the {agreeing(len(self.finalizers), 'finalizer', 'finalizers')} {listed(self.finalizers)}"
+            )
+        late = f", {format_duration(self.overdue)} past its deadline" if self.overdue else ""
+        why = "; ".join(reasons) or f"the kubelet on {self.node} has not stopped it"
+        return f"{named(self.pod)} stays Terminating{late}: {why}."
+
+
+class RepairFinalizer(Remedy, frozen=True):
+    finalizers: tuple[str, ...]
+
+    def describe(self) -> str:
+        return f"Repair the controller that should remove {listed(self.finalizers)}"
+
+
+class SkipWaiting(Remedy, frozen=True):
+    harm = Harm.MINOR
+
+    seconds: int
+
+    def describe(self) -> str:
+        return f"Drain with --skip-wait-for-delete-timeout={self.seconds}"
+
+    def costs(self) -> list[str]:
+        return ["The drain ends, but the pod is still there."]
+
+
+class ForceDelete(Remedy, frozen=True):
+    harm = Harm.DATA_LOSS
+
+    pod: str
+
+    def describe(self) -> str:
+        if isinstance(self, DropFinalizers):
+            return f"Remove the finalizers of {named(self.pod)}"
+        return f"Force-delete {named(self.pod)}"
+
+    def command(self) -> str:
+        _, _, namespace, name = parse_ref(self.pod)
+        if isinstance(self, DropFinalizers):
+            patch = '{"metadata":{"finalizers":null}}'
+            return join(["kubectl", "-n", namespace, "patch", "pod", name, "--type=merge", "-p", patch])
+        return join(["kubectl", "-n", namespace, "delete", "pod", name, "--force", "--grace-period=0"])
+
+    def costs(self) -> list[str]:
+        if isinstance(self, DropFinalizers):
+            return ["Whatever the finalizers were to clean up is left behind."]
+        return ["If the pod is still running, two copies run at once."]
+
+
+class DropFinalizers(ForceDelete, frozen=True):
+    pass
+
+
+def why_still_there(pod: LivePod, scene: Scene, *, by_drain: bool = False) -> list[Link]:
+    """Empty for a pod that is on its way out, or has no reason to be."""
+    start, node_down = scene.rehearsal.start, pod.node in scene.world.dead
+    if not pod.terminating:
+        return detect_stranded_pod(pod, scene) if node_down else []
+    deadline = pod.found and pod.found.metadata.deletion_timestamp
+    overdue = max(0.0, start.now - parse_time(deadline)) if deadline else 0.0
+    if not (node_down or overdue):
+        return []
+    finalizers = pod.found.metadata.finalizers if pod.found else ()
+    remedies: list[Remedy] = [RepairFinalizer(finalizers)] if finalizers else []
+    remedies += fence_node(pod.node, scene) if node_down else []
+    drains = [step.operation for step in scene.rehearsal.steps if isinstance(step.operation, Drain)]
+    if by_drain and drains:
+        remedies.append(SkipWaiting(_PATIENCE, operation_fields={"skip_wait_for_delete_timeout": _PATIENCE}))
+    deletion = (Delete(object=pod.ref, force=True),) if deadline else ()
+    remedies.append((DropFinalizers if finalizers else ForceDelete)(pod.ref, operations=deletion))
+    cause = PodStuckTerminating(pod.ref, pod.node, node_down, finalizers, overdue, subject=scene.workload_of(pod))
+    field = "finalizers" if finalizers else "deletionTimestamp"
+    return [Link(cause, location_in(pod.found, "metadata", field) if deadline else None, remedies)]

@@ -1,0 +1,178 @@
+"""A ResourceQuota refuses a workload's next pods."""
+
+from typing import NamedTuple
+
+from podplan.cluster.template import Template
+from podplan.diagnosis.causes.base import Cause, Link
+from podplan.diagnosis.causes.operations.rollout_cannot_surge import is_surging
+from podplan.diagnosis.location import location_in
+from podplan.diagnosis.remedies.base import Harm, Remedy
+from podplan.diagnosis.remedies.edit_target import POD_SPEC, editable
+from podplan.diagnosis.remedies.rollouts import replace_in_place
+from podplan.diagnosis.scene import Scene
+from podplan.diagnosis.wording.phrases import counted, named, quantity
+from podplan.objects.edits import Edit
+from podplan.objects.phrases import listed
+from podplan.objects.policies import ResourceQuota
+from podplan.objects.quantity import MIB, format_amount
+from podplan.objects.requests import container_limits, container_requests
+from podplan.objects.workloads import Workload
+from podplan.simulation.kubernetes import quotas
+from podplan.simulation.kubernetes.quotas import resource_of
+from podplan.simulation.symptoms import CreationRefusal
+
+# What a container is given that states nothing, and the steps in which a request is lowered.
+_MODEST = {"cpu": 100, "memory": 128 * MIB}
+_STEP = {"cpu": 10, "memory": MIB}
+
+
+class Excess(NamedTuple):
+    quota: str
+    key: str
+    hard: int
+    used: int
+    # What the missing pods ask for together.
+    asked: int
+
+
+class QuotaBlocksPods(Cause, frozen=True):
+    id = "quota-blocks-pods"
+    title = "A resource quota keeps pods from being created"
+
+    pods: int
+    surge: bool
+    excesses: tuple[Excess, ...]
+    # Each quota and key that some container does not state.
+    unstated: tuple[tuple[str, str], ...]
+
+    def describe(self) -> str:
+        pods = counted(self.pods, "surge pod" if self.surge else "more pod")
+        sentences = [
+            f"{named(each.quota)} is {_amount(each.key, each.used + each.asked - each.hard)} short of {each.key} "
+            f"for {pods}: {_amount(each.key, each.used)} of {_amount(each.key, each.hard)} is in use."
+            for each in self.excesses
+        ]
+        for quota in dict.fromkeys(quota for quota, _ in self.unstated):
+            keys = listed((key for target, key in self.unstated if target == quota), 4)
+            sentences.append(f"{named(quota)} refuses pods unless each container states {keys}.")
+        return " ".join(sentences)
+
+
+class RaiseQuota(Remedy, frozen=True):
+    harm = Harm.MINOR
+
+    excesses: tuple[Excess, ...]
+
+    def describe(self) -> str:
+        raised = (f"{e.key} of {named(e.quota)} to {_amount(e.key, e.used + e.asked)}" for e in self.excesses)
+        return f"Raise {listed(raised)}"
+
+
+class SetResources(Remedy, frozen=True):
+    harm = Harm.MINOR
+
+    # By the quota's key, such as `requests.cpu`.
+    values: tuple[tuple[str, int], ...]
+    lowered: bool
+
+    def describe(self) -> str:
+        values = listed((f"{key} to {_amount(key, value)}" for key, value in self.values), 4)
+        return f"{'Lower' if self.lowered else 'Set'} {values}"
+
+    def costs(self) -> list[str]:
+        return ["podplan cannot see what the containers really use; check these amounts."]
+
+
+def detect_quota(refusal: CreationRefusal, ref: str, pod: Template | None, count: int, scene: Scene) -> list[Link]:
+    """Without the pod, only what the refusal itself says is known."""
+    excesses, unstated = _shortfalls(pod, count, scene) if pod else _from_refusal(refusal, scene)
+    if not (excesses or unstated):
+        return []
+    workload, surge = editable(ref, scene), is_surging(ref, scene)
+    remedies: list[Remedy] = _stated(workload, unstated) if workload and unstated else []
+    if excesses:
+        raised = (
+            Edit(
+                each.quota,
+                ("spec", "hard", each.key),
+                format_amount(quotas.resource_of(each.key), each.used + each.asked),
+            )
+            for each in excesses
+        )
+        remedies.append(RaiseQuota(tuple(excesses), edits=tuple(raised)))
+    if excesses and workload:
+        remedies += replace_in_place(workload, scene) if surge else []
+        remedies += _lowered(workload, excesses, count, scene) if not surge else []
+    location = location_in(scene.workload(ref), *POD_SPEC, "containers", 0, "resources") if unstated else None
+    quota, key = (unstated or [(each.quota, each.key) for each in excesses])[0]
+    cause = QuotaBlocksPods(count, surge, tuple(excesses), tuple(unstated), subject=ref)
+    return [Link(cause, location or location_in(scene.state.inventory.find(quota), "spec", "hard", key), remedies)]
+
+
+def _shortfalls(pod: Template, count: int, scene: Scene) -> tuple[list[Excess], list[tuple[str, str]]]:
+    admission, cost = scene.world.admission, quotas.cost(pod, scene.state.release)
+    excesses, unstated = [], []
+    for quota in admission.quotas_for(pod):
+        unstated += [(quota.ref, key) for key in quotas.unstated(pod, quota)]
+        for key, hard in quotas.hard_limits(quota).items():
+            used, asked = admission.usage(quota)[key], count * cost.get(key, 0)
+            if asked and used + asked > hard:
+                excesses.append(Excess(quota.ref, key, hard, used, asked))
+    return excesses, unstated
+
+
+def _from_refusal(refusal: CreationRefusal, scene: Scene) -> tuple[list[Excess], list[tuple[str, str]]]:
+    quota = scene.state.inventory.find(refusal.by)
+    if not isinstance(quota, ResourceQuota):
+        return [], []
+    if refusal.excess is None:
+        return [], [(quota.ref, refusal.what)]
+    hard, used = quotas.hard_limits(quota).get(refusal.what, 0), scene.world.admission.usage(quota)[refusal.what]
+    return [Excess(quota.ref, refusal.what, hard, used, hard + refusal.excess - used)], []
+
+
+def _section(key: str) -> str:
+    return "limits" if key.startswith("limits.") else "requests"
+
+
+def _stated(workload: Workload, unstated: list[tuple[str, str]]) -> list[Remedy]:
+    spec, edits, values = workload.spec.template.spec, [], {}
+    for key in dict.fromkeys(f"{_section(key)}.{quotas.resource_of(key)}" for _, key in unstated):
+        section, _, resource = key.partition(".")
+        read = container_limits if section == "limits" else container_requests
+        for field, containers in (("containers", spec.containers), ("initContainers", spec.init_containers)):
+            for index, container in enumerate(containers):
+                if resource not in read(container):
+                    values[key] = container_requests(container).get(resource, _MODEST[resource])
+                    path = (*POD_SPEC, field, index, "resources", section, resource)
+                    edits.append(Edit(workload.ref, path, format_amount(resource, values[key])))
+    return [SetResources(tuple(values.items()), lowered=False, edits=tuple(edits))] if edits else []
+
+
+def _lowered(workload: Workload, excesses: list[Excess], count: int, scene: Scene) -> list[Remedy]:
+    """The most that each replica may ask for, if there is one container to take it from."""
+    containers = workload.spec.template.spec.containers
+    values: dict[str, int] = {}
+    running = len(scene.world.owners.pods_of(workload.ref, scene.state))
+    for each in excesses:
+        resource = quotas.resource_of(each.key)
+        if resource not in _STEP or len(containers) != 1:
+            return []
+        room = each.hard - each.used + running * each.asked // count
+        value = room // (running + count) // _STEP[resource] * _STEP[resource]
+        if value <= 0 or (
+            _section(each.key) == "limits" and value < container_requests(containers[0]).get(resource, 0)
+        ):
+            return []
+        key = f"{_section(each.key)}.{resource}"
+        values[key] = min(value, values.get(key, value))
+    path = (*POD_SPEC, "containers", 0, "resources")
+    edits = (
+        Edit(workload.ref, (*path, *key.split(".")), format_amount(quotas.resource_of(key), value))
+        for key, value in values.items()
+    )
+    return [SetResources(tuple(values.items()), lowered=True, edits=tuple(edits))]
+
+
+def _amount(key: str, value: int) -> str:
+    return quantity(resource_of(key), value)

@@ -1,0 +1,68 @@
+"""A pod is placed but never starts, because its ReadWriteOnce volume is attached to another node."""
+
+from podplan.cluster.attachments import attached_elsewhere
+from podplan.cluster.live_pod import LivePod
+from podplan.diagnosis.causes.base import Cause, Link
+from podplan.diagnosis.causes.operations.pod_stuck_terminating import why_still_there
+from podplan.diagnosis.remedies.base import Harm, Remedy
+from podplan.diagnosis.remedies.edit_target import POD_SPEC, editable, location_in_pod_spec
+from podplan.diagnosis.remedies.replicas import selector_value
+from podplan.diagnosis.scene import Scene
+from podplan.diagnosis.wording.phrases import named
+from podplan.objects import labels
+from podplan.objects.affinity import REQUIRED
+from podplan.objects.edits import Edit
+
+
+class VolumeAttachedElsewhere(Cause, frozen=True):
+    id = "volume-attached-elsewhere"
+    title = "A pod waits for a volume that is attached to another node"
+
+    pod: str
+    node: str
+    claim: str
+    holder: str
+    holder_node: str
+
+    def describe(self) -> str:
+        return (
+            f"{named(self.pod)} is on {self.node}, but {named(self.holder)} has the ReadWriteOnce claim {self.claim} "
+            f"attached to {self.holder_node} (Multi-Attach)."
+        )
+
+
+class ShareNode(Remedy, frozen=True):
+    harm = Harm.DOWNTIME
+
+    workload: str
+
+    def describe(self) -> str:
+        return f"Require the same node as the pods of {named(self.workload)}"
+
+    def costs(self) -> list[str]:
+        return ["Losing that node takes all of these pods."]
+
+
+class UseOwnOrSharedVolume(Remedy, frozen=True):
+    claim: str
+
+    def describe(self) -> str:
+        return f"Give each pod its own claim, or replace {self.claim} with a ReadWriteMany one"
+
+
+def detect_attached_volume(pod: LivePod, scene: Scene) -> list[Link]:
+    held = attached_elsewhere(pod, scene.state, scene.world.dead, scene.world.clock.now)
+    if held is None:
+        return []
+    ref, holder = scene.workload_of(pod), held.holder
+    remedies: list[Remedy] = [UseOwnOrSharedVolume(held.claim)]
+    workload, other = editable(ref, scene), scene.workload(scene.workload_of(holder))
+    if workload and other:
+        affinity = workload.spec.template.spec.affinity
+        index = len(affinity.pod_affinity.required) if affinity and affinity.pod_affinity else 0
+        term = {"labelSelector": selector_value(other), "topologyKey": labels.HOSTNAME}
+        remedies.append(
+            ShareNode(other.ref, edits=(Edit(ref, (*POD_SPEC, "affinity", "podAffinity", REQUIRED, index), term),))
+        )
+    cause = VolumeAttachedElsewhere(pod.ref, pod.node, held.claim, holder.ref, holder.node, subject=ref)
+    return [Link(cause, location_in_pod_spec(pod, scene, "volumes"), remedies, why_still_there(holder, scene))]

@@ -1,0 +1,138 @@
+"""A webhook fails closed with no pod to answer it, or has a say in evictions."""
+
+from shlex import join
+
+from podplan.cluster.object_store import pod_selector
+from podplan.cluster.template import Template
+from podplan.cluster.terms import PodQuery
+from podplan.diagnosis.causes.base import Cause, Link
+from podplan.diagnosis.location import location_in
+from podplan.diagnosis.remedies.base import Harm, Remedy
+from podplan.diagnosis.remedies.edit_target import replicas_of
+from podplan.diagnosis.remedies.replicas import protect
+from podplan.diagnosis.scene import Scene
+from podplan.diagnosis.wording.phrases import named
+from podplan.objects import labels
+from podplan.objects.edits import Edit
+from podplan.objects.phrases import listed
+from podplan.objects.policies import PodDisruptionBudget, Service, WebhookConfiguration
+from podplan.simulation.kubernetes.admission import webhooks_for
+from podplan.simulation.symptoms import CreationRefusal, EvictionIntercepted
+
+_NAMESPACE_NAME = "kubernetes.io/metadata.name"
+
+
+class WebhookInThePath(Cause, frozen=True):
+    id = "webhook-in-the-path"
+    title = "A webhook stands in the way of new pods or evictions"
+
+
+class WebhookDown(WebhookInThePath, frozen=True):
+    webhook: str
+    service: str
+    backends: tuple[str, ...]
+    # Whether it keeps its own pods from being created.
+    blocks_itself: bool
+
+    def describe(self) -> str:
+        backends = listed(map(named, self.backends)) or named(self.service)
+        text = f"With no pod of {backends} ready, the webhook {self.webhook} fails closed."
+        text += " No pod that it covers is created."
+        return text + " That includes its own, so it never comes back." * self.blocks_itself
+
+
+class WebhookSeesEvictions(WebhookInThePath, frozen=True):
+    webhook: str
+    pod: str
+
+    def describe(self) -> str:
+        return f"The webhook {self.webhook} may refuse the eviction of {named(self.pod)}; its answer is not simulated."
+
+
+class ExemptNamespace(Remedy, frozen=True):
+    harm = Harm.MINOR
+
+    webhook: str
+    namespace: str
+
+    def describe(self) -> str:
+        return f"Exempt the namespace {self.namespace} from {self.webhook}"
+
+    def costs(self) -> list[str]:
+        return [f"The webhook no longer sees any pod in {self.namespace}."]
+
+
+class FailOpen(Remedy, frozen=True):
+    harm = Harm.DOWNTIME
+
+    webhook: str
+
+    def describe(self) -> str:
+        return f"Set the failurePolicy of {self.webhook} to Ignore"
+
+    def costs(self) -> list[str]:
+        return ["While the webhook is down, pods are created without its checks or changes."]
+
+
+class TryEviction(Remedy, frozen=True):
+    node: str
+
+    def describe(self) -> str:
+        return "Ask the cluster itself, with a dry run"
+
+    def command(self) -> str:
+        return join(
+            ["kubectl", "drain", self.node, "--dry-run=server", "--ignore-daemonsets", "--delete-emptydir-data"]
+        )
+
+
+def detect_webhook_down(refusal: CreationRefusal, scene: Scene) -> list[Link]:
+    state = scene.state
+    configuration, service = state.inventory.find(refusal.by), state.inventory.find(refusal.service)
+    if not (isinstance(configuration, WebhookConfiguration) and isinstance(service, Service)):
+        return []
+    index = [each.name for each in configuration.webhooks].index(refusal.what)
+    webhook = configuration.webhooks[index]
+    templates = state.catalog.matching(PodQuery.within(service.namespace, pod_selector(service))).templates
+    backends = _workloads(templates, scene)
+    blocks_itself = any(found is webhook for each in templates for _, found in webhooks_for(each, "pods", state))
+    remedies: list[Remedy] = []
+    if blocks_itself and state.release.namespace_name_label:
+        path = (
+            "webhooks",
+            index,
+            "namespaceSelector",
+            "matchExpressions",
+            len(webhook.namespace_selector.match_expressions),
+        )
+        clause = {"key": _NAMESPACE_NAME, "operator": "NotIn", "values": [service.namespace]}
+        remedies.append(
+            ExemptNamespace(webhook.name, service.namespace, edits=(Edit(configuration.ref, path, clause),))
+        )
+    for ref, template in backends.items():
+        unbudgeted = not state.store.selecting(PodDisruptionBudget, template)
+        replicas = 2 if replicas_of(ref, scene) < 2 else 0
+        remedies += protect(ref, scene, replicas=replicas, budget=unbudgeted, spread_key=labels.HOSTNAME)
+    policy = ("webhooks", index, "failurePolicy")
+    remedies.append(FailOpen(webhook.name, edits=(Edit(configuration.ref, policy, "Ignore"),)))
+    cause = WebhookDown(webhook.name, service.ref, tuple(backends), blocks_itself, subject=configuration.ref)
+    return [Link(cause, location_in(configuration, *policy), remedies)]
+
+
+def detect_eviction_webhook(symptom: EvictionIntercepted, scene: Scene) -> list[Link]:
+    configuration = scene.state.inventory.find(symptom.subject)
+    names = [each.name for each in configuration.webhooks] if isinstance(configuration, WebhookConfiguration) else []
+    location = (
+        location_in(configuration, "webhooks", names.index(symptom.webhook), "rules")
+        if symptom.webhook in names
+        else None
+    )
+    nodes = [event.node for event in scene.world.timeline if event.event == "Cordoned"]
+    cause = WebhookSeesEvictions(symptom.webhook, symptom.pod, subject=symptom.subject)
+    return [Link(cause, location, [TryEviction(node) for node in nodes[:1]])]
+
+
+def _workloads(templates: list[Template], scene: Scene) -> dict[str, Template]:
+    owners = scene.world.owners
+    owned = (each for each in templates if each.owner.ref in owners.controllers)
+    return {owners.parents.get(each.owner.ref, each.owner.ref): each for each in owned}

@@ -1,0 +1,208 @@
+"""No node passes the pod's selectors, affinity and taints."""
+
+from difflib import get_close_matches
+
+from podplan.diagnosis.causes.base import Cause, Link
+from podplan.diagnosis.causes.placement.blockage import Blockage, Obstacle
+from podplan.diagnosis.remedies.base import Harm, Remedy
+from podplan.diagnosis.remedies.edit_target import PodTarget
+from podplan.diagnosis.remedies.nodes import uncordon
+from podplan.diagnosis.wording.phrases import domain_noun, named
+from podplan.diagnosis.wording.rejections import gist, refuses
+from podplan.objects.affinity import REQUIRED, untolerated
+from podplan.objects.edits import Edit
+from podplan.objects.node import Node, Taint
+from podplan.objects.origin import FieldPath
+from podplan.objects.phrases import listed
+from podplan.objects.selectors import Clause, format_selector
+from podplan.scheduler.evidence import AffinityUnmet, LabelMismatch, Rejection
+
+_MOST_VALUES = 20
+
+
+class NoNodeMatches(Cause, frozen=True):
+    id = "no-node-matches"
+    title = "No node passes a pod's selectors and tolerations"
+
+    # The nodes that come closest, and what the first of them fails on. Both are empty in a cluster without nodes.
+    nodes: tuple[str, ...]
+    rejections: tuple[Rejection, ...]
+    # The labels, as `key=value`, that come closest to the one that is asked for.
+    near_labels: tuple[str, ...] = ()
+
+    def describe(self) -> str:
+        workload = named(self.subject)
+        if not self.nodes:
+            return f"The input shows no node for {workload}."
+        first, *rest = self.rejections
+        match first.evidence:
+            case AffinityUnmet(term):
+                wanted, domain = format_selector(term.query.selector), domain_noun(term.topology_key)
+                return (
+                    f"{workload} must share a {domain} with a pod that has {wanted}, and none runs where it could go."
+                )
+            case LabelMismatch(None):
+                return f"The required node affinity of {workload} has no terms, so it matches no node."
+            case LabelMismatch():
+                text = (
+                    f"{workload} wants a node with {gist(first).removeprefix('not ')}, "
+                    f"and none that it could use has it"
+                )
+                text += f"; the nearest is {listed(self.near_labels, joiner='or')}." if self.near_labels else "."
+                return text + (f" Besides, {self.nodes[0]} {listed(map(refuses, rest))}." if rest else "")
+        why = f"{self.nodes[0]} {listed(map(refuses, self.rejections))}"
+        if len(self.nodes) == 1:
+            return f"Only one node suits {workload}, and it takes no such pod: {why}."
+        return f"None of the {len(self.nodes):,} nodes that suit {workload} takes its pods: {why}."
+
+
+class CorrectNodeSelector(Remedy, frozen=True):
+    key: str
+    value: str
+
+    def describe(self) -> str:
+        return f"Select nodes by {self.key}={self.value}"
+
+
+class DropNodeSelector(Remedy, frozen=True):
+    harm = Harm.MINOR
+
+    clause: Clause
+
+    def describe(self) -> str:
+        return f"Stop requiring {self.clause}"
+
+    def costs(self) -> list[str]:
+        return [f"The pods may then run on nodes that lack whatever {self.clause.key} stands for."]
+
+
+class LabelMatchingNodes(Remedy, frozen=True):
+    harm = Harm.MINOR
+
+    key: str
+    value: str
+    nodes: tuple[str, ...]
+
+    def describe(self) -> str:
+        return f"Label {listed(self.nodes)} with {self.key}={self.value}"
+
+    def costs(self) -> list[str]:
+        return ["Put the label on the node pool too, or replacement nodes will lack it."]
+
+
+class ProvideNodes(Remedy, frozen=True):
+    harm = Harm.MINOR
+
+    clause: Clause
+
+    def describe(self) -> str:
+        return f"Add a node that has {self.clause}"
+
+
+class Tolerate(Remedy, frozen=True):
+    harm = Harm.MINOR
+
+    taints: tuple[Taint, ...]
+
+    def describe(self) -> str:
+        return f"Tolerate {listed(map(str, self.taints))}"
+
+    def costs(self) -> list[str]:
+        return ["The pods then use nodes that were set aside."]
+
+
+class DropAffinity(Remedy, frozen=True):
+    harm = Harm.MINOR
+
+    def describe(self) -> str:
+        return "Remove the required pod affinity term"
+
+
+def detect_no_match(blockage: Blockage, nodes: list[str]) -> list[Link]:
+    """`nodes` are those that come closest, and fail in the same way."""
+    target = blockage.target
+    if not nodes:
+        return [Link(NoNodeMatches((), (), subject=target.ref), target.location(), list(blockage.more_nodes))]
+    node = blockage.scene.state.nodes[nodes[0]]
+    barring = [o for o in (Obstacle.LABELS, Obstacle.TAINT, Obstacle.OUT_OF_USE) if o in blockage.obstacles[node.name]]
+    remedies: list[Remedy] = []
+    path: FieldPath | None = ("tolerations",) if Obstacle.TAINT in barring else ()
+    near: list[tuple[str, str]] = []
+    for mismatch in blockage.evidence([node.name], LabelMismatch):
+        if clause := mismatch.clause:
+            path = _clause_path(target, clause)
+            near = _near_labels(clause, [blockage.scene.state.nodes[each] for each in nodes])
+            remedies += _selector_remedies(target, clause, near, nodes)
+    if Obstacle.TAINT in barring:
+        remedies.append(_tolerate(blockage, node))
+    if Obstacle.OUT_OF_USE in barring:
+        remedies += [*uncordon(node.name, blockage.scene), *blockage.more_nodes]
+    rejections = tuple(blockage.first(node.name, obstacle) for obstacle in barring)
+    cause = NoNodeMatches(tuple(nodes), rejections, tuple(map("=".join, near)), subject=target.ref)
+    return [Link(cause, target.location(path), remedies)]
+
+
+def detect_unmet_affinity(blockage: Blockage, nodes: list[str]) -> list[Link]:
+    target = blockage.target
+    path = target.term_path(blockage.evidence(nodes[:1], AffinityUnmet)[0].term)
+    cause = NoNodeMatches(tuple(nodes), (blockage.first(nodes[0], Obstacle.NO_COMPANION),), subject=target.ref)
+    return [Link(cause, target.location(path), [DropAffinity(edits=target.edit(path, None))])]
+
+
+def _near_labels(clause: Clause, nodes: list[Node]) -> list[tuple[str, str]]:
+    if clause.operator != "In" or not clause.values:
+        return []
+    keys = list(dict.fromkeys(key for node in nodes for key in node.metadata.labels))
+    for key in get_close_matches(clause.key, keys, 1, 0.8):
+        values = list(dict.fromkeys(node.metadata.labels[key] for node in nodes if key in node.metadata.labels))
+        return [(key, value) for value in get_close_matches(clause.values[0], values[:_MOST_VALUES], 3, 0.0)]
+    return []
+
+
+def _clause_path(target: PodTarget, clause: Clause) -> FieldPath | None:
+    if clause.operator == "In" and (target.spec.node_selector.get(clause.key),) == clause.values:
+        return "nodeSelector", clause.key
+    affinity = target.spec.affinity and target.spec.affinity.node_affinity
+    terms = affinity.required.node_selector_terms if affinity and affinity.required else ()
+    for term_position, term in enumerate(terms):
+        for position, each in enumerate(term.match_expressions):
+            if (each.key, each.operator, set(each.values)) == (clause.key, clause.operator, set(clause.values)):
+                block = ("affinity", "nodeAffinity", REQUIRED, "nodeSelectorTerms")
+                return *block, term_position, "matchExpressions", position
+    return None
+
+
+def _selector_remedies(
+    target: PodTarget, clause: Clause, near: list[tuple[str, str]], nodes: list[str]
+) -> list[Remedy]:
+    path = _clause_path(target, clause)
+    remedies: list[Remedy] = []
+    for key, value in near[:1] if path else ():
+        # Another OS or architecture is no typo, and the image would not run there.
+        if get_close_matches(value, clause.values, 1, 0.7):
+            if path and path[0] == "nodeSelector":
+                edits = target.edit(path, None) * (key != clause.key) + target.edit(("nodeSelector", key), value)
+            else:
+                edits = target.setting(path, key=key, values=[value])
+            remedies.append(CorrectNodeSelector(key, value, edits=edits))
+    is_fact = any(word in clause.key for word in ("kubernetes.io/", "k8s.io/", "metadata.name"))
+    if clause.operator == "In" and clause.values and not is_fact and not near:
+        value = clause.values[0]
+        labelling = tuple(Edit(f"Node/{node}", ("metadata", "labels", clause.key), value) for node in nodes)
+        remedies.append(LabelMatchingNodes(clause.key, value, tuple(nodes), edits=labelling))
+    if path and not clause.key.endswith(("/os", "/arch")):
+        # A term without expressions matches no node, so the last one takes the whole requirement with it.
+        is_last = path[0] == "affinity" and len(target.value_at(path[:-1])) == 1
+        remedies.append(DropNodeSelector(clause, edits=target.edit(path[:3] if is_last else path, None)))
+    return remedies or [ProvideNodes(clause)]
+
+
+def _tolerate(blockage: Blockage, node: Node) -> Remedy:
+    target = blockage.target
+    taints = untolerated(node.spec.taints, blockage.pod.template.spec.tolerations)
+    taints = [taint for taint in taints if not taint.key.startswith("node.kubernetes.io/")] or taints
+    edits: tuple[Edit, ...] = ()
+    for position, taint in enumerate(taints, len(target.spec.tolerations)):
+        test = {"operator": "Equal", "value": taint.value} if taint.value else {"operator": "Exists"}
+        edits += target.edit(("tolerations", position), {"key": taint.key, **test, "effect": taint.effect})
+    return Tolerate(tuple(taints), edits=edits)

@@ -1,0 +1,107 @@
+"""The selector of a spread constraint or an anti-affinity term catches no pod, so the rule does nothing."""
+
+from typing import Any, Literal
+
+from podplan.cluster.terms import PodQuery, Term
+from podplan.diagnosis.causes.base import Cause, Link
+from podplan.diagnosis.remedies.base import Remedy
+from podplan.diagnosis.remedies.edit_target import PodTarget
+from podplan.diagnosis.remedies.spreading import harden_spread, require_term
+from podplan.diagnosis.scene import Scene
+from podplan.diagnosis.wording.phrases import domain_noun, named
+from podplan.objects.selectors import NOTHING, Selector, format_selector, from_labels, matches
+from podplan.scheduler.plugins.spread_rules import SpreadRule
+from podplan.simulation.controllers.workload import WorkloadController
+
+Fault = Literal["absent", "empty", "labels", "namespaces"]
+
+
+class SelectorMatchesNothing(Cause, frozen=True):
+    id = "selector-matches-nothing"
+    title = "A spread or anti-affinity rule selects no pod"
+
+    anti_affinity: bool
+    key: str
+    fault: Fault
+    wanted: Selector
+    # The labels by which the workload selects its own pods.
+    own: Selector
+
+    def describe(self) -> str:
+        fault = {
+            "absent": "it has no labelSelector",
+            "empty": "its labelSelector is empty, which counts no pod",
+            "labels": f"it wants {format_selector(self.wanted)}, and the pods have {format_selector(self.own)}",
+            "namespaces": "it looks only in other namespaces, where no pod matches",
+        }[self.fault]
+        if self.anti_affinity:
+            return f"The anti-affinity of {named(self.subject)} does nothing: {fault}."
+        rule = f"{domain_noun(self.key)} spread constraint"
+        return f"The {rule} of {named(self.subject)} does nothing: {fault}. It also turns default spreading off."
+
+
+class SelectOwnPods(Remedy, frozen=True):
+    own: Selector
+    # Whether the rule is made hard too.
+    hardened: bool = False
+
+    def describe(self) -> str:
+        hardened = ", and make it a hard rule" if self.hardened else ""
+        return f"Have the rule select the workload's own pods ({format_selector(self.own)}){hardened}"
+
+    def costs(self) -> list[str]:
+        return ["A pod that cannot keep the rule stays Pending."] if self.hardened else []
+
+
+def detect_idle_selectors(target: PodTarget, scene: Scene) -> list[Link]:
+    pod = target.pod.template
+    links = []
+    for rule in scene.world.start.setup.profile_for(pod).spread_rules(pod, scene.state):
+        query = PodQuery.within(pod.namespace, rule.selector or NOTHING)
+        if rule.position is not None and rule.members not in pod.sets and not _matches_any(query, scene):
+            links.append(_idle_rule(rule, target))
+    for term in pod.terms:
+        if term.anti and not scene.state.catalog.selects(term.query, pod) and not _matches_any(term.query, scene):
+            links.append(_idle_term(term, target))
+    return links
+
+
+def _matches_any(query: PodQuery, scene: Scene) -> bool:
+    """A workload that has no pod just now counts too."""
+    if scene.state.pods_in(scene.state.catalog.matching(query)):
+        return True
+    scope = query.scopes[0]
+    return any(
+        isinstance(each, WorkloadController)
+        and each.workload.kind != "ReplicaSet"
+        and (each.workload.namespace in scope.names or scope.selector is not None)
+        and matches(query.selector, each.workload.spec.template.metadata.labels)
+        for each in scene.world.owners.controllers.values()
+    )
+
+
+def _own(target: PodTarget) -> Selector:
+    return from_labels(target.selector.get("matchLabels") or target.pod.template.labels)
+
+
+def _idle_rule(rule: SpreadRule, target: PodTarget) -> Link:
+    fault: Fault = "absent" if rule.selector == NOTHING else "labels" if rule.selector else "empty"
+    path, own = target.rule_path(rule), _own(target)
+    edits = target.setting(path, labelSelector=target.selector)
+    remedies: list[Remedy] = [SelectOwnPods(own, edits=edits)]
+    remedies += [SelectOwnPods(own, True, edits=edits + each.edits) for each in harden_spread(target, rule.key, path)]
+    cause = SelectorMatchesNothing(False, rule.key, fault, rule.selector, own, subject=target.ref)
+    return Link(cause, target.location(path and (*path, "labelSelector")), remedies if own else [])
+
+
+def _idle_term(term: Term, target: PodTarget) -> Link:
+    selector, path, own = term.query.selector, target.term_path(term), _own(target)
+    fault: Fault = "absent" if selector == NOTHING else "labels"
+    fields: dict[str, Any] = {"labelSelector": target.selector}
+    if matches(selector, target.pod.template.labels):
+        fault, fields = "namespaces", {"namespaces": [*term.query.scopes[0].names, target.pod.namespace]}
+    remedies: list[Remedy] = [SelectOwnPods(own, edits=target.setting(path, **fields))]
+    if term.weight:
+        remedies += [SelectOwnPods(own, True, edits=each.edits) for each in require_term(target, term, **fields)]
+    cause = SelectorMatchesNothing(True, term.topology_key, fault, selector, own, subject=target.ref)
+    return Link(cause, target.location(path and (*path, *fields)), remedies if own else [])

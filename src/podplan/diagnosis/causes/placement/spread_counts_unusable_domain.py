@@ -1,0 +1,106 @@
+"""A hard spread constraint takes its minimum from a domain that takes no pods, which caps the others."""
+
+from podplan.cluster.label_columns import label_of
+from podplan.diagnosis.causes.base import Cause, Link
+from podplan.diagnosis.causes.placement.blockage import Blockage, Obstacle
+from podplan.diagnosis.remedies.base import Harm, Remedy
+from podplan.diagnosis.remedies.edit_target import PodTarget
+from podplan.diagnosis.remedies.nodes import uncordon
+from podplan.diagnosis.remedies.spreading import Soften, spread_by
+from podplan.diagnosis.wording.phrases import counted, domain_noun, named
+from podplan.diagnosis.wording.rejections import refuses
+from podplan.objects.node import Node
+from podplan.objects.origin import FieldPath
+from podplan.scheduler.evidence import Rejection, TooSkewed
+from podplan.scheduler.plugins.spread_rules import SpreadRule
+
+
+class SpreadCountsUnusableDomain(Cause, frozen=True):
+    id = "spread-counts-unusable-domain"
+    title = "A hard spread rule counts a domain that takes no pods"
+
+    skew: TooSkewed
+    # Why the emptiest domain takes no pod. None if it is minDomains that holds the minimum at 0.
+    refusal: Rejection | None
+    domains: int
+    min_domains: int
+
+    def describe(self) -> str:
+        skew, noun = self.skew, domain_noun(self.skew.key)
+        rule, cap = f"The hard {noun} spread of {named(self.subject)}", counted(skew.lowest + skew.max_skew, "pod")
+        if self.refusal is None:
+            too_few = f"has minDomains {self.min_domains} but finds {counted(self.domains, noun)}"
+            return f"{rule} {too_few}, so each is capped at {cap}."
+        refusal = f"{'it' if noun == 'node' else 'its closest node'} {refuses(self.refusal)}"
+        return (
+            f"{rule} counts {skew.lowest_domain} with {counted(skew.lowest, 'pod')}, although {refusal}. "
+            f"That caps every other {noun} at {cap}."
+        )
+
+
+class HonourTaints(Remedy, frozen=True):
+    key: str
+
+    def describe(self) -> str:
+        return f"Set nodeTaintsPolicy to Honor on the {domain_noun(self.key)} spread"
+
+
+class HonourNodeAffinity(Remedy, frozen=True):
+    key: str
+
+    def describe(self) -> str:
+        return f"Set nodeAffinityPolicy to Honor on the {domain_noun(self.key)} spread"
+
+
+class LowerMinDomains(Remedy, frozen=True):
+    harm = Harm.MINOR
+
+    domains: int
+
+    def describe(self) -> str:
+        return f"Lower minDomains to {self.domains}" if self.domains > 1 else "Remove minDomains"
+
+
+def detect_unusable_domain(blockage: Blockage, nodes: list[str]) -> list[Link]:
+    target, state, pod = blockage.target, blockage.scene.state, blockage.pod.template
+    skew = min(blockage.evidence(nodes, TooSkewed), key=lambda each: each.count)
+    rules = blockage.scene.world.start.setup.profile_for(pod).spread_rules(pod, state)
+    rule = next(each for each in rules if each.hard and each.key == skew.key)
+    path, counted = target.rule_path(rule), rule.counted_domains(pod, state)
+    domains, refusal = len(counted.occupied), None
+    if skew.lowest_domain is None:
+        lowered = target.setting(path, minDomains=domains if domains > 1 else None)
+        remedies: list[Remedy] = [LowerMinDomains(domains, edits=lowered)]
+    else:
+        inside = [
+            node for node in blockage.rejections if counted.value_at(state.nodes.row_of[node]) == skew.lowest_domain
+        ]
+        closest = blockage.closest(inside)
+        refusal = blockage.first(closest, Obstacle.OUT_OF_USE, Obstacle.TAINT, Obstacle.LABELS)
+        remedies = [*_policies(target, rule, path, blockage.obstacles[closest]), *uncordon(closest, blockage.scene)]
+    remedies += [each for each in blockage.more_nodes if _lifts_the_cap(each, skew)]
+    if spread_by(target, rule.key, hard=False):
+        remedies.append(Soften(rule.key, False, edits=target.setting(path, whenUnsatisfiable="ScheduleAnyway")))
+    cause = SpreadCountsUnusableDomain(skew, refusal, domains, rule.min_domains, subject=target.ref)
+    return [Link(cause, target.location(path), remedies)]
+
+
+def lies_in_emptiest_domain(node: str, cause: SpreadCountsUnusableDomain, blockage: Blockage) -> bool:
+    return label_of(blockage.scene.state.nodes[node], cause.skew.key) == cause.skew.lowest_domain
+
+
+def _lifts_the_cap(remedy: Remedy, skew: TooSkewed) -> bool:
+    """Nodes elsewhere would be capped like the rest, so each would take one pod or so."""
+    nodes = (each for each in remedy.created if isinstance(each, Node))
+    return skew.lowest_domain is None or any(label_of(node, skew.key) == skew.lowest_domain for node in nodes)
+
+
+def _policies(
+    target: PodTarget, rule: SpreadRule, path: FieldPath | None, obstacles: frozenset[Obstacle]
+) -> list[Remedy]:
+    """Honouring taints is offered for a domain that is merely full too, since it is the usual advice."""
+    if not target.release.spread_node_policies:
+        return []
+    if Obstacle.LABELS in obstacles and not rule.honours_affinity:
+        return [HonourNodeAffinity(rule.key, edits=target.setting(path, nodeAffinityPolicy="Honor"))]
+    return [] if rule.honours_taints else [HonourTaints(rule.key, edits=target.setting(path, nodeTaintsPolicy="Honor"))]

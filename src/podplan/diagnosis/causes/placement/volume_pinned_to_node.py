@@ -1,0 +1,27 @@
+"""A local volume ties the pod to a node that is drained, gone, full or barred to it."""
+
+from podplan.diagnosis.causes.placement.volume_tie import VolumeTie
+from podplan.diagnosis.remedies.base import Remedy
+from podplan.diagnosis.wording.rejections import refuses
+from podplan.objects.phrases import listed
+
+
+class VolumePinnedToNode(VolumeTie, frozen=True):
+    id = "volume-pinned-to-node"
+    title = "A volume ties a pod to one node"
+
+    def describe(self) -> str:
+        fate = refuses(self.refusal) if self.refusal else "is gone"
+        node = self.node or listed(self.places)
+        return f"The data of {self.pod} (claim {self.claim}) is only on {node}, which {fate}. It cannot run elsewhere."
+
+
+class RestoreOrMigrate(Remedy, frozen=True):
+    claim: str
+    places: tuple[str, ...]
+
+    def describe(self) -> str:
+        return f"Make {listed(self.places)} able to take the pod again, or copy claim {self.claim} to another volume"
+
+    def costs(self) -> list[str]:
+        return ["Deleting the claim would free the pod too, but loses its data."]

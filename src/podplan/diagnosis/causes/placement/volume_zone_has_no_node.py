@@ -1,0 +1,34 @@
+"""A bound volume ties the pod to a zone, and no node there takes it."""
+
+from podplan.diagnosis.causes.placement.volume_tie import VolumeTie
+from podplan.diagnosis.remedies.base import Harm, Remedy
+from podplan.diagnosis.wording.rejections import refuses
+from podplan.objects.phrases import listed
+
+
+class VolumeZoneHasNoNode(VolumeTie, frozen=True):
+    id = "volume-zone-has-no-node"
+    title = "A volume ties a pod to a zone that has no node for it"
+
+    def describe(self) -> str:
+        tie = f"The claim {self.claim} ties {self.pod} to {listed(self.places, joiner='or') or 'its zone'}"
+        if self.refusal is None:
+            return f"{tie}, and no node there can reach all of its volumes."
+        which = "the only node there" if self.nodes == 1 else f"the closest of the {self.nodes:,} nodes there"
+        return f"{tie}, and {self.node}, {which}, {refuses(self.refusal)}."
+
+
+class ProvideNodeIn(Remedy, frozen=True):
+    harm = Harm.MINOR
+
+    places: tuple[str, ...]
+
+    def describe(self) -> str:
+        return f"Provide a working node in {listed(self.places, joiner='or')}, or restore the volume in another zone"
+
+
+class WaitForFirstConsumer(Remedy, frozen=True):
+    storage_class: str
+
+    def describe(self) -> str:
+        return f"For future claims, recreate class {self.storage_class} with volumeBindingMode WaitForFirstConsumer"

@@ -1,0 +1,172 @@
+"""Finds why a pod stays Pending: narrows the nodes to those that could matter, and names what blocks them."""
+
+from collections.abc import Callable
+
+from podplan.cluster.live_pod import LivePod
+from podplan.diagnosis.causes.base import Link
+from podplan.diagnosis.causes.placement.anti_affinity_blocks import detect_anti_affinity
+from podplan.diagnosis.causes.placement.blockage import Blockage, Obstacle
+from podplan.diagnosis.causes.placement.daemonset_no_room import detect_unfit_daemon
+from podplan.diagnosis.causes.placement.no_node_matches import detect_no_match, detect_unmet_affinity
+from podplan.diagnosis.causes.placement.node_slots_exhausted import detect_exhausted_slots
+from podplan.diagnosis.causes.placement.pvc_cannot_bind import detect_unbound_claim
+from podplan.diagnosis.causes.placement.requests_do_not_fit import detect_full_nodes
+from podplan.diagnosis.causes.placement.spread_counts_unusable_domain import (
+    SpreadCountsUnusableDomain,
+    detect_unusable_domain,
+    lies_in_emptiest_domain,
+)
+from podplan.diagnosis.causes.placement.topology_label_missing import detect_excluding_label
+from podplan.diagnosis.causes.placement.volume_pinned_to_node import RestoreOrMigrate, VolumePinnedToNode
+from podplan.diagnosis.causes.placement.volume_zone_has_no_node import (
+    ProvideNodeIn,
+    VolumeZoneHasNoNode,
+    WaitForFirstConsumer,
+)
+from podplan.diagnosis.causes.unexplained import detect_other_blocker
+from podplan.diagnosis.location import Location
+from podplan.diagnosis.remedies.nodes import uncordon
+from podplan.diagnosis.scene import Scene
+from podplan.objects.storage import PersistentVolume, StorageClass
+from podplan.scheduler.evidence import ClaimUnusable, Shortfall, VolumeElsewhere
+from podplan.scheduler.plugins.node_affinity import pinned_names
+from podplan.simulation.addons.cluster_autoscaler.addon import autoscaler_of
+from podplan.simulation.symptoms import PodsPending
+
+# The pods of a StatefulSet or a DaemonSet can each wait for a reason of their own. This many are looked at.
+_MOST_PODS = 6
+# What a node is, as opposed to what runs on it.
+_NODE_OBSTACLES = (Obstacle.LABELS, Obstacle.TAINT, Obstacle.OUT_OF_USE)
+
+
+def why_pods_pending(symptom: PodsPending, scene: Scene) -> list[Link]:
+    distinct = {pod.template: pod for pod in map(scene.pod, symptom.pod_ids)}
+    return [link for pod in list(distinct.values())[:_MOST_PODS] for link in why_pending(pod, scene)]
+
+
+def why_pending(pod: LivePod, scene: Scene) -> list[Link]:
+    """Empty if some node would take the pod."""
+    links = _why_no_node(pod, scene)
+    if not links or not autoscaler_of(scene.world.start.facts):
+        return links
+    from podplan.diagnosis.detection.scale_up import with_autoscaler
+
+    return with_autoscaler(pod, links, scene, _why_no_node)
+
+
+def _why_no_node(pod: LivePod, scene: Scene) -> list[Link]:
+    assessment = scene.assess(pod)
+    if assessment.best:
+        return []
+    evident = {
+        node: [each for each in found if each.evidence] or found for node, found in assessment.rejections.items()
+    }
+    blockage = Blockage(pod, scene, evident)
+    pins = pinned_names(pod.template)
+    nodes = [node for node in evident if pins is None or node in pins]
+    if pod.is_daemon and not nodes:
+        return []
+    if pod.is_daemon and any(each.allocatable for each in blockage.evidence(nodes[:1], Shortfall)):
+        return detect_unfit_daemon(blockage, nodes[0]) + _name_obstacles(
+            blockage, nodes, {Obstacle.ROOM, Obstacle.SLOTS}
+        )
+    inside = blockage.free_of(nodes or evident, Obstacle.VOLUME_ELSEWHERE)
+    in_use = blockage.free_of(inside, Obstacle.OUT_OF_USE)
+    if len(inside) < len(nodes or evident):
+        return _volume_ties(blockage, inside, _blockers(blockage, in_use) if in_use else [])
+    return _blockers(blockage, inside)
+
+
+def _blockers(blockage: Blockage, nodes: list[str]) -> list[Link]:
+    nodes = _with_devices(blockage, nodes) or nodes
+    if usable := blockage.free_of(nodes, *_NODE_OBSTACLES):
+        return _name_obstacles(blockage, usable, set())
+    nearest = _nearest(blockage, nodes)
+    links = detect_no_match(blockage, nearest)
+    if in_use := blockage.free_of(nearest, Obstacle.OUT_OF_USE):
+        # What would stop the pod next, on every one of them. Skew cannot be told until the nodes count.
+        everywhere = frozenset.intersection(*(blockage.obstacles[node] for node in in_use)) - {Obstacle.SKEW}
+        return links + _name_obstacles(blockage, in_use, set(Obstacle) - everywhere)
+    return links + (detect_unbound_claim(blockage, nodes) if blockage.evidence(nodes[:1], ClaimUnusable) else [])
+
+
+def _with_devices(blockage: Blockage, nodes: list[str]) -> list[str]:
+    """A node without any GPU could never take a pod that needs one."""
+    if blockage.scene.state.nodes.everywhere.issuperset({"pods", *blockage.pod.template.demand.real}):
+        return nodes
+    return [node for node in nodes if all(each.allocatable for each in blockage.evidence([node], Shortfall))]
+
+
+def _nearest(blockage: Blockage, nodes: list[str]) -> list[str]:
+    """Those that fail on the least. One that matches but is out of use comes before one that never matched."""
+
+    def failings(node: str) -> tuple[bool, ...]:
+        return tuple(obstacle in blockage.obstacles[node] for obstacle in _NODE_OBSTACLES)
+
+    least = min(map(failings, nodes), default=None)
+    return [node for node in nodes if failings(node) == least]
+
+
+def _name_obstacles(blockage: Blockage, nodes: list[str], passed_over: set[Obstacle]) -> list[Link]:
+    """A node is left out if another has only some of its obstacles: whatever frees it frees the other first."""
+    sets = {node: blockage.obstacles[node] - passed_over for node in nodes}
+    distinct = set(sets.values())
+    least = {each for each in distinct if not any(other < each for other in distinct)}
+    blocked: dict[Obstacle, list[str]] = {each: [] for each in Obstacle}
+    for node in (node for node in nodes if sets[node] in least):
+        for obstacle in sets[node]:
+            blocked[obstacle].append(node)
+    found = {each: name(blockage, blocked[each]) for each, name in _DETECTORS.items() if blocked[each]}
+    if repelled := blocked[Obstacle.ANTI_AFFINITY]:
+        closed = [node for node in nodes if Obstacle.ANTI_AFFINITY in sets[node]]
+        everywhere = len(closed) == len(nodes)
+        links = detect_anti_affinity(blockage, closed if everywhere else repelled, everywhere=everywhere)
+        found[Obstacle.ANTI_AFFINITY] = links
+    for link in found.get(Obstacle.SKEW, []):
+        assert isinstance(link.cause, SpreadCountsUnusableDomain)
+        for obstacle in [each for each in found if each is not Obstacle.SKEW]:
+            if any(lies_in_emptiest_domain(node, link.cause, blockage) for node in blocked[obstacle]):
+                link.because += found.pop(obstacle)
+    return [link for links in found.values() for link in links]
+
+
+def _volume_ties(blockage: Blockage, inside: list[str], because: list[Link]) -> list[Link]:
+    """`inside` are the nodes that reach all of the pod's volumes. Empty if that is every node."""
+    ties = blockage.evidence(blockage.rejections, VolumeElsewhere)
+    if not ties:
+        return []
+    tie = next(filter(_is_to_one_node, ties), ties[0])
+    inventory, places = blockage.scene.state.inventory, tie.clause.values if tie.clause else ()
+    volume = inventory.get(PersistentVolume, tie.volume)
+    node = blockage.closest(blockage.free_of(inside, Obstacle.OUT_OF_USE) or inside) if inside else ""
+    refusal = blockage.first(node, Obstacle.OUT_OF_USE) if node else None
+    remedies = uncordon(node, blockage.scene)
+    if _is_to_one_node(tie):
+        remedies.append(RestoreOrMigrate(tie.claim, places))
+    else:
+        remedies += blockage.more_nodes or [ProvideNodeIn(places)]
+        storage_class = inventory.get(StorageClass, volume.class_name) if volume else None
+        if storage_class and not storage_class.waits_for_consumer:
+            remedies.append(WaitForFirstConsumer(storage_class.name))
+    kind = VolumePinnedToNode if _is_to_one_node(tie) else VolumeZoneHasNoNode
+    cause = kind(blockage.pod.name, tie.claim, places, len(inside), node, refusal, subject=blockage.target.ref)
+    location = (
+        Location(volume.origin, ("spec", "nodeAffinity")) if volume and volume.origin else blockage.target.location()
+    )
+    return [Link(cause, location, remedies, because)]
+
+
+def _is_to_one_node(tie: VolumeElsewhere) -> bool:
+    """Local drivers have keys of their own, such as topology.topolvm.io/node."""
+    return tie.clause is not None and tie.clause.key.lower().endswith(("hostname", "node", "nodename", "metadata.name"))
+
+
+_DETECTORS: dict[Obstacle, Callable[[Blockage, list[str]], list[Link]]] = {
+    Obstacle.CLAIM: detect_unbound_claim,
+    Obstacle.TOPOLOGY_KEY: detect_excluding_label,
+    Obstacle.NO_COMPANION: detect_unmet_affinity,
+    Obstacle.ROOM: detect_full_nodes,
+    Obstacle.SLOTS: detect_exhausted_slots,
+    Obstacle.SKEW: detect_unusable_domain,
+    Obstacle.OTHER: detect_other_blocker,
+}

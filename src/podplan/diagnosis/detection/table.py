@@ -1,0 +1,72 @@
+"""Which detectors look at which symptom."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+from podplan.diagnosis.causes.base import Link
+from podplan.diagnosis.causes.operations.disruption_takes_all_replicas import detect_loss, detect_outage
+from podplan.diagnosis.causes.operations.drain_refuses_pod import detect_forced_out, detect_refused_drain
+from podplan.diagnosis.causes.operations.eviction_loop import detect_autoscaler_loop, detect_descheduler_loop
+from podplan.diagnosis.causes.operations.pdb_invalid_coverage import detect_failed_eviction
+from podplan.diagnosis.causes.operations.preemption_evicts_workload import detect_preemption
+from podplan.diagnosis.causes.operations.rollout_cannot_surge import detect_pending_surge
+from podplan.diagnosis.causes.operations.webhook_in_the_path import detect_eviction_webhook
+from podplan.diagnosis.causes.placement.spread_domain_absent import detect_absent_zones
+from podplan.diagnosis.detection.drains import why_drain_blocked, why_node_never_empties
+from podplan.diagnosis.detection.misplaced import why_piled_up, why_preference_broken, why_skewed
+from podplan.diagnosis.detection.pending import why_pods_pending
+from podplan.diagnosis.detection.unready import why_rollout_stuck, why_uncreated, why_unstarted
+from podplan.diagnosis.scene import Scene
+from podplan.simulation import symptoms
+
+Detector = Callable[[Any, Scene], list[Link]]
+Table = dict[type[symptoms.Symptom], tuple[Detector, ...]]
+
+# A symptom's detectors are asked in this order, and the first that finds a cause has the say.
+DETECTORS: Table = {
+    symptoms.PodsPending: (detect_pending_surge, why_pods_pending),
+    symptoms.PiledUp: (why_piled_up,),
+    symptoms.Skewed: (why_skewed,),
+    symptoms.PreferenceBroken: (why_preference_broken,),
+    symptoms.DrainRefused: (detect_refused_drain,),
+    symptoms.EvictionFailed: (detect_failed_eviction,),
+    symptoms.EvictionIntercepted: (detect_eviction_webhook,),
+    symptoms.DrainBlocked: (why_drain_blocked,),
+    symptoms.RolloutStuck: (why_rollout_stuck,),
+    symptoms.PodsUncreated: (why_uncreated,),
+    symptoms.PodsUnstarted: (why_unstarted,),
+    symptoms.Outage: (detect_outage,),
+    symptoms.Preempted: (detect_preemption,),
+    symptoms.LostForGood: (detect_preemption, detect_forced_out, detect_loss),
+    symptoms.EvictionLoop: (detect_descheduler_loop,),
+    symptoms.ScalingLoop: (why_node_never_empties, detect_autoscaler_loop),
+    symptoms.ExpectationFailed: (),
+}
+
+
+@cache
+def _autoscaler_detectors() -> Table:
+    """Return the rest of the table. These rows import the autoscaler's planners, which most answers do not need."""
+    from podplan.diagnosis.causes.autoscaling.groups_not_balanced import detect_uneven_groups
+    from podplan.diagnosis.causes.autoscaling.node_ready_too_early import detect_early_readiness
+    from podplan.diagnosis.detection.scale_down import why_nodes_kept
+    from podplan.diagnosis.detection.scale_up import why_added_in_vain
+    from podplan.simulation.addons.cluster_autoscaler import concerns
+
+    return {
+        symptoms.AddedInVain: (why_added_in_vain,),
+        concerns.MayGrowTwice: (detect_early_readiness,),
+        concerns.NodesKept: (why_nodes_kept,),
+        concerns.GroupsUneven: (detect_uneven_groups,),
+        concerns.ZonesAbsent: (detect_absent_zones,),
+    }
+
+
+def detect(symptom: symptoms.Symptom, scene: Scene) -> list[Link]:
+    """Return the causes of a symptom, or nothing if no known cause accounts for it."""
+    table = DETECTORS if type(symptom) in DETECTORS else _autoscaler_detectors()
+    for detector in table.get(type(symptom), ()):
+        if links := detector(symptom, scene):
+            return links
+    return []

@@ -1,0 +1,76 @@
+"""Follows a workload that is short of ready pods to what each of them waits for."""
+
+from podplan.cluster.live_pod import LivePod
+from podplan.cluster.template import Template
+from podplan.diagnosis.causes.base import Link
+from podplan.diagnosis.causes.operations.pod_stuck_terminating import why_still_there
+from podplan.diagnosis.causes.operations.quota_blocks_pods import detect_quota
+from podplan.diagnosis.causes.operations.rollout_cannot_surge import detect_old_volume, detect_pending_surge
+from podplan.diagnosis.causes.operations.volume_attached_elsewhere import detect_attached_volume
+from podplan.diagnosis.causes.operations.webhook_in_the_path import detect_webhook_down
+from podplan.diagnosis.detection.pending import why_pending
+from podplan.diagnosis.scene import Scene
+from podplan.objects.admission import Refused
+from podplan.simulation.controllers.base import Controller
+from podplan.simulation.controllers.workload import WorkloadController
+from podplan.simulation.symptoms import CreationRefusal, PodsPending, PodsUncreated, PodsUnstarted, RolloutStuck
+
+# The pods of a StatefulSet or DaemonSet all differ, and a few of them tell the story.
+_MOST_FOLLOWED = 5
+
+
+def refusals_of(workload: str, scene: Scene) -> list[Link]:
+    owners, links = scene.world.owners, []
+    for controller in filter(None, map(owners.controllers.get, owners.family(workload))):
+        missing = controller.uncreated(scene.state)
+        if controller.refusal and missing:
+            links += _why_refused_by(controller.refusal, workload, _next_pod(controller, scene), missing, scene)
+    return links
+
+
+def why_unready(pod: LivePod, scene: Scene) -> list[Link]:
+    """Empty if the fault lies inside the pod."""
+    if pod.terminating or pod.node in scene.world.dead:
+        return why_still_there(pod, scene)
+    ref = scene.workload_of(pod)
+    if not pod.node:
+        return detect_pending_surge(PodsPending((pod.id,), subject=ref), scene) or why_pending(pod, scene)
+    return detect_old_volume(ref, scene) or detect_attached_volume(pod, scene)
+
+
+def why_rollout_stuck(symptom: RolloutStuck, scene: Scene) -> list[Link]:
+    pods = scene.world.owners.pods_of(symptom.subject, scene.state)
+    # A Deployment's rolling update does not wait for its terminating pods.
+    workload = scene.workload(symptom.subject)
+    rolls_past = workload and workload.kind == "Deployment" and workload.spec.strategy.type != "Recreate"
+    down = [pod for pod in pods if (not rolls_past if pod.terminating else not pod.ready)]
+    alike = {(pod.template, bool(pod.node), pod.terminating): pod for pod in reversed(down)}
+    links = [link for pod in list(alike.values())[:_MOST_FOLLOWED] for link in why_unready(pod, scene)]
+    return refusals_of(symptom.subject, scene) + links
+
+
+def why_uncreated(symptom: PodsUncreated, scene: Scene) -> list[Link]:
+    if symptom.refusal:
+        return refusals_of(symptom.subject, scene) or _why_refused_by(symptom.refusal, symptom.subject, None, 1, scene)
+    return [] if symptom.waits_for is None else why_unready(scene.pod(symptom.waits_for), scene)
+
+
+def why_unstarted(symptom: PodsUnstarted, scene: Scene) -> list[Link]:
+    return why_unready(scene.pod(symptom.pod_ids[0]), scene)
+
+
+def _why_refused_by(
+    refusal: CreationRefusal, workload: str, pod: Template | None, count: int, scene: Scene
+) -> list[Link]:
+    """`count` pods like `pod` are wanted. A quota would refuse them even once a webhook lets them by."""
+    links = detect_webhook_down(refusal, scene) if refusal.service else []
+    return links + detect_quota(refusal, workload, pod, count, scene)
+
+
+def _next_pod(controller: Controller, scene: Scene) -> Template | None:
+    if not isinstance(controller, WorkloadController):
+        return None
+    try:
+        return controller.blueprint.template(scene.state)
+    except Refused:
+        return None

@@ -1,0 +1,92 @@
+"""Remedies that resize a node group or add one."""
+
+from msgspec.structs import replace
+
+from podplan.autoscaler.setup import AutoscalerSetup
+from podplan.diagnosis.location import Location
+from podplan.diagnosis.remedies.base import Harm, Remedy
+from podplan.diagnosis.remedies.cloud_commands import size_command
+from podplan.diagnosis.scene import Scene
+from podplan.diagnosis.wording.phrases import counted
+from podplan.objects import labels
+from podplan.objects.node_groups import Members, NodeGroup, Told
+from podplan.objects.real_node import CSI_ZONE_LABELS
+from podplan.objects.refs import parse_ref
+from podplan.simulation.addons.cluster_autoscaler.addon import autoscaler_of
+
+ZONE_KEYS = (labels.ZONE, labels.BETA_ZONE, *CSI_ZONE_LABELS.values())
+
+
+class Resize(Remedy, frozen=True):
+    harm = Harm.MINOR
+
+    before: NodeGroup
+
+    def describe(self) -> str:
+        before, after = self.before, self.node_groups[0]
+        bound, old, new = "maximum", before.max_size, after.max_size
+        if after.min_size != before.min_size:
+            bound, old, new = "minimum", before.min_size, after.min_size
+        field = f" ({bound[:3]}Size in its file)" if before.address.format in ("eksctl", "podplan") else ""
+        return f"{'Raise' if new > old else 'Lower'} the {bound} size of {before.name} from {old} to {new}{field}"
+
+    def command(self) -> str | None:
+        return size_command(self.before, self.node_groups[0])
+
+    def costs(self) -> list[str]:
+        more = self.node_groups[0].min_size - self.before.min_size
+        costs = [f"You pay for {counted(more, 'node')} even without pods."] if more > 0 else []
+        return costs + ["The sizes apply to each zone of the pool."] * (self.before.address.format == "gke")
+
+
+def setup_of(scene: Scene) -> AutoscalerSetup:
+    setup = autoscaler_of(scene.world.start.facts)
+    assert setup is not None
+    return setup
+
+
+def group_named(ref: str, scene: Scene) -> NodeGroup:
+    return setup_of(scene).by_name[parse_ref(ref).name]
+
+
+def group_location(group: NodeGroup) -> Location:
+    return Location(group.origin)
+
+
+def portable(group: NodeGroup) -> NodeGroup:
+    """For a remedy's own fields. With an origin, it would not equal its copy from another process."""
+    return replace(group, source=None)
+
+
+def is_hosted(group: NodeGroup, setup: AutoscalerSetup) -> bool:
+    """Whether the provider runs the autoscaler, and so chooses its flags and its release."""
+    return group.address.format in ("aks", "gke") and not setup.source
+
+
+def resized(group: NodeGroup, *, least: int | None = None, most: int | None = None) -> NodeGroup:
+    least = group.min_size if least is None else least
+    changed = replace(group, min_size=least, max_size=max(least, group.max_size if most is None else most))
+    if least > max(group.min_size, group.desired_size):
+        return replace(changed, desired_size=least, desired_is_current=True)
+    return changed
+
+
+def resize(group: NodeGroup, *, least: int | None = None, most: int | None = None) -> Remedy:
+    return Resize(portable(group), node_groups=(resized(group, least=least, most=most),))
+
+
+def empty_twin(group: NodeGroup, name: str, scene: Scene) -> NodeGroup:
+    """A new group with the same nodes, which tells the autoscaler the truth about them."""
+    setup, real = setup_of(scene), group.real
+    own = [node for node in scene.state.nodes.objects if setup.group_of(node) is group]
+    if own:
+        shared = {
+            key: value
+            for key, value in own[0].metadata.labels.items()
+            if key not in (labels.HOSTNAME, *ZONE_KEYS) and all(each.metadata.labels.get(key) == value for each in own)
+        }
+        real = replace(real, labels=shared, taints=setup.taints.lasting(own[0].spec.taints))
+    told = Told(group.told.labels | real.labels, real.taints, group.told.resources, group.told.reserved)
+    return replace(
+        group, name=name, min_size=0, desired_size=0, desired_is_current=True, members=Members(), real=real, told=told
+    )

@@ -1,0 +1,168 @@
+"""Remedies that give pods more nodes: copies of nodes that the cluster has, or an uncordon."""
+
+from collections.abc import Iterator, Sequence
+from itertools import count
+from typing import Any
+
+from msgspec.structs import replace
+
+from podplan.cluster.cloning import clone_node, clone_node_objects
+from podplan.cluster.live_pod import LivePod
+from podplan.cluster.state import ClusterState
+from podplan.cluster.template import Template
+from podplan.diagnosis.remedies.base import Harm, Remedy
+from podplan.diagnosis.scene import Scene
+from podplan.diagnosis.wording.phrases import counted
+from podplan.objects import labels
+from podplan.objects.meta import KubeObject
+from podplan.objects.node import Node
+from podplan.objects.phrases import listed
+from podplan.objects.quantity import amounts, as_quantities
+from podplan.objects.selectors import matches
+from podplan.simulation.operations.nodes import Fail, Uncordon
+
+_MOST_MODELS = 8
+_MOST_NODES = 30
+_MOST_PODS = 500
+_SIZE_FACTORS = (1, 2, 4, 8)
+
+
+class AddSpareNodes(Remedy, frozen=True):
+    harm = Harm.MINOR
+
+    like: tuple[str, ...]
+    zones: tuple[str, ...]
+
+    def describe(self) -> str:
+        zones = f", in {listed(self.zones)}" if self.zones else ""
+        return f"First add {counted(len(self.like), 'node')} like {listed(self.like)}{zones}"
+
+
+class AddNodesLike(Remedy, frozen=True):
+    harm = Harm.MINOR
+
+    # The node that each new one copies.
+    models: tuple[str, ...]
+    zones: tuple[str, ...]
+    # How many times the model's cpu and memory the largest has.
+    factor: int
+
+    def describe(self) -> str:
+        size = f", with {self.factor} times the cpu and memory" if self.factor > 1 else ""
+        where = f" in {listed(self.zones)}" if self.zones else ""
+        return f"Add {counted(len(self.models), 'node')} like {listed(dict.fromkeys(self.models))}{where}{size}"
+
+    def costs(self) -> list[str]:
+        return [f"You pay for {counted(len(self.models), 'more node')}."]
+
+
+class UncordonNode(Remedy, frozen=True):
+    node: str
+
+    def describe(self) -> str:
+        return f"Uncordon {self.node}"
+
+
+def spare_nodes(names: list[str], scene: Scene, operation_fields: dict[str, Any] | None = None) -> list[Remedy]:
+    """One copy of each of these nodes, as far as they were there at the start."""
+    known = scene.rehearsal.start.state.nodes
+    models = [known[name] for name in dict.fromkeys(names) if name in known.row_of]
+    copies = []
+    for model in models:
+        name = f"{model.name}-spare"
+        while name in known.row_of:
+            name += "-2"
+        copies.append(clone_node(model, name))
+    if not copies:
+        return []
+    like, zones = tuple(node.name for node in models), tuple(sorted({node.zone for node in models} - {""}))
+    return [AddSpareNodes(like, zones, created=tuple(copies), operation_fields=operation_fields or {})]
+
+
+def nodes_for_waiting(pods: Sequence[Template], scene: Scene) -> list[Remedy]:
+    """Empty if no number of nodes would take them all, or the scene can afford no more trials."""
+    if not scene.afford(len(scene.state.pods) * len(_SIZE_FACTORS)):
+        return []
+    state, profile = scene.state.fork(), scene.world.start.setup.profile_for(pods[0])
+    if profile.pod_rejection(pods[0], state):
+        return []
+    added: list[tuple[Node, Node, int]] = []
+    for pod in pods[:_MOST_PODS]:
+        if not profile.feasible(pod, state).any():
+            for model, factor in _models(pod, scene):
+                node = _copy(model, factor, state)
+                trial = _with_node(state, node, model, scene)
+                if profile.feasible(pod, trial).any() and len(added) < _MOST_NODES:
+                    state = trial
+                    added.append((node, model, factor))
+                    break
+            else:
+                return []
+        row = int(profile.feasible(pod, state).argmax())
+        profile.assume(LivePod("", pod, {}, 0.0), row, state)
+    return [_remedy(added, state)] if added else []
+
+
+def node_like(model: Node, scene: Scene) -> Remedy:
+    return _remedy([(_copy(model, 1, scene.state), model, 1)], scene.state)
+
+
+def uncordon(node: str, scene: Scene) -> list[Remedy]:
+    """Only for a cordon that was there before: undoing the rehearsed drain is no fix."""
+    before = scene.world.start.state.nodes
+    if node in before.row_of and before[node].spec.unschedulable:
+        return [UncordonNode(node, operations=(Uncordon(nodes=(node,)),))]
+    return []
+
+
+def _remedy(added: list[tuple[Node, Node, int]], state: ClusterState) -> Remedy:
+    created: list[KubeObject] = []
+    for node, model, _ in added:
+        created += [node, *clone_node_objects(model.name, node.name, state)]
+    return AddNodesLike(
+        models=tuple(model.name for _, model, _ in added),
+        zones=tuple(dict.fromkeys(node.zone for node, _, _ in added if node.zone)),
+        factor=max(factor for _, _, factor in added),
+        created=tuple(created),
+    )
+
+
+def _models(pod: Template, scene: Scene) -> Iterator[tuple[Node, int]]:
+    """One node of each zone and shape that the pod's selectors allow; then the same ones, larger."""
+    operations = (step.operation for step in scene.rehearsal.steps)
+    down_zones = {each.zone for each in operations if isinstance(each, Fail) and each.zone}
+    kinds: dict[object, Node] = {}
+    for node in (*scene.state.nodes.objects, *scene.world.start.state.nodes.objects):
+        if node.zone not in down_zones and any(matches(term, node.metadata.labels) for term in pod.node_terms):
+            kinds.setdefault((node.zone, node.pool, node.allocatable.get("cpu"), node.spec.taints), node)
+    models = list(kinds.values())[:_MOST_MODELS]
+    return ((model, factor) for factor in _SIZE_FACTORS for model in models)
+
+
+def _copy(model: Node, factor: int, state: ClusterState) -> Node:
+    name = next(name for n in count(1) if (name := f"{model.name}-extra-{n}") not in state.nodes.row_of)
+    node = clone_node(model, name)
+    if factor == 1:
+        return node
+    grown = {
+        resource: value * factor
+        for resource, value in amounts(node.allocatable).items()
+        if resource in ("cpu", "memory")
+    }
+    size = node.allocatable | as_quantities(grown)
+    own_labels = {key: value for key, value in node.metadata.labels.items() if key != labels.INSTANCE_TYPE}
+    return replace(
+        node,
+        metadata=replace(node.metadata, labels=own_labels),
+        status=replace(node.status, capacity=size, allocatable=size),
+    )
+
+
+def _with_node(state: ClusterState, node: Node, model: Node, scene: Scene) -> ClusterState:
+    """A fork with the node, and on it the daemons that its model runs."""
+    grown = state.fork()
+    grown.add_nodes([node])
+    for pod in scene.state.pods_on(model.name):
+        if pod.is_daemon:
+            grown.add_pod(replace(pod, node=node.name))
+    return grown

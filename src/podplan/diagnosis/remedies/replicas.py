@@ -1,0 +1,124 @@
+"""Remedies that keep a workload up through a disruption: a controller, more replicas, a budget, a hard spread."""
+
+from typing import Any
+
+from podplan.diagnosis.remedies.base import Harm, Remedy
+from podplan.diagnosis.remedies.budgets import budget_for
+from podplan.diagnosis.remedies.edit_target import POD_SPEC, editable, hpa_of, in_manifests
+from podplan.diagnosis.scene import Scene
+from podplan.diagnosis.wording.phrases import domain_noun, named
+from podplan.objects import labels
+from podplan.objects.edits import Edit
+from podplan.objects.phrases import listed
+from podplan.objects.workloads import Deployment, Workload
+from podplan.simulation.operations.workloads import Scale
+
+
+class GiveController(Remedy, frozen=True):
+    pods: tuple[str, ...]
+
+    def describe(self) -> str:
+        return f"Run {listed(map(named, self.pods))} under a Deployment, StatefulSet or Job"
+
+
+class Protect(Remedy, frozen=True):
+    """One or more of the three."""
+
+    workload: str
+    replicas: int = 0
+    # The HPA whose minimum sets the replicas.
+    hpa: str = ""
+    budget: bool = False
+    spread_key: str = ""
+
+    def describe(self) -> str:
+        parts = []
+        if self.replicas:
+            parts.append(f"{self.replicas} replicas" + (f" (the minimum of {named(self.hpa)})" if self.hpa else ""))
+        if self.budget:
+            parts.append("a budget with maxUnavailable 1")
+        if self.spread_key:
+            parts.append(f"a hard spread by {domain_noun(self.spread_key)}")
+        return f"Give {named(self.workload)} {listed(parts)}"
+
+    def costs(self) -> list[str]:
+        if isinstance(self, ReplicateWithData):
+            return ["It keeps data on a volume: a second copy is safe only if the program is made for that."]
+        if isinstance(self, ReplicateWithLocalData):
+            return ["Each copy gets its own local volume: if the program keeps state there, the copies will disagree."]
+        return ["The program must be able to run as two copies."] if self.replicas == 2 else []
+
+
+class Replicate(Protect, frozen=True):
+    harm = Harm.MINOR
+
+
+class ReplicateWithLocalData(Replicate, frozen=True):
+    needs_judgement = True
+
+
+class ReplicateWithData(Protect, frozen=True):
+    harm = Harm.DATA_LOSS
+
+
+def protect(ref: str, scene: Scene, *, replicas: int = 0, budget: bool = False, spread_key: str = "") -> list[Remedy]:
+    """Empty if the workload cannot be changed, or has all that is asked for."""
+    workload = editable(ref, scene)
+    if workload is None or not workload.scalable:
+        return []
+    edits = _hard_spread(workload, spread_key, scene) if spread_key else []
+    spread_key = spread_key if edits else ""
+    created = (budget_for(workload, scene),) if budget else ()
+    if not replicas:
+        remedy = Protect(ref, 0, "", budget, spread_key, edits=tuple(edits), created=created)
+        return [remedy] if edits or created else []
+    hpa = hpa_of(ref, scene)
+    written = hpa is None or in_manifests(ref, scene)
+    if written and workload.replicas < replicas:
+        edits.append(Edit(ref, ("spec", "replicas"), replicas))
+    if hpa:
+        edits.append(Edit(hpa.ref, ("spec", "minReplicas"), replicas))
+        edits += [Edit(hpa.ref, ("spec", "maxReplicas"), replicas)] if hpa.spec.max_replicas < replicas else []
+    # The HPA is not simulated, so its doing is.
+    scaling = (Scale(workload=ref, replicas=replicas),) if not written and workload.replicas < replicas else ()
+    kind = _way_to_replicate(workload)
+    named = hpa.ref if hpa else ""
+    return [kind(ref, replicas, named, budget, spread_key, edits=tuple(edits), created=created, operations=scaling)]
+
+
+def selector_value(workload: Workload) -> dict[str, Any]:
+    """Its selector, as a budget or a spread rule would be written with it."""
+    selector = workload.selector
+    expressions = [
+        {"key": each.key, "operator": each.operator} | ({"values": list(each.values)} if each.values else {})
+        for each in selector.match_expressions
+    ]
+    parts = {"matchLabels": selector.match_labels, "matchExpressions": expressions}
+    return {key: value for key, value in parts.items() if value}
+
+
+def _way_to_replicate(workload: Workload) -> type[Protect]:
+    """A program that runs alone may count on being the only one with its data."""
+    volumes = workload.spec.template.spec.volumes if workload.replicas == 1 else ()
+    if workload.replicas == 1 and workload.spec.volume_claim_templates:
+        return ReplicateWithData
+    if any(each.persistent_volume_claim for each in volumes):
+        return ReplicateWithData
+    local = (source for each in volumes for source in (each.empty_dir, each.host_path, each.ephemeral))
+    return ReplicateWithLocalData if any(source is not None for source in local) else Replicate
+
+
+def _hard_spread(workload: Workload, key: str, scene: Scene) -> list[Edit]:
+    constraints, release = workload.spec.template.spec.topology_spread_constraints, scene.state.release
+    path = (*POD_SPEC, "topologySpreadConstraints")
+    same_key = {each.when_unsatisfiable: index for index, each in enumerate(constraints) if each.topology_key == key}
+    if "DoNotSchedule" in same_key:
+        return []
+    rule: dict[str, Any] = {"maxSkew": 1, "topologyKey": key, "whenUnsatisfiable": "DoNotSchedule"}
+    rule["labelSelector"] = selector_value(workload)
+    # Without these two, a hard rule strands pods in a drain and lets a rollout end skewed.
+    if release.spread_node_policies:
+        rule["nodeTaintsPolicy"] = "Honor"
+    if release.spread_match_label_keys and isinstance(workload, Deployment):
+        rule["matchLabelKeys"] = [labels.POD_TEMPLATE_HASH]
+    return [Edit(workload.ref, (*path, same_key.get("ScheduleAnyway", len(constraints))), rule)]

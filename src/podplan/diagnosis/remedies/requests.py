@@ -1,0 +1,116 @@
+"""Remedies that lower a pod's requests until it fits."""
+
+from podplan.cluster.state import ClusterState
+from podplan.diagnosis.remedies.base import Harm, Remedy
+from podplan.diagnosis.remedies.edit_target import PodTarget
+from podplan.diagnosis.wording.phrases import named, quantity
+from podplan.objects.edits import Edit
+from podplan.objects.phrases import listed
+from podplan.objects.quantity import MIB, format_amount, is_bytes
+from podplan.objects.requests import container_requests
+from podplan.scheduler.evidence import Shortfall
+
+# Smaller requests are multiples of these. Other resources, such as GPUs, cannot be haggled over.
+REQUEST_STEPS = {"cpu": 10, "memory": MIB, "ephemeral-storage": MIB}
+
+
+class LowerRequest(Remedy, frozen=True):
+    harm = Harm.MINOR
+
+    workload: str
+    resource: str
+    to: int
+
+    def describe(self) -> str:
+        return f"Lower the {self.resource} request of {named(self.workload)} to {quantity(self.resource, self.to)}"
+
+    def costs(self) -> list[str]:
+        return ["podplan does not know how much the pod really uses."]
+
+
+class LowerRequests(Remedy, frozen=True):
+    harm = Harm.MINOR
+
+    # Resource, and the whole pod's request before and after.
+    changes: tuple[tuple[str, int, int], ...]
+
+    def describe(self) -> str:
+        changes = (f"{name} from {quantity(name, old)} to {quantity(name, new)}" for name, old, new in self.changes)
+        return f"Lower the pod's request for {listed(changes)}"
+
+    def costs(self) -> list[str]:
+        return ["A pod that uses more than it requests is slowed or evicted first on a busy node. Check its real use."]
+
+
+def lower_request(target: PodTarget, shortfall: Shortfall) -> list[Remedy]:
+    """For a pod of one container, and only while at least half of the request is left."""
+    resource, containers = shortfall.resource, target.spec.containers
+    if resource not in ("cpu", "memory") or shortfall.free * 2 < shortfall.needed or len(containers) != 1:
+        return []
+    to = shortfall.free // MIB * MIB if is_bytes(resource) else shortfall.free
+    edits = target.edit(("containers", 0, "resources", "requests", resource), format_amount(resource, to))
+    return [LowerRequest(target.ref, resource, to, edits=edits)]
+
+
+def largest_request_path(target: PodTarget, resource: str) -> tuple[str | int, ...]:
+    requests = _written_requests(target, resource)
+    return (*max(requests, key=requests.__getitem__), "resources", "requests", resource) if requests else ()
+
+
+def lower_to_fit(
+    target: PodTarget, state: ClusterState, nodes: list[str], shortfalls: tuple[Shortfall, ...], waiting: int
+) -> list[Remedy]:
+    changes, edits = [], []
+    for resource, needed in ((each.resource, each.needed) for each in shortfalls):
+        fitting = _largest_fitting(target, state, nodes, resource, waiting) if resource in REQUEST_STEPS else 0
+        scaled = _scaled_requests(target, resource, needed, fitting) if 0 < fitting < needed else None
+        if scaled is None:
+            return []
+        changes.append((resource, needed, fitting))
+        edits += scaled
+    return [LowerRequests(tuple(changes), edits=tuple(edits))]
+
+
+def _written_requests(target: PodTarget, resource: str) -> dict[tuple[str, int], int]:
+    """What each container of the user's file asks once it is admitted, by its path."""
+    spec = target.pod.template.spec
+    admitted = {each.name: each for each in (*spec.containers, *spec.init_containers)}
+    return {
+        (field, position): container_requests(admitted.get(each.name, each)).get(resource, 0)
+        for field, containers in (
+            ("containers", target.spec.containers),
+            ("initContainers", target.spec.init_containers),
+        )
+        for position, each in enumerate(containers)
+    }
+
+
+def _largest_fitting(target: PodTarget, state: ClusterState, nodes: list[str], resource: str, waiting: int) -> int:
+    """The largest request at which these nodes hold the waiting pods, and their siblings that are there."""
+    step = REQUEST_STEPS[resource]
+    room = {node: int(state.free(resource)[state.nodes.row_of[node]]) for node in nodes}
+    siblings = [pod for pod in state.pods_of(target.pod.owner) if pod.owner and pod.node in room]
+    for pod in siblings:
+        room[pod.node] += pod.template.demand.real.get(resource, 0)
+    low, high = 0, max(room.values()) // step
+    while low < high:
+        middle = (low + high + 1) // 2
+        held = sum(max(each, 0) // (middle * step) for each in room.values())
+        low, high = (middle, high) if held >= waiting + len(siblings) else (low, middle - 1)
+    return low * step
+
+
+def _scaled_requests(target: PodTarget, resource: str, needed: int, fitting: int) -> list[Edit] | None:
+    """All containers shrink in proportion. None if what the file does not set is too much on its own."""
+    if target.spec.resources and target.release.pod_level_resources:
+        return list(target.edit(("resources", "requests", resource), format_amount(resource, fitting)))
+    requests, step = _written_requests(target, resource), REQUEST_STEPS[resource]
+    injected = max(0, needed - sum(requests.values()))
+    edits: list[Edit] = []
+    for path, request in requests.items():
+        if request:
+            smaller = request * (fitting - injected) // max(needed - injected, 1) // step * step
+            if smaller <= 0:
+                return None
+            edits += target.edit((*path, "resources", "requests", resource), format_amount(resource, smaller))
+    return edits if any(requests.values()) else None

@@ -1,0 +1,128 @@
+"""Remedies that add, harden or soften a rule for spreading pods."""
+
+from typing import Any
+
+from podplan.cluster.terms import Term
+from podplan.diagnosis.remedies.base import Harm, Remedy
+from podplan.diagnosis.remedies.edit_target import CONSTRAINTS, PodTarget
+from podplan.diagnosis.wording.phrases import domain_noun, named
+from podplan.objects import labels
+from podplan.objects.affinity import PREFERRED, REQUIRED
+from podplan.objects.edits import Edit
+from podplan.objects.origin import FieldPath
+from podplan.objects.phrases import listed
+from podplan.objects.workloads import Deployment
+
+_WAITS = "A pod that cannot keep the rule stays Pending."
+
+
+class Rebalance(Remedy, frozen=True):
+    workload: str
+
+    def describe(self) -> str:
+        return f"Run the descheduler's RemovePodsViolatingTopologySpreadConstraint for {named(self.workload)}"
+
+
+class SpreadBy(Remedy, frozen=True):
+    """A new constraint with maxSkew 1."""
+
+    key: str
+    hard: bool
+
+    def describe(self) -> str:
+        return f"Add a {'hard' if self.hard else 'soft'} spread constraint by {domain_noun(self.key)} with maxSkew 1"
+
+    def costs(self) -> list[str]:
+        return [_WAITS] if self.hard else []
+
+
+class HardenSpread(Remedy, frozen=True):
+    key: str
+    # The fields that are set with it, so that drains and rollouts still work.
+    safeguards: tuple[str, ...]
+
+    def describe(self) -> str:
+        safeguards = f", with {listed(self.safeguards)}" if self.safeguards else ""
+        return f"Make the {domain_noun(self.key)} spread hard (DoNotSchedule){safeguards}"
+
+    def costs(self) -> list[str]:
+        return [_WAITS]
+
+
+class RequireTerm(Remedy, frozen=True):
+    key: str
+    anti: bool
+
+    def describe(self) -> str:
+        return f"Make the {'anti-affinity' if self.anti else 'pod affinity'} required"
+
+    def costs(self) -> list[str]:
+        return [_WAITS]
+
+
+class Soften(Remedy, frozen=True):
+    harm = Harm.MINOR
+
+    key: str
+    anti_affinity: bool
+
+    def describe(self) -> str:
+        if self.anti_affinity:
+            return "Make the anti-affinity preferred instead of required"
+        return f"Make the {domain_noun(self.key)} spread soft (ScheduleAnyway)"
+
+    def costs(self) -> list[str]:
+        return [f"More replicas may then share a {domain_noun(self.key)}, and they do not move apart later."]
+
+
+def safeguards(target: PodTarget, path: FieldPath | None = None) -> dict[str, Any]:
+    """What keeps a hard constraint from counting a drained node, or an old revision, as far as the release allows."""
+    fields: dict[str, Any] = {}
+    if target.release.spread_node_policies:
+        fields["nodeTaintsPolicy"] = "Honor"
+    if target.release.spread_match_label_keys and isinstance(target.written, Deployment):
+        fields["matchLabelKeys"] = [labels.POD_TEMPLATE_HASH]
+    return {name: value for name, value in fields.items() if not (path and target.value_at((*path, name)))}
+
+
+def spread_by(target: PodTarget, key: str, *, hard: bool) -> list[SpreadBy]:
+    """Empty if the pod has such a constraint already: the API server refuses a second."""
+    when, present = "DoNotSchedule" if hard else "ScheduleAnyway", target.spec.topology_spread_constraints
+    if any((each.topology_key, each.when_unsatisfiable) == (key, when) for each in present):
+        return []
+    constraint = {"maxSkew": 1, "topologyKey": key, "whenUnsatisfiable": when, "labelSelector": target.selector}
+    edits = target.edit((CONSTRAINTS, len(present)), constraint | (safeguards(target) if hard else {}))
+    return [SpreadBy(key, hard, edits=edits)]
+
+
+def harden_spread(target: PodTarget, key: str, path: FieldPath | None) -> list[HardenSpread]:
+    if path is None or not spread_by(target, key, hard=True):
+        return []
+    fields = safeguards(target, path)
+    return [HardenSpread(key, tuple(fields), edits=target.setting(path, whenUnsatisfiable="DoNotSchedule", **fields))]
+
+
+def require_term(target: PodTarget, term: Term, **changed: Any) -> list[RequireTerm]:
+    path = target.term_path(term)
+    if path is None:
+        return []
+    edits = _move_term(target, path, REQUIRED, target.value_at(path) | changed)
+    return [RequireTerm(term.topology_key, term.anti, edits=edits)]
+
+
+def prefer_term(target: PodTarget, term: Term) -> list[Remedy]:
+    path = target.term_path(term)
+    if path is None:
+        return []
+    edits = _move_term(target, path, PREFERRED, {"weight": 100, "podAffinityTerm": target.value_at(path)})
+    return [Soften(term.topology_key, True, edits=edits)]
+
+
+def without_term(target: PodTarget, path: FieldPath) -> tuple[Edit, ...]:
+    """The last term of a list takes the list with it."""
+    return target.edit(path[:3] if len(target.value_at(path[:3]) or ()) == 1 else path[:4], None)
+
+
+def _move_term(target: PodTarget, path: FieldPath, to_list: str, entry: dict[str, Any]) -> tuple[Edit, ...]:
+    destination = (*path[:2], to_list)
+    return target.edit((*destination, len(target.value_at(destination) or ())), entry) + without_term(target, path)
