@@ -2,52 +2,31 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from functools import partial
 from typing import TYPE_CHECKING
 
+from podplan.api.caller import PYTHON, Caller
 from podplan.api.cluster import Cluster, all_unknowns
 from podplan.api.defaults import timing_assumptions
-from podplan.api.fixing import Fixes
+from podplan.api.fixing import Fixes, add_fixes
 from podplan.api.ignoring import waivers_for
 from podplan.api.loading import Paths
 from podplan.api.simulating import Rehearsed, rehearsed_from
+from podplan.diagnosis.checking.fix_cases import cases_of
 from podplan.diagnosis.checking.scope import Scope
 from podplan.diagnosis.checking.survey import Survey, rehearsal_named, survey_change, survey_cluster
 from podplan.diagnosis.checking.trials import kinds_needed
 from podplan.diagnosis.ignoring import waived
-from podplan.diagnosis.model import Finding
 from podplan.objects.caveats import Assumption, Unknown
 from podplan.objects.errors import InputError
 from podplan.objects.selectors import parse_selector
-from podplan.report.building.check import check_findings, check_result
+from podplan.report.building.check import check_result
 from podplan.report.model import Check
 from podplan.simulation.addons.registry import adds_nodes
-from podplan.simulation.exploring.explorer import Effort, Progress, explore
+from podplan.simulation.exploring.explorer import Effort, explore
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
-
-
-@dataclass
-class Checked:
-    """A result, with the evidence behind it."""
-
-    result: Check
-    survey: Survey
-    findings: list[Finding]
-    command: Sequence[str]
-    # The findings as the fix engine saw them, which is how `write_fixes` needs them.
-    fixable: list[Finding] = field(default_factory=list)
-
-    def add_fixes(self, mode: Fixes, progress: Progress | None = None) -> None:
-        if mode not in ("none", "suggest", "verify"):
-            raise InputError("fixes must be none, suggest or verify")
-        if mode != "none" and any(each.remedies for each in self.findings):
-            from podplan.diagnosis.checking.fixing import fix_findings
-
-            self.fixable += fix_findings(self.survey, self.findings, mode, progress)
-            self.result.findings = check_findings(self.survey, self.findings, self.command)
 
 
 def check(
@@ -61,41 +40,31 @@ def check(
     fixes: Fixes = "verify",
     jobs: int = 1,
     executor: Executor | None = None,
+    _caller: Caller = PYTHON,
 ) -> Check:
     """Try each drain, node loss, zone loss, rollout and scale-in. With manifests: only what they add or make worse.
 
     `selector` and the cluster's namespace narrow the report. `runs` and `search` are for each trial.
     """
-    checked = examine(cluster, selector, ignore_files, Effort(runs, search, seed, workers=executor or jobs))
-    checked.add_fixes(fixes)
-    return checked.result
-
-
-def examine(
-    cluster: Cluster,
-    selector: str | None,
-    ignore_files: Paths,
-    effort: Effort,
-    command: Sequence[str] = ("podplan", "check"),
-    progress: Progress | None = None,
-) -> Checked:
-    """`command` is how a shell would name this check's input."""
-    if effort.runs is not None and effort.runs < 1:
+    if runs is not None and runs < 1:
         raise InputError("runs must be 1 or more")
+    effort = Effort(runs, search, seed, workers=executor or jobs)
     pods, waivers = parse_selector(selector or ""), waivers_for(cluster, ignore_files)
     start, apply = cluster._start, cluster._manifests
     if not apply and (cluster._namespace or pods) and Scope(start, _namespaces(cluster), pods).is_empty():
         where = f" in namespace {cluster._namespace}" if cluster._namespace else ""
         which = f" with the labels {selector}" if selector else ""
         raise InputError(f"there is no workload{which}{where} to report on; -A without -l reports on all")
-    survey = survey_change(start, apply, effort, progress) if apply else survey_cluster(start, effort, progress)
+    with _caller.progress() as progress:
+        survey = survey_change(start, apply, effort, progress) if apply else survey_cluster(start, effort, progress)
     scope = Scope(survey.bases[0].start, _namespaces(cluster), pods)
     in_scope = scope.findings(survey.gathered)
     ignored = waived(in_scope, waivers)
     findings = [finding for finding in in_scope if finding not in ignored]
-    unknowns = scope.unknowns(_unknowns(cluster, survey))
-    result = check_result(survey, scope, findings, ignored, _assumptions(cluster, survey), unknowns, command)
-    return Checked(result, survey, findings, command)
+    assumptions, unknowns = _assumptions(cluster, survey), scope.unknowns(_unknowns(cluster, survey))
+    result = check_result(survey, scope, findings, ignored, assumptions, unknowns, _caller.command_line())
+    add_fixes(result, findings, partial(cases_of, survey), fixes, seed, effort.workers, _caller)
+    return result
 
 
 def replay_trial(cluster: Cluster, replay: str, ignore_files: Paths) -> Rehearsed:

@@ -1,10 +1,15 @@
 """`podplan.explain`. Diagnosis, fixes and the autoscaler are imported only if needed, to keep the start quick."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
 
 import msgspec
 
+from podplan.api.caller import PYTHON, Caller
 from podplan.api.cluster import Cluster, all_unknowns
 from podplan.api.fixing import Fixes, add_fixes
 from podplan.api.pod_lookup import Chosen, choose_pods
@@ -26,33 +31,14 @@ from podplan.scheduler.assessment import Assessment, assess
 from podplan.scheduler.blind_spots import kinds_read, unmodelled
 from podplan.scheduler.reconstruction import reconstruct
 from podplan.simulation.addons.registry import adds_nodes, find_addons
-from podplan.simulation.exploring.parallel import Workers
 from podplan.simulation.judging.judge import Judge
 from podplan.simulation.operations.apply import Apply
 from podplan.simulation.operations.base import not_found
 from podplan.simulation.symptoms import PodsPending, Symptom
 from podplan.simulation.world import World
 
-
-@dataclass
-class Explained:
-    """A result, with the evidence behind it."""
-
-    result: Explanation
-    cluster: Cluster
-    findings: list[Finding]
-
-    def add_fixes(
-        self, mode: Fixes, seed: int = 0, workers: Workers = 1, progress: Callable[[str, int, int], None] | None = None
-    ) -> None:
-        if not self.findings:
-            return
-        from podplan.simulation.exploring.explorer import Effort
-        from podplan.simulation.rehearsal import Rehearsal, Step
-
-        # With a step, even an empty one, not every workload is judged.
-        running_on = Rehearsal(self.cluster._start, (Step(self.cluster._manifests or Apply(objects=())),))
-        add_fixes(self.result, self.findings, running_on, mode, Effort(seed=seed, workers=workers), progress)
+if TYPE_CHECKING:
+    from podplan.diagnosis.fixes.model import Case
 
 
 def explain(
@@ -62,17 +48,28 @@ def explain(
     node: str | None = None,
     selector: str | None = None,
     fixes: Fixes = "verify",
+    _caller: Caller = PYTHON,
 ) -> Explanation:
-    """Why a pod, or each pod of `KIND/NAME`, is where it is or stays Pending. Without a target: every unscheduled pod.
+    """Say why a pod, or each pod of `KIND/NAME`, is where it is or stays Pending.
 
-    `node` asks "why not there?", and `selector` narrows the pods by label.
+    Without a target, explain every unscheduled pod. `node` asks "why not there?", and `selector` narrows by label.
     """
-    explained = explain_pods(cluster, target, node, selector)
-    explained.add_fixes(fixes)
-    return explained.result
+    result, findings = _explain_pods(cluster, target, node, selector)
+    add_fixes(result, findings, partial(_cases, cluster), fixes, _caller.seed, _caller.jobs, _caller)
+    return result
 
 
-def explain_pods(cluster: Cluster, target: str | None, node: str | None, selector: str | None) -> Explained:
+def _cases(cluster: Cluster, findings: Sequence[Finding]) -> list[Case]:
+    from podplan.diagnosis.fixes.model import cases_in
+    from podplan.simulation.rehearsal import Rehearsal, Step
+
+    # With a step, even an empty one, not every workload is judged.
+    return cases_in(Rehearsal(cluster._start, (Step(cluster._manifests or Apply(objects=())),)), findings)
+
+
+def _explain_pods(
+    cluster: Cluster, target: str | None, node: str | None, selector: str | None
+) -> tuple[Explanation, list[Finding]]:
     chosen = choose_pods(cluster, target, selector)
     world, start, state = chosen.world, cluster._start, chosen.world.state
     if node and node not in state.nodes.row_of:
@@ -97,7 +94,7 @@ def explain_pods(cluster: Cluster, target: str | None, node: str | None, selecto
     )
     sees_nodes = state.inventory.knows(Node)
     if not (symptoms and sees_nodes) and not adds_nodes(start):
-        return Explained(result, cluster, [])
+        return result, []
     from podplan.diagnosis.as_found import diagnose_as_found
     from podplan.report.building.findings import reported_findings
 
@@ -105,7 +102,7 @@ def explain_pods(cluster: Cluster, target: str | None, node: str | None, selecto
     result.findings = reported_findings(findings)
     if findings and not sees_nodes:
         result.summary = result.findings[0].summary
-    return Explained(result, cluster, findings)
+    return result, findings
 
 
 def _assess_unplaced(pods: list[LivePod], world: World) -> list[Assessment]:

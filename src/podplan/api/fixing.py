@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Literal
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Literal, get_args
 
+from podplan.api.caller import Caller
 from podplan.diagnosis.wording.phrases import named
 from podplan.objects.errors import InputError
 from podplan.report.model import Result
 
 if TYPE_CHECKING:
+    from podplan.diagnosis.fixes.model import Case
     from podplan.diagnosis.model import Finding
-    from podplan.simulation.exploring.explorer import Effort, Progress
-    from podplan.simulation.rehearsal import Rehearsal
+    from podplan.simulation.exploring.parallel import Workers
 
 Fixes = Literal["none", "suggest", "verify"]
 
@@ -28,26 +29,31 @@ _OBSTACLES = {
 def add_fixes(
     result: Result,
     findings: Sequence[Finding],
-    rehearsal: Rehearsal,
+    cases_for: Callable[[Sequence[Finding]], list[Case]],
     mode: Fixes,
-    effort: Effort,
-    progress: Progress | None = None,
+    seed: int,
+    workers: Workers,
+    caller: Caller,
 ) -> None:
-    if mode not in ("none", "suggest", "verify"):
+    """Search for the fixes of the result's findings. The caller gets the result before that, and again after it."""
+    if mode not in get_args(Fixes):
         raise InputError("fixes must be none, suggest or verify")
-    if mode == "none" or not any(each.remedies for each in findings):
-        return
-    from podplan.diagnosis.fixes.engine import attach_fixes
-    from podplan.report.building.findings import reported_findings
+    caller.answered(result)
+    cases: list[Case] = []
+    if mode != "none" and any(each.remedies for each in findings):
+        from podplan.diagnosis.fixes.engine import attach_fixes
+        from podplan.report.fixes.building import reported_fixes
 
-    cases = [(finding, rehearsal) for finding in findings]
-    already_so = {finding for finding in findings if finding.severity == "info" and not finding.harmless}
-    attach_fixes(cases, mode, seed=effort.seed, workers=effort.workers, progress=progress, beside_the_point=already_so)
-    result.findings = reported_findings(findings)
+        cases = cases_for(findings)
+        with caller.progress() as progress:
+            attach_fixes(cases, mode, seed=seed, workers=workers, progress=progress)
+            for reported, case in zip(result.findings, cases, strict=True):
+                reported.fixes = reported_fixes(case.fixes)
+    caller.finished(result, cases)
 
 
-def write_fixes(findings: Sequence[Finding], seed: int = 0) -> list[str]:
-    """Edits all of the files or none, and says what was and was not written. Raises InputError."""
+def write_fixes(cases: Sequence[Case], seed: int) -> list[str]:
+    """Edit all of the files or none, and say what was and was not written. Raises InputError."""
     from podplan.diagnosis.fixes.choosing import choose_to_write, remedies_of
     from podplan.diagnosis.fixes.model import Fix
     from podplan.report.fixes.building import file_edits
@@ -57,7 +63,7 @@ def write_fixes(findings: Sequence[Finding], seed: int = 0) -> list[str]:
     def refusal(fix: Fix) -> str | None:
         return next(filter(None, (why_not_editable(obj) for obj, _ in file_edits(fix))), None)
 
-    choices = choose_to_write(findings, lambda fix: refusal(fix) is None, seed)
+    choices = choose_to_write(cases, lambda fix: refusal(fix) is None, seed)
     fixes = list(dict.fromkeys(choice for choice in choices.values() if isinstance(choice, Fix)))
     targets = {ref: target for fix in fixes for ref, target in fix.targets.items()}
     patches = patch_files(file_edits(Fix(remedies_of(fixes), targets=targets)))
@@ -66,8 +72,9 @@ def write_fixes(findings: Sequence[Finding], seed: int = 0) -> list[str]:
         " ".join([f"fixed {named(next(iter(fix.targets)))}: {describe_fix(fix)}.", *trade_offs_of(fix)])
         for fix in fixes
     ]
-    for finding, choice in choices.items():
+    for case, choice in choices.items():
         if not isinstance(choice, Fix):
-            reason = (choice == "not-in-files" and refusal(finding.fixes[0])) or _OBSTACLES[choice]
-            notes.append(f"not written for {finding.cause.id} in {named(finding.cause.subject)}: {reason}")
+            reason = (choice == "not-in-files" and refusal(case.fixes[0])) or _OBSTACLES[choice]
+            cause = case.finding.cause
+            notes.append(f"not written for {cause.id} in {named(cause.subject)}: {reason}")
     return [*notes, *([f"wrote {patch.file}" for patch in patches] or ["no file was changed"])]

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
+from podplan.api.caller import PYTHON, Caller
 from podplan.api.cluster import Cluster, all_unknowns
 from podplan.api.defaults import timing_assumptions
 from podplan.api.fixing import Fixes, add_fixes
 from podplan.api.ignoring import waivers_for
 from podplan.api.loading import Paths, option
 from podplan.diagnosis.findings import diagnose
+from podplan.diagnosis.fixes.model import cases_in
 from podplan.diagnosis.ignoring import Waiver, waived
 from podplan.diagnosis.model import Finding
 from podplan.objects.caveats import Unknown
@@ -35,8 +37,7 @@ if TYPE_CHECKING:
 ScenarioSource = str | os.PathLike[str] | Mapping[str, Any] | Sequence[Mapping[str, Any]]
 
 
-@dataclass
-class Rehearsed:
+class Rehearsed(NamedTuple):
     """A result, with the evidence behind it."""
 
     result: Simulation
@@ -58,15 +59,17 @@ def simulate(
     fixes: Fixes = "verify",
     jobs: int = 1,
     executor: Executor | None = None,
+    _caller: Caller = PYTHON,
 ) -> Simulation:
     """Rehearse the cluster's manifests and then the scenario. With neither, let the cluster run until it is still.
 
     `simulate(cluster, [{"drain": {"nodes": ["node-a"], "ignoreDaemonsets": True}}])`. `duration` is `--for`.
     """
     effort = Effort(runs, search, seed, replay, group_by, executor or jobs)
-    rehearsed = rehearse(cluster, scenario, effort, duration, None, ignore_files)
-    add_fixes(rehearsed.result, rehearsed.findings, rehearsed.exploration.rehearsal, fixes, effort)
-    return rehearsed.result
+    with _caller.progress() as progress:
+        result, exploration, findings = rehearse(cluster, scenario, effort, duration, progress, ignore_files)
+    add_fixes(result, findings, partial(cases_in, exploration.rehearsal), fixes, seed, effort.workers, _caller)
+    return result
 
 
 def rehearse(

@@ -142,6 +142,21 @@ def one_name(words: tuple[str, ...]) -> str:
     return "/".join(words)
 
 
+def command_words(command: click.Command, values: dict[str, Any]) -> list[str]:
+    """Return the arguments that give the command's parameters these values."""
+    words = []
+    for parameter in command.params:
+        value = values.get(parameter.name or "")
+        if value is None or value is False:
+            continue
+        for each in value if isinstance(value, tuple) else (value,):
+            if isinstance(parameter, click.Argument):
+                words.append(each)
+            else:
+                words += [parameter.opts[0]] if each is True else [parameter.opts[0], str(each)]
+    return words
+
+
 class KubectlFlags(click.Command):
     """Also takes switches as kubectl does: `--force=true`, `--force=false`."""
 

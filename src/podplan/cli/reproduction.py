@@ -16,6 +16,7 @@ from click.core import ParameterSource
 from msgspec import json
 
 from podplan.api.loading import load
+from podplan.cli.options import command_words
 from podplan.objects.errors import InputError
 from podplan.objects.kinds import kind_named
 from podplan.objects.refs import parse_ref
@@ -100,17 +101,7 @@ class Reproduction:
         return sighting in seen and (only is None or only.issuperset(each.cause for each in seen))
 
     def _words(self, values: dict[str, Any]) -> list[str]:
-        words = list(self.verbs)
-        for parameter in self.command.params:
-            value = values.get(parameter.name or "")
-            if value is None or value is False:
-                continue
-            for each in value if isinstance(value, tuple) else (value,):
-                if isinstance(parameter, click.Argument):
-                    words.append(each)
-                else:
-                    words += [parameter.opts[0]] if each is True else [parameter.opts[0], str(each)]
-        return words
+        return [*self.verbs, *command_words(self.command, values)]
 
 
 def _renamed(parameter: str, value: Any, names: Names) -> Any:

@@ -1,29 +1,98 @@
-"""What the commands do alike: load the cluster, print a result, and exit by its verdict."""
+"""What the commands do alike: load the cluster, call the API, print the result, and exit by its verdict."""
+
+from __future__ import annotations
 
 import gc
 import inspect
 import os
 import shutil
 import sys
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from podplan.api.caller import Caller
 from podplan.api.cluster import Cluster
+from podplan.api.fixing import write_fixes
 from podplan.api.loading import load
+from podplan.cli.options import command_words
 from podplan.cli.progress import ProgressBar
+from podplan.report.fixes.aiming import aim_commands
 from podplan.report.model import Result
 from podplan.report.rendering import render
+from podplan.report.text import render_advice, render_answer
 from podplan.report.text.page import Page, printable
 
+if TYPE_CHECKING:
+    from podplan.diagnosis.fixes.model import Case
+
+R = TypeVar("R", bound=Result)
 Options = dict[str, Any]
 _WIDEST = 120
+# The options of `check` that change nothing about what happens in a trial.
+_NOT_INPUT = (
+    "selector",
+    "replay",
+    "runs",
+    "seed",
+    "search",
+    "jobs",
+    "fixes",
+    "write_fixes",
+    "strict",
+    "allow_unknown",
+    "output",
+)
+
+
+class _Terminal(Caller):
+    """Prints a result as it comes. As text, the verdict does not wait for the fixes."""
+
+    def __init__(self, cluster: Cluster, options: Options) -> None:
+        self.seed, self.jobs = options["seed"], options["jobs"]
+        self._cluster, self._options = cluster, options
+        self._page = new_page(options["output"]) if options["output"] in ("text", "wide") else None
+
+    def command_line(self) -> list[str]:
+        context = click.get_current_context()
+        given = {name: value for name, value in self._options.items() if value and name not in _NOT_INPUT}
+        return [*context.command_path.split(), *command_words(context.command, given)]
+
+    def progress(self) -> ProgressBar:
+        return ProgressBar()
+
+    def answered(self, result: Result) -> None:
+        say_notes(self._cluster)
+        if self._page:
+            write(render_answer(result, self._page).encode(errors="replace"))
+
+    def finished(self, result: Result, cases: Sequence[Case]) -> None:
+        aim_commands(result, self._options["kubeconfig"], self._options["context"])
+        if self._page:
+            write(render_advice(result, self._page).encode(errors="replace"))
+        else:
+            show(result, self._options["output"])
+        if self._options["write_fixes"]:
+            for note in write_fixes(cases, self.seed):
+                click.echo(printable(note), err=True)
+
+
+def call(function: Callable[..., R], cluster: Cluster, options: Options) -> R:
+    """Call `explain`, `simulate` or `check` with the options that it has arguments for, and print the result."""
+    say_notes(cluster)
+    options = options | {"jobs": options["jobs"] or _core_count()}
+    return function(cluster, **_arguments_for(function, options), _caller=_Terminal(cluster, options))
+
+
+def _arguments_for(function: Callable[..., object], options: Options) -> Options:
+    return {name: options[name] for name in inspect.signature(function).parameters if name in options}
 
 
 def load_cluster(options: Options) -> Cluster:
     if options.get("write_fixes") and options["fixes"] != "verify":
         raise click.UsageError("--write-fixes writes verified fixes only, so it needs --fixes verify")
-    arguments = {name: options[name] for name in inspect.signature(load).parameters if name in options}
+    arguments = _arguments_for(load, options)
     if options["all_namespaces"]:
         arguments["namespace"] = ""
     with ProgressBar() as progress:
@@ -55,9 +124,8 @@ def write(data: bytes) -> None:
     sys.stdout.buffer.flush()
 
 
-def process_count(options: Options) -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return int(options["jobs"] or cores or 1)
+def _core_count() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def exit_code(verdict: str, options: Options) -> int:

@@ -1,10 +1,9 @@
-"""A finding: one cause of one subject, with its symptoms and its fixes."""
+"""A finding: one cause of one subject, with its symptoms and its remedies."""
 
 from dataclasses import dataclass, field
 from typing import Literal
 
 from podplan.diagnosis.causes.base import Cause
-from podplan.diagnosis.fixes.model import Fix
 from podplan.diagnosis.location import Location
 from podplan.diagnosis.remedies.base import Remedy
 from podplan.simulation.symptoms import Severity, Symptom
@@ -25,8 +24,6 @@ class Finding:
     remedies: list[Remedy] = field(default_factory=list)
     # It rests on something in `unknowns`, so it cannot make the verdict `unsafe`.
     doubtful: bool = False
-    # Best first. `fixes.engine.attach_fixes` makes them from the remedies.
-    fixes: list[Fix] = field(default_factory=list)
 
     @property
     def harmless(self) -> bool:

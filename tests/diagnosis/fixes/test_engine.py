@@ -10,6 +10,7 @@ import podplan
 from podplan.api.simulating import rehearse
 from podplan.diagnosis.fixes.changes import clash, undoes
 from podplan.diagnosis.fixes.engine import attach_fixes
+from podplan.diagnosis.fixes.model import Case
 from podplan.diagnosis.remedies.base import Remedy
 from podplan.objects.edits import Edit
 from podplan.objects.node import Node
@@ -38,13 +39,13 @@ def edit(path, value, ref=WEB, kind=Remedy):
 def case(objects, steps, remedies, duration=None, **options):
     """The first finding with these remedies in place of its own."""
     rehearsed = rehearse(load(objects, **options), steps, Effort(runs=5, search=0), duration)
-    return replace(rehearsed.findings[0], remedies=list(remedies)), rehearsed.exploration.rehearsal
+    return Case(replace(rehearsed.findings[0], remedies=list(remedies)), rehearsed.exploration.rehearsal)
 
 
 def fixes_for(objects, steps, *remedies, mode="verify", **options):
-    finding, rehearsal = case(objects, steps, remedies, **options)
-    attach_fixes([(finding, rehearsal)], mode)
-    return finding.fixes
+    one = case(objects, steps, remedies, **options)
+    attach_fixes([one], mode)
+    return one.fixes
 
 
 def alone(fixes):
@@ -165,12 +166,13 @@ def test_nothing_is_verified_against_a_symptom_that_passes_by_itself():
 
 def test_a_manifest_that_was_settled_into_the_start_is_still_the_one_to_edit():
     web = workload("Deployment", "web", 3, pod_spec(affinity=apart("web")))
-    finding, rehearsal = case(nodes(3), [RESTART], [edit(*ONE_DOWN)], manifests=[web])
+    one = case(nodes(3), [RESTART], [edit(*ONE_DOWN)], manifests=[web])
+    rehearsal = one.rehearsal
     applying = rehearsal.steps[0].operation
-    rehearsal = replace(rehearsal, start=settled(rehearsal.start, [applying]), steps=rehearsal.steps[1:])
-    attach_fixes([(finding, rehearsal)], "verify")
-    assert finding.fixes[0].verified
-    assert finding.fixes[0].targets[WEB].in_manifests
+    one.rehearsal = replace(rehearsal, start=settled(rehearsal.start, [applying]), steps=rehearsal.steps[1:])
+    attach_fixes([one], "verify")
+    assert one.fixes[0].verified
+    assert one.fixes[0].targets[WEB].in_manifests
 
 
 @pytest.mark.parametrize(("mode", "expected"), [("none", []), ("suggest", ["not-asked"])])
@@ -181,15 +183,15 @@ def test_the_other_modes_run_nothing(mode, expected):
 def test_what_the_work_does_not_reach_says_so():
     cases = [case(DEADLOCK, [RESTART], [edit(*ONE_DOWN)]) for _ in range(5)]
     attach_fixes(cases, "verify", work=1)
-    assert cases[0][0].fixes[0].verified
-    assert cases[-1][0].fixes[0].untried == "out-of-work"
+    assert cases[0].fixes[0].verified
+    assert cases[-1].fixes[0].untried == "out-of-work"
 
 
 def test_the_number_of_workers_changes_nothing():
     def proofs(workers):
         cases = [case(DEADLOCK, [RESTART], [edit(*ONE_DOWN)]) for _ in range(2)]
         attach_fixes(cases, "verify", workers=workers, work=20_000)
-        return [finding.fixes[0].proof for finding, _ in cases]
+        return [each.fixes[0].proof for each in cases]
 
     with ThreadPoolExecutor(1) as executor:
         assert proofs(1) == proofs(2) == proofs(executor) != [None, None]

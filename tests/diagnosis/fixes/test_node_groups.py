@@ -8,6 +8,7 @@ import podplan
 from podplan.api.simulating import rehearse
 from podplan.cli.demos import DEMOS
 from podplan.diagnosis.fixes.engine import attach_fixes
+from podplan.diagnosis.fixes.model import Case
 from podplan.diagnosis.remedies.base import Remedy
 from podplan.objects.node_groups import Late
 from podplan.simulation.addons.cluster_autoscaler.addon import autoscaler_of
@@ -32,9 +33,9 @@ def group_of(rehearsed, name):
 
 
 def is_verified(rehearsed, remedy):
-    finding = replace(rehearsed.findings[0], remedies=[remedy])
-    attach_fixes([(finding, rehearsed.exploration.rehearsal)], "verify", work=10_000)
-    return next(fix for fix in finding.fixes if len(fix.remedies) == 1).verified
+    case = Case(replace(rehearsed.findings[0], remedies=[remedy]), rehearsed.exploration.rehearsal)
+    attach_fixes([case], "verify", work=10_000)
+    return next(fix for fix in case.fixes if len(fix.remedies) == 1).verified
 
 
 def test_a_group_wakes_once_its_template_has_the_resource_even_past_the_cut():

@@ -1,6 +1,5 @@
 """`podplan explain`."""
 
-from functools import partial
 from typing import Any
 
 import click
@@ -15,19 +14,14 @@ from podplan.cli.options import cluster_options, effort_options, one_name, outpu
 @cluster_options
 @effort_options
 @output_option
-def command(target: tuple[str, ...], node: str | None, selector: str | None, **options: Any) -> int:
+def command(target: tuple[str, ...], **options: Any) -> int:
     """Why here, why not there, why Pending?
 
     Without a name: every unscheduled pod, each judged alone against the cluster as it stands.
     """
-    from podplan.api.explaining import explain_pods
-    from podplan.cli.fixing import show_with_fixes
-    from podplan.cli.shell import load_cluster, process_count, say_notes
+    from podplan.api.explaining import explain
+    from podplan.cli.shell import call, load_cluster
 
-    name = one_name(target) if target else None
-    cluster = load_cluster(options)
-    say_notes(cluster)
-    explained = explain_pods(cluster, name, node, selector)
-    fixing = partial(explained.add_fixes, options["fixes"], options["seed"], process_count(options))
-    show_with_fixes(explained.result, explained.findings, fixing, options)
+    options["target"] = one_name(target) if target else None
+    call(explain, load_cluster(options), options)
     return 0

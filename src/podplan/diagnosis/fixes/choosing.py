@@ -5,9 +5,9 @@ from typing import Literal
 
 from podplan.diagnosis.fixes.changes import clash
 from podplan.diagnosis.fixes.engine import LEAST_ALLOWANCE
-from podplan.diagnosis.fixes.model import LOSES_DATA, Fix
+from podplan.diagnosis.fixes.model import LOSES_DATA, Case, Fix, Problem
 from podplan.diagnosis.fixes.runner import OutOfWork, Runner
-from podplan.diagnosis.fixes.trial import Problem, Trials
+from podplan.diagnosis.fixes.trial import Trials
 from podplan.diagnosis.model import Finding
 from podplan.diagnosis.remedies.base import Remedy
 
@@ -16,22 +16,21 @@ from podplan.diagnosis.remedies.base import Remedy
 Obstacle = Literal["unverified", "loses-data", "needs-judgement", "not-in-files", "clashes"]
 
 
-def choose_to_write(
-    findings: Sequence[Finding], can_write: Callable[[Fix], bool], seed: int
-) -> dict[Finding, Fix | Obstacle]:
-    """For each finding with fixes, the one to write or why there is none. Several findings may share one."""
-    choices: dict[Finding, Fix | Obstacle] = {}
+def choose_to_write(cases: Sequence[Case], can_write: Callable[[Fix], bool], seed: int) -> dict[Case, Fix | Obstacle]:
+    """Return, for each case with fixes, the one to write or why there is none. Several cases may share one."""
+    choices: dict[Case, Fix | Obstacle] = {}
     chosen: dict[Fix, Finding] = {}
-    for finding in (each for each in findings if each.fixes):
-        symptoms = {each.key for each in finding.symptoms}
+    findings = [case.finding for case in cases]
+    for case in (each for each in cases if each.fixes):
+        symptoms = {each.key for each in case.finding.symptoms}
         cure = next((fix for fix, cured in chosen.items() if symptoms <= {each.key for each in cured.symptoms}), None)
-        choice = cure or _best(finding, can_write)
+        choice = cure or _best(case.fixes, can_write)
         if isinstance(choice, Fix) and choice not in chosen:
-            if _holds_beside(choice, finding, chosen, findings, seed):
-                chosen[choice] = finding
+            if _holds_beside(choice, case.finding, chosen, findings, seed):
+                chosen[choice] = case.finding
             else:
                 choice = "clashes"
-        choices[finding] = choice
+        choices[case] = choice
     return choices
 
 
@@ -47,8 +46,8 @@ def _beyond(fix: Fix, remedies: Sequence[Remedy]) -> list[Remedy]:
     return [each for each in fix.remedies if all(each.edits != other.edits for other in remedies)]
 
 
-def _best(finding: Finding, can_write: Callable[[Fix], bool]) -> Fix | Obstacle:
-    verified = [fix for fix in finding.fixes if fix.verified]
+def _best(fixes: Sequence[Fix], can_write: Callable[[Fix], bool]) -> Fix | Obstacle:
+    verified = [fix for fix in fixes if fix.verified]
     harmless = [fix for fix in verified if fix.harm < LOSES_DATA]
     if not harmless:
         return "loses-data" if verified else "unverified"

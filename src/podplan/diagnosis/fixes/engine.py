@@ -1,15 +1,17 @@
 """Gives findings their ranked fixes, within a fixed amount of work."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
 from podplan.diagnosis.fixes.changes import targets_of
-from podplan.diagnosis.fixes.model import Fix, Mode, Untried, can_be_tried
-from podplan.diagnosis.fixes.runner import Runner
+from podplan.diagnosis.fixes.model import Case, Fix, Mode, Problem, Setback, Stage, Untried, untried
+from podplan.diagnosis.fixes.runner import OutOfWork, Runner
 from podplan.diagnosis.fixes.search import search_fixes
-from podplan.diagnosis.fixes.trial import Problem
+from podplan.diagnosis.fixes.trial import Trials
+from podplan.diagnosis.fixes.trouble import trouble_of
 from podplan.diagnosis.model import Finding
 from podplan.diagnosis.remedies.base import Remedy
 from podplan.simulation.exploring.explorer import Progress
@@ -23,9 +25,8 @@ LEAST_ALLOWANCE, _MOST_ALLOWANCE = 10_000, 60_000
 # This many problems are taken on at once whatever the number of workers, so that it cannot change the result.
 _WAVE = 4
 _MOST_FAILED_COMBINATIONS = 2
-
-# A finding, and the rehearsal in which its `replay` shows it.
-Case = tuple[Finding, Rehearsal]
+# For trying verified fixes in the other kinds of trial: a second or two.
+_WORK_FOR_OTHER_TRIALS = 4 * LEAST_ALLOWANCE
 
 
 @dataclass
@@ -34,7 +35,7 @@ class _Task:
 
     problem: Problem
     remedies: list[Remedy] = field(default_factory=list)
-    findings: list[Finding] = field(default_factory=list)
+    cases: list[Case] = field(default_factory=list)
 
 
 def attach_fixes(
@@ -45,46 +46,48 @@ def attach_fixes(
     workers: Workers = 1,
     work: int = DEFAULT_WORK,
     progress: Progress | None = None,
-    beside_the_point: Container[Finding] = (),
 ) -> None:
-    """Sets `fixes` on each finding, best first. The work goes to the earliest cases; the rest say that it ran out.
-
-    The fixes of findings that are `beside_the_point` are listed, but not tried.
-    """
+    """Set `fixes` on each case, best first. The work goes to the earliest cases; the rest say that it ran out."""
     if mode == "none":
         return
-    tasks, asides = [], []
+    cases = sorted(cases, key=lambda case: case.turn)
+    tasks: list[_Task] = []
+    asides: list[_Task] = []
     for task in _tasks(cases):
-        if all(each in beside_the_point for each in task.findings):
-            asides.append(task)
-        else:
-            tasks.append(task)
+        (asides if all(case.already_so for case in task.cases) else tasks).append(task)
     found = _search_all(tasks, seed, workers, work, progress) if mode == "verify" else []
     reason: Untried = "out-of-work" if mode == "verify" else "not-asked"
-    found += [_untried(task, reason) for task in tasks[len(found) :]]
-    found += [_untried(task, "already-so") for task in asides]
+    found += [untried(task.remedies, reason) for task in tasks[len(found) :]]
+    found += [untried(task.remedies, "already-so") for task in asides]
     for task, fixes in zip(tasks + asides, found, strict=True):
-        for fix in fixes:
-            fix.rehearsal, fix.targets = task.problem.rehearsal, targets_of(task.problem.rehearsal, fix.remedies)
-        for finding in task.findings:
-            finding.fixes = _fixes_of(finding, fixes)
+        _set_targets(fixes, task.problem.rehearsal)
+        for case in task.cases:
+            case.fixes = _fixes_of(case.finding, fixes)
+    for case in cases:
+        if not case.finding.symptoms:
+            # Such as a budget that stops no drain yet: no run could show that a fix works.
+            case.fixes = untried(case.finding.remedies, "advice")
+            _set_targets(case.fixes, case.rehearsal)
+    _try_in_other_trials(cases, Runner(_WORK_FOR_OTHER_TRIALS, seed))
 
 
-def _untried(task: _Task, reason: Untried) -> list[Fix]:
-    return [Fix((each,), untried=reason if can_be_tried(each) else "advice") for each in task.remedies]
+def _set_targets(fixes: list[Fix], rehearsal: Rehearsal) -> None:
+    for fix in fixes:
+        fix.rehearsal, fix.targets = rehearsal, targets_of(rehearsal, fix.remedies)
 
 
 def _tasks(cases: Sequence[Case]) -> list[_Task]:
     known: dict[int, list[Symptom]] = {}
     tasks: dict[object, _Task] = {}
-    for finding, rehearsal in cases:
+    for case in cases:
+        finding, rehearsal = case.finding, case.rehearsal
         seen = known.setdefault(id(rehearsal), [])
         seen += finding.symptoms
         if finding.remedies and finding.symptoms:
             key = (id(rehearsal), frozenset(each.key for each in finding.symptoms))
             task = tasks.setdefault(key, _Task(Problem(rehearsal, finding.symptoms, finding.replay, seen)))
             task.remedies += [each for each in finding.remedies if each not in task.remedies]
-            task.findings.append(finding)
+            task.cases.append(case)
     return list(tasks.values())
 
 
@@ -125,3 +128,47 @@ def _idea(remedy: Remedy) -> object:
     """Equal for a remedy and its copy from another process, whose groups have origins of their own."""
     plain = replace(remedy, created=(), node_groups=())
     return plain, [obj.ref for obj in remedy.created], [group.ref for group in remedy.node_groups]
+
+
+def _try_in_other_trials(cases: Sequence[Case], runner: Runner) -> None:
+    """Add what a verified fix leaves uncured in other trials to its trade-offs, and rank whole cures first."""
+    is_partial: dict[Fix, bool] = {}
+    for case in cases:
+        cured = False
+        for fix in (each for each in case.fixes if each.verified):
+            if fix not in is_partial:
+                left = [] if cured else [each for each in _left_by(fix, case, runner) if not _is_unrelated(each, case)]
+                fix.trade_offs = left + [each for each in fix.trade_offs if not _is_unrelated(each, case)]
+                is_partial[fix] = bool(left)
+            cured = cured or not is_partial[fix]
+        case.fixes.sort(key=lambda fix: (fix.rank[:2], is_partial.get(fix, False)))
+
+
+def _is_unrelated(setback: Setback, case: Case) -> bool:
+    """Whether it goes wrong for others with or without the fix. That is a finding of its own, and no trade-off."""
+    if isinstance(setback.what, str) or setback.stage.kind == "change":
+        return False
+    trouble = trouble_of(setback.what), setback.what.severity
+    return trouble in case.all_troubles and trouble not in case.own_troubles
+
+
+def _left_by(fix: Fix, case: Case, runner: Runner) -> list[Setback]:
+    left = []
+    for trial, problem in case.other_trials:
+        if not runner.has_work_left:
+            break
+        own = Runner(LEAST_ALLOWANCE // 4, 0)
+        trials = Trials(problem, own)
+        with suppress(OutOfWork):
+            failure = trials.attempt(fix.remedies)[0].failure if trials.symptom_shows() else None
+            if failure and isinstance(failure.what, Symptom):
+                left.append(Setback(_named_after(trial, failure.stage), failure.what))
+        runner.spent += own.spent
+    return left
+
+
+def _named_after(trial: Stage, failed: Stage) -> Stage:
+    """Name a failed stage for the reader, to whom "the scenario" means the finding's gravest trial."""
+    if failed.kind not in ("scenario", "elsewhere"):
+        return failed
+    return trial if trial.kind == "scenario" else Stage(trial.kind, failed.where or trial.where)

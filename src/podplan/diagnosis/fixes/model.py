@@ -1,12 +1,14 @@
-"""A fix, and what became of it when it was tried."""
+"""A fix, what it is meant to cure, and what became of it when it was tried."""
 
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
+from podplan.diagnosis.model import Finding
 from podplan.diagnosis.remedies.base import Remedy
 from podplan.objects.meta import KubeObject
 from podplan.simulation.rehearsal import Rehearsal
-from podplan.simulation.symptoms import Symptom
+from podplan.simulation.symptoms import Severity, Symptom
 
 Mode = Literal["none", "suggest", "verify"]
 StressKind = Literal["drain", "rollout", "zone loss"]
@@ -83,6 +85,40 @@ class Fix:
         return standing, not self.verified, *cost_of(self.remedies), len(self.trade_offs)
 
 
+@dataclass
+class Problem:
+    """Symptoms to be cured, and the rehearsal that shows them."""
+
+    rehearsal: Rehearsal
+    symptoms: Sequence[Symptom]
+    replay: str | None
+    # All that is known to go wrong in that rehearsal.
+    known: Sequence[Symptom] = ()
+
+
+@dataclass(eq=False)
+class Case:
+    """A finding to be fixed, and the rehearsal in which its `replay` shows it."""
+
+    finding: Finding
+    rehearsal: Rehearsal
+    # The rehearsed operation has nothing to do with the finding, so its fixes are listed but not tried.
+    already_so: bool = False
+    # The work goes to the cases of the earliest turn first.
+    turn: int = 0
+    # For a check: the other kinds of trial that show the finding.
+    other_trials: Sequence[tuple[Stage, Problem]] = ()
+    # What goes wrong anywhere in that check, and the part of it that is this finding's.
+    all_troubles: Container[tuple[tuple[str, str], Severity]] = ()
+    own_troubles: Container[tuple[tuple[str, str], Severity]] = ()
+    # Best first. `engine.attach_fixes` makes them from the finding's remedies.
+    fixes: list[Fix] = field(default_factory=list)
+
+
+def cases_in(rehearsal: Rehearsal, findings: Sequence[Finding]) -> list[Case]:
+    return [Case(each, rehearsal, already_so=each.severity == "info" and not each.harmless) for each in findings]
+
+
 def cost_of(remedies: tuple[Remedy, ...]) -> tuple[int, int]:
     """Harm, then size."""
     return max(each.harm for each in remedies), sum(map(_size, remedies))
@@ -90,6 +126,10 @@ def cost_of(remedies: tuple[Remedy, ...]) -> tuple[int, int]:
 
 def can_be_tried(remedy: Remedy) -> bool:
     return _size(remedy) > 0
+
+
+def untried(remedies: Sequence[Remedy], reason: Untried) -> list[Fix]:
+    return [Fix((each,), untried=reason if can_be_tried(each) else "advice") for each in remedies]
 
 
 def _size(remedy: Remedy) -> int:

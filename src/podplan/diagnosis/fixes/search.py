@@ -5,11 +5,13 @@ from typing import NamedTuple
 
 from podplan.diagnosis.findings import diagnose
 from podplan.diagnosis.fixes.changes import clash, undoes
-from podplan.diagnosis.fixes.model import LOSES_DATA, Fix, can_be_tried, cost_of
+from podplan.diagnosis.fixes.model import LOSES_DATA, Fix, Problem, can_be_tried, cost_of, untried
 from podplan.diagnosis.fixes.runner import OutOfWork, Runner
-from podplan.diagnosis.fixes.trial import Problem, Run, Trials
+from podplan.diagnosis.fixes.trial import Run, Trials
 from podplan.diagnosis.model import Finding
 from podplan.diagnosis.remedies.base import Remedy
+from podplan.objects.node import Node
+from podplan.objects.policies import PodDisruptionBudget
 from podplan.simulation.exploring.explorer import Exploration
 
 _MOST_COMBINATIONS, _MOST_ROUNDS = 24, 4
@@ -30,7 +32,7 @@ def search_fixes(problem: Problem, remedies: Sequence[Remedy], runner: Runner) -
     trials = Trials(problem, runner)
     try:
         if waiting and not trials.symptom_shows():
-            return [Fix((each,), untried="passes" if can_be_tried(each) else "advice") for each in remedies]
+            return untried(remedies, "passes")
         while waiting and runner.has_work_left and len(fixes) < len(remedies) + _MOST_COMBINATIONS:
             candidate = min(waiting, key=_promise)
             waiting.remove(candidate)
@@ -48,7 +50,7 @@ def search_fixes(problem: Problem, remedies: Sequence[Remedy], runner: Runner) -
     except OutOfWork:
         pass
     left = [each for each in remedies if all(fix.remedies != (each,) for fix in fixes)]
-    return fixes + [Fix((each,), untried="out-of-work" if can_be_tried(each) else "advice") for each in left]
+    return fixes + untried(left, "out-of-work")
 
 
 def _is_cure(fix: Fix) -> bool:
@@ -101,7 +103,7 @@ def _usable(finding: Finding, run: Run, tried: Remedies) -> list[Remedy]:
 
 
 def _bypasses_own_budget(remedy: Remedy, tried: Remedies) -> bool:
-    adds_budget = any(obj.kind == "PodDisruptionBudget" for each in tried for obj in each.created)
+    adds_budget = any(isinstance(obj, PodDisruptionBudget) for each in tried for obj in each.created)
     return adds_budget and bool(remedy.operation_fields.get("disable_eviction"))
 
 
@@ -111,4 +113,4 @@ def _adds_nodes_again(remedy: Remedy, tried: Remedies) -> bool:
 
 
 def _adds_nodes(remedy: Remedy) -> bool:
-    return any(obj.kind == "Node" for obj in remedy.created)
+    return any(isinstance(obj, Node) for obj in remedy.created)

@@ -1,14 +1,12 @@
 """Puts one candidate fix to the test: make the change, run the scenario again, then stress the result."""
 
 import dataclasses
-from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from podplan.diagnosis.fixes import stress
 from podplan.diagnosis.fixes.changes import Changed, with_remedies
 from podplan.diagnosis.fixes.elsewhere import aimed_elsewhere
-from podplan.diagnosis.fixes.model import Fix, Proof, Setback, Stage
+from podplan.diagnosis.fixes.model import Fix, Problem, Proof, Setback, Stage
 from podplan.diagnosis.fixes.runner import Runner
 from podplan.diagnosis.fixes.trouble import (
     BadlyPlaced,
@@ -30,17 +28,6 @@ _BASELINE_SHARE, _CHANGE_SHARE, _SCENARIO_SHARE, _ELSEWHERE_SHARE = 0.03, 0.03, 
 _MOST_RUNS, _FEW_RUNS = 200, 30
 # Making the change can leave the pods in several ways. The scenario is run from this many of them.
 _MOST_STARTS = 3
-
-
-@dataclass
-class Problem:
-    """Symptoms to be cured, and the rehearsal that shows them."""
-
-    rehearsal: Rehearsal
-    symptoms: Sequence[Symptom]
-    replay: str | None
-    # All that is known to go wrong in that rehearsal.
-    known: Sequence[Symptom] = ()
 
 
 class Run(NamedTuple):

@@ -37,16 +37,14 @@ def check_result(
         trials=_trials(survey),
         workloads=_workloads(survey, scope, findings, unknowns),
         out_of_scope=len(survey.gathered.findings) - len(findings) - len(ignored),
-        findings=check_findings(survey, findings, command),
+        findings=[
+            _with_trials(reported, survey.gathered.showings[finding], command)
+            for finding, reported in zip(findings, reported_findings(findings), strict=True)
+        ],
         ignored=reported_ignored(ignored),
         assumptions=assumptions,
         unknowns=unknowns,
     )
-
-
-def check_findings(survey: Survey, findings: Sequence[diagnosis.Finding], command: Sequence[str]) -> list[CheckFinding]:
-    pairs = zip(findings, reported_findings(findings), strict=True)
-    return [_with_trials(reported, survey.gathered.showings[finding], command) for finding, reported in pairs]
 
 
 def _with_trials(finding: Finding, showings: list[TrialSymptom], command: Sequence[str]) -> CheckFinding:

@@ -6,7 +6,7 @@ from podplan.diagnosis import model as diagnosis
 from podplan.diagnosis.location import Location
 from podplan.diagnosis.wording.phrases import sentence
 from podplan.diagnosis.wording.symptoms import describe_symptom
-from podplan.report.model import Finding, Fix, Source
+from podplan.report.model import Finding, Source
 
 
 def reported_findings(findings: Sequence[diagnosis.Finding]) -> list[Finding]:
@@ -22,18 +22,9 @@ def reported_findings(findings: Sequence[diagnosis.Finding]) -> list[Finding]:
             source=source_of(finding.location),
             caused_by=[position[each] for each in finding.caused_by if each in position],
             replay=finding.replay,
-            fixes=_fixes(finding),
         )
         for finding in findings
     ]
-
-
-def _fixes(finding: diagnosis.Finding) -> list[Fix]:
-    if not finding.fixes:
-        return []
-    from podplan.report.fixes.building import reported_fixes
-
-    return reported_fixes(finding.fixes)
 
 
 def source_of(place: Location | None) -> Source | None:

@@ -1,0 +1,68 @@
+"""Prepares the findings of a check for the search for fixes. Each is fixed in its gravest trial."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from podplan.diagnosis.causes.base import RuleIneffective
+from podplan.diagnosis.checking.relevance import TrialSymptom
+from podplan.diagnosis.checking.survey import Survey
+from podplan.diagnosis.checking.trials import Trial
+from podplan.diagnosis.fixes.model import Case, Problem, Stage
+from podplan.diagnosis.fixes.trouble import trouble_of
+from podplan.diagnosis.model import Finding
+
+
+def cases_of(survey: Survey, findings: Sequence[Finding]) -> list[Case]:
+    # Findings of one trial share its rehearsal, by which the engine knows the links of a chain.
+    rehearsals = {tried: tried.rehearsal for tried in survey.tried}
+    known = {(trouble_of(each.symptom), each.symptom.severity) for each in survey.showings}
+    # The work may run out, and the text shows the fix of the first finding of each cause.
+    turns: Counter[tuple[str, str]] = Counter()
+    cases = []
+    for finding in findings:
+        showings = survey.gathered.showings[finding]
+        turns[finding.cause.id, finding.severity] += 1
+        case = Case(
+            _in_gravest_trial(finding, showings, survey),
+            rehearsals[showings[0].tried if showings else survey.tried[0]],
+            turn=turns[finding.cause.id, finding.severity],
+            other_trials=list(_other_trials(showings)) if showings else [],
+            all_troubles=known,
+            own_troubles={(trouble_of(each.symptom), each.symptom.severity) for each in showings},
+        )
+        cases.append(case)
+    return cases
+
+
+def _in_gravest_trial(finding: Finding, showings: list[TrialSymptom], survey: Survey) -> Finding:
+    """Return a copy of the finding with the symptoms and the token of one trial."""
+    if showings:
+        symptoms = [each.symptom for each in showings if each.tried is showings[0].tried]
+        return replace(finding, symptoms=symptoms, replay=showings[0].observed.token)
+    if finding.cause.subject in survey.bases[0].start.owners.controllers:
+        idle = RuleIneffective(subject=finding.cause.subject, severity="warning")
+        return replace(finding, symptoms=[idle], replay=survey.bases[0].token or "s0")
+    return finding
+
+
+def _other_trials(showings: list[TrialSymptom]) -> Iterator[tuple[Stage, Problem]]:
+    """Yield the gravest example from each other kind of trial."""
+    examples = {each.tried.trial.kind: each for each in reversed(showings)}
+    del examples[showings[0].tried.trial.kind]
+    for tried, observed, _ in examples.values():
+        known = [each.symptom for each in tried.seen.observed_symptoms]
+        yield _stage_of(tried.trial), Problem(tried.rehearsal, [observed.symptom], observed.token, known)
+
+
+def _stage_of(trial: Trial) -> Stage:
+    match trial.kind:
+        case "drain" | "forced-drain":
+            return Stage("drain", (trial.target,))
+        case "rollout":
+            return Stage("rollout", (trial.target,))
+        case "zone-loss":
+            return Stage("zone loss", (trial.target,))
+        case "node-loss":
+            return Stage("node loss", (trial.target,))
+    return Stage("scenario")
