@@ -7,6 +7,7 @@ from podplan.objects.errors import InputError
 from podplan.objects.inventory import Inventory
 from podplan.objects.node import Node
 from podplan.objects.pod import Pod
+from podplan.objects.refs import parse_ref
 from podplan.objects.releases import NEWEST, Release, nearest_release
 from podplan.objects.times import format_duration, parse_time
 from podplan.objects.versions import Version
@@ -32,15 +33,15 @@ def choose_release(asked: str | None, inventory: Inventory) -> tuple[Release, li
     return release, assumptions, [Unknown(summary)]
 
 
-def scheduler_caveats(inventory: Inventory, assumptions: list[Assumption], unknowns: list[Unknown]) -> None:
-    """For when no configuration was given."""
+def default_scheduler_caveats(inventory: Inventory) -> tuple[list[Assumption], list[Unknown]]:
+    """Return what follows from having no scheduler configuration."""
     for ref, arguments in inventory.arguments.items():
-        configured = any(each.partition("=")[0] in ("--config", "--policy-config-file") for each in arguments)
-        if configured and ref.startswith("Pod/kube-system/kube-scheduler"):
+        parts = parse_ref(ref)
+        is_scheduler = parts.is_pod and parts.namespace == "kube-system" and parts.name.startswith("kube-scheduler")
+        if is_scheduler and any(each.partition("=")[0] in ("--config", "--policy-config-file") for each in arguments):
             summary = "kube-scheduler runs with a configuration file that podplan has not seen."
-            unknowns.append(Unknown(summary, (ref,), "Pass that file with --scheduler-config."))
-            return
-    assumptions.append(Assumption("The scheduler has its default profile.", "--scheduler-config"))
+            return [], [Unknown(summary, (ref,), "Pass that file with --scheduler-config.")]
+    return [Assumption("The scheduler has its default profile.", "--scheduler-config")], []
 
 
 def timing_assumptions(timing: Timing, *, nodes_added: bool) -> list[Assumption]:
@@ -58,9 +59,9 @@ def timing_assumptions(timing: Timing, *, nodes_added: bool) -> list[Assumption]
 def newest_timestamp(inventory: Inventory) -> float | None:
     """The cluster was read at this moment or later."""
     stamps = {obj.metadata.creation_timestamp for obj in inventory}
-    for obj in (*inventory.all(Pod), *inventory.all(Node)):
-        if isinstance(obj, Pod | Node):
-            stamps.update([each.last_transition_time for each in obj.status.conditions if each.type == "Ready"])
+    with_conditions: list[Pod | Node] = [*inventory.all(Pod), *inventory.all(Node)]
+    for obj in with_conditions:
+        stamps.update([each.last_transition_time for each in obj.status.conditions if each.type == "Ready"])
     for stamp in sorted(filter(None, stamps), reverse=True):
         # Validation names a bad one later.
         with suppress(ValueError):

@@ -2,19 +2,21 @@
 
 import os
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from podplan.api.cluster import Cluster
-from podplan.api.defaults import choose_release, newest_timestamp, scheduler_caveats
+from podplan.api.defaults import choose_release, default_scheduler_caveats, newest_timestamp
 from podplan.autoscaler.installed import installed_autoscaler
 from podplan.objects.errors import InputError
 from podplan.objects.inventory import Inventory
 from podplan.objects.kinds import COMPLETE_KINDS, KINDS
 from podplan.objects.node import Node
-from podplan.objects.node_groups import parse_late
+from podplan.objects.node_groups import Late, parse_late
 from podplan.objects.origin import Origin
 from podplan.objects.policies import ConfigMap
 from podplan.objects.refs import parse_ref
+from podplan.objects.releases import Release
 from podplan.objects.times import parse_duration, parse_time
 from podplan.simulation.addons.cluster_autoscaler.addon import CLUSTER_AUTOSCALER
 from podplan.simulation.engine.start import Facts, Timing, begin
@@ -56,75 +58,36 @@ def load(
 
     `paths` are the command line's `--from`, `manifests` its `-f` and `kustomize` its `-k`. The rest go by their names.
     """
-    manifests, kustomize, nodes = _several(manifests), _several(kustomize), _several(nodes)
-    if [*paths, *_several(manifests), *_several(node_groups)].count("-") > 1:
+    manifests, kustomize, nodes, node_groups = map(_several, (manifests, kustomize, nodes, node_groups))
+    if [*paths, *manifests, *node_groups].count("-") > 1:
         raise InputError("stdin can be read only once: give `-` to only one of --from, -f and --node-groups")
     settling = tuple(option("late", parse_late, each) for each in _several(late))
+    durations = _durations(pod_startup=pod_startup, pod_shutdown=pod_shutdown, node_startup=node_startup)
     described = bool(nodes or node_groups) and not (paths or kubeconfig or context)
-    given = {"pod_startup": pod_startup, "pod_shutdown": pod_shutdown, "node_startup": node_startup}
-    durations = {name: option(name, parse_duration, text) for name, text in given.items() if text is not None}
     with collection_paused():
         if paths:
             inventory = read_cluster(paths)
         elif described:
             inventory = Inventory(listed=set(KINDS))
         else:
-            from podplan.sources.live import Connection, current_namespace, read_live
-
-            connection = Connection(os.fspath(kubeconfig) if kubeconfig else None, context, as_user, request_timeout)
-            inventory = read_live(connection, progress or (lambda _: None))
-            namespace = current_namespace(connection) if namespace is None else namespace
-        if complete:
-            inventory.listed |= COMPLETE_KINDS
-        if nodes:
-            from podplan.sources.groups.described import described_nodes
-
-            _absorb(inventory, described_nodes(nodes, {node.name for node in inventory.all(Node)}))
-        written = read_manifests(manifests, kustomize, namespace or "default") if manifests or kustomize else None
-        if written:
-            _absorb_caveats(inventory, written)
-            _fill_gaps_in_text(inventory, written)
-        recorded, written = inventory.recorded, written or inventory.recorded_manifests
-        timing = Timing(
-            **{name: parse_duration(text) for name in given if (text := getattr(recorded, name))} | durations
-        )
-        settling = settling or recorded.late
+            inventory, namespace = _read_live(kubeconfig, context, as_user, request_timeout, namespace, progress)
+        _add_given(inventory, complete, nodes)
+        written = _read_manifests(inventory, manifests, kustomize, namespace)
         if kube_version:
             inventory.server_version = kube_version
             inventory.assumptions = [each for each in inventory.assumptions if each.option != "--kube-version"]
         release, assumptions, unknowns = choose_release(kube_version, inventory)
-        config, origin = _scheduler_config(scheduler_config) if scheduler_config else (recorded.scheduler_config, None)
-        started = option("now", parse_time, now) if now else inventory.read_at or newest_timestamp(inventory)
-        autoscaler = None
-        if node_groups or autoscaler_args is not None or autoscaler_version or _speaks_of_an_autoscaler(inventory):
-            from podplan.api.autoscaling import load_autoscaler
-
-            autoscaler = load_autoscaler(
-                _several(node_groups), inventory, release, autoscaler_args, autoscaler_version, described=described
-            )
-        if settling and autoscaler is None:
-            raise InputError("--late is about the nodes that a group adds; give the groups with --node-groups")
-        start = begin(
-            Facts(
-                inventory,
-                release,
-                started or _UNDATED,
-                config,
-                origin,
-                timing,
-                {CLUSTER_AUTOSCALER: autoscaler},
-                settling,
-            )
-        )
-    if config is None:
-        scheduler_caveats(inventory, assumptions, unknowns)
+        facts = _facts(inventory, release, now, scheduler_config, durations, settling)
+        facts = _with_autoscaler(facts, node_groups, autoscaler_args, autoscaler_version, described=described)
+        start = begin(facts)
+    assumed, unknown = default_scheduler_caveats(inventory) if facts.scheduler_config is None else ([], [])
     return Cluster(
         notes=list(inventory.notes),
         _start=start,
         _manifests=applying([written], release) if written else None,
         _namespace=namespace or "",
-        _assumptions=assumptions + inventory.assumptions,
-        _unknowns=unknowns + inventory.unknowns,
+        _assumptions=assumptions + assumed + inventory.assumptions,
+        _unknowns=unknowns + unknown + inventory.unknowns,
     )
 
 
@@ -139,14 +102,83 @@ def _several(value: Any) -> list[Any]:
     return [value] if isinstance(value, str | os.PathLike) else list(value)
 
 
+def _durations(**texts: str | None) -> dict[str, float]:
+    return {name: option(name, parse_duration, text) for name, text in texts.items() if text is not None}
+
+
+def _read_live(
+    kubeconfig: PathLike | None,
+    context: str | None,
+    as_user: str | None,
+    request_timeout: str | None,
+    namespace: str | None,
+    progress: Callable[[str], None] | None,
+) -> tuple[Inventory, str | None]:
+    """Read the cluster through kubectl. The namespace defaults to that of the context."""
+    from podplan.sources.live import Connection, current_namespace, read_live
+
+    connection = Connection(os.fspath(kubeconfig) if kubeconfig else None, context, as_user, request_timeout)
+    inventory = read_live(connection, progress or (lambda _: None))
+    return inventory, current_namespace(connection) if namespace is None else namespace
+
+
+def _add_given(inventory: Inventory, complete: bool, nodes: Sequence[str]) -> None:
+    """Add to the inventory what the options say about the cluster."""
+    if complete:
+        inventory.listed |= COMPLETE_KINDS
+    if nodes:
+        from podplan.sources.groups.described import described_nodes
+
+        described = described_nodes(nodes, {node.name for node in inventory.all(Node)})
+        inventory.add_all(described)
+        _absorb_caveats(inventory, described)
+
+
+def _read_manifests(
+    inventory: Inventory, files: Sequence[PathLike], kustomize: Sequence[PathLike], namespace: str | None
+) -> Inventory | None:
+    """Return the given manifests, or else those that a snapshot brought along."""
+    if not (files or kustomize):
+        return inventory.recorded_manifests
+    manifests = read_manifests(files, kustomize, namespace or "default")
+    _absorb_caveats(inventory, manifests)
+    if inventory.partial:
+        _fill_gaps_in_text(inventory, manifests)
+    return manifests
+
+
+def _facts(
+    inventory: Inventory,
+    release: Release,
+    now: str | None,
+    scheduler_config: PathLike | None,
+    durations: dict[str, float],
+    late: tuple[Late, ...],
+) -> Facts:
+    """Take each setting from its option, or else from what a snapshot recorded."""
+    recorded = inventory.recorded
+    config, origin = _scheduler_config(scheduler_config) if scheduler_config else (recorded.scheduler_config, None)
+    started = option("now", parse_time, now) if now else inventory.read_at or newest_timestamp(inventory)
+    timing = {name: parse_duration(text) for name in Timing._fields if (text := getattr(recorded, name))} | durations
+    return Facts(inventory, release, started or _UNDATED, config, origin, Timing(**timing), late=late or recorded.late)
+
+
+def _with_autoscaler(
+    facts: Facts, node_groups: Sequence[PathLike], arguments: str | None, version: str | None, *, described: bool
+) -> Facts:
+    if node_groups or arguments is not None or version or _speaks_of_an_autoscaler(facts.inventory):
+        from podplan.api.autoscaling import load_autoscaler
+
+        setup = load_autoscaler(node_groups, facts.inventory, facts.release, arguments, version, described=described)
+        return replace(facts, addon_settings={CLUSTER_AUTOSCALER: setup})
+    if facts.late:
+        raise InputError("--late is about the nodes that a group adds; give the groups with --node-groups")
+    return facts
+
+
 def _speaks_of_an_autoscaler(inventory: Inventory) -> bool:
     has_status = any(each.name.endswith("autoscaler-status") for each in inventory.all(ConfigMap))
     return bool(has_status or inventory.recorded.autoscaler or installed_autoscaler(inventory))
-
-
-def _absorb(inventory: Inventory, more: Inventory) -> None:
-    inventory.add_all(more)
-    _absorb_caveats(inventory, more)
 
 
 def _absorb_caveats(inventory: Inventory, more: Inventory) -> None:
@@ -156,14 +188,14 @@ def _absorb_caveats(inventory: Inventory, more: Inventory) -> None:
 
 
 def _fill_gaps_in_text(inventory: Inventory, manifests: Inventory) -> None:
-    """Beside pasted text, a workload's manifest shows what the text cannot."""
-    if inventory.partial:
-        from podplan.sources.text import merge_partial
+    """Complete the pods that were read from pasted text with the manifests of their workloads."""
+    from podplan.sources.text import merge_partial
 
-        pods = {ref for ref in inventory.partial if parse_ref(ref).is_pod}
-        described = [obj for obj in manifests if any(ref.startswith(f"Pod/{obj.namespace}/{obj.name}") for ref in pods)]
-        inventory.add_all(described)
-        merge_partial(inventory)
+    pods = [ref for ref in map(parse_ref, inventory.partial) if ref.is_pod]
+    for obj in manifests:
+        if any(pod.namespace == obj.namespace and pod.name.startswith(obj.name) for pod in pods):
+            inventory.add(obj)
+    merge_partial(inventory)
 
 
 def _scheduler_config(path: PathLike) -> tuple[Any, Origin | None]:

@@ -7,9 +7,8 @@ from podplan.cluster.live_pod import LivePod
 from podplan.objects.errors import InputError
 from podplan.objects.kinds import kind_named
 from podplan.objects.pod import Pod
-from podplan.objects.refs import parse_ref
+from podplan.objects.refs import make_ref, parse_ref
 from podplan.objects.selectors import matches, parse_selector
-from podplan.simulation.controllers.workload import WorkloadController
 from podplan.simulation.new_pods import before_scheduling
 from podplan.simulation.operations.base import Operation, find_ref
 from podplan.simulation.operations.workloads import Scale
@@ -40,11 +39,7 @@ def choose_pods(cluster: Cluster, target: str | None, selector: str | None) -> C
             target, cluster._namespace, dict.fromkeys([*world.owners.workloads(), *world.owners.controllers])
         )
         controller = world.owners.controllers.get(workload)
-        if (
-            not world.owners.pods_of(workload, world.state)
-            and isinstance(controller, WorkloadController)
-            and controller.scalable
-        ):
+        if controller and controller.scalable and not world.owners.pods_of(workload, world.state):
             world = before_scheduling(cluster._start, [*operations, Scale(workload=workload, replicas=1)])
         pods = world.owners.pods_of(workload, world.state)
         pods = [pod for pod in pods if not pod.found] or pods
@@ -57,24 +52,27 @@ def choose_pods(cluster: Cluster, target: str | None, selector: str | None) -> C
 
 
 def _pod_name(target: str, world: World) -> str | None:
-    """`web-1`, `pod/web-1` and `shop/web-1` all name a pod."""
+    """Return the target as `pod/NAME` if it names a pod, as `web-1`, `pod/web-1` and `shop/web-1` all do."""
+    as_pod = make_ref("pod", "", target)
     if "/" not in target:
-        return f"pod/{target}"
-    first = parse_ref(target).qualified_kind
-    if kind := kind_named(first):
+        return as_pod
+    parts = parse_ref(target)
+    if kind := kind_named(parts.qualified_kind):
         return target if kind.type is Pod else None
-    is_namespace = target.count("/") == 1 and any(pod.namespace == first for pod in world.state.all_pods())
-    return f"pod/{target}" if is_namespace else None
+    is_namespace = not parts.namespace and any(pod.namespace == parts.qualified_kind for pod in world.state.all_pods())
+    return as_pod if is_namespace else None
 
 
 def _find_pod(target: str, namespace: str, world: World) -> LivePod:
     name = parse_ref(target).name
     pods = {pod.ref: pod for pod in world.state.all_pods() if pod.name == name}
     if not pods:
-        for finished in (pod for pod in world.state.inventory.all(Pod) if pod.name == name and pod.finished):
-            raise InputError(f"{finished.ref} has finished ({finished.status.phase}) and holds no place")
-        for refused in (each for each in _refusals(world) if parse_ref(each.subject).name == name and each.refusal):
-            raise InputError(f"{refused.subject} would not be created; `podplan apply` says why")
+        for found in world.state.inventory.all(Pod):
+            if found.name == name and found.finished:
+                raise InputError(f"{found.ref} has finished ({found.status.phase}) and holds no place")
+        for refused in _refusals(world):
+            if parse_ref(refused.subject).name == name and refused.refusal:
+                raise InputError(f"{refused.subject} would not be created; `podplan apply` says why")
         pods = {pod.ref: pod for pod in world.state.all_pods()}
     return pods[find_ref(target, namespace, pods)]
 

@@ -19,7 +19,8 @@ from podplan.api.loading import load
 from podplan.cli.options import command_words
 from podplan.objects.errors import InputError
 from podplan.objects.kinds import kind_named
-from podplan.objects.refs import parse_ref
+from podplan.objects.refs import make_ref, parse_ref
+from podplan.simulation.symptoms import Severity
 from podplan.sources.snapshot import prose
 from podplan.sources.snapshot.format import Snapshot
 from podplan.sources.snapshot.names import Names
@@ -33,7 +34,7 @@ _HURRIED = {"runs": 6, "search": 0}
 class Sighting(NamedTuple):
     cause: str
     subject: str
-    severity: str
+    severity: Severity
 
     def __str__(self) -> str:
         return f"{self.cause} on {self.subject} ({self.severity})"
@@ -109,8 +110,13 @@ def _renamed(parameter: str, value: Any, names: Names) -> Any:
         return tuple(_renamed(parameter, each, names) for each in value)
     if parameter.endswith("selector"):
         return prose.selector(value, names)
-    if parameter in ("namespace", "node", "zone", "names", "target"):
-        is_kind = parameter != "namespace" and kind_named(parse_ref(value).qualified_kind) and value not in names.names
-        parts = value.split("/")
-        return "/".join([*parts[: bool(is_kind)], *map(names.name, parts[bool(is_kind) :])])
-    return value
+    if parameter not in ("namespace", "node", "zone", "names", "target"):
+        return value
+    # A bare name, `KIND/NAME` or `NAMESPACE/NAME`.
+    parts = parse_ref(value)
+    first = parts.qualified_kind
+    if parameter == "namespace" or not kind_named(first) or value in names.names:
+        first = names.name(first)
+    if not parts.name:
+        return first
+    return make_ref(first, parts.namespace and names.name(parts.namespace), names.name(parts.name))

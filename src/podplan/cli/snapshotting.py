@@ -16,10 +16,10 @@ from podplan.cli.reproduction import Reproduction, Sighting
 from podplan.cli.shell import Options, load_cluster, say_notes, write
 from podplan.objects.errors import InputError
 from podplan.objects.times import parse_duration
+from podplan.simulation.symptoms import SEVERITY_RANK
 from podplan.sources.snapshot import writer
 from podplan.sources.snapshot.format import Snapshot
 
-_SEVERITIES = ("error", "warning", "info")
 _PRIVATE_OPTIONS = ("paths", "manifests", "kustomize", "node_groups", "context", "as_user")
 
 
@@ -85,7 +85,7 @@ def _minimized(
     if not wanted:
         others = f"; it shows {', '.join(dict.fromkeys(each.cause for each in seen))}" if seen else ""
         raise InputError(f"the command shows no {cause or 'finding'}, so there is nothing to keep{others}")
-    sighting = min(wanted, key=lambda each: _SEVERITIES.index(each.severity))
+    sighting = max(wanted, key=lambda each: SEVERITY_RANK[each.severity])
     causes = {each.cause for each in seen}
     with ProgressBar() as progress:
 

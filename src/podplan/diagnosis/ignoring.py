@@ -14,9 +14,7 @@ from podplan.objects import labels
 from podplan.objects.errors import InputError, field_error
 from podplan.objects.meta import KubeObject
 from podplan.objects.origin import dotted, place
-from podplan.objects.pod import Pod
 from podplan.objects.refs import parse_ref
-from podplan.objects.workloads import ReplicaSet
 from podplan.simulation.symptoms import DrainBlocked
 from podplan.sources.disk.opening import PathLike
 from podplan.sources.documents import Document, read_documents
@@ -76,9 +74,13 @@ def annotated_waivers(objects: Iterable[KubeObject], manifests: Sequence[KubeObj
     replaced = {obj.ref for obj in manifests}
     live = [obj for obj in objects if ANNOTATION in obj.metadata.annotations and obj.ref not in replaced]
     carriers = [*live, *(obj for obj in manifests if ANNOTATION in obj.metadata.annotations)]
-    # A Deployment's annotations are copied to its ReplicaSets, where old ones linger.
-    own = (obj for obj in carriers if not (isinstance(obj, ReplicaSet | Pod) and obj.metadata.controller))
-    return [waiver for obj in own for waiver in _annotated(obj)]
+    return [waiver for obj in carriers if not _inherits_annotations(obj) for waiver in _annotated(obj)]
+
+
+def _inherits_annotations(obj: KubeObject) -> bool:
+    """A Deployment's annotations are copied to its ReplicaSets, where old ones linger."""
+    ref = parse_ref(obj.ref)
+    return bool(obj.controller_ref) and (ref.is_replica_set or ref.is_pod)
 
 
 def waived(findings: Iterable[Finding], waivers: Sequence[Waiver]) -> dict[Finding, Waiver]:
@@ -90,7 +92,7 @@ def waived(findings: Iterable[Finding], waivers: Sequence[Waiver]) -> dict[Findi
     for finding in findings:
         candidates = by_cause.get(finding.cause.id, [])
         sufferers = [each.workload if isinstance(each, DrainBlocked) else each.subject for each in finding.symptoms]
-        for refs in ([finding.cause.subject], sufferers) if candidates else ():
+        for refs in ([finding.cause.subject], sufferers):
             covering = [each for ref in refs if (each := _covering(ref, candidates))]
             if covering and len(covering) == len(refs):
                 found.setdefault(finding, covering[0])

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Sequence
 
 
-def listed(items: Iterable[str], most: int = 3, joiner: str = "and") -> str:
+def listed(items: Iterable[str], most: int | None = 3, joiner: str = "and") -> str:
     """Join items as `a, b and c`, or as `a, b, c and 4 more`. One item past `most` is still named."""
     words = list(items)
-    return listed_exactly(words, most if len(words) > most + 1 else None, joiner)
+    return listed_exactly(words, most if most is not None and len(words) > most + 1 else None, joiner)
 
 
 def listed_exactly(items: Sequence[str], most: int | None = None, joiner: str = "and") -> str:

@@ -16,8 +16,10 @@ def render_junit(result: Result, *, strict: bool = False) -> bytes:
     if verdict := getattr(result, "verdict", None):
         ending = {"unsafe": "failure", "unknown": "error", "risky": "failure" if strict else None}.get(verdict)
         _add_case(suite, "podplan", "verdict", ending, result.summary, f"{verdict.upper()}  {result.summary}")
-    for pod in result.pods if isinstance(result, Explanation) else ():
-        _add_case(suite, pod.pod, "has a node", None if pod.node or pod.best else "failure", pod.summary, pod.summary)
+    if isinstance(result, Explanation):
+        for pod in result.pods:
+            ending = None if pod.node or pod.best else "failure"
+            _add_case(suite, pod.pod, "has a node", ending, pod.summary, pod.summary)
     for finding in (*result.findings, *result.ignored):
         _add_finding(suite, finding, strict)
     for unknown in result.unknowns:

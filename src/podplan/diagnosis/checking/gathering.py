@@ -94,9 +94,10 @@ def _diagnose(showings: Sequence[TrialSymptom], progress: Progress | None) -> li
 
 def _unexplained(showing: TrialSymptom, scene: Scene) -> Unexplained:
     symptom, workload = showing.symptom, showing.workloads[0]
-    for pod in scene.world.owners.pods_of(workload, scene.state) if isinstance(symptom, RolloutStuck) else ():
-        if pod.node and pod.node not in scene.world.dead and not pod.ready and not pod.terminating:
-            return WaitsForUnreadyPod(symptom, pod.name, subject=workload)
+    if isinstance(symptom, RolloutStuck):
+        for pod in scene.world.owners.pods_of(workload, scene.state):
+            if pod.node and pod.node not in scene.world.dead and not pod.ready and not pod.terminating:
+                return WaitsForUnreadyPod(symptom, pod.name, subject=workload)
     return Unexplained(symptom, subject=workload)
 
 

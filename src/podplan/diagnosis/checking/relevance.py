@@ -8,6 +8,7 @@ from podplan.diagnosis.checking.running import TrialResult
 from podplan.diagnosis.checking.trials import LOSSES
 from podplan.objects.refs import parse_ref
 from podplan.simulation import symptoms as s
+from podplan.simulation.controllers.registry import controller_class
 from podplan.simulation.engine.start import Start
 from podplan.simulation.exploring.explorer import ObservedSymptom
 
@@ -55,7 +56,7 @@ def size_of(symptom: s.Symptom) -> int:
         case s.Skewed():
             return symptom.counts[0][1] - symptom.counts[-1][1]
         case s.Outage():
-            return symptom.seconds is None
+            return 1 if symptom.seconds is None else 0
     return 0
 
 
@@ -104,4 +105,4 @@ def _is_expected(symptom: s.Symptom, tried: TrialResult) -> bool:
         return False
     # A DaemonSet's pod belongs to its node, and an even spread can wait until the outage is over.
     uneven = isinstance(symptom, s.Skewed | s.PreferenceBroken | s.PiledUp) and symptom.severity == "warning"
-    return uneven or (symptom.subject.startswith("DaemonSet/") and symptom.severity == "warning")
+    return uneven or (controller_class(symptom.subject).one_pod_per_node and symptom.severity == "warning")

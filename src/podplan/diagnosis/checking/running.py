@@ -7,11 +7,13 @@ from typing import NamedTuple
 from podplan.diagnosis.checking.trials import OF_A_WORKLOAD, Trial
 from podplan.objects.caveats import Assumption, Unknown
 from podplan.objects.meta import Kinds
-from podplan.objects.workloads import DaemonSet, Workload
+from podplan.objects.workloads import Workload
+from podplan.simulation.controllers.registry import controller_class
 from podplan.simulation.engine.start import Start
 from podplan.simulation.exploring.explorer import Effort, Exploration, ObservedSymptom, Progress, explore
 from podplan.simulation.exploring.parallel import fan_out
 from podplan.simulation.operations.apply import Apply
+from podplan.simulation.operations.workloads import Scale
 from podplan.simulation.rehearsal import Rehearsal
 from podplan.simulation.symptoms import Symptom
 
@@ -50,7 +52,7 @@ class TrialSummary:
     @classmethod
     def of(cls, exploration: Exploration) -> "TrialSummary":
         return cls(
-            [each for each in exploration.observed_symptoms if _counts(each.symptom, exploration)],
+            [each for each in exploration.observed_symptoms if _is_reported(each.symptom, exploration)],
             exploration.runs,
             exploration.worst.work,
             exploration.kinds_read,
@@ -85,7 +87,9 @@ def effort_for(cases: Sequence[Case], asked: Effort) -> Effort:
 def effort_for_apply(start: Start, apply: Apply, asked: Effort) -> Effort:
     """More than for a trial, since every trial starts from what it finds."""
     workloads = (obj for obj in apply.objects if isinstance(obj, Workload))
-    pods = sum(len(start.state.nodes) if isinstance(each, DaemonSet) else each.replicas for each in workloads)
+    pods = sum(
+        len(start.state.nodes) if controller_class(each.ref).one_pod_per_node else each.replicas for each in workloads
+    )
     affordable = min(
         _MOST_FOR_APPLY, _WORK // (_WORK_OF_A_RUN + 2 * _WORK_OF_A_POD * pods + len(start.state.pods) // 500)
     )
@@ -115,11 +119,12 @@ def _run(shared: tuple[Sequence[Case], Effort], index: int) -> TrialSummary:
 def _work_of(case: Case) -> int:
     start, trial = case.base.start, case.trial
     if trial.kind in OF_A_WORKLOAD:
-        pods = 2 * max(start.replica_counts(trial.target).ready, getattr(trial.operations[0], "replicas", 0))
+        first = trial.operations[0]
+        pods = 2 * max(start.replica_counts(trial.target).ready, first.replicas if isinstance(first, Scale) else 0)
     else:
         pods = sum(len(start.state.pods_on(node)) for node in trial.nodes(start))
     return _WORK_OF_A_RUN + _WORK_OF_A_POD * pods + len(start.state.pods) // 500
 
 
-def _counts(symptom: Symptom, exploration: Exploration) -> bool:
+def _is_reported(symptom: Symptom, exploration: Exploration) -> bool:
     return symptom.severity != "info" or (symptom.harmless and exploration.rehearsal.judges_whole_cluster)

@@ -6,11 +6,13 @@ from typing import Literal, NamedTuple
 from msgspec.structs import replace
 
 from podplan.diagnosis.checking.folding import group_equivalent_nodes
+from podplan.objects.kinds import KINDS
 from podplan.objects.meta import Kinds
 from podplan.objects.node import Node
 from podplan.objects.refs import parse_ref
-from podplan.objects.workloads import DaemonSet, Deployment, HorizontalPodAutoscaler, StatefulSet, Workload
+from podplan.objects.workloads import HorizontalPodAutoscaler
 from podplan.simulation.addons.registry import adds_nodes
+from podplan.simulation.controllers.registry import controller_class
 from podplan.simulation.controllers.workload import WorkloadController
 from podplan.simulation.engine.start import Start
 from podplan.simulation.operations.base import Operation
@@ -23,7 +25,6 @@ TrialKind = Literal["now", "apply", "drain", "forced-drain", "rollout", "scale-i
 LOSSES = ("node-loss", "zone-loss")
 OF_A_WORKLOAD = ("rollout", "scale-in")
 
-_ROLLED = (Deployment, StatefulSet, DaemonSet)
 _CONTROL_PLANE = ("node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master")
 # How far above its minimum a workload is taken, so that there is something to scale in.
 _MOST_SCALED_OUT = 30
@@ -68,10 +69,12 @@ def trials_for(start: Start) -> list[Trial]:
 
 
 def kinds_needed(start: Start) -> Kinds:
-    """Without these, some trials are not even thought of."""
-    present = {parse_ref(workload).qualified_kind for workload in start.owners.workloads()}
-    kinds: Kinds = {kind for kind in _ROLLED if kind.__name__ in present}
-    return kinds | {HorizontalPodAutoscaler} if kinds - {DaemonSet} else kinds
+    """Return the kinds that the input must list, or some rollouts and scale-ins are never tried."""
+    rolled = [workload for workload in start.owners.workloads() if controller_class(workload).restartable]
+    kinds: Kinds = {KINDS[parse_ref(workload).qualified_kind].type for workload in rolled}
+    if any(controller_class(workload).has_scale for workload in rolled):
+        kinds.add(HorizontalPodAutoscaler)
+    return kinds
 
 
 def working_nodes(start: Start) -> list[Node]:
@@ -110,14 +113,15 @@ def _node_losses(start: Start, classes: list[list[str]]) -> Iterator[Trial]:
 
 def _zone_losses(start: Start) -> Iterator[Trial]:
     zones = {node.zone for node in working_nodes(start)}
-    for zone in sorted(zones - {""}) if len(zones) > 1 else ():
-        yield Trial("zone-loss", zone, (Fail(zone=zone),))
+    if len(zones) > 1:
+        for zone in sorted(zones - {""}):
+            yield Trial("zone-loss", zone, (Fail(zone=zone),))
 
 
-def _running(start: Start) -> dict[str, Workload]:
+def _running(start: Start) -> dict[str, WorkloadController]:
     """A workload whose pods do not become ready would only show that again."""
     return {
-        ref: controller.workload
+        ref: controller
         for ref, controller in start.owners.controllers.items()
         if isinstance(controller, WorkloadController) and ref not in start.owners.parents
         if start.replica_counts(ref).ready and not controller.never_ready
@@ -125,9 +129,8 @@ def _running(start: Start) -> dict[str, Workload]:
 
 
 def _rollouts(start: Start) -> Iterator[Trial]:
-    for ref, workload in _running(start).items():
-        spec = workload.spec
-        if isinstance(workload, _ROLLED) and not spec.paused and spec.update_strategy.type != "OnDelete":
+    for ref, controller in _running(start).items():
+        if controller.rolls_on_change:
             yield Trial("rollout", ref, (Restart(workload=ref),))
 
 
@@ -136,11 +139,11 @@ def _scale_ins(start: Start) -> Iterator[Trial]:
     for autoscaler in start.state.inventory.all(HorizontalPodAutoscaler):
         spec = autoscaler.spec
         ref = autoscaler.target
-        workload = running.pop(ref, None)
-        if workload is None or not workload.scalable:
+        controller = running.pop(ref, None)
+        if controller is None or not controller.scalable:
             continue
         scale_in = Scale(workload=ref, replicas=spec.min_replicas)
-        if workload.replicas > spec.min_replicas:
+        if controller.workload.replicas > spec.min_replicas:
             yield Trial("scale-in", ref, (scale_in,))
         elif spec.max_replicas > spec.min_replicas > 1:
             peak = min(spec.max_replicas, spec.min_replicas + _MOST_SCALED_OUT)

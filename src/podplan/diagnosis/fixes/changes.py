@@ -1,15 +1,13 @@
 """Carries remedies into a rehearsal: into its manifests, into its start, or as work to be done before it."""
 
 import dataclasses
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
 import msgspec
 from msgspec.structs import replace
 
-from podplan.autoscaler.flags import read_flags
-from podplan.autoscaler.setup import AutoscalerSetup
 from podplan.diagnosis.fixes.model import Target
 from podplan.diagnosis.fixes.runner import Runner
 from podplan.diagnosis.remedies.base import Remedy
@@ -22,7 +20,7 @@ from podplan.objects.pod import Pod, PodStatus
 from podplan.objects.storage import PersistentVolumeClaim
 from podplan.objects.validation import validate
 from podplan.objects.workloads import Workload
-from podplan.simulation.addons.cluster_autoscaler.addon import CLUSTER_AUTOSCALER, autoscaler_of
+from podplan.simulation.addons.cluster_autoscaler.addon import with_autoscaler_changes
 from podplan.simulation.controllers.workload import WorkloadController
 from podplan.simulation.engine.start import Start
 from podplan.simulation.operations.apply import Apply
@@ -67,7 +65,7 @@ def with_remedies(rehearsal: Rehearsal, remedies: Sequence[Remedy], runner: Runn
     preparation: list[Operation] = [Apply(objects=applied)] if applied else []
     preparation += [operation for remedy in remedies for operation in remedy.operations]
     steps = tuple(
-        Step(_with_fields(_with_manifests(step.operation, manifests), remedies), step.at) for step in rehearsal.steps
+        Step(with_fields(_with_manifests(step.operation, manifests), remedies), step.at) for step in rehearsal.steps
     )
     start = _changed_start(rehearsal.start, found, manifests, remedies, runner)
     return Changed(tuple(preparation), dataclasses.replace(rehearsal, start=start, steps=steps))
@@ -83,8 +81,8 @@ def edits_by_object(remedies: Sequence[Remedy]) -> dict[str, list[Edit]]:
 def targets_of(rehearsal: Rehearsal, remedies: Sequence[Remedy]) -> dict[str, Target]:
     """The objects that the remedies edit, where the input has them. The last manifest of an object counts."""
     refs, start = edits_by_object(remedies), rehearsal.start
-    operations = [*(each for stage in _lineage(start)[1] for each in stage), *(s.operation for s in rehearsal.steps)]
-    targets = {obj.ref: Target(obj, True) for obj in _applied(operations) if obj.ref in refs}
+    applied = (obj for each in (*_lineage(start)[1], rehearsal) for obj in each.applied)
+    targets = {obj.ref: Target(obj, True) for obj in applied if obj.ref in refs}
     for ref in (ref for ref in refs if ref not in targets):
         controller = start.owners.controllers.get(ref)
         obj = controller.workload if isinstance(controller, WorkloadController) else start.facts.inventory.find(ref)
@@ -127,10 +125,6 @@ def _reach(edit: Edit) -> tuple[str | int, ...]:
     return edit.path[:-1] if edit.value is None and isinstance(edit.path[-1], int) else edit.path
 
 
-def _applied(operations: Sequence[Operation]) -> Iterator[KubeObject]:
-    return (obj for operation in operations if isinstance(operation, Apply) for obj in operation.objects)
-
-
 def _edited(obj: KubeObject, edits: list[Edit], start: Start) -> KubeObject:
     try:
         new = edited(obj, edits)
@@ -153,19 +147,19 @@ def _with_manifests(operation: Operation, manifests: dict[int, KubeObject]) -> O
     return operation
 
 
-def _with_fields(operation: Operation, remedies: Sequence[Remedy]) -> Operation:
-    if not isinstance(operation, Drain | Upgrade):
-        return operation
+def with_fields(operation: Operation, remedies: Sequence[Remedy]) -> Operation:
+    """Return a drain or an upgrade with the flags that the remedies set, or else the very same operation."""
     fields = {name: value for remedy in remedies for name, value in remedy.operation_fields.items()}
-    return replace(operation, **{name: value for name, value in fields.items() if name in operation.__struct_fields__})
+    own = {name: value for name, value in fields.items() if name in operation.__struct_fields__}
+    return replace(operation, **own) if own and isinstance(operation, Drain | Upgrade) else operation
 
 
-def _lineage(start: Start) -> tuple[Start, list[Sequence[Operation]]]:
-    """The cluster as it was read, and what has been settled on it since."""
-    stages: list[Sequence[Operation]] = []
+def _lineage(start: Start) -> tuple[Start, list[Rehearsal]]:
+    """Return the cluster as it was read, and what has been settled on it since."""
+    stages: list[Rehearsal] = []
     while isinstance(start.recipe, partial) and start.recipe.func is settled:
         start, operations = start.recipe.args[:2]
-        stages.insert(0, operations)
+        stages.insert(0, Rehearsal(start, tuple(map(Step, operations))))
     return start, stages
 
 
@@ -177,24 +171,14 @@ def _changed_start(
     if found:
         facts = dataclasses.replace(facts, inventory=facts.inventory.copy())
         facts.inventory.add_all(found)
-    if any(remedy.node_groups or remedy.autoscaler_flags for remedy in remedies):
-        settings = {**facts.addon_settings, CLUSTER_AUTOSCALER: _changed_autoscaler(autoscaler_of(facts), remedies)}
-        facts = dataclasses.replace(facts, addon_settings=settings)
+    groups = [group for remedy in remedies for group in remedy.node_groups]
+    flags = [flag for remedy in remedies for flag in remedy.autoscaler_flags]
+    if groups or flags:
+        facts = with_autoscaler_changes(facts, groups, flags)
     if facts is not base.facts:
         base = runner.begin(facts)
-    elif not any(id(obj) in manifests for stage in stages for obj in _applied(stage)):
+    elif not any(id(obj) in manifests for stage in stages for obj in stage.applied):
         return start
     for stage in stages:
-        base = runner.settle(base, [_with_manifests(operation, manifests) for operation in stage])
+        base = runner.settle(base, [_with_manifests(step.operation, manifests) for step in stage.steps])
     return base
-
-
-def _changed_autoscaler(setup: AutoscalerSetup | None, remedies: Sequence[Remedy]) -> AutoscalerSetup:
-    if setup is None:
-        raise InputError("the cluster has no node groups")
-    groups = setup.by_name | {group.name: group for remedy in remedies for group in remedy.node_groups}
-    setup = dataclasses.replace(setup, groups=list(groups.values()))
-    if flags := tuple(flag for remedy in remedies for flag in remedy.autoscaler_flags):
-        arguments = (*setup.arguments, *flags)
-        return dataclasses.replace(setup, arguments=arguments, settings=read_flags(arguments, setup.release).settings)
-    return setup

@@ -81,14 +81,17 @@ class Runner:
         finally:
             self.spent += search.tried * work
         self.exhaustive = search.exhaustive
-        for run in range(done, 0 if search.exhaustive else min(most, affordable // work)):
+        if search.exhaustive:
+            return
+        for run in range(done, min(most, affordable // work)):
             sampler = Sampler(self._seed, run)
             yield self._run(rehearsal, sampler, sampler.token)
 
     def _run(self, rehearsal: Rehearsal, choices: Choices, token: str) -> Outcome:
         left = self.allowance + _GRACE - self.spent
         world = rehearsal.run(choices, abandon=lambda world: not world.clock.tasks_done % 64 and work_of(world) > left)
-        self.charge(work_of(world) + 3 * len(world.owners.controllers) * rehearsal.judges_whole_cluster)
+        judging = 3 * len(world.owners.controllers) if rehearsal.judges_whole_cluster else 0
+        self.charge(work_of(world) + judging)
         return rehearsal.outcome(world, token)
 
 

@@ -10,7 +10,6 @@ from podplan.diagnosis.fixes.elsewhere import hosts_of
 from podplan.diagnosis.fixes.model import Stage
 from podplan.diagnosis.fixes.runner import Runner
 from podplan.diagnosis.fixes.trouble import Baseline, Watch, workload_of
-from podplan.objects.workloads import DaemonSet, Deployment, StatefulSet
 from podplan.simulation.controllers.workload import WorkloadController
 from podplan.simulation.engine.start import Start
 from podplan.simulation.operations.apply import Apply
@@ -46,7 +45,7 @@ def stages_for(workloads: Sequence[str], start: Start) -> Iterator[Stage]:
     nodes = start.state.nodes
     hosts = [node for node, _ in hosts_of(workloads, start).most_common()]
     hosts = hosts or [name for name in nodes.row_of if name not in start.dead][:1]
-    for workload in [each for each in workloads if _can_restart(each, start)][:_MOST_OF_A_KIND]:
+    for workload in [each for each in workloads if _can_roll(each, start)][:_MOST_OF_A_KIND]:
         yield Stage("rollout", (workload,))
     if len(nodes) > 1:
         yield from (Stage("drain", (node,)) for node in hosts[:_MOST_OF_A_KIND])
@@ -87,8 +86,9 @@ class Unfixed:
     def _baseline(self, stage: Stage, workloads: tuple[str, ...]) -> Baseline:
         if (stage, workloads) not in self._known:
             baseline, stress = Baseline(), stress_for(stage, workloads, self._start)
-            for outcome in self._runner.sample(stress.rehearsal, 2 * SHARE, 2 * MOST_RUNS) if stress else ():
-                baseline.add(outcome)
+            if stress:
+                for outcome in self._runner.sample(stress.rehearsal, 2 * SHARE, 2 * MOST_RUNS):
+                    baseline.add(outcome)
             self._known[stage, workloads] = baseline
         return self._known[stage, workloads]
 
@@ -96,7 +96,7 @@ class Unfixed:
 def _operations(stage: Stage, workloads: Sequence[str], start: Start) -> list[Operation]:
     nodes, aim = start.state.nodes, stage.where[0]
     if stage.kind == "rollout":
-        return [Restart(workload=aim)] if _can_restart(aim, start) else []
+        return [Restart(workload=aim)] if _can_roll(aim, start) else []
     if stage.kind == "drain":
         # Without `force`, any pod that lacks a controller would stop the drain before it has shown anything.
         return [replace(AS_PROVIDERS_DO, nodes=(aim,), force=True)] if aim in nodes.row_of else []
@@ -107,8 +107,6 @@ def _operations(stage: Stage, workloads: Sequence[str], start: Start) -> list[Op
     return [Cordon(zone=aim), Fail(nodes=own or tuple(members[:1]))]
 
 
-def _can_restart(workload: str, start: Start) -> bool:
+def _can_roll(workload: str, start: Start) -> bool:
     controller = start.owners.controllers.get(workload)
-    if not isinstance(controller, WorkloadController):
-        return False
-    return isinstance(controller.workload, Deployment | StatefulSet | DaemonSet) and not controller.workload.spec.paused
+    return isinstance(controller, WorkloadController) and controller.rolls_on_change

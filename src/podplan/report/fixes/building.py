@@ -3,10 +3,8 @@
 import json
 from collections.abc import Iterator, Sequence
 
-from msgspec.structs import replace
-
 from podplan.diagnosis.fixes import model as diagnosis
-from podplan.diagnosis.fixes.changes import edits_by_object
+from podplan.diagnosis.fixes.changes import edits_by_object, with_fields
 from podplan.diagnosis.remedies.base import Remedy
 from podplan.diagnosis.wording.phrases import named
 from podplan.objects.edits import Edit, edited
@@ -17,8 +15,6 @@ from podplan.report.fixes.object_commands import create_command, edit_commands
 from podplan.report.fixes.operation_commands import operation_command
 from podplan.report.model import Fix
 from podplan.report.wording.fixes import describe_fix, describe_trial, trade_offs_of
-from podplan.simulation.operations.drain import Drain
-from podplan.simulation.operations.upgrade import Upgrade
 from podplan.sources.patching import PatchRefused, patch_files
 
 
@@ -85,11 +81,10 @@ def _commands(fix: diagnosis.Fix) -> Iterator[str]:
     live = [(obj, edits[ref]) for ref, (obj, in_manifests) in fix.targets.items() if not in_manifests and ref in edits]
     yield from edit_commands(live)
     operations = [operation for remedy in remedies for operation in remedy.operations]
-    fields = {name: value for remedy in remedies for name, value in remedy.operation_fields.items()}
-    for step in fix.rehearsal.steps if fix.rehearsal else ():
-        own = {name: value for name, value in fields.items() if name in step.operation.__struct_fields__}
-        if own and isinstance(step.operation, Drain | Upgrade):
-            operations.append(replace(step.operation, **own))
+    if fix.rehearsal:
+        for step in fix.rehearsal.steps:
+            if (changed := with_fields(step.operation, remedies)) is not step.operation:
+                operations.append(changed)
     yield from filter(None, map(operation_command, operations))
 
 

@@ -12,14 +12,14 @@ from podplan.diagnosis.wording.phrases import counted, named
 from podplan.objects.phrases import listed
 from podplan.objects.times import format_duration
 from podplan.report.html.chart import chart_of_explanation, chart_of_simulation
-from podplan.report.html.tables import reasons_of, score_table, survival_columns, workload_rows
+from podplan.report.html.tables import reasons_of, score_table, workload_rows
 from podplan.report.model import Explanation, Result, Simulation
 from podplan.report.picture import picture_of
 from podplan.report.text.check import trials_tried
 from podplan.report.text.page import printable
 from podplan.report.text.scaling import shown_value
 from podplan.report.text.simulation import outcome_gist
-from podplan.report.text.survival import FATE_MEANINGS
+from podplan.report.text.survival import FATE_MEANINGS, survival_columns
 from podplan.report.wording.check import describe_trials
 from podplan.report.wording.scaling import STAY_REASONS, waiting
 

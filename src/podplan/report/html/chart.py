@@ -67,7 +67,8 @@ def chart_of_simulation(result: Simulation) -> Chart:
 
 def chart_of_explanation(result: Explanation) -> Chart:
     picture = picture_of(result)
-    refs = {f"Pod/{pod.pod}" for pod in result.pods}
+    keys = {pod.pod for pod in result.pods}
+    refs = {pod.ref for pod in picture.before.all_pods() if pod.key in keys}
     wanted = [picture.asked_node or "", *(pod.node or "" for pod in result.pods)]
     wanted += [node.name for pod in result.pods[:1] for node in pod.nodes[:_MOST_NAMED_NODES]]
     legend = {0: ("A", result.pods[0].pod if len(refs) == 1 else "the pods explained")} if refs else {}
@@ -95,7 +96,8 @@ def _name_pods(places: dict[str, Place], start: dict[str, Spot], end: dict[str, 
     before, after = ({(spot[0], ref) for ref, spot in spots.items() if spot[0] in places} for spots in (start, end))
     for pods, fate in ((after - before, "arrives"), (before - after, "leaves"), (before & after, "")):
         for node, ref in sorted(pods):
-            places[node].pods.append((ref.removeprefix("Pod/"), fate))
+            pod = parse_ref(ref)
+            places[node].pods.append((f"{pod.namespace}/{pod.name}", fate))
 
 
 def _step(events: list[Event], playback: Playback, places: Places) -> Step:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import zip_longest
 
+from podplan.diagnosis.wording.phrases import counted
 from podplan.report.picture import Picture
 
 MOST_CARDS = 30
@@ -57,7 +58,7 @@ class Places:
             places = [self._add(name, [name], node=name, pool=nodes[name].pool) for name in names if name in drawn]
             if rest := [name for name in names if name not in drawn]:
                 noun = "other node" if places else "node"
-                places.append(self._add(f"{len(rest):,} {noun}{'s' * (len(rest) > 1)}", rest))
+                places.append(self._add(counted(len(rest), noun), rest))
             self.zones.append(Zone(title, len(names), places))
 
     def index_of(self, node: str) -> int:

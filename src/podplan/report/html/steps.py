@@ -4,10 +4,8 @@ from collections.abc import Sequence
 from itertools import groupby
 from math import ceil
 
-from podplan.diagnosis.wording.phrases import counted, named
-from podplan.objects.phrases import listed
-from podplan.objects.refs import parse_ref
 from podplan.report.model import Event
+from podplan.report.timeline import describe_events
 
 MOST_STEPS = 200
 
@@ -30,22 +28,9 @@ def describe_step(events: Sequence[Event]) -> list[tuple[str, str]]:
     kinds: dict[str, list[Event]] = {}
     for event in events:
         kinds.setdefault(event.event, []).append(event)
-    return [(kind, _describe(alike)) for kind, alike in kinds.items()]
+    return [(kind, describe_events(alike, most_pods=3)) for kind, alike in kinds.items()]
 
 
 def _equivalence_key(event: Event) -> tuple[object, ...]:
     # Where each pod lands is the point of the map, so each node gets a step.
     return event.at, event.event, event.detail, event.node if event.event == "Scheduled" else None
-
-
-def _describe(alike: list[Event]) -> str:
-    subjects = list(dict.fromkeys(event.subject for event in alike))
-    if len(subjects) > 3 and all(parse_ref(subject).is_pod for subject in subjects):
-        text = counted(len(subjects), "pod")
-    else:
-        text = listed(map(named, subjects), 2)
-    if nodes := dict.fromkeys(event.node for event in alike if event.node and not parse_ref(event.subject).is_node):
-        text += f" on {listed(nodes, 2)}"
-    if details := dict.fromkeys(event.detail for event in alike if event.detail):
-        text += f": {listed(details, 1)}"
-    return text

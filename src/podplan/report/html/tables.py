@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from podplan.report.model import NodeVerdict, Simulation, Survival
+from podplan.report.model import NodeVerdict, Simulation
 from podplan.report.picture import picture_of
-from podplan.report.text.survival import TRIAL_COLUMNS
+from podplan.simulation.controllers.registry import controller_class
 
 
 @dataclass
@@ -46,7 +46,9 @@ def workload_rows(result: Simulation) -> list[WorkloadRow]:
                 lowest_ready=worst.min_ready.get(workload),
             )
         )
-    return sorted(rows, key=lambda row: (rank.get(row.workload, len(rank)), row.workload.startswith("DaemonSet/")))
+    return sorted(
+        rows, key=lambda row: (rank.get(row.workload, len(rank)), controller_class(row.workload).one_pod_per_node)
+    )
 
 
 def score_table(verdicts: list[NodeVerdict]) -> ScoreTable:
@@ -66,7 +68,3 @@ def reasons_of(verdicts: list[NodeVerdict]) -> list[tuple[str, list[str]]]:
         for rejection in node.rejections or ():
             nodes.setdefault(rejection.reason.removeprefix("node(s) "), {})[node.name] = None
     return sorted(((reason, list(names)) for reason, names in nodes.items()), key=lambda row: -len(row[1]))
-
-
-def survival_columns(workloads: list[Survival]) -> list[str]:
-    return [column for column in TRIAL_COLUMNS if any(column in each.trials for each in workloads)]

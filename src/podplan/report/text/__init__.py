@@ -4,7 +4,7 @@ from podplan.report.model import Check, Explanation, Result, Simulation
 from podplan.report.text.caveats import write_caveats
 from podplan.report.text.explanation import write_explanation
 from podplan.report.text.findings import write_findings
-from podplan.report.text.page import Page
+from podplan.report.text.page import VERDICT_STYLES, Page
 from podplan.report.text.simulation import write_simulation
 
 
@@ -14,6 +14,8 @@ def render_text(result: Result, page: Page) -> str:
 
 def render_answer(result: Result, page: Page) -> str:
     """The part that does not wait for fixes to be verified."""
+    if isinstance(result, Simulation | Check):
+        page.line((result.verdict.upper(), VERDICT_STYLES[result.verdict]), "  ", (result.summary, "bold"))
     if isinstance(result, Explanation):
         write_explanation(result, page)
     elif isinstance(result, Simulation):

@@ -3,8 +3,10 @@
 import re
 
 from podplan.diagnosis.wording.phrases import named
+from podplan.objects.caveats import Unknown
 from podplan.objects.kinds import KINDS
 from podplan.objects.phrases import listed
+from podplan.objects.refs import parse_ref
 from podplan.report.model import Result
 from podplan.report.text.page import Page
 
@@ -18,15 +20,12 @@ def write_caveats(result: Result, page: Page) -> None:
         for each in result.ignored:
             reasons.setdefault((each.cause, each.reason), []).append(named(each.subject))
         for (cause, reason), names in list(reasons.items())[: page.most(_MOST_IGNORED)]:
-            page.paragraph(f"{cause} for {listed(names, len(names) if page.wide else 2)}: {reason}", style="dim")
+            page.paragraph(f"{cause} for {listed(names, page.most(2))}: {reason}", style="dim")
         page.left_out(len(reasons), _MOST_IGNORED, "reasons")
     if result.unknowns:
         page.heading("Unknown")
         for unknown in result.unknowns[: page.most(_MOST_UNKNOWNS)]:
-            names = [named(each) for each in unknown.subjects if each not in KINDS]
-            said = any(re.search(rf"[ /]{re.escape(name.rpartition('/')[2])}\b", unknown.summary) for name in names[:3])
-            subjects = [] if said else names
-            page.paragraph(unknown.summary + (f" ({listed(subjects)})" if subjects else ""), bullet="? ")
+            page.paragraph(_with_subjects(unknown), bullet="? ")
             if unknown.remedy:
                 page.line((unknown.remedy, "cyan"), indent=4)
         page.left_out(len(result.unknowns), _MOST_UNKNOWNS, "unknowns")
@@ -36,3 +35,10 @@ def write_caveats(result: Result, page: Page) -> None:
             option = f" ({assumption.option})" if assumption.option else ""
             page.paragraph(assumption.summary.rstrip(".") + option, 0, "dim", "         " if index else "Assumed: ")
         page.left_out(len(result.assumptions), _MOST_ASSUMPTIONS, "assumptions", indent=9)
+
+
+def _with_subjects(unknown: Unknown) -> str:
+    """Return the summary, followed by the objects that it is about unless it names them already."""
+    refs = [each for each in unknown.subjects if each not in KINDS]
+    said = any(re.search(rf"[ /]{re.escape(parse_ref(ref).name)}\b", unknown.summary) for ref in refs[:3])
+    return unknown.summary if said or not refs else f"{unknown.summary} ({listed(map(named, refs))})"

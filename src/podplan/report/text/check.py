@@ -1,4 +1,4 @@
-"""The verdict, what was tried, a short ranked list, and what each workload survives."""
+"""What a check tried, a short ranked list, and what each workload survives."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -9,21 +9,19 @@ from podplan.diagnosis.wording.phrases import counted, named
 from podplan.objects.phrases import listed
 from podplan.objects.refs import parse_ref
 from podplan.report.model import Check, CheckFinding, Finding, Fix, Trials
-from podplan.report.text.findings import is_already_so
+from podplan.report.text.findings import write_heading
 from podplan.report.text.fixes import write_fixes
-from podplan.report.text.page import VERDICT_STYLES, Page
+from podplan.report.text.page import Page
 from podplan.report.text.survival import write_survival
 from podplan.report.wording.check import TRIAL_NOUNS, describe_trials
 
 # With the table and the caveats, this keeps the whole within two screens.
 _MOST_LINES, _MOST_LINES_EACH, _MOST_NAMED = 30, 16, 5
 _MOST_CHANGED, _MOST_TRADE_OFFS = 4, 2
-_STYLES = {"error": "bold red", "warning": "bold yellow", "info": "bold"}
 _INDENT = 2
 
 
 def write_check_answer(result: Check, page: Page) -> None:
-    page.line((result.verdict.upper(), VERDICT_STYLES[result.verdict]), "  ", (result.summary, "bold"))
     if tried := trials_tried(result.trials):
         page.paragraph(tried, indent=0, style="dim")
 
@@ -59,7 +57,7 @@ def trials_tried(trials: Trials) -> str:
         starts = f" from each of {trials.placements} placements of the apply" if trials.placements > 1 else ""
         effort = counted(trials.runs, "run") + (" and a search" if trials.search else "")
         folded = f"; {trials.folded:,} folded into one on a like node" if trials.folded else ""
-        sentences.append(f"Tried {listed(kinds, len(kinds))}{starts} ({effort} each{folded}).")
+        sentences.append(f"Tried {listed(kinds, None)}{starts} ({effort} each{folded}).")
     if trials.skipped:
         sentences.append(f"Skipped {counted(trials.skipped, 'trial')} that the change cannot affect.")
     return " ".join(sentences)
@@ -78,15 +76,8 @@ def _write_entry(
     rank: int, entry: list[Finding], findings: Sequence[Finding], shown_fixes: list[Fix], page: Page
 ) -> None:
     first, *others = entry
-    source = first.source
-    where = "" if source is None else f"  {source.file}" + (f":{source.line}" if source.line else "")
-    remarks: list[str] = ["already so" if is_already_so(first) else first.severity]
-    remarks += ["possible"] * (first.certainty == "possible")
-    remarks += [f"because of {cause}" for cause in dict.fromkeys(findings[each].cause for each in first.caused_by)]
     subject = qualified(first.subject) + (f" and {len(others):,} more" if others else "")
-    page.line(
-        f"{rank}. ", (first.cause, _STYLES[first.severity]), f"  {subject}{where}", (f"  ({', '.join(remarks)})", "dim")
-    )
+    write_heading(first, findings, page, f"{rank}. ", f"  {subject}", first.severity)
     page.paragraph(first.summary, _INDENT)
     if isinstance(first, CheckFinding) and first.trials:
         page.paragraph(f"Shows in {describe_trials(first.trials)}. --replay={first.replay}", _INDENT, "dim")

@@ -69,8 +69,8 @@ def _write_scores(pod: PodExplanation, fitting: list[NodeVerdict], picture: Pict
     rows = [header]
     for node, table in zip(shown, tables, strict=True):
         chosen = node.name == pod.node if pod.node else node.name in pod.best
-        scores = ((str(table.get(plugin, 0)), "bold" * (plugin == pod.decided_by)) for plugin in varying)
-        rows.append([(">" * chosen, "green"), (node.name, "bold" * chosen), str(node.total), *scores])
+        scores = ((str(table.get(plugin, 0)), "bold" if plugin == pod.decided_by else "") for plugin in varying)
+        rows.append([(">" if chosen else "", "green"), (node.name, "bold" if chosen else ""), str(node.total), *scores])
     page.gap()
     page.table(rows, right=range(2, len(header)))
     page.left_out(len(fitting), len(shown), "nodes that fit")
@@ -87,7 +87,7 @@ def _write_rejections(nodes: list[NodeVerdict], page: Page) -> None:
         # A node of unknown size fails for each resource alike.
         for index, each in enumerate({each.detail: each for each in told}.values()):
             label = each.reason if each.reason.startswith("Insufficient") else each.plugin
-            rows.append(["" if index else node.name, (label * ("not show" not in each.detail), "red"), each.detail])
+            rows.append(["" if index else node.name, ("" if "not show" in each.detail else label, "red"), each.detail])
     page.table(rows)
 
 

@@ -26,7 +26,7 @@ def write_findings(findings: Sequence[Finding], page: Page) -> None:
     shown: list[Fix] = []
     for finding, *alike in groups[: page.most(_MOST_FINDINGS)]:
         page.gap()
-        _write_heading(finding, findings, page)
+        write_heading(finding, findings, page)
         page.paragraph(finding.summary)
         write_fixes(finding.fixes, page, shown)
         if alike:
@@ -60,11 +60,16 @@ def _grouped(findings: Sequence[Finding]) -> list[list[Finding]]:
     return list(groups.values())
 
 
-def _write_heading(finding: Finding, findings: Sequence[Finding], page: Page) -> None:
+def write_heading(
+    finding: Finding, findings: Sequence[Finding], page: Page, rank: str = "", subject: str = "", severity: str = ""
+) -> None:
+    """Write the cause, its file and line, and remarks. A check's heading has a rank, a subject and a severity too."""
     source = finding.source
     where = "" if source is None else f"  {source.file}" + (f":{source.line}" if source.line else "")
-    remarks = ["already so"] * is_already_so(finding) + ["possible"] * (finding.certainty == "possible")
-    remarks += [f"because of {cause}" for cause in dict.fromkeys(findings[each].cause for each in finding.caused_by)]
-    page.line(
-        (finding.cause, _SEVERITY_STYLES[finding.severity]), where, (f"  ({', '.join(remarks)})" * bool(remarks), "dim")
-    )
+    remarks = [
+        "already so" if is_already_so(finding) else severity,
+        "possible" if finding.certainty == "possible" else "",
+        *(f"because of {cause}" for cause in dict.fromkeys(findings[each].cause for each in finding.caused_by)),
+    ]
+    aside = f"  ({', '.join(filter(None, remarks))})" if any(remarks) else ""
+    page.line(rank, (finding.cause, _SEVERITY_STYLES[finding.severity]), subject, where, (aside, "dim"))

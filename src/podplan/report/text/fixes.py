@@ -72,7 +72,9 @@ def _changed_lines(patch: str | None) -> list[str]:
             if not in_run:
                 runs.append((f"@ {file}:{number}", []))
             runs[-1][1].append(line)
-            number, in_run = number + (line[0] == "-"), True
+            in_run = True
+            if line[0] == "-":
+                number += 1
         elif number and line[:1] == " ":
             number, in_run = number + 1, False
     return [line for place, changed in runs for line in (place, *_dedented(changed))]

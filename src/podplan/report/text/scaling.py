@@ -49,11 +49,11 @@ def write_scaling(outcome: Outcome, page: Page) -> None:
     for each in outcome.scale_ups:
         steps.setdefault(each.group, []).append(f"{each.from_} to {each.to}")
     for group, sizes in steps.items():
-        page.paragraph(f"{group} grows from {listed(sizes, len(sizes) if page.wide else 4)}.")
+        page.paragraph(f"{group} grows from {listed(sizes, page.most(4))}.")
     if waited := outcome.waited_for_nodes:
         page.paragraph(f"{waiting(waited.pods, waited.longest)}.")
     if removed := outcome.removed_nodes:
-        page.paragraph(f"The autoscaler removes {listed(removed, len(removed) if page.wide else 6)}.")
+        page.paragraph(f"The autoscaler removes {listed(removed, page.most(6))}.")
     _write_stays(outcome, page)
 
 
@@ -68,9 +68,7 @@ def _write_stays(outcome: Outcome, page: Page) -> None:
     )
     for held_by, nodes in ranked[: page.most(_MOST_KINDS_OF_STAY)]:
         who = (
-            listed(nodes, len(nodes))
-            if page.wide or len(nodes) <= 3
-            else f"{counted(len(nodes), 'node')} ({nodes[0]}, ...)"
+            listed(nodes, None) if page.wide or len(nodes) <= 3 else f"{counted(len(nodes), 'node')} ({nodes[0]}, ...)"
         )
         page.paragraph(f"Kept: {who}: {'; '.join(STAY_REASONS[reason] for reason in held_by)}.")
     page.left_out(len(ranked), _MOST_KINDS_OF_STAY, "sets of reasons")

@@ -1,16 +1,17 @@
-"""The verdict, where the pods were and end up, the outcomes, and the worst run's timeline."""
+"""Where the pods were and end up, the outcomes, and the worst run's timeline."""
 
 from collections import Counter
 
 from podplan.diagnosis.wording.phrases import counted, named
 from podplan.objects.phrases import listed
-from podplan.objects.refs import parse_ref
 from podplan.objects.times import format_duration
 from podplan.report.model import Event, Outcome, Simulation
 from podplan.report.picture import Picture, picture_of
-from podplan.report.text.page import VERDICT_STYLES, Cell, Page
+from podplan.report.text.page import Cell, Page
 from podplan.report.text.scaling import write_scaling
+from podplan.report.timeline import describe_events
 from podplan.report.wording.scaling import nodes_added
+from podplan.simulation.controllers.registry import controller_class
 
 _MOST_WORKLOADS, _MOST_ROWS, _MOST_OUTCOMES, _MOST_EVENTS = 4, 8, 4, 8
 _BAR = 16
@@ -19,11 +20,19 @@ _ROUTINE = frozenset({"Created", "Gone", "Applied"})
 
 
 def write_simulation(result: Simulation, page: Page) -> None:
-    page.line((result.verdict.upper(), VERDICT_STYLES[result.verdict]), "  ", (result.summary, "bold"))
     picture = picture_of(result)
     worst = result.outcomes[picture.worst]
+    _write_moves(worst, picture, page)
+    write_scaling(worst, page)
+    if len(result.outcomes) > 1:
+        _write_outcomes(result, picture, page)
+    events = result.timeline if page.wide else _without_old_news(result.timeline, picture)
+    _write_timeline(events, len(result.outcomes) > 1, page)
+
+
+def _write_moves(worst: Outcome, picture: Picture, page: Page) -> None:
     moved = [name for name, after in picture.placement_after.items() if after != picture.placement_before[name]]
-    moved.sort(key=lambda name: (name not in picture.troubled, name.startswith("DaemonSet/")))
+    moved.sort(key=lambda name: (name not in picture.troubled, controller_class(name).one_pod_per_node))
     # When something goes wrong, the workloads that fare well are beside the point.
     telling = [name for name in moved if name in picture.troubled] if picture.troubled and not page.wide else moved
     drawn = telling[: page.most(_MOST_WORKLOADS)]
@@ -34,15 +43,12 @@ def write_simulation(result: Simulation, page: Page) -> None:
     if dips or undrawn:
         page.gap()
     if undrawn:
-        page.paragraph(f"Pods of {listed(map(named, undrawn), 4)} move{' too' * bool(drawn)}; -o wide shows where.")
+        page.paragraph(
+            f"Pods of {listed(map(named, undrawn), 4)} {'move too' if drawn else 'move'}; -o wide shows where."
+        )
     if dips:
         lows = (f"{named(name)} {low}" for name, low in sorted(dips, key=lambda dip: dip[1]))
-        page.paragraph(f"Lowest ready: {listed(lows, len(dips) if page.wide else 6)}")
-    write_scaling(worst, page)
-    if len(result.outcomes) > 1:
-        _write_outcomes(result, picture, page)
-    events = result.timeline if page.wide else _without_old_news(result.timeline, picture)
-    _write_timeline(events, len(result.outcomes) > 1, page)
+        page.paragraph(f"Lowest ready: {listed(lows, page.most(6))}")
 
 
 def _without_old_news(events: list[Event], picture: Picture) -> list[Event]:
@@ -63,7 +69,9 @@ def _write_bars(workload: str, worst: Outcome, picture: Picture, page: Page) -> 
         places = sorted({*before, *after} - {""})
     if not page.wide and len(places) > _MOST_ROWS:
         places.sort(key=lambda place: -abs(after.get(place, 0) - before.get(place, 0)))
-    shown = places[: page.most(_MOST_ROWS)] + [""] * ("" in before or "" in after)
+    shown = places[: page.most(_MOST_ROWS)]
+    if "" in before or "" in after:
+        shown.append("")
     scale = min(1.0, _BAR / max([*before.values(), *after.values(), 1]))
 
     def bar(count: int, style: str) -> Cell:
@@ -112,7 +120,7 @@ def outcome_gist(outcome: Outcome, result: Simulation) -> str:
     """What sets this outcome apart from the others."""
     others = [each for each in result.outcomes if each is not outcome]
     if own := [problem for problem in outcome.problems if any(problem not in each.problems for each in others)]:
-        return own[0].rstrip(".") + f" (+{len(own) - 1})" * (len(own) > 1)
+        return own[0].rstrip(".") + (f" (+{len(own) - 1})" if len(own) > 1 else "")
     if any(each.scale_ups != outcome.scale_ups for each in others):
         return listed(nodes_added((each.group, each.from_, each.to) for each in outcome.scale_ups)) or "No node added"
     if any(each.removed_nodes != outcome.removed_nodes for each in others):
@@ -134,7 +142,7 @@ def _write_timeline(events: list[Event], several: bool, page: Page) -> None:
             lines.setdefault((index,) if page.wide else (event.at, event.event, event.detail), []).append(event)
     if not lines:
         return
-    page.heading(f"Timeline{' of the worst run' * several}")
+    page.heading("Timeline of the worst run" if several else "Timeline")
     rows = [_timeline_row(alike) for alike in lines.values()]
     if not page.wide and len(rows) > _MOST_EVENTS + 1:
         skipped: list[Cell] = ["", ("...", "dim"), (f"{len(rows) - _MOST_EVENTS:,} more; -o wide shows all", "dim")]
@@ -143,15 +151,4 @@ def _write_timeline(events: list[Event], several: bool, page: Page) -> None:
 
 
 def _timeline_row(alike: list[Event]) -> list[Cell]:
-    first = alike[0]
-    subjects = list(dict.fromkeys(named(event.subject) for event in alike))
-    nodes = list(dict.fromkeys(event.node for event in alike if event.node and not parse_ref(event.subject).is_node))
-    who = (
-        counted(len(subjects), "pod") if len(subjects) > 2 and parse_ref(first.subject).is_pod else listed(subjects, 2)
-    )
-    where = f" on {listed(nodes, 2)}" if nodes else ""
-    return [
-        (format_duration(first.at), "dim"),
-        first.event,
-        f"{who}{where}{f': {first.detail}' if first.detail else ''}",
-    ]
+    return [(format_duration(alike[0].at), "dim"), alike[0].event, describe_events(alike, most_pods=2)]

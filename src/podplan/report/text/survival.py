@@ -8,7 +8,7 @@ from podplan.report.model import Survival
 from podplan.report.text.page import Cell, Page
 
 _MOST_ROWS, _WIDEST_NAME = 8, 44
-TRIAL_COLUMNS = ("now", "apply", "drain", "node-loss", "zone-loss", "rollout", "scale-in")
+_TRIAL_COLUMNS = ("now", "apply", "drain", "node-loss", "zone-loss", "rollout", "scale-in")
 _STYLES = {"ok": "green", "unknown": "magenta", "down": "red", "stuck": "red", "lost": "red"}
 FATE_MEANINGS = {
     "stuck": "it never finishes",
@@ -28,7 +28,7 @@ def write_survival(workloads: Sequence[Survival], page: Page) -> None:
     for index, each in enumerate(workloads):
         alike.setdefault(index if page.wide else frozenset(each.trials.items()), []).append(each)
     groups = list(alike.values())[: page.most(_MOST_ROWS)]
-    columns = [column for column in TRIAL_COLUMNS if any(column in group[0].trials for group in groups)]
+    columns = survival_columns([group[0] for group in groups])
     heads = ("workload", "namespace", "ready", *(column.replace("-loss", " loss") for column in columns))
     page.gap()
     page.table(
@@ -37,6 +37,10 @@ def write_survival(workloads: Sequence[Survival], page: Page) -> None:
     page.left_out(len(workloads), sum(map(len, groups)), "workloads", indent=0)
     used = {fate for group in groups for fate in group[0].trials.values()}
     page.paragraph("; ".join(f"{fate}: {meaning}" for fate, meaning in FATE_MEANINGS.items() if fate in used), 0, "dim")
+
+
+def survival_columns(workloads: Sequence[Survival]) -> list[str]:
+    return [column for column in _TRIAL_COLUMNS if any(column in each.trials for each in workloads)]
 
 
 def _row(group: list[Survival], columns: list[str], page: Page) -> list[Cell]:

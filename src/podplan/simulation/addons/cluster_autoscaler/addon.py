@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Self
 
 from podplan.cluster.live_pod import LivePod
+from podplan.objects.errors import InputError
 from podplan.objects.meta import KubeObject
+from podplan.objects.node_groups import NodeGroup
 from podplan.objects.workloads import DaemonSet
 from podplan.simulation.addons.addon import Addon, RunOptions
 from podplan.simulation.engine.start import Facts, Start
@@ -23,6 +25,20 @@ CLUSTER_AUTOSCALER = "cluster-autoscaler"
 
 def autoscaler_of(facts: Facts) -> AutoscalerSetup | None:
     return facts.addon_settings.get(CLUSTER_AUTOSCALER)
+
+
+def with_autoscaler_changes(facts: Facts, groups: Sequence[NodeGroup], flags: Sequence[str]) -> Facts:
+    """Return the facts with these groups added or replaced by name, and these flags appended to the command line."""
+    from podplan.autoscaler.flags import read_flags
+
+    setup = autoscaler_of(facts)
+    if setup is None:
+        raise InputError("the cluster has no node groups")
+    by_name = setup.by_name | {group.name: group for group in groups}
+    arguments = (*setup.arguments, *flags)
+    settings = read_flags(arguments, setup.release).settings if flags else setup.settings
+    setup = replace(setup, groups=list(by_name.values()), arguments=arguments, settings=settings)
+    return replace(facts, addon_settings={**facts.addon_settings, CLUSTER_AUTOSCALER: setup})
 
 
 @dataclass(frozen=True)
