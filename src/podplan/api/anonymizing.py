@@ -1,4 +1,4 @@
-"""A snapshot with other names, and the same answers up to those names."""
+"""Replaces the names in a snapshot, so that it gives the same answers apart from those names."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -24,7 +24,7 @@ _UID = re.compile(rb'"uid\\?": ?\\?"([^"\\]+)')
 
 
 def anonymize(snapshot: Snapshot, private: Iterable[str] = ()) -> tuple[Snapshot, Names]:
-    """`private` are more names that the caveats may hold: those of files, contexts and users."""
+    """Replace every name with a token. `private` adds the names of files, contexts and users in the caveats."""
     header, objects = snapshot.header, [*snapshot.items, *snapshot.manifests]
     everything = [json.encode(header, order="deterministic"), *objects]
     names = Names(_found(_LIKE_A_TOKEN, everything), _found(_COMPARED_KEY, everything), _found(_UID, everything))

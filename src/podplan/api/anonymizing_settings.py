@@ -26,7 +26,7 @@ _DESCHEDULER_WORDS = ("apiVersion", "kind", "name", "enabled", "disabled", "cons
 
 
 def renamed_flags(words: Sequence[str], names: Names) -> tuple[str, ...]:
-    """Call it once every taint has its token."""
+    """Rename the values of the autoscaler's flags. Every taint must have its token by then."""
     return tuple(renamed for word in words for renamed in _renamed_flag(word, names))
 
 
@@ -82,7 +82,7 @@ def renamed_config_map(obj: Plain, groups: Sequence[NodeGroup], renamer: Renamer
 
 
 def _renamed_priorities(data: dict[str, str], groups: Sequence[NodeGroup], names: Names) -> str:
-    """Each pattern gives way to the tokens of the groups that it matches."""
+    """Replace each pattern of the priority expander with the tokens of the groups that it matches."""
     try:
         levels = read_priorities(ConfigMap(data=data))
     except ValueError:

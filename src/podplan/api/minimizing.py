@@ -1,4 +1,4 @@
-"""Delta debugging: the few objects of a snapshot, and then the few fields, that still show a finding."""
+"""Finds by delta debugging the few objects of a snapshot, and then the few fields, that still show a finding."""
 
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -33,7 +33,7 @@ class _OutOfTime(Exception):
 
 class Minimizer:
     def __init__(self, snapshot: Snapshot, shows: Callable[[Snapshot], bool], deadline: float) -> None:
-        """`shows` holds for `snapshot`, and `deadline` is on the monotonic clock."""
+        """Start from a snapshot for which `shows` holds. `deadline` is on the monotonic clock."""
         self.smallest = Snapshot(_with_known_kinds(snapshot), snapshot.manifests, snapshot.items)
         self.finished = False
         self._shows = shows
@@ -55,7 +55,7 @@ class Minimizer:
         return self.smallest is not before
 
     def _drop_fields(self) -> bool:
-        """From the outside in, so that a whole block goes in one try."""
+        """Drop fields from the outside in, so that a whole block goes in one try."""
         before, depth = self.smallest, 2
         while True:
             snapshot = self.smallest
@@ -69,7 +69,7 @@ class Minimizer:
             depth += 1
 
     def _drop(self, units: Sequence[T], without: Callable[[set[T]], Snapshot | None]) -> None:
-        """Tries to drop all, and where that loses the finding, each half in turn."""
+        """Try to drop all the units, and where that loses the finding, each half in turn."""
         gone: set[T] = set()
         waiting = [units] if units else []
         while waiting:
@@ -87,13 +87,13 @@ class Minimizer:
 
 
 def _with_a_node_left(tree: OwnerTree, gone: set[int]) -> Snapshot | None:
-    """Without any node, every pod is Pending, whatever its real trouble."""
+    """Remove objects unless no node would be left: then every pod is Pending, whatever its real trouble."""
     nodes = tree.nodes()
     return None if nodes and gone.issuperset(nodes) else tree.without(gone)
 
 
 def _with_known_kinds(snapshot: Snapshot) -> Header:
-    """A kind whose last object is dropped must not turn into an unknown."""
+    """Mark the kinds that are present as listed, so that dropping a kind's last object adds no unknown."""
     header = snapshot.header
     known = (
         {*header.listed} | {qualified_kind_of(json.decode(each)) for each in snapshot.items}

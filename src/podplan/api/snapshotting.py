@@ -1,4 +1,4 @@
-"""From a loaded cluster to the snapshot that gives the same answers."""
+"""Takes the snapshot of a loaded cluster that gives the same answers."""
 
 from collections.abc import Iterable, Sequence
 
@@ -52,7 +52,7 @@ def take_snapshot(cluster: Cluster) -> Snapshot:
 
 
 def _version_caveats(cluster: Cluster) -> tuple[list[Assumption], list[Unknown]]:
-    """If the version was a guess, the snapshot would otherwise pass it off as a fact."""
+    """Return the caveats of a guessed version, which the snapshot would otherwise pass off as a fact."""
     inventory = cluster._start.facts.inventory
     if inventory.server_version:
         return [], []
@@ -79,7 +79,7 @@ def _options(facts: Facts) -> RecordedOptions:
 
 
 def _arguments(inventory: Inventory) -> dict[str, tuple[str, ...]]:
-    """Of the scheduler only whether it has a configuration, and of the descheduler only that it runs."""
+    """Keep the autoscaler's deciding flags, whether the scheduler is configured, and that a descheduler runs."""
     kept = {
         ref: tuple(flag for word in words if (flag := word.partition("=")[0]) in _CONFIG_FLAGS)
         for ref, words in inventory.arguments.items()
@@ -94,7 +94,7 @@ def _deciding(arguments: Sequence[str]) -> tuple[str, ...]:
 
 
 def _manifests(objects: Iterable[KubeObject], inventory: Inventory) -> tuple[list[KubeObject], tuple[str, ...]]:
-    """Whether a manifest starts a rollout may rest on a field that is left out, so it is settled here."""
+    """Record which manifests start a rollout, since that may rest on a field that the snapshot leaves out."""
     manifests, same = [], []
     for obj in objects:
         live = inventory.find(obj.ref)

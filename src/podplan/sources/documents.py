@@ -1,4 +1,4 @@
-"""Any JSON or YAML file, as people save it, as plain values that know their lines."""
+"""Reads any JSON or YAML file, as people save it, into plain values that know their lines."""
 
 from typing import Any
 
@@ -20,7 +20,7 @@ class Document(Struct, frozen=True):
     origin: Origin
 
     def at(self, *path: str | int) -> "Document":
-        """The part of this document below these keys and indexes."""
+        """Return the part of this document below these keys and indexes."""
         value = self.value
         for step in path:
             value = value[step]
@@ -28,7 +28,7 @@ class Document(Struct, frozen=True):
 
 
 def read_text(path: PathLike) -> str:
-    """The text of a file in any common encoding, gzipped or not, with `\\n` line ends. `-` is stdin."""
+    """Return the text of a file in any common encoding, gzipped or not, with `\\n` line ends. `-` is stdin."""
     return _read(path)[0].replace("\r\n", "\n").replace("\r", "\n")
 
 
@@ -37,7 +37,7 @@ def read_documents(path: PathLike) -> list[Document]:
 
 
 def parse_documents(text: str, name: str) -> list[Document]:
-    """The documents that are not empty. `name` stands for the file in errors."""
+    """Parse the documents that are not empty. Errors call the file `name`."""
     return _parse(text, InputFile(name))
 
 

@@ -33,7 +33,7 @@ class FileReader:
         self._partials: list[Inventory] = []
 
     def read(self, name: str, blobs: Iterable[Blob]) -> None:
-        """All that one of the user's paths holds."""
+        """Collect the objects in all the files under one of the user's paths."""
         skipped: list[str] = []
         found = False
         self._collector.lists_seen.clear()
@@ -137,7 +137,7 @@ class FileReader:
             self._notes.append(message)
 
     def _check_namespaces_dumped(self, name: str) -> None:
-        """`kubectl cluster-info dump` prints these lists for each namespace, by default for only two of them."""
+        """Record an unknown for a `kubectl cluster-info dump` that covers only its default two namespaces."""
         seen = self._collector.lists_seen
         if seen["NodeList"] and 0 < seen["PodList"] == seen["EventList"] == seen["ReplicationControllerList"] <= 2:
             summary = f"{name} is a cluster-info dump of only some namespaces, so nodes may be fuller than they look."
@@ -155,7 +155,7 @@ def _has_top_level_kind(text: str) -> bool:
 
 
 def _without(text: str, excerpts: list[Excerpt]) -> str:
-    """The text with these parts blanked out."""
+    """Return the text with these parts blanked out."""
     parts, position = [], 0
     for excerpt in excerpts:
         end = excerpt.offset + len(excerpt.text)

@@ -1,4 +1,4 @@
-"""A cluster or manifests out of files, folders, archives and stdin."""
+"""Reads a cluster or manifests from files, folders, archives and stdin."""
 
 import gc
 import os
@@ -44,12 +44,12 @@ def read_manifests(
 
 
 def objects_from(document: Document | dict[str, Any], namespace: str = "default") -> list[KubeObject]:
-    """The objects in one document: itself, or the items of a list."""
+    """Return the objects in one document: itself, or the items of a list."""
     return list(manifests_from(document, namespace))
 
 
 def manifests_from(document: Document | dict[str, Any], namespace: str = "default") -> Inventory:
-    """Like `objects_from`, with the notes and unknowns that a file would get."""
+    """Collect the objects in one document, with the notes and unknowns that a file would get."""
     if not isinstance(document, Document):
         document = Document(document, ValueOrigin(document))
     collector = Collector(namespace or "default", manifests=True)
@@ -60,7 +60,7 @@ def manifests_from(document: Document | dict[str, Any], namespace: str = "defaul
 
 @contextmanager
 def collection_paused() -> Iterator[None]:
-    """Decoding makes millions of objects and no cycles, so looking for garbage only slows it down."""
+    """Pause the garbage collector. Decoding makes millions of objects and no cycles, so it would only cost time."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:

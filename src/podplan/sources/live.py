@@ -1,4 +1,4 @@
-"""A live cluster, read with GET requests alone."""
+"""Reads a live cluster, with GET requests alone."""
 
 import time
 import zlib
@@ -57,7 +57,7 @@ class _Listing:
 
 
 def current_namespace(connection: Connection) -> str:
-    """The namespace of the kubeconfig's context. The server is not asked."""
+    """Return the namespace of the kubeconfig's context. The server is not asked."""
     finished = process.run([*client.command(connection), "config", "view", "--minify", "-o", "json"])
     contexts = _decoded(finished.output, dict[str, Any], "kubectl config view").get("contexts") if finished.ok else None
     return str((contexts and dig(contexts[0], "context", "namespace")) or "default")
@@ -142,7 +142,7 @@ def _read_pages(connection: Connection, resource: _Resource, api_version: str, p
 
 
 def _fetch_config_maps(connection: Connection, names: set[tuple[str, str]]) -> _Listing:
-    """By name, because the others are many, large and none of podplan's business."""
+    """Fetch ConfigMaps by name, because the others are many, large and none of podplan's business."""
     listing = _Listing()
     for namespace, name in sorted(names):
         path = f"/api/v1/namespaces/{quote(namespace, safe='')}/configmaps/{quote(name, safe='')}"

@@ -1,4 +1,4 @@
-"""Edits to objects as changes to the user's own files."""
+"""Applies edits of objects to the files that they came from."""
 
 import re
 import stat
@@ -41,7 +41,7 @@ class FilePatch:
 
 
 def why_not_editable(obj: KubeObject) -> str | None:
-    """A clause to follow "cannot be edited:", or None if the object stands in a file that can be."""
+    """Say why an object "cannot be edited:", or return None if it stands in a file that can be."""
     origin = obj.origin
     if isinstance(origin, SpanOrigin):
         return origin.store.source.why_not_editable or "it is part of a dump of the cluster"
@@ -55,7 +55,7 @@ def why_not_editable(obj: KubeObject) -> str | None:
 
 
 def patch_files(edits: Sequence[tuple[KubeObject, Edit]]) -> list[FilePatch]:
-    """One patch for each file that would change. Writes nothing; raises PatchRefused."""
+    """Make one patch for each file that would change, without writing any. Raises PatchRefused."""
     by_file: dict[Path, list[tuple[TextOrigin, Edit]]] = {}
     for obj, edit in edits:
         origin, reason = obj.origin, why_not_editable(obj)
@@ -67,7 +67,7 @@ def patch_files(edits: Sequence[tuple[KubeObject, Edit]]) -> list[FilePatch]:
 
 
 def write_patches(patches: Sequence[FilePatch]) -> None:
-    """Checks every file before it writes any; raises PatchRefused."""
+    """Write the patched files, once all of them are checked. Raises PatchRefused."""
     if len({patch.path for patch in patches}) < len(patches):
         raise PatchRefused("two patches change the same file; make one patch from all of its edits")
     try:

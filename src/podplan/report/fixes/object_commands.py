@@ -1,4 +1,4 @@
-"""kubectl commands that edit or create objects in a live cluster."""
+"""Writes the kubectl commands that edit or create objects in a live cluster."""
 
 import json
 import shlex
@@ -16,7 +16,7 @@ Document = dict[str, Any]
 
 
 def edit_commands(changes: Sequence[tuple[KubeObject, list[Edit]]]) -> list[str]:
-    """Nodes that get the same labels share a command."""
+    """Write a command for each edited object. Nodes that get the same labels share one."""
     labelled: dict[tuple[str, ...], list[str]] = {}
     commands = []
     for obj, edits in changes:
@@ -59,7 +59,7 @@ def _edit_command(obj: KubeObject, edits: list[Edit]) -> str:
 
 
 def _replace_pod(pod: Pod, patch: list[str]) -> str:
-    """A pod's spec cannot be patched, so the pod is made again."""
+    """Write a command that makes the pod again, since a pod's spec cannot be patched."""
     local = ["kubectl", "patch", "--local", "-f", "-", "-o", "json"]
     unbind = [[*local, "--type=merge", "-p", _compact({"spec": {"nodeName": None}})]] if pod.spec.node_name else []
     get, replace = ["kubectl", "get", *addressed(pod.ref), "-o", "json"], ["kubectl", "replace", "--force", "-f", "-"]

@@ -44,7 +44,7 @@ class Page:
             self.line(" " * len(bullet) if index else bullet, (line, style), indent=indent)
 
     def table(self, rows: Sequence[Sequence[Cell]], indent: int = 2, right: Sequence[int] = ()) -> None:
-        """`right` lists the columns that are aligned to the right."""
+        """Lay out rows in columns. `right` lists the columns that are aligned to the right."""
         cells = [[(printable(_text(cell)), _style(cell)) for cell in row] for row in rows]
         widths = [max(len(text) for text, _ in column) for column in zip(*cells, strict=True)]
         for row in cells:
@@ -56,7 +56,7 @@ class Page:
             self.line(*parts, indent=indent)
 
     def most(self, count: int) -> int | None:
-        """How many of a list to show."""
+        """Return how many items of a list to show, or None for all."""
         return None if self.wide else count
 
     def left_out(self, total: int, count: int, noun: str, indent: int = 2) -> None:
@@ -68,7 +68,7 @@ class Page:
         return len(self._lines)
 
     def cut(self, length: int) -> None:
-        """Drops the lines beyond this many, and says so."""
+        """Drop the lines beyond this many, and say so."""
         if not self.wide and len(self._lines) > length:
             del self._lines[length - 1 :]
             self.line(("... -o wide shows the rest", "dim"), indent=4)

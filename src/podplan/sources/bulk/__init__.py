@@ -12,7 +12,7 @@ from podplan.sources.syntax.excerpts import InputFile
 
 
 def read_large_list(source: InputFile, data: Buffer, collector: Collector) -> bool:
-    """False if the data has another shape; what was collected by then is safe to collect again."""
+    """Collect a long list, or return False if the data has another shape. Reading it again does no harm."""
     from podplan.sources.bulk.json_list import read_json_list
     from podplan.sources.bulk.yaml_list import read_yaml_list
 

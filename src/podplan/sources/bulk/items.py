@@ -1,4 +1,4 @@
-"""The JSON of one list item straight to a typed object, without building the fields that podplan ignores."""
+"""Decodes the JSON of one list item straight to a typed object, without building the fields that podplan ignores."""
 
 import re
 from functools import cache

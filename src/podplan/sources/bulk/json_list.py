@@ -1,4 +1,4 @@
-"""A long JSON list, cut into its items without copying them."""
+"""Cuts a long JSON list into its items without copying them."""
 
 import re
 from typing import Any

@@ -1,4 +1,4 @@
-"""YAML to JSON through rapidyaml, but only for text that it is sure to read as kubectl does."""
+"""Converts YAML to JSON with rapidyaml, but only text that rapidyaml is sure to read as kubectl does."""
 
 import os
 import re
@@ -43,7 +43,7 @@ class RapidYaml:
         self._ryml = ryml
 
     def to_json_items(self, text: bytes) -> list[Raw] | None:
-        """The items of a block list, or None if the reference reader has to decide."""
+        """Return the items of a block list, or None if the reference reader has to decide."""
         if b"\r" in text:
             text = text.replace(b"\r\n", b"\n")
         if self._ryml is None or not self._is_safe(text):
@@ -72,7 +72,7 @@ class RapidYaml:
 
 @contextmanager
 def _stderr_silenced() -> Iterator[None]:
-    """rapidyaml prints each error before it raises it."""
+    """Discard stderr for a while, because rapidyaml prints each error before it raises it."""
     saved, sink = os.dup(2), os.open(os.devnull, os.O_WRONLY)
     os.dup2(sink, 2)
     try:

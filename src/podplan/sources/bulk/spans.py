@@ -23,7 +23,7 @@ class SpanStore:
     _lines_before_block: list[int] = field(default_factory=lambda: [0], repr=False)
 
     def read(self, start: int, end: int) -> bytes:
-        """Raises OSError if the file is gone or has changed."""
+        """Read a range of bytes. Raises OSError if the file is gone or has changed."""
         if self.data is not None or self.source.path is None:
             return (self.data or b"")[start:end]
         with self.source.path.open("rb") as file:

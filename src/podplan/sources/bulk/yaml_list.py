@@ -1,4 +1,4 @@
-"""A long YAML list as kubectl writes it, read a batch of items at a time."""
+"""Reads a long YAML list as kubectl writes it, a batch of items at a time."""
 
 import re
 from collections.abc import Iterator
@@ -46,7 +46,7 @@ def read_yaml_list(store: SpanStore, data: Buffer, collector: Collector) -> bool
 
 
 def _shell(text: bytes, store: SpanStore) -> Document | None:
-    """The list without its items."""
+    """Return the list without its items."""
     try:
         parts = split(plain_text.decode(text).text, store.source)
         documents = [document for part in parts for document in documents_in(part)]
@@ -59,7 +59,7 @@ def _shell(text: bytes, store: SpanStore) -> Document | None:
 
 
 def _batches(data: Buffer, marker: bytes, start: int, end: int) -> Iterator[list[int]]:
-    """For each batch, where its items start and where the last one ends."""
+    """Yield, for each batch, the offsets where its items start and where the last one ends."""
     bounds = [start]
     while bounds[-1] < end:
         bounds.append(data.find(marker, bounds[-1], end) + 1 or end)

@@ -1,4 +1,4 @@
-"""What is kept of the autoscaler, the descheduler and the scheduler: their command lines and ConfigMaps."""
+"""Finds the command lines and ConfigMaps of the autoscaler, the descheduler and the scheduler."""
 
 import json
 import re
@@ -29,7 +29,7 @@ def addon_in(image: str) -> str | None:
 
 
 def may_be_addon(obj: KubeObject) -> bool:
-    """Whether it is worth looking at the object as written."""
+    """Tell whether the object runs an add-on's image, so that its command line is worth reading."""
     if isinstance(obj, Pod | Deployment):
         spec = obj.spec if isinstance(obj, Pod) else obj.spec.template.spec
         return any(addon_in(container.image) for container in spec.containers)
@@ -41,7 +41,7 @@ def pod_spec(kind: str, value: dict[str, Any]) -> Any:
 
 
 def command_line(kind: str, value: dict[str, Any]) -> tuple[str, ...] | None:
-    """The command and arguments of the add-on that this object runs, if it runs one."""
+    """Return the command and arguments of the add-on that this object runs, if it runs one."""
     for container in _items(dig(pod_spec(kind, value), "containers")):
         addon = addon_in(str(dig(container, "image")))
         if addon and (addon != "kube-scheduler" or kind == "Pod"):
@@ -50,7 +50,7 @@ def command_line(kind: str, value: dict[str, Any]) -> tuple[str, ...] | None:
 
 
 def config_maps_used(kind: str, namespace: str, value: dict[str, Any], words: tuple[str, ...]) -> set[tuple[str, str]]:
-    """The namespace and name of each ConfigMap that this add-on reads or writes."""
+    """Return the namespace and name of each ConfigMap that this add-on reads or writes."""
     spec = pod_spec(kind, value)
     running = {addon_in(str(dig(container, "image"))) for container in _items(dig(spec, "containers"))}
     used: set[tuple[str, str]] = set()
@@ -78,7 +78,7 @@ def is_wanted_config_map(value: dict[str, Any]) -> bool:
 
 
 def policy_config_map(value: dict[str, Any], origin: Origin) -> ConfigMap:
-    """A DeschedulerPolicy given as a file, in the place where a cluster keeps it."""
+    """Wrap a DeschedulerPolicy that was given as a file in the ConfigMap where a cluster keeps it."""
     metadata = ObjectMeta(name="descheduler-policy", namespace="kube-system")
     return ConfigMap("v1", metadata, origin, data={"policy.yaml": json.dumps(value, indent=2)})
 

@@ -1,4 +1,4 @@
-"""Documents to an inventory: opens lists, picks the kinds that podplan reads, and notes what it passes over."""
+"""Fills an inventory from documents: opens lists, picks the kinds that podplan reads, and notes what it skips."""
 
 from collections import Counter
 from typing import Any
@@ -29,7 +29,7 @@ class Collector:
         self._conflicts: list[tuple[KubeObject, KubeObject]] = []
 
     def add_document(self, document: Document) -> bool:
-        """Whether the document was Kubernetes data, of whatever kind."""
+        """Collect the objects in a document. Return whether it was Kubernetes data, of whatever kind."""
         value = document.value
         if isinstance(value, list):
             found = [self.add_item(document.at(index), "", "") for index in range(len(value))]
@@ -47,7 +47,7 @@ class Collector:
         return self._add_object(document, value.get("kind"), value.get("apiVersion"))
 
     def add_item(self, item: Document, list_kind: str, api_version: str) -> bool:
-        """An item of a list, which may leave its kind to the list."""
+        """Collect an item of a list. An item that names no kind takes the list's."""
         value = item.value
         if not isinstance(value, dict) or value.get("kind") or _is_list(value):
             return self.add_document(item)
@@ -59,7 +59,7 @@ class Collector:
         return self._add_object(item, kind, value.get("apiVersion") or (api_version if list_kind != "List" else ""))
 
     def check_list(self, shell: Document) -> None:
-        """Look at what a list says about itself."""
+        """Refuse a list that was cut off, and record an unknown for one page of a longer list."""
         value, file = shell.value, shell.origin.file
         self.lists_seen[str(value.get("kind"))] += 1
         if "apiVersion" in value and "kind" not in value:

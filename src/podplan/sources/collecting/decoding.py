@@ -1,4 +1,4 @@
-"""One plain value to one typed object, with errors that name the file, line, object and field."""
+"""Decodes a plain value to a typed object, with errors that name the file, line, object and field."""
 
 import json
 from contextlib import suppress
@@ -66,7 +66,7 @@ def decode_custom(value: dict[str, Any], kind: str, api_version: str) -> CustomR
 
 
 def has_sound_selector(obj: KubeObject) -> bool:
-    """A workload's selector has two shapes, so decoding the object does not check it."""
+    """Check a workload's selector. Decoding the object does not, because a selector has two shapes."""
     if not isinstance(obj, Workload) or obj.spec.selector is None:
         return True
     try:
@@ -77,7 +77,7 @@ def has_sound_selector(obj: KubeObject) -> bool:
 
 
 def as_the_server_reads(value: Any) -> Any:
-    """Without nulls, and with 3.0 as 3."""
+    """Drop nulls and turn 3.0 into 3, as the API server does."""
     if isinstance(value, dict):
         return {key: as_the_server_reads(item) for key, item in value.items() if item is not None}
     if isinstance(value, list | tuple):

@@ -1,4 +1,4 @@
-"""Which kind a value is: by its `kind` and API group, or by its shape where a dump leaves those out."""
+"""Recognises a value's kind by its `kind` and API group, or by its shape where a dump leaves those out."""
 
 from functools import lru_cache
 from typing import Any
@@ -67,7 +67,7 @@ def kind_meant(name: str, api_version: str) -> str | None:
 
 
 def kind_by_shape(value: dict[str, Any]) -> str:
-    """Older support bundles hold bare arrays of objects that name no kind."""
+    """Guess a kind from its fields, since older support bundles hold objects that name none."""
     return next((name for name, *path in _SHAPES if dig(value, *path) is not None), "")
 
 
@@ -76,7 +76,7 @@ def creates_pods(name: str, value: dict[str, Any]) -> bool:
 
 
 def server_version(value: dict[str, Any]) -> str | None:
-    """From `kubectl version -o json`, a support bundle's cluster_version.json or the server's /version."""
+    """Read the version from `kubectl version -o json`, a support bundle's cluster_version.json or /version."""
     for holder in (value.get("serverVersion"), value.get("info"), value):
         if isinstance(version := dig(holder, "gitVersion"), str) and dig(holder, "major") is not None:
             return version

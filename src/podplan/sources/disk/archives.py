@@ -1,4 +1,4 @@
-"""The members of .gz, .tar and .zip files, read in memory and within the limits."""
+"""Reads the members of .gz, .tar and .zip files, in memory and within the limits."""
 
 import gzip
 import io

@@ -1,4 +1,4 @@
-"""Paths to bytes: files, stdin, folders, and archives without unpacking them."""
+"""Reads the bytes of files, stdin, folders and archives."""
 
 import io
 import mmap
@@ -20,7 +20,7 @@ _LEFTOVERS = ("~", ".bak", ".orig", ".rej", ".swp")
 
 
 def open_path(path: PathLike) -> Iterator[Blob]:
-    """Every file at or below this path, in order of name."""
+    """Return every file at or below this path, in order of name."""
     if os.fspath(path) != "-" and _is_folder(Path(path)):
         for member in _walk(Path(path), set()):
             if member.name.endswith(_LEFTOVERS) or not member.is_file():
@@ -52,7 +52,7 @@ def open_file(path: PathLike, *, is_member: bool = False) -> Blob:
 
 
 def fingerprint(data: Buffer, status: os.stat_result) -> tuple[int, int]:
-    """The time of change stands in for the checksum of a large file."""
+    """Return a file's size and checksum. For a large file, the time of its last change replaces the checksum."""
     return len(data), zlib.crc32(data) if len(data) < LARGE_BYTES else status.st_mtime_ns
 
 

@@ -24,7 +24,7 @@ _TEMPLATE_ACTION = re.compile(r"^[^#\n]*?\{\{-?\s*(?:[.$(]|/\*|[a-z]\w*\s)", re.
 
 
 def mentions_objects(text: str) -> bool:
-    """Whether this text is meant as Kubernetes objects, even if it does not parse."""
+    """Tell whether this text is meant as Kubernetes objects, even if it does not parse."""
     return bool(_OBJECT_LINE.search(text) or _FLOW_OBJECT.match(text))
 
 
@@ -33,7 +33,7 @@ def declares_kind(text: str) -> bool:
 
 
 def may_hold_objects(head: bytes) -> bool:
-    """A cheap look at a member of a folder or an archive, so that its logs and images are never read."""
+    """Judge a member of a folder or an archive by its first bytes, so that logs and images are never read."""
     text = plain_text.decode(head).text
     if _is_binary(text) or is_log(text):
         return False
@@ -71,7 +71,7 @@ def refuse_log(name: str, text: str) -> None:
 
 
 def refuse_template(name: str, text: str, first_line: int = 1) -> None:
-    """For text that failed to read: say so if the reason is that it was never rendered."""
+    """Raise an error if text that failed to parse is a Helm template that was never rendered."""
     if action := _TEMPLATE_ACTION.search(text):
         line = first_line + text.count("\n", 0, action.end())
         raise InputError(

@@ -1,4 +1,4 @@
-"""The next small step from one value towards another."""
+"""Finds the next small change that takes one value towards another."""
 
 import json
 from typing import Any, Literal, NamedTuple
@@ -15,7 +15,7 @@ class ValueChange(NamedTuple):
 
 
 def same(one: Any, other: Any) -> bool:
-    """Unlike `==`, this tells true from 1."""
+    """Compare two values. Unlike `==`, this tells true from 1."""
     return bool(one == other) and json.dumps(one, sort_keys=True) == json.dumps(other, sort_keys=True)
 
 

@@ -1,4 +1,4 @@
-"""A unified diff that can go into a report: it shows no env value, argument, annotation or Secret in passing."""
+"""Makes unified diffs that are safe to share: they show no unchanged env value, argument, annotation or Secret."""
 
 import difflib
 import json
@@ -17,7 +17,7 @@ _SHORTEST_SECRET = 4
 
 
 def discreet_diff(name: str, before: str, after: str, documents: Sequence[tuple[Excerpt, Any]]) -> str:
-    """With as much context as shows nothing private. Where a changed line itself does, the value is masked."""
+    """Make a diff with as much context as shows nothing private. A private value on a changed line is masked."""
     old, new = (re.findall(r"[^\n]*\n|[^\n]+", text) for text in (before, after))
     private = _private_lines(old, documents)
     for context in (3, 2, 1, 0):

@@ -13,7 +13,7 @@ _MOST_STEPS = 300
 
 
 def rewrite(excerpt: Excerpt, written: str, target: Any, newline: str) -> str | None:
-    """`written` changed so that it reads as `target`, or None if no small change does that.
+    """Change `written` so that it parses as `target`. Return None if no small change does that.
 
     `written` is the excerpt as it stands in the file, with any clutter that the excerpt has blanked out. When a change
     to an anchored value shows through an alias, a later step writes the old value in place of that alias.

@@ -1,4 +1,4 @@
-"""One step as replacements of ranges of the text."""
+"""Turns a change of one value into replacements of ranges of the text."""
 
 import re
 from typing import Any, NamedTuple
@@ -23,7 +23,7 @@ class Splicer:
         self._text, self._root, self._style = text, root, style
 
     def splices(self, step: ValueChange, target: Any) -> list[Splice]:
-        """What takes the text one step towards `target`; nothing if that cannot be written."""
+        """Return the replacements that make this change towards `target`, or none if it cannot be written."""
         parent = self._root
         for depth, key in enumerate(step.path, start=1):
             entry, is_last = parent.entry(key), depth == len(step.path)
@@ -86,7 +86,7 @@ class Splicer:
         return [Splice(before[-1].node.end, entry.node.end, "")] if before else []
 
     def _own_margin(self, entry: SyntaxEntry) -> str | None:
-        """The white space before an entry that starts its line."""
+        """Return the white space before an entry that starts its line."""
         margin = self._text[entry.start - column(self._text, entry.start) : entry.start]
         return None if margin.strip() else margin
 

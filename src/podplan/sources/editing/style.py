@@ -1,4 +1,4 @@
-"""New values written in the manner of the document around them."""
+"""Writes new values in the style of the document around them."""
 
 import json
 import re
@@ -30,13 +30,13 @@ class Style:
         return spell(value)
 
     def flow(self, value: Any, margin: str | None) -> str:
-        """A value in brackets. Indented JSON takes several lines, at `margin` if the value has a line to itself."""
+        """Write a value in brackets. Indented JSON takes several lines, at `margin` if the value starts its line."""
         if self.json_indent is None or margin is None:
             return self.inline(value)
         return json.dumps(value, indent=self.json_indent).replace("\n", self.newline + margin)
 
     def block(self, value: Any) -> list[str]:
-        """The lines of a value, with no margin."""
+        """Return the lines of a value, with no margin."""
         if not is_nested(value):
             return [self.inline(value)]
         lines: list[str] = []

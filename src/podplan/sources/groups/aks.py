@@ -1,4 +1,4 @@
-"""`az aks nodepool list`, and the same pools inside `az aks show`."""
+"""Reads `az aks nodepool list`, and the same pools inside `az aks show`."""
 
 import re
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""`aws autoscaling describe-auto-scaling-groups`, and the launch templates that name their instance types."""
+"""Reads `aws autoscaling describe-auto-scaling-groups`, and the launch templates that name their instance types."""
 
 import re
 from collections.abc import Sequence
@@ -106,7 +106,7 @@ def read(entries: list[Entry], nodes: Sequence[Node]) -> list[Found]:
 
 
 def tagged_group(name: str, group_tags: Labels, origin: Origin) -> Found:
-    """A group with all that the tags of an Auto Scaling group show."""
+    """Build a group from all that the tags of an Auto Scaling group show."""
     pool = group_tags.get("eks:nodegroup-name") or group_tags.get("alpha.eksctl.io/nodegroup-name", "")
     address = Address("asg", tags.tagged_cluster(group_tags), pool, name)
     group = NodeGroup(name, "aws", tags=group_tags, address=address, source=origin)
@@ -123,7 +123,7 @@ def tagged_group(name: str, group_tags: Labels, origin: Origin) -> Found:
 
 
 def region_of(zone: str) -> str:
-    """Local zones go on after the region: us-west-2-lax-1a."""
+    """Return a zone's region. The name of a local zone goes on after the region: us-west-2-lax-1a."""
     match = re.match(r"[a-z-]+-[0-9]+", zone)
     return match[0] if match else ""
 

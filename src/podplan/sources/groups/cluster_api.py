@@ -1,4 +1,4 @@
-"""Cluster API MachineDeployments, with the machine templates and Machines that are given beside them."""
+"""Reads Cluster API MachineDeployments, with the machine templates and Machines that are given beside them."""
 
 import re
 from collections.abc import Sequence

@@ -16,7 +16,7 @@ _RESERVING_PROVIDERS = {"aws": "EKS", "azure": "AKS", "gce": "GKE"}
 
 
 def of_this_cluster(found: list[Found], nodes: Sequence[Node]) -> tuple[list[Found], list[str]]:
-    """A listing of an account holds the groups of all its clusters. Gives those of ours, and a note on the rest."""
+    """Pick this cluster's groups from a listing of a whole account, and return them with a note on the rest."""
     listed = [each.group for each in found if each.group.address.format == "asg" and each.group.address.cluster]
     clusters = {group.address.cluster for group in listed}
     if len(clusters) < 2:
@@ -99,7 +99,7 @@ def _complete_real_node(found: Found, own: list[Node]) -> None:
 
 
 def _is_managed_by_eks(group: NodeGroup) -> bool:
-    """EKS caps the pods of the Linux nodes that it manages."""
+    """Tell whether these are Linux nodes that EKS manages, whose number of pods it caps."""
     return group.os == "linux" and EKS_POOL_LABEL in group.told_by_api.labels
 
 

@@ -1,4 +1,4 @@
-"""Nodes that the user describes with `--nodes`, such as `3xm5.large,zones=3` or `2x8cpu/32Gi,os=windows`."""
+"""Builds the nodes that the user describes with `--nodes`, such as `3xm5.large,zones=3` or `2x8cpu/32Gi,os=windows`."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -29,7 +29,7 @@ Options = dict[str, list[str]]
 
 
 def described_nodes(specs: Sequence[str], taken: set[str]) -> Inventory:
-    """Ready nodes whose names are not in `taken`."""
+    """Build Ready nodes whose names are not in `taken`."""
     inventory, used, total = Inventory(), set(taken), 0
     for spec in specs:
         try:

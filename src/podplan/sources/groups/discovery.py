@@ -1,4 +1,4 @@
-"""What the autoscaler's own flags say about which groups it manages: `--nodes` and `--node-group-auto-discovery`."""
+"""Reads which groups the autoscaler manages from its flags `--nodes` and `--node-group-auto-discovery`."""
 
 import re
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""`aws eks describe-nodegroup`."""
+"""Reads `aws eks describe-nodegroup`."""
 
 from collections.abc import Sequence
 
@@ -60,7 +60,7 @@ def read(entries: list[Entry], nodes: Sequence[Node]) -> list[Found]:
 
 
 def tell_through_api(found: Found, own_tags: Labels, valueless_taints: set[str]) -> None:
-    """What the autoscaler learns from the EKS API about a managed group whose `real` is filled in."""
+    """Fill in what the autoscaler learns from the EKS API. The group's `real` must be filled in first."""
     group = found.group
     own = NodeGroup(group.name, "aws", tags={key: value for key, value in own_tags.items() if tags.AWS_PREFIX in key})
     tags.apply_tags(own)

@@ -1,4 +1,4 @@
-"""An eksctl ClusterConfig, with the defaults that eksctl would fill in."""
+"""Reads an eksctl ClusterConfig, with the defaults that eksctl would fill in."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -183,7 +183,7 @@ def _read_machine(given: _Group, found: Found) -> None:
 
 
 def _propagated(real: Registered) -> Labels:
-    """The tags that `propagateASGTags` adds."""
+    """Return the tags that `propagateASGTags` adds."""
     label_tags = {f"{tags.AWS_PREFIX}label/{key}": value for key, value in real.labels.items()}
     return label_tags | dict(_taint_tag(taint) for taint in real.taints)
 

@@ -47,7 +47,7 @@ class Entry:
         return Entry(self.data[step], self.document_origin, (*self.path, step))
 
     def items(self, key: str) -> list["Entry"]:
-        """The entries of a list field, which may be absent."""
+        """Return the entries of a list field, which may be absent."""
         if not self.has(key) or self.data[key] is None:
             return []
         if not isinstance(self.data[key], list):
@@ -61,14 +61,14 @@ class Entry:
         return error_at(self.document_origin, self.path + path, problem)
 
     def checked(self, path: FieldPath, parse: Callable[..., T], *arguments: Any) -> T:
-        """What `parse` returns. Its ValueError becomes an error about this field."""
+        """Call `parse`, and turn its ValueError into an error about this field."""
         try:
             return parse(*arguments)
         except ValueError as problem:
             raise self.error(path, str(problem)) from None
 
     def shaped(self, shape: type[T]) -> T:
-        """Nulls count as absent, and numbers may be quoted: the cloud CLIs print both."""
+        """Convert the entry to a type. Nulls count as absent and numbers may be quoted, as cloud CLIs print both."""
         try:
             return msgspec.convert(without_nulls(self.data), shape, strict=False)
         except msgspec.ValidationError as failure:

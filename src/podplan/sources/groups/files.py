@@ -38,7 +38,7 @@ _WHAT_TO_GIVE = (
 def read_node_groups(
     paths: Iterable[PathLike], nodes: Sequence[Node] = (), arguments: Sequence[str] = ()
 ) -> GroupReading:
-    """The cluster's `nodes` fill what the files leave out, and the autoscaler's `arguments` say what it manages."""
+    """Read group files. `nodes` fill what they leave out, and the autoscaler's `arguments` say which it manages."""
     entries: dict[Format, list[Entry]] = {each: [] for each in FORMATS}
     found, notes, names = [], [], []
     for path in paths:
@@ -65,7 +65,7 @@ def read_node_groups(
 
 
 def _sort_entries(text: str, name: str, entries: dict[Format, list[Entry]]) -> list[str]:
-    """Add each entry of a file to the list of its format. Gives notes."""
+    """Add each entry of a file to the list of its format, and return the notes for the user."""
     documents = [Entry(document.value, document.origin) for document in parse_documents(text, name)]
     recognised, passed_over = 0, []
     for entry in (entry for document in documents for entry in _unwrapped(document, _DEEPEST_WRAPPING)):

@@ -1,4 +1,4 @@
-"""`gcloud container node-pools list --format=json`. The autoscaler sees one group for each zone of a pool."""
+"""Reads `gcloud container node-pools list --format=json`. The autoscaler sees one group for each zone of a pool."""
 
 import re
 from collections.abc import Sequence
@@ -145,7 +145,7 @@ def _registered(entry: Entry, pool: _Pool) -> Registered:
 
 
 def _automatic_taints(os: str, size: InstanceSize | None, *, gpus: bool) -> tuple[Taint, ...]:
-    """GKE keeps ordinary pods off special nodes; off GPU nodes only if they have another pool to go to."""
+    """Return the taints that GKE adds to special nodes. GPU nodes get one only if there is another pool."""
     applies = {
         Taint(GPU, "present", "NoSchedule"): gpus,
         Taint("node.kubernetes.io/os", "windows", "NoSchedule"): os == "windows",

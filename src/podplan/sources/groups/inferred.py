@@ -1,4 +1,4 @@
-"""Node groups for a cluster that runs an autoscaler when no file describes them."""
+"""Infers node groups for a cluster that runs an autoscaler when no file describes them."""
 
 import re
 from collections import Counter
@@ -23,7 +23,7 @@ _REMEDY = f"Give the groups with {OPTION}."
 
 
 def infer_node_groups(inventory: Inventory) -> GroupReading:
-    """Empty if nothing shows that the cluster runs an autoscaler."""
+    """Infer the groups from the cluster. There are none if nothing shows that it runs an autoscaler."""
     arguments = next((line for ref, line in inventory.arguments.items() if _is_autoscaler(ref, line)), None)
     status = _status_map(inventory, arguments or ())
     if arguments is None and status is None:
@@ -70,7 +70,7 @@ def _named_groups(arguments: Sequence[str], status: ConfigMap | None, notes: lis
 
 
 def _short(name: str) -> str:
-    """GCE names a group by its URL, and Cluster API by its kind, namespace and name."""
+    """Shorten a group's name. GCE names a group by its URL, and Cluster API by its kind, namespace and name."""
     return name.rpartition("/")[2]
 
 
@@ -102,7 +102,7 @@ def _members(named: list[NamedGroup], nodes: list[Node]) -> dict[str, list[Node]
 
 
 def _pool_named_in(name: str, pools: list[str]) -> str:
-    """Tools build a group's name around its pool's: eks-POOL-1a2b, eksctl-CLUSTER-nodegroup-POOL-NodeGroup-1A2B."""
+    """Find the pool in a name such as eks-POOL-1a2b or eksctl-CLUSTER-nodegroup-POOL-NodeGroup-1A2B."""
     core = re.sub(r"^eksctl-.*?-nodegroup-|^(eks|aks)-|-NodeGroup-\w+$", "", _short(name))
     words = "-" + re.sub("[._]", "-", core) + "-"
     places = {pool: words.find("-" + re.sub("[._]", "-", pool) + "-") for pool in pools}

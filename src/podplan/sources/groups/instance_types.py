@@ -20,7 +20,7 @@ class InstanceType(NamedTuple):
 
 
 def find_instance_type(name: str) -> InstanceType | None:
-    """Case is ignored, as Azure does."""
+    """Look up a type by name, ignoring case as Azure does."""
     if custom := _GCE_CUSTOM.fullmatch(name):
         sibling = find_instance_type(f"{custom[1] or 'n1'}-standard-4")
         if sibling is None or sibling.size.gpus:
@@ -45,7 +45,7 @@ def find_instance_type(name: str) -> InstanceType | None:
 
 
 def unknown_type(name: str) -> str:
-    """Says that the table lacks this type, with the nearest name that it has."""
+    """Say that the table lacks this type, and give the nearest name that it has."""
     from difflib import get_close_matches
 
     nearest = get_close_matches(name.lower()[:60], _rows(), n=1, cutoff=0.85)

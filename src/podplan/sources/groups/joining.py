@@ -12,7 +12,7 @@ _POOL_FORMATS = {"asg": ("eks", "eksctl"), "vmss": ("aks",)}
 
 
 def joined(found: list[Found]) -> list[Found]:
-    """Of a group that is given twice in one format, the later counts."""
+    """Merge the descriptions of each group. If one format gives a group twice, the later counts."""
     latest = {_identity(each): each for each in found}
     for each in found:
         kept = latest[_identity(each)]
@@ -84,7 +84,7 @@ def _is_beneath(found: Found, pool: NodeGroup) -> bool:
 
 
 def _add_pool(found: Found, above: Found) -> None:
-    """The machines' group has the sizes, zones and tags; the pool knows what its nodes register with."""
+    """Add what a pool's nodes register with to the group of its machines, which has the sizes, zones and tags."""
     group, pool = found.group, above.group
     group.real = replace(pool.real, resources=group.real.resources | pool.real.resources)
     group.os, group.told_by_api = pool.os, pool.told_by_api

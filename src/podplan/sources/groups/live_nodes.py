@@ -1,4 +1,4 @@
-"""What a group's running nodes show about the next one."""
+"""Predicts a group's next node from its running ones."""
 
 from collections.abc import Sequence
 

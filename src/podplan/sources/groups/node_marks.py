@@ -17,7 +17,7 @@ class CloudTaint(Struct):
     value: Scalar | None = None
 
     def parsed(self) -> Taint:
-        """Raises ValueError with a sentence fit for the user."""
+        """Convert to a Kubernetes taint. Raises ValueError with a sentence fit for the user."""
         effect = _EFFECTS.get(self.effect.replace("_", ""), self.effect)
         return parse_taint(f"{self.key}={'' if self.value is None else scalar_text(self.value)}:{effect}")
 

@@ -1,4 +1,4 @@
-"""podplan's own short YAML, `kind: NodeGroups`."""
+"""Reads podplan's own format, `kind: NodeGroups`."""
 
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal

@@ -1,4 +1,4 @@
-"""A group's tags alone: `key value` lines, the AWS CLI's text or table, or `aws autoscaling describe-tags`."""
+"""Reads a group's tags alone: `key value` lines, the AWS CLI's text or table, or `aws autoscaling describe-tags`."""
 
 import re
 from collections.abc import Sequence
@@ -79,7 +79,7 @@ def read(entries: list[Entry], nodes: Sequence[Node]) -> list[Found]:
 
 
 def _row(line: str) -> tuple[str, str, str]:
-    """The group's name, if the line has it, then the key and the value. All are empty if the line is no tag."""
+    """Split a line into the group's name, if it has one, the key and the value. All are empty if it is no tag."""
     line = " ".join(re.sub('[|,;"]', " ", line[:1000]).split()).removeprefix("TAGS ")
     if row := _CLI_ROW.fullmatch(line):
         return row[2], row[1], row[3] or ""

@@ -41,7 +41,7 @@ class Found:
 
 
 def gather(found: list[Found]) -> GroupReading:
-    """Groups that rest on the same assumption share one sentence."""
+    """Combine the groups into one result. Groups that rest on the same assumption share one sentence."""
     reading = GroupReading([each.group for each in found])
     names_by_sentence: dict[str, list[str]] = {}
     for each in found:
@@ -55,6 +55,6 @@ def gather(found: list[Found]) -> GroupReading:
 
 
 def check_limits(least: int, most: int) -> None:
-    """Raises ValueError with a sentence fit for the user."""
+    """Raise ValueError, with a sentence fit for the user, if the minimum is above the maximum."""
     if least > most:
         raise ValueError(f"the minimum size, {least}, is above the maximum, {most}")

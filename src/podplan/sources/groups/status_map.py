@@ -1,4 +1,4 @@
-"""The groups that the autoscaler lists in its status ConfigMap: as text up to 1.29, and as YAML since."""
+"""Reads the groups that the autoscaler lists in its status ConfigMap: as text up to 1.29, and as YAML since."""
 
 import re
 
@@ -25,7 +25,7 @@ class _Group(Struct):
 
 
 def groups_in_status(text: str, source: str) -> list[NamedGroup]:
-    """Raises InputError if the YAML form is malformed."""
+    """List the groups in the status. Raises InputError if the YAML form is malformed."""
     if "Cluster-wide:" in text or "Cluster-autoscaler status at" in text:
         return _from_text(text)
     documents = (Entry(document.value, document.origin) for document in parse_documents(text, source))

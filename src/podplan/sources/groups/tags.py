@@ -1,4 +1,4 @@
-"""What the autoscaler makes of a group's tags, and which of them it drops without a word."""
+"""Reads a group's tags as the autoscaler does, and notes those that it drops silently."""
 
 import math
 import re
@@ -78,7 +78,7 @@ def _taint(key: str, text: str) -> Taint:
 
 
 def set_option(options: GroupOptions, name: str, text: str) -> None:
-    """Raises ValueError with a sentence fit for the user."""
+    """Set one of a group's autoscaling options. Raises ValueError with a sentence fit for the user."""
     if name in _OPTIONS:
         field, parse = _OPTIONS[name]
         setattr(options, field, parse(text))
@@ -115,7 +115,7 @@ _OPTIONS_WITHOUT_BEARING = ("maxnodeprovisiontime", "maxnodestartuptime")
 
 
 def registered_as_tagged(group: NodeGroup) -> Registered:
-    """The real node, for a group whose input shows only its tags: they are taken to be true."""
+    """Describe the real node of a group whose input shows only its tags, taking them to be true."""
     told = group.told
     from_eks = {key.partition("eks:")[2] for key in group.tags if AWS_PREFIX not in key}
     carried = {key: value for key, value in told.labels.items() if not label_problem(key, value)}
@@ -130,7 +130,7 @@ def registered_as_tagged(group: NodeGroup) -> Registered:
 
 
 def label_problem(key: str, value: str) -> str:
-    """Why no node could have this label. The autoscaler does not check."""
+    """Say why no node could have this label. The autoscaler does not check."""
     try:
         check_label(key, value)
     except ValueError as problem:

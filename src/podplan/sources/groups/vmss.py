@@ -1,4 +1,4 @@
-"""`az vmss list`."""
+"""Reads `az vmss list`."""
 
 from collections.abc import Sequence
 from typing import Any

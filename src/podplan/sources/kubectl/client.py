@@ -1,4 +1,4 @@
-"""GET requests to the API server through the user's own kubectl, so that its login and proxy settings apply."""
+"""Sends GET requests to the API server through kubectl."""
 
 import re
 import shutil

@@ -48,7 +48,7 @@ _MIX_UPS = {
 
 @lru_cache(maxsize=4096)
 def likely_intent(kind: str, parent: tuple[str, ...], shape: Shape, field: str) -> str | None:
-    """What to tell the user about this field of the block at `parent`, or None if it may well be right."""
+    """Word a warning about this field of the block at `parent`, or return None if it may well be right."""
     if shape.name in _OPEN or field in _UNREAD.get(shape.name, ()):
         return None
     if shape.name == "ResourceRequirements" and field in ("cpu", "memory", "ephemeral-storage"):

@@ -31,7 +31,7 @@ class Shape:
     repeated: bool = False
 
     def places(self) -> Iterator[tuple[str, ...]]:
-        """The path of every field at or below this block."""
+        """Return the path of every field at or below this block."""
         for name, shape in self.fields.items():
             yield (name,)
             if shape:

@@ -1,4 +1,4 @@
-"""Quantities that are valid, but hardly what was meant."""
+"""Finds quantities that are valid, but hardly what was meant."""
 
 import re
 

@@ -18,7 +18,7 @@ _POD_ANNOTATIONS = (f"{labels.AUTOSCALER_PREFIX}safe-to-evict", labels.DELETION_
 
 
 def suspicious_fields(document: dict[str, Any], origin: Origin) -> list[str]:
-    """One warning a field, each with its file and line. Takes any mapping, valid or not."""
+    """Return one warning for each suspicious field, with its file and line. The mapping need not be valid."""
     kind = document.get("kind")
     if not isinstance(kind, str) or kind not in KINDS:
         return []
@@ -57,7 +57,7 @@ def _without_indexes(path: FieldPath) -> tuple[str, ...]:
 
 
 def _stray_annotations(kind: str, document: dict[str, Any]) -> Iterator[FieldWarning]:
-    """These count only as annotations of the pod itself, and are often put on its owner or among its labels."""
+    """Find pod annotations that were put on the pod's owner or among its labels, where they have no effect."""
     spec = shape_of_kind(kind).fields.get("spec")
     owns_pods = spec is not None and "template" in spec.fields
     if not owns_pods and kind != "Pod":

@@ -1,4 +1,7 @@
-"""What a snapshot keeps. The typed objects hold only fields that bear on placement; this trims the free-form ones."""
+"""Decides what a snapshot keeps.
+
+Typed objects hold only fields that bear on placement; this trims the free-form ones.
+"""
 
 from typing import Any
 
@@ -67,7 +70,7 @@ _DESCHEDULER_FIELDS = frozenset(
 
 
 def allowed_object(obj: KubeObject, annotations: frozenset[str] = ANNOTATIONS) -> bytes | None:
-    """As JSON. None for a ConfigMap with nothing that bears on placement."""
+    """Encode what is kept of an object as JSON. Return None for a ConfigMap that has no bearing on placement."""
     kind = KINDS[obj.qualified_kind]
     value = {"apiVersion": kind.api_versions[0], "kind": obj.kind, **to_builtins(replace(obj, source=None))}
     if kind.name == "ConfigMap":
@@ -94,7 +97,7 @@ def allowed_group(group: NodeGroup) -> NodeGroup:
 
 
 def allowed_scheduler_config(config: Plain) -> Plain:
-    """Without addresses, paths and the arguments of plugins that are not modelled."""
+    """Copy the configuration without addresses, paths and the arguments of plugins that are not modelled."""
     kept: Plain = json.decode(json.encode(_only(config, _SCHEDULER_FIELDS)))
     if kept.get("extenders"):
         kept["extenders"] = [{} for _ in kept["extenders"]]

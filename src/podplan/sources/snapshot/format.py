@@ -48,7 +48,7 @@ class Snapshot:
 
 
 def as_plain(value: Any) -> Any:
-    """With lists where `msgspec.to_builtins` leaves tuples."""
+    """Convert to plain JSON values, with lists where `msgspec.to_builtins` leaves tuples."""
     return json.decode(json.encode(value))
 
 

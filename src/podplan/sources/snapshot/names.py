@@ -23,7 +23,7 @@ _SORTS_OF_VALUE = {
 
 class Names:
     def __init__(self, taken: Iterable[str], compared_keys: Iterable[str], uids: Iterable[str]) -> None:
-        """`taken` are real names that look like tokens, and `compared_keys` the labels that Gt or Lt is used on."""
+        """Start an empty table. `taken` are real names that look like tokens; Gt or Lt is used on `compared_keys`."""
         self._taken = set(taken)
         self._compared_keys = set(compared_keys)
         self._counts: Counter[str] = Counter()
@@ -49,14 +49,14 @@ class Names:
         return self.names[real]
 
     def join(self, *parts: str) -> str:
-        """For a name that a controller builds from others."""
+        """Rename a name that a controller builds from others, part by part."""
         return self.names.setdefault("-".join(parts), "-".join(map(self.name, parts)))
 
     def add_stem(self, *parts: str) -> None:
         self._stems["-".join(parts)] = "-".join(map(self.name, parts))
 
     def key(self, real: str) -> str:
-        """Of a label, a taint or an annotation."""
+        """Rename the key of a label, a taint or an annotation."""
         if real in well_known.KEYS:
             return real
         if real not in self.keys:
@@ -77,7 +77,7 @@ class Names:
         return self.name(real, _SORTS_OF_VALUE.get(key, "value"))
 
     def resource(self, real: str) -> str:
-        """In a quota too."""
+        """Rename a resource, also as a quota spells it."""
         if _CLASS_QUOTA in real:
             storage_class, _, rest = real.partition(_CLASS_QUOTA)
             return self.name(storage_class) + _CLASS_QUOTA + rest
@@ -90,7 +90,7 @@ class Names:
         return prefix + self.key(name) if "/" in name else real
 
     def image(self, real: str) -> str:
-        """No tag means `latest`, so that one stays. So do the names and releases of the add-ons that podplan models."""
+        """Rename an image. `latest` stays, since no tag means the same; so do the names and releases of add-ons."""
         tagged, at, digest = real.partition("@")
         repository, colon, tag = tagged.rpartition(":") if tagged.rfind(":") > tagged.rfind("/") else (tagged, "", "")
         token, addon = self.part("image", repository), addon_in(real)
@@ -101,7 +101,7 @@ class Names:
         return real and f"{token}{f'/{addon}' if addon else ''}{colon}{tag}{digest}"
 
     def kind(self, real: str, group: str) -> tuple[str, str]:
-        """Of an owner."""
+        """Rename an owner's kind and API group, unless they are well known."""
         if group in well_known.API_GROUPS or f"{real}.{group}" in KINDS:
             return real, group
         return real if real in KINDS else self.part("Kind", real), self.domain(group)
@@ -118,13 +118,13 @@ class Names:
         return f"2001:db8::{int(self.part('address', real).removeprefix('address')):x}"
 
     def part(self, sort: str, real: str) -> str:
-        """A token from a table of its own."""
+        """Return a token from a separate table for this `sort` of name."""
         if (sort, real) not in self._parts:
             self._parts[sort, real] = self._token(sort)
         return self._parts[sort, real]
 
     def originals(self) -> dict[str, str]:
-        """Each token, with what it stands for."""
+        """Map each token to the name that it stands for."""
         parts = [(real, token) for (_, real), token in self._parts.items()]
         return {token: real for real, token in (*self.names.items(), *self.keys.items(), *parts, *self.uids.items())}
 

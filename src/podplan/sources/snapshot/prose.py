@@ -20,7 +20,7 @@ _HARMLESS = re.compile(
 
 
 def scheduler_message(text: str, names: Names) -> str:
-    """Its first sentence, as the scheduler would have put it with the new names."""
+    """Return the message's first sentence, as the scheduler would have put it with the new names."""
     first = re.split(r"\.+(?:\s|$)", text)[0]
     counted = _COUNTED.fullmatch(first)
     if not counted:
@@ -41,7 +41,7 @@ def _reason(text: str, names: Names) -> str:
 
 
 def sentence(text: str, names: Names) -> str:
-    """One of podplan's own. Known names go, with quotations and every word that is not spelt like plain English."""
+    """Rename the known names, quotations and words unlike plain English in one of podplan's own sentences."""
 
     def renamed(match: re.Match[str]) -> str:
         word = match[0]

@@ -50,7 +50,7 @@ class OwnerTree:
         return list(self._owner)
 
     def without(self, chosen: set[int]) -> Snapshot:
-        """Also without all that they own or host, and with owners that ask for as many pods fewer."""
+        """Remove the chosen objects and all that they own or host. Their owners ask for that many fewer pods."""
         gone, waiting = set(), list(chosen)
         while waiting:
             if (at := waiting.pop()) not in gone:

@@ -1,4 +1,4 @@
-"""A snapshot into an inventory."""
+"""Reads a snapshot into an inventory."""
 
 import re
 from collections.abc import Callable
@@ -50,7 +50,7 @@ def read_snapshot(document: Document, collector: Collector) -> None:
 
 
 def read_large_snapshot(name: str, data: Buffer, collector: Collector) -> bool:
-    """The fast route, for a file with one object a line, as podplan writes it. False if it has another shape."""
+    """Quickly read a file with one object a line, as podplan writes it. Return False for any other shape."""
     begin = _LINES_BEGIN.search(data)
     if begin is None:
         return False

@@ -83,7 +83,7 @@ class Renamer:
         return {self.names.resource(name): amount for name, amount in value.items()}
 
     def _keyed(self, value: Plain) -> Plain:
-        """A requirement, a taint, a toleration, or what settles late."""
+        """Rename a value that has a key: a requirement, a taint, a toleration, or an entry of `--late`."""
         names, key = self.names, value["key"]
         if value.get("kind") == "resource":
             return value | {"key": names.resource(key)}
@@ -126,7 +126,7 @@ class Renamer:
 
 
 def name_objects(objects: list[Plain], names: Names) -> None:
-    """Gives objects tokens that show their kind, and ties the names that controllers build to their parts.
+    """Give objects tokens that show their kind, and tie the names that controllers build to their parts.
 
     It needs only each object's kind, metadata and spec, and of pods' specs only the volumes.
     """
@@ -170,6 +170,6 @@ def _name_generated(obj: Plain, names: Names) -> None:
 
 
 def _webhook_rule(rule: Plain) -> Plain:
-    """Only whether it covers pods matters."""
+    """Keep only the words of a rule that decide whether it covers pods."""
     public = {"apiGroups": ("", "*"), "resources": ("*", "*/*", "pods", "pods/*", "pods/eviction")}
     return {key: [each for each in words if key not in public or each in public[key]] for key, words in rule.items()}

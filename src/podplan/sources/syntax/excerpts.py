@@ -1,4 +1,4 @@
-"""A file cut into its documents, each of which remembers its place."""
+"""Cuts a file into its documents, each of which remembers its place."""
 
 import re
 from collections.abc import Iterator
@@ -55,7 +55,7 @@ class Excerpt:
         return InputError(f"{self.source.name}:{self.line_at(offset)}: {problem}")
 
     def parse(self) -> list[tuple["Excerpt", Any]]:
-        """The documents in this text, each with the excerpt that holds it alone."""
+        """Return the documents in this text, each with the excerpt that holds it alone."""
         if comment := _LEADING_COMMENT.match(self.text):
             raise self.error(_NO_COMMENTS, comment.end())
         try:
@@ -95,7 +95,7 @@ class Excerpt:
 
 
 def split(text: str, source: InputFile) -> list[Excerpt]:
-    """The parts between `---` lines that hold anything, as kubectl cuts them, with pasted clutter blanked out."""
+    """Cut the text at `---` lines as kubectl does, with pasted clutter blanked out and empty parts dropped."""
     if _is_bare_json(text):
         return [Excerpt(source, text)]
     text = pastes.clean(text)

@@ -1,4 +1,4 @@
-"""JSON values out of text, one after another."""
+"""Parses JSON values out of text, one after another."""
 
 import json
 import math
@@ -24,7 +24,7 @@ _DECODER = json.JSONDecoder(parse_float=_finite, parse_constant=_finite, strict=
 
 
 def values(text: str) -> Iterator[tuple[Any, int, int]]:
-    """Each value with its start and end: one document, concatenated JSON or JSON Lines."""
+    """Return each value with its start and end: one document, concatenated JSON or JSON Lines."""
     position = _skip_gap(text, 0)
     while position < len(text):
         value, end = value_at(text, position)

@@ -46,7 +46,7 @@ class LiveOrigin(Struct, frozen=True, gc=False):
 
 
 def inside(origin: Origin, path: FieldPath, value: Any) -> Origin:
-    """The origin of `value`, which stands at `path` below `origin`."""
+    """Return the origin of `value`, which stands at `path` below `origin`."""
     if isinstance(origin, TextOrigin):
         return TextOrigin(origin.excerpt, (*origin.path, *path))
     return ValueOrigin(value, origin, path)

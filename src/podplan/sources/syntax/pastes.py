@@ -25,7 +25,7 @@ def blank(text: str) -> str:
 
 
 def clean(text: str) -> str:
-    """The data alone. Only colour codes and stray byte order marks change the length."""
+    """Blank out all but the data. Only colour codes and stray byte order marks change the length."""
     if "\x1b" in text or "\ufeff" in text:
         text = _INVISIBLE.sub("", text)
     if "\n" not in text:
@@ -45,7 +45,7 @@ def clean(text: str) -> str:
 
 
 def has_prose(text: str) -> bool:
-    """Whether this is a Markdown page with examples, rather than data with a fence around it."""
+    """Tell whether this is a Markdown page with examples, rather than data with a fence around it."""
     parts = re.split(rf"(?m)^{_FENCE}", text)
     return len(parts) > 2 and any(part.strip() for part in parts[::2])
 
@@ -56,7 +56,7 @@ def _separator(match: re.Match[str]) -> str:
 
 
 def _without_logs(text: str) -> str:
-    """`kubectl cluster-info dump` prints each container's log between the lists."""
+    """Blank out the container logs that `kubectl cluster-info dump` prints between its lists."""
     if "==== START logs for " not in text:
         return text
     parts, position = [], 0

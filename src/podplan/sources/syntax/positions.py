@@ -1,4 +1,4 @@
-"""Where each value stands in a document that is known to parse: for line numbers and for patches."""
+"""Finds where each value stands in a document that is known to parse, for line numbers and for patches."""
 
 import re
 from collections.abc import Callable
@@ -36,11 +36,11 @@ class SyntaxNode:
         return self.find_entries()
 
     def entry(self, step: str | int) -> SyntaxEntry | None:
-        """Of two equal keys, the last counts."""
+        """Find the entry for a key or an index. Of two equal keys, the last counts."""
         return next((entry for entry in reversed(self.entries) if entry.step == step), None)
 
     def offset(self, path: FieldPath) -> int:
-        """Where this field starts, or its nearest parent that is written here."""
+        """Return where this field starts, or else its nearest parent that is written here."""
         node, offset = self, self.start
         for step in path:
             entry = node.entry(step)
@@ -51,7 +51,7 @@ class SyntaxNode:
 
 
 def json_tree(text: str, position: int = 0) -> SyntaxNode:
-    """Only the levels that someone asks for are taken apart."""
+    """Locate the JSON value at this position. Its inner levels are taken apart only when they are asked for."""
     start = _skip_json_gap(text, position)
     value, end = json_values.value_at(text, start)
     if not isinstance(value, dict | list):

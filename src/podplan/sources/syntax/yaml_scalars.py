@@ -1,4 +1,4 @@
-"""What an unquoted YAML scalar means to kubectl, which is neither YAML 1.1 nor 1.2."""
+"""Reads unquoted YAML scalars by kubectl's rules, which are neither YAML 1.1 nor 1.2."""
 
 import json
 import math
@@ -19,7 +19,7 @@ _LOOKS_LIKE_DATE_OR_NUMBER = re.compile(r"[0-9]{4}-[0-9]+-[0-9]+.*|[0-9_.]+(?:[e
 
 
 def resolve(text: str) -> Scalar:
-    """Raises ValueError for infinity and NaN, which JSON cannot carry to the API server."""
+    """Return the value of an unquoted scalar. Raises ValueError for infinity and NaN, which JSON cannot carry."""
     if text in WORDS:
         return WORDS[text]
     if text[0] not in "0123456789+-.":
@@ -39,7 +39,7 @@ def resolve(text: str) -> Scalar:
 
 
 def whole_if_possible(number: float) -> int | float:
-    """kubectl sends 3.0 as 3."""
+    """Turn 3.0 into 3, as kubectl does."""
     return int(number) if number.is_integer() and abs(number) < 2**63 else number
 
 

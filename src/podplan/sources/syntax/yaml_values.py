@@ -1,4 +1,4 @@
-"""One YAML document as plain JSON values, by kubectl's rules: libyaml parses, and we give the meaning."""
+"""Loads one YAML document as plain JSON values: libyaml parses it, and kubectl's rules give the meaning."""
 
 import base64
 from collections.abc import Callable
@@ -40,7 +40,7 @@ def load(text: str) -> Any:
 
 
 def open_document(text: str) -> tuple[Callable[[], Any], Any]:
-    """A function that gives the next event, and the event of the root value if there is one."""
+    """Return a function that gives the next event, and the event of the root value if there is one."""
     next_event = _Parser(text).get_event
     next_event()
     return next_event, None if isinstance(next_event(), StreamEndEvent) else next_event()
@@ -106,7 +106,7 @@ class _Builder:
         return mapping
 
     def _merge(self, mapping: dict[str, Any], merged: Any, event: Any) -> None:
-        """Unlike the YAML specification, kubectl lets a merge override the keys written before it."""
+        """Apply a merge key. Unlike the YAML specification, kubectl lets it override the keys written before it."""
         for other in reversed(merged) if isinstance(merged, list) else [merged]:
             if not isinstance(other, dict):
                 raise _problem("not valid YAML: << takes a mapping or a list of mappings", event)

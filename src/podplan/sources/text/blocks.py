@@ -78,12 +78,12 @@ class Block:
 
     @property
     def unbroken(self) -> bool:
-        """Whether a section that is absent before the last one was absent from kubectl's output too."""
+        """Tell whether a section that is absent before the last one was absent from kubectl's output too."""
         return "Name" in self.sections and not self.elided and not self.command.pipe
 
     @property
     def is_only_words(self) -> bool:
-        """Whether an error message or the user's own words stand below the command, and no output."""
+        """Tell whether an error message or the user's own words stand below the command, and no output."""
         has_rows = any("%)" in text or "FailedScheduling" in text for text in self.all_lines())
         return not has_rows and not self.sections.keys() & (_KNOWN_KEYS - {"Status"})
 
@@ -155,7 +155,7 @@ class BlockSplitter:
 
 
 def nested(lines: list[Line]) -> list[tuple[str, Section]]:
-    """The keys at the first line's depth, each with what stands below it."""
+    """Return the keys at the first line's depth, each with what stands below it."""
     found: list[tuple[str, Section]] = []
     for line in lines:
         if line.indent > lines[0].indent:

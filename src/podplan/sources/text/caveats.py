@@ -40,7 +40,7 @@ def names_of(refs: Sequence[str]) -> str:
 
 
 def fetch(plural: str, refs: Sequence[str]) -> str:
-    """The kubectl command for these objects, or for all of their kind if they are many."""
+    """Return the kubectl command for these objects, or for all of their kind if they are many."""
     namespaces = {parse_ref(ref).namespace for ref in refs}
     if len(namespaces) > 1:
         return f"kubectl get {plural} -A -o yaml"
@@ -85,7 +85,7 @@ def missing_of_pod(facts: PodFacts, pod: Pod, has_model: bool) -> tuple[str, ...
 
 
 def grouped_unknowns(missing: dict[str, tuple[str, ...]], plural: str) -> list[TextUnknown]:
-    """One gap for all the objects that lack the same things, those that lack the most first."""
+    """Make one unknown for all the objects that lack the same things, those that lack the most first."""
     groups: defaultdict[tuple[str, ...], list[str]] = defaultdict(list)
     for ref, facts in missing.items():
         if facts:
@@ -116,6 +116,6 @@ def size_assumption(node: Node, estimates: dict[str, Estimate]) -> TextAssumptio
 
 
 def nodes_in_messages(pods: Sequence[PodFacts]) -> int:
-    """How many nodes the scheduler last counted."""
+    """Return the number of nodes that the scheduler's messages count."""
     counts = (re.match(r"0/([0-9]{1,6}) nodes", pod.failure or "") for pod in pods if not pod.node)
     return max((int(count[1]) for count in counts if count), default=0)

@@ -1,4 +1,4 @@
-"""The prompts and commands in a terminal history, which say what the output below them is about."""
+"""Reads the prompts and commands in a terminal history, which say what the output below them is about."""
 
 import re
 from typing import NamedTuple
@@ -30,12 +30,12 @@ class Command(NamedTuple):
 
     @property
     def drops_lines(self) -> bool:
-        """Whether lines that stand together here may have had others between them."""
+        """Tell whether lines that stand together here may have had others between them."""
         return bool(self.pipe) and not re.fullmatch(r"\s*(?:head|tail|less|more|e?grep\b.*\s-\w*[ABC])[^|]*", self.pipe)
 
 
 def read_command(line: str) -> Command | None:
-    """None for a line that is neither a prompt nor a kubectl command."""
+    """Parse a prompt or a kubectl command. Return None for any other line."""
     line = line.strip()[:_LONGEST]
     if match := _KUBECTL.search(line):
         arguments, _, pipe = match[1].partition("|")

@@ -1,4 +1,4 @@
-"""The containers and volumes of `kubectl describe pod`."""
+"""Reads the containers and volumes of `kubectl describe pod`."""
 
 import re
 
@@ -21,7 +21,7 @@ _PORT = re.compile(r"\b([0-9]{1,5})/(TCP|UDP|SCTP)")
 
 
 def read_containers(reader: SectionReader, key: str) -> tuple[tuple[Container, ...], dict[str, int]]:
-    """The containers of a section, and how often each has restarted."""
+    """Return the containers of a section, and how often each has restarted."""
     section = reader.block.sections.get(key)
     if section is None:
         return (), {}
@@ -79,7 +79,7 @@ def read_volumes(reader: SectionReader) -> tuple[Volume, ...] | None:
 
 
 def _read_volume(name: str, fields: dict[str, Section]) -> Volume | None:
-    """None for a volume that bears on placement in a way that the text does not show."""
+    """Parse a volume. Return None if it bears on placement in a way that the text does not show."""
     read_only = _value(fields, "ReadOnly") == "true"
     match _value(fields, "Type").partition(" ")[0]:
         case "PersistentVolumeClaim":

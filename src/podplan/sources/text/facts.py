@@ -135,7 +135,7 @@ S = TypeVar("S", bound=ObjectFacts)
 
 
 def joined(earlier: S, later: S) -> S:
-    """The later sighting wins, except where it shows less."""
+    """Merge two sets of facts about one object. The later wins, except where it shows less."""
     taken = {
         fact: getattr(later, fact)
         for fact in later.__struct_fields__

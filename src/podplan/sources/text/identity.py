@@ -1,4 +1,4 @@
-"""The uid of a rebuilt object: text shows none, and an object without one would be taken for a manifest."""
+"""Makes up uids for rebuilt objects. Text shows none, and an object without one would be taken for a manifest."""
 
 from hashlib import blake2s
 

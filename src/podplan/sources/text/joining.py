@@ -1,4 +1,4 @@
-"""Joins all the sightings of each node and pod into one."""
+"""Joins all the mentions of each node and pod into one."""
 
 from collections import defaultdict
 from typing import NamedTuple
@@ -44,7 +44,7 @@ def join(text_facts: TextFacts, inventory: Inventory) -> Joined:
 
 
 def _with_namespaces(pods: list[PodFacts], inventory: Inventory, assumptions: list[TextAssumption]) -> list[PodFacts]:
-    """A table without -A or -n does not say which namespace it lists, but another sighting of a pod may."""
+    """Give each pod a namespace. A table without -A or -n shows none, but another mention of the pod may."""
     if all(pod.namespace for pod in pods):
         return pods
     namespaces: defaultdict[str, set[str]] = defaultdict(set)

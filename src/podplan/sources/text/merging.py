@@ -13,7 +13,7 @@ from podplan.sources.text.rebuilding import rebuild
 
 @dataclass
 class TextInventory(Inventory):
-    """The inventory of one text. It keeps its evidence even if that makes no object."""
+    """The inventory of one text. It keeps its facts even if they make no object."""
 
     text_facts: TextFacts = field(default_factory=TextFacts)
 
@@ -47,7 +47,7 @@ def add_facts(text_facts: TextFacts, inventory: Inventory) -> None:
 
 
 def _facts_in(inventory: Inventory) -> TextFacts:
-    """A copy. Objects that were built together share their evidence, so the first one has it all."""
+    """Copy the facts behind the rebuilt objects. They all share the same facts, so the first one has them all."""
     text_facts = TextFacts()
     for ref in inventory.partial:
         if (obj := inventory.find(ref)) and isinstance(obj.source, RebuiltOrigin):

@@ -1,4 +1,4 @@
-"""What `kubectl describe node` says about a node and the pods on it."""
+"""Reads what `kubectl describe node` says about a node and the pods on it."""
 
 import re
 
@@ -94,7 +94,7 @@ def _shares(cells: list[str]) -> list[Share]:
 
 
 def _totals(cpu: str, cpu_limit: str, memory: str, memory_limit: str) -> ResourceRequirements:
-    """kubectl prints 0 for what is not set. Beside a limit the 0 is real, or the request would have copied it."""
+    """Read a pod's row. 0 means unset, except for a request beside a limit, which it would otherwise have copied."""
     limits: Resources = {name: limit for name, limit in (("cpu", cpu_limit), ("memory", memory_limit)) if limit != "0"}
     requests: Resources = {"cpu": cpu, "memory": memory}
     return ResourceRequirements(

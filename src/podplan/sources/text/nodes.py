@@ -15,7 +15,7 @@ USUAL_POD_LIMIT = 110
 
 
 def build_node(facts: NodeFacts, manifest: Node | None, now: float) -> tuple[Node, dict[str, Estimate]]:
-    """The node, and the estimates that its size rests on."""
+    """Return the node, and the estimates that its size rests on."""
     written = manifest or Node(metadata=ObjectMeta(labels={labels.HOSTNAME: facts.name}))
     created = facts.created or (None if facts.age is None else max(now - facts.age, 0))
     metadata = ObjectMeta(
@@ -55,7 +55,7 @@ def _taints(facts: NodeFacts, written: tuple[Taint, ...]) -> tuple[Taint, ...]:
 
 
 def _conditions(facts: NodeFacts) -> tuple[Condition, ...]:
-    """A table row that came later may know better whether the node is Ready."""
+    """Build a node's conditions. A table row that came later may know better whether the node is Ready."""
     described = facts.conditions or ()
     if facts.ready is None or any(
         each.type == "Ready" and (each.status == "True") == facts.ready for each in described

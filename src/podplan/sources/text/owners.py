@@ -36,7 +36,7 @@ class Model(NamedTuple):
 
 
 def owner_by_name(pod: PodFacts, namespace: str, inventory: Inventory) -> str | None:
-    """Kind/name of a workload in the inventory that gives its pods such names."""
+    """Return Kind/name of a workload in the inventory that gives its pods such names."""
     base, _, suffix = pod.name.rpartition("-")
     if suffix.isdigit() and inventory.find(make_ref("StatefulSet", namespace, base)):
         return f"StatefulSet/{base}"
@@ -92,7 +92,7 @@ def _written_model(pod: PodFacts, namespace: str, inventory: Inventory) -> Model
 
 
 def missing_replica_set(name: str, deployment: Deployment, pods: int, inventory: Inventory) -> ReplicaSet:
-    """The link between a Deployment that is given and pods that only the text shows."""
+    """Make up the ReplicaSet that links a given Deployment to pods that only the text shows."""
     template = _template_of(name, deployment)
     own = {labels.POD_TEMPLATE_HASH: template.metadata.labels[labels.POD_TEMPLATE_HASH]}
     selector = LabelSelector(deployment.selector.match_labels | own, deployment.selector.match_expressions)

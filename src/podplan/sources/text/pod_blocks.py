@@ -1,4 +1,4 @@
-"""What `kubectl describe pod` says about a pod."""
+"""Reads what `kubectl describe pod` says about a pod."""
 
 import re
 
@@ -105,7 +105,7 @@ def _read_tolerations(reader: SectionReader) -> tuple[Toleration, ...] | None:
 
 
 def _read_failure(block: Block) -> tuple[str | None, str | None]:
-    """The newest FailedScheduling message, and the scheduler that sent it."""
+    """Return the newest FailedScheduling message, and the scheduler that sent it."""
     sections = (block.sections[key] for key in ("", "Events") if key in block.sections)
     events = [match for section in sections for entry in section.entries if (match := _FAILURE.search(entry))]
     if not events:

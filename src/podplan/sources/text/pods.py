@@ -84,7 +84,7 @@ def _written_spec(facts: PodFacts, model: Model) -> PodSpec:
 
 
 def _spread(facts: PodFacts, written: tuple[SpreadConstraint, ...]) -> tuple[SpreadConstraint, ...]:
-    """kubectl leaves out minDomains and the policies, so a constraint that the manifest has too is taken from there."""
+    """Build the spread constraints, preferring the manifest's, since kubectl omits minDomains and the policies."""
     if not facts.shows("spread"):
         return written or facts.spread or ()
     by_rule = {(each.topology_key, each.when_unsatisfiable, each.max_skew): each for each in written}
@@ -94,7 +94,7 @@ def _spread(facts: PodFacts, written: tuple[SpreadConstraint, ...]) -> tuple[Spr
 
 
 def _pinned(affinity: Affinity, node: str) -> Affinity:
-    """The DaemonSet controller ties each pod to its node in this way."""
+    """Tie a pod to its node, as the DaemonSet controller does."""
     term = NodeSelectorTerm(match_fields=(Requirement("metadata.name", "In", (node,)),))
     node_affinity = replace(affinity.node_affinity or NodeAffinity(), required=NodeSelector((term,)))
     return replace(affinity, node_affinity=node_affinity)

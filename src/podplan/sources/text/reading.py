@@ -14,7 +14,7 @@ _HEAD = 1_000_000
 
 
 def looks_like_kubectl_text(text: str) -> bool:
-    """Whether it holds `kubectl describe` or a `kubectl get` table of nodes or pods."""
+    """Tell whether the text holds `kubectl describe` or a `kubectl get` table of nodes or pods."""
     if not _HINT.search(text, 0, _HEAD):
         return False
     text_facts = scan(text[:_HEAD], "")
@@ -22,7 +22,7 @@ def looks_like_kubectl_text(text: str) -> bool:
 
 
 def read_kubectl_text(text: str, name: str) -> Inventory:
-    """Refuses nothing: what cannot be read is left out, and goes into `unknowns`."""
+    """Rebuild the objects of one text. What cannot be read is no error: it goes into `unknowns`."""
     text_facts = scan(text, name)
     inventory = TextInventory(text_facts=text_facts)
     add_facts(text_facts, inventory)

@@ -1,4 +1,4 @@
-"""Turns evidence into objects of an inventory, and accounts for everything that the evidence lacks."""
+"""Turns the facts of a text into objects of an inventory, and accounts for everything that the text lacks."""
 
 from collections import defaultdict
 
@@ -25,7 +25,7 @@ _OWNERS = "kubectl get deployments,replicasets,statefulsets,daemonsets,jobs -A -
 
 
 def rebuild(text_facts: TextFacts, inventory: Inventory) -> None:
-    """The inventory may hold full objects and manifests, but nothing that was rebuilt before."""
+    """Add the rebuilt objects. The inventory may hold full objects and manifests, but nothing rebuilt before."""
     _Rebuilder(text_facts, join(text_facts, inventory), inventory).run()
 
 

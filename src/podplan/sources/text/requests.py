@@ -21,7 +21,7 @@ def _requested(spec: PodSpec) -> Counter[str]:
 
 
 def agreeing_with_totals(spec: PodSpec, totals: ResourceRequirements) -> PodSpec:
-    """The node's table counts what `describe pod` does not show, such as overhead, and what a manifest lacks."""
+    """Make a pod's requests match its node's table, which also counts overhead and what a manifest lacks."""
     if not spec.containers:
         return replace(spec, containers=(Container("all", resources=totals),), init_containers=())
     own, listed = _requested(spec), Counter(amounts(totals.requests))
@@ -35,7 +35,7 @@ def agreeing_with_totals(spec: PodSpec, totals: ResourceRequirements) -> PodSpec
 
 
 def unaccounted(allocated: Resources, pods: Iterable[Pod]) -> Resources:
-    """The part of a node's "Allocated resources" that none of its known pods requests."""
+    """Return the part of a node's "Allocated resources" that none of its known pods requests."""
     rest = Counter(amounts(allocated))
     for pod in pods:
         rest -= _requested(pod.spec)

@@ -35,7 +35,7 @@ class _Scanner:
         self._tables = TableReader(self._text_facts)
 
     def add(self, line: Line, ends_early: bool) -> None:
-        """A line that `ends_early` is the last, and has no newline: it may have been cut in the middle of a value."""
+        """Take the next line. One that `ends_early` is the last and has no newline, so a value may be cut short."""
         place = FileLine(self._file, line.number)
         if not self._blocks.is_nested(line) and not ELISION.fullmatch(line.text):
             if self._add_framing(line.text):
@@ -53,7 +53,7 @@ class _Scanner:
         return self._text_facts
 
     def _add_framing(self, text: str) -> bool:
-        """Whether the line is one of those that stand between outputs."""
+        """Take a line that stands between outputs. Return False for any other line."""
         if text.startswith(("```", "~~~")):
             # A command often stands above the fence that opens its output, and holds until the one that closes it.
             command = Command() if self._blocks.is_open else self._command

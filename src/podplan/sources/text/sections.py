@@ -18,7 +18,7 @@ class SectionReader:
     def entries(
         self, key: str, fact: str, read: Callable[[str], T | None], commas: bool = False
     ) -> tuple[T, ...] | None:
-        """One value a line; old releases of kubectl put `commas` between some instead."""
+        """Read a section of one value a line. Old releases of kubectl put `commas` between some instead."""
         section = self.block.sections.get(key)
         if section is None:
             return None

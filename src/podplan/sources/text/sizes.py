@@ -18,7 +18,7 @@ class Estimate(NamedTuple):
 
 
 def estimate(resource: str, shares: Iterable[Share]) -> Estimate | None:
-    """None if the percentages set no upper bound, or if no size gives them all."""
+    """Estimate one resource. Return None if the percentages set no upper bound, or if no size gives them all."""
     own = {share for share in shares if share.resource == resource and share.amount}
     bounding = [share for share in own if share.percent]
     if not bounding:

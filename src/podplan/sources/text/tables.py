@@ -1,4 +1,4 @@
-"""The rows of `kubectl get nodes` and `kubectl get pods`. Each is known by its form, so grep may eat the header."""
+"""Reads the rows of `kubectl get nodes` and `kubectl get pods`. A row is known by its form, so it needs no header."""
 
 import re
 
@@ -44,7 +44,7 @@ class TableReader:
         return bool(is_broken_row or _HEADER.fullmatch(text) or _NODE_ROW.fullmatch(text) or _POD_ROW.fullmatch(text))
 
     def add(self, text: str, place: FileLine, command: Command, ends_early: bool) -> None:
-        """A line that `ends_early` may have lost the end of its last cell."""
+        """Take the next line. One that `ends_early` may have lost the end of its last cell."""
         if _HEADER.fullmatch(text):
             self._columns = text.split()
         elif row := _NODE_ROW.fullmatch(text):
@@ -87,12 +87,12 @@ class TableReader:
             gated=status == "SchedulingGated",
             age=read_age(row["age"]),
             labels=self._labels(rest, ends_early),
-            # A pod that has a node is Pending too for a moment, so another sighting knows better.
+            # A pod that has a node is Pending too for a moment, so another mention knows better.
             cut=frozenset({"labels"} if ends_early else ()) | frozenset({"node"} if node is None else ()),
         )
 
     def _nodes_of_pod(self, cells: list[str]) -> tuple[str | None, str | None]:
-        """The cells after AGE are IP, NODE and NOMINATED NODE, if the table is wide."""
+        """Read a pod's node and nominated node. In a wide table the cells after AGE are IP, NODE, NOMINATED NODE."""
         if len(cells) < 2 or not _ADDRESS.fullmatch(cells[0]) or (self._columns and "NODE" not in self._columns):
             return None, None
         nominated = cells[2] if len(cells) > 2 and is_name(cells[2]) else None

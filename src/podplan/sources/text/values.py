@@ -1,4 +1,4 @@
-"""Single values as kubectl prints them. Each reader gives None for text that it cannot read."""
+"""Reads single values as kubectl prints them. Each reader gives None for text that it cannot read."""
 
 import re
 from collections.abc import Iterable
@@ -53,7 +53,7 @@ def read_age(text: str) -> float | None:
 
 
 def read_times(text: str) -> list[float | None]:
-    """Every time in a line. Go's zero time, in the year 1, stands for none."""
+    """Return every time in a line. Go's zero time, in the year 1, stands for none."""
     return [_read_time(*parts) for parts in re.findall(TIME, text)]
 
 
@@ -75,7 +75,7 @@ def read_label(text: str) -> tuple[str, str] | None:
 
 
 def read_annotations(entries: Iterable[str]) -> Labels:
-    """Only those on one line, with a prefix: the ones that podplan reads are, and lines of a long value are not."""
+    """Read the one-line annotations whose keys have a prefix. That finds podplan's and skips long values."""
     matches = (_ANNOTATION.fullmatch(entry) for entry in entries)
     return {match[1]: match[2].strip() for match in matches if match and "/" in match[1]}
 
@@ -91,7 +91,7 @@ def read_taint(text: str) -> Taint | None:
 
 
 def read_toleration(text: str, shows_operators: bool) -> Toleration | None:
-    """Before 1.19 kubectl printed no operator, and a toleration without a value nearly always has Exists."""
+    """Parse a toleration. Before 1.19 kubectl printed no operator; without a value it is nearly always Exists."""
     match = _TOLERATION.fullmatch(text if text != "op=Exists" else " op=Exists")
     if not match:
         return None
