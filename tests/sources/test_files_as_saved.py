@@ -167,6 +167,7 @@ def test_cluster_info_dump(tmp_path, clean, render, namespaces, unknowns):
         (as_yaml(pod()).replace("spec:", "---\nspec:"), ":10: this part of an object has no kind"),
         (as_yaml(pod()).replace("kind: Pod\n", ""), "web: kind: is missing"),
         (as_yaml(pod()).replace("Pod", "pod"), ":2: kind: there is no kind 'pod'; write Pod"),
+        (as_yaml(listing(pod())).replace("List", "list"), "there is no kind 'list'; write List"),
         ("kind: Deploymnet\nmetadata: {name: a}\n", "write Deployment"),
         ("kind: \uff30\uff4f\uff44\nmetadata: {name: a}\n", "write Pod"),
         ("// mine\n" + as_json(pod()), ":1: not valid JSON: it cannot have comments"),

@@ -61,6 +61,8 @@ def kind_meant(name: str, api_version: str) -> str | None:
     if custom_group(api_version):
         return None
     plain = unicodedata.normalize("NFKC", name).strip()
+    if plain.lower().rstrip(".") == "list":
+        return "List"
     if (kind := kind_named(plain)) and not kind.type.group:
         return kind.name
     return next(iter(difflib.get_close_matches(plain, _BUILT_IN_KINDS, n=1, cutoff=0.88)), None)
