@@ -11,7 +11,7 @@ import yaml
 from msgspec import convert
 
 from podplan.cli.main import main
-from podplan.diagnosis.fixes.model import Fix
+from podplan.diagnosis.fixes.model import CandidateFix
 from podplan.diagnosis.remedies.nodes import AddNodesLike
 from podplan.objects.policies import PodDisruptionBudget
 from podplan.report.fixes.aiming import aimed
@@ -55,7 +55,7 @@ def test_only_troubled_workloads_get_bars(say):
 
 
 def test_nodes_that_are_added_in_rounds_are_told_as_one_sum():
-    fix = Fix((AddNodesLike(("a",) * 3, ("z1",), 1), AddNodesLike(("a",) * 2, ("z2",), 1)))
+    fix = CandidateFix((AddNodesLike(("a",) * 3, ("z1",), 1), AddNodesLike(("a",) * 2, ("z2",), 1)))
     assert describe_fix(fix) == "Add 5 nodes like a in z1 and z2"
     assert trade_offs_of(fix) == ["You pay for 5 more nodes."]
 

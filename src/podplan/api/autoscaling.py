@@ -32,7 +32,7 @@ def load_autoscaler(
     *,
     described: bool,
 ) -> AutoscalerSetup:
-    """Adds its caveats and what it was given to the inventory, and for a `described` cluster the groups' nodes too."""
+    """Set up the autoscaler, and add to the inventory its caveats, its options and a `described` cluster's nodes."""
     if recorded := inventory.recorded.autoscaler:
         version = version or recorded.version
         arguments = shlex.join(recorded.args) if arguments is None and recorded.args is not None else arguments

@@ -13,7 +13,7 @@ from podplan.api.ignoring import waivers_for
 from podplan.api.loading import Paths
 from podplan.api.simulating import Rehearsed, rehearsed_from
 from podplan.diagnosis.checking.fix_cases import cases_of
-from podplan.diagnosis.checking.scope import Scope
+from podplan.diagnosis.checking.scope import ReportScope
 from podplan.diagnosis.checking.survey import Survey, rehearsal_named, survey_change, survey_cluster
 from podplan.diagnosis.checking.trials import kinds_needed
 from podplan.diagnosis.ignoring import waived
@@ -51,13 +51,13 @@ def check(
     effort = Effort(runs, search, seed, workers=executor or jobs)
     pods, waivers = parse_selector(selector or ""), waivers_for(cluster, ignore_files)
     start, apply = cluster._start, cluster._manifests
-    if not apply and (cluster._namespace or pods) and Scope(start, _namespaces(cluster), pods).is_empty():
+    if not apply and (cluster._namespace or pods) and ReportScope(start, _namespaces(cluster), pods).is_empty():
         where = f" in namespace {cluster._namespace}" if cluster._namespace else ""
         which = f" with the labels {selector}" if selector else ""
         raise InputError(f"there is no workload{which}{where} to report on; -A without -l reports on all")
     with _caller.progress() as progress:
         survey = survey_change(start, apply, effort, progress) if apply else survey_cluster(start, effort, progress)
-    scope = Scope(survey.bases[0].start, _namespaces(cluster), pods)
+    scope = ReportScope(survey.bases[0].start, _namespaces(cluster), pods)
     in_scope = scope.findings(survey.gathered)
     ignored = waived(in_scope, waivers)
     findings = [finding for finding in in_scope if finding not in ignored]
@@ -74,7 +74,7 @@ def replay_trial(cluster: Cluster, replay: str, ignore_files: Paths) -> Rehearse
 
 
 def _namespaces(cluster: Cluster) -> frozenset[str]:
-    """Those of the manifests too, or a context's default namespace could hide the whole change."""
+    """Return the namespaces to report on. Without the manifests' own, a context's default could hide the change."""
     if not cluster._namespace:
         return frozenset()
     written = (obj.namespace for obj in cluster._manifests.objects) if cluster._manifests else ()
@@ -82,13 +82,13 @@ def _namespaces(cluster: Cluster) -> frozenset[str]:
 
 
 def _unknowns(cluster: Cluster, survey: Survey) -> list[Unknown]:
-    kinds = kinds_needed(cluster._start).union(*(tried.seen.kinds_read for tried in survey.tried))
-    return all_unknowns(cluster, kinds, (unknown for tried in survey.tried for unknown in tried.seen.unknowns))
+    kinds = kinds_needed(cluster._start).union(*(tried.summary.kinds_read for tried in survey.tried))
+    return all_unknowns(cluster, kinds, (unknown for tried in survey.tried for unknown in tried.summary.unknowns))
 
 
 def _assumptions(cluster: Cluster, survey: Survey) -> list[Assumption]:
     facts = cluster._start.facts
-    from_runs = [assumption for tried in survey.tried for assumption in tried.seen.assumptions]
+    from_runs = [assumption for tried in survey.tried for assumption in tried.summary.assumptions]
     if not survey.every_shape:
         summary = f"The {len(survey.bases)} placements that the trials start from stand for all that the apply gives."
         from_runs.append(Assumption(summary))

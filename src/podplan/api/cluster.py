@@ -30,6 +30,6 @@ class Cluster:
 
 
 def all_unknowns(cluster: Cluster, kinds: Kinds, more: Iterable[Unknown]) -> list[Unknown]:
-    """The kinds that were needed and are missing, then the rest."""
+    """Return an unknown for each needed kind that the input lacks, followed by all other unknowns."""
     missing = missing_kinds(kinds, cluster._start.facts.inventory)
     return merged_unknowns([*missing, *more, *cluster._unknowns])

@@ -57,7 +57,7 @@ def timing_assumptions(timing: Timing, *, nodes_added: bool) -> list[Assumption]
 
 
 def newest_timestamp(inventory: Inventory) -> float | None:
-    """The cluster was read at this moment or later."""
+    """Return the latest time that any object records. The cluster was read then or later."""
     stamps = {obj.metadata.creation_timestamp for obj in inventory}
     with_conditions: list[Pod | Node] = [*inventory.all(Pod), *inventory.all(Node)]
     for obj in with_conditions:

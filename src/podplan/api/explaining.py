@@ -106,7 +106,7 @@ def _explain_pods(
 
 
 def _assess_unplaced(pods: list[LivePod], world: World) -> list[Assessment]:
-    """Each is judged alone, so like pods share one judgement."""
+    """Assess each pod alone against the cluster. Pods with the same template share one assessment."""
     shared: dict[tuple[Template, int | None], Assessment] = {}
     assessments = []
     for pod in pods:
@@ -130,7 +130,7 @@ def _add_outlooks(stuck: list[LivePod], explained: dict[int, PodExplanation], wo
 
 
 def _with_own_pin(pod: LivePod, world: World) -> LivePod:
-    """In the state a placed daemon shares its siblings' template, which lacks the pin that placed it."""
+    """Give a placed daemon pod its own template: the one that its siblings share lacks the pin to its node."""
     if not (pod.is_daemon and pod.found):
         return pod
     return msgspec.structs.replace(

@@ -55,25 +55,25 @@ def add_fixes(
 def write_fixes(cases: Sequence[Case], seed: int) -> list[str]:
     """Edit all of the files or none, and say what was and was not written. Raises InputError."""
     from podplan.diagnosis.fixes.choosing import choose_to_write, remedies_of
-    from podplan.diagnosis.fixes.model import Fix
+    from podplan.diagnosis.fixes.model import CandidateFix
     from podplan.report.fixes.building import file_edits
     from podplan.report.wording.fixes import describe_fix, trade_offs_of
     from podplan.sources.patching import patch_files, why_not_editable, write_patches
 
-    def refusal(fix: Fix) -> str | None:
+    def refusal(fix: CandidateFix) -> str | None:
         return next(filter(None, (why_not_editable(obj) for obj, _ in file_edits(fix))), None)
 
     choices = choose_to_write(cases, lambda fix: refusal(fix) is None, seed)
-    fixes = list(dict.fromkeys(choice for choice in choices.values() if isinstance(choice, Fix)))
+    fixes = list(dict.fromkeys(choice for choice in choices.values() if isinstance(choice, CandidateFix)))
     targets = {ref: target for fix in fixes for ref, target in fix.targets.items()}
-    patches = patch_files(file_edits(Fix(remedies_of(fixes), targets=targets)))
+    patches = patch_files(file_edits(CandidateFix(remedies_of(fixes), targets=targets)))
     write_patches(patches)
     notes = [
         " ".join([f"fixed {named(next(iter(fix.targets)))}: {describe_fix(fix)}.", *trade_offs_of(fix)])
         for fix in fixes
     ]
     for case, choice in choices.items():
-        if not isinstance(choice, Fix):
+        if not isinstance(choice, CandidateFix):
             reason = (choice == "not-in-files" and refusal(case.fixes[0])) or _OBSTACLES[choice]
             cause = case.finding.cause
             notes.append(f"not written for {cause.id} in {named(cause.subject)}: {reason}")

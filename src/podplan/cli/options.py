@@ -10,7 +10,7 @@ FORMATS = ("text", "wide", "json", "yaml", "html", "sarif", "junit")
 
 
 class NamedPath(click.Path):
-    """An unset shell variable must not come to mean the working directory, or the default."""
+    """A path that may not be empty, so that an unset shell variable does not come to mean the default."""
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         if value == "":
@@ -22,7 +22,7 @@ _PATH = NamedPath(allow_dash=True)
 
 
 class _Count(click.Option):
-    """Its range is checked, but would only clutter the help."""
+    """A whole number whose range is checked but left out of the help."""
 
     def get_help_extra(self, ctx: click.Context) -> click.types.OptionHelpExtra:
         return {}
@@ -136,7 +136,7 @@ def node_fields(names: tuple[str, ...], selector: str) -> dict[str, Any]:
 
 
 def one_name(words: tuple[str, ...]) -> str:
-    """kubectl takes both `deployment/web` and `deployment web`."""
+    """Return `KIND/NAME` from `deployment/web` or `deployment web`, as kubectl takes both."""
     if not 1 <= len(words) <= 2 or (len(words) == 2 and "/" in "".join(words)):
         raise click.UsageError("name one object, like deployment/web")
     return "/".join(words)
@@ -158,7 +158,7 @@ def command_words(command: click.Command, values: dict[str, Any]) -> list[str]:
 
 
 class KubectlFlags(click.Command):
-    """Also takes switches as kubectl does: `--force=true`, `--force=false`."""
+    """A command that also takes switches as kubectl does: `--force=true`, `--force=false`."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         switches = {name for each in self.params if getattr(each, "is_bool_flag", False) for name in each.opts}

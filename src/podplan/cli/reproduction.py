@@ -31,7 +31,7 @@ _WITHOUT_BEARING = {"output": "json", "fixes": "none", "jobs": 1}
 _HURRIED = {"runs": 6, "search": 0}
 
 
-class Sighting(NamedTuple):
+class FindingKey(NamedTuple):
     cause: str
     subject: str
     severity: Severity
@@ -78,7 +78,7 @@ class Reproduction:
     def renamed(self, names: Names) -> Self:
         return replace(self, given={name: _renamed(name, value, names) for name, value in self.given.items()})
 
-    def findings(self, snapshot: Snapshot) -> list[Sighting]:
+    def findings(self, snapshot: Snapshot) -> list[FindingKey]:
         printed = io.BytesIO()
         with tempfile.TemporaryDirectory(prefix="podplan-") as folder, io.TextIOWrapper(printed) as stdout:
             path = Path(folder, "snapshot.json")
@@ -91,15 +91,18 @@ class Reproduction:
                 # Loading a cluster exempts it from collection, and this one is done with.
                 gc.unfreeze()
             found = json.decode(printed.getvalue())["findings"]
-        return [Sighting(each["cause"], each["subject"], each["severity"]) for each in found]
+        return [FindingKey(each["cause"], each["subject"], each["severity"]) for each in found]
 
-    def shows(self, snapshot: Snapshot, sighting: Sighting, only: set[str] | None = None) -> bool:
-        """And, if `only` is given, no cause outside it: a trouble that shrinking made would mislead the reader."""
+    def shows(self, snapshot: Snapshot, finding: FindingKey, only: set[str] | None = None) -> bool:
+        """Whether the command reports the finding on this snapshot, and no cause outside `only`.
+
+        A problem that shrinking created would mislead the reader.
+        """
         try:
             seen = self.findings(snapshot)
         except (InputError, click.UsageError):
             return False
-        return sighting in seen and (only is None or only.issuperset(each.cause for each in seen))
+        return finding in seen and (only is None or only.issuperset(each.cause for each in seen))
 
     def _words(self, values: dict[str, Any]) -> list[str]:
         return [*self.verbs, *command_words(self.command, values)]

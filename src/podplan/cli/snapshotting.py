@@ -12,7 +12,7 @@ from podplan.api.loading import option
 from podplan.api.minimizing import Minimizer
 from podplan.api.snapshotting import take_snapshot
 from podplan.cli.progress import ProgressBar
-from podplan.cli.reproduction import Reproduction, Sighting
+from podplan.cli.reproduction import FindingKey, Reproduction
 from podplan.cli.shell import Options, load_cluster, say_notes, write
 from podplan.objects.errors import InputError
 from podplan.objects.times import parse_duration
@@ -30,19 +30,19 @@ def write_snapshot(context: click.Context, options: Options) -> None:
     options = options | (reproduction.loading if reproduction else {})
     cluster = load_cluster(options)
     say_notes(cluster)
-    snapshot, sighting = take_snapshot(cluster), None
+    snapshot, finding = take_snapshot(cluster), None
     if reproduction:
-        snapshot, sighting = _minimized(snapshot, reproduction, options["cause"], time.monotonic() + seconds)
+        snapshot, finding = _minimized(snapshot, reproduction, options["cause"], time.monotonic() + seconds)
     if options["anonymize"]:
         snapshot, names = anonymize(snapshot, _private_names(options))
-        if reproduction and sighting:
-            reproduction, sighting = reproduction.renamed(names), sighting._replace(subject=names.ref(sighting.subject))
-            if not reproduction.shows(snapshot, sighting):
-                raise InputError(f"with other names, {sighting} is gone; does a scenario file name the real objects?")
+        if reproduction and finding:
+            reproduction, finding = reproduction.renamed(names), finding._replace(subject=names.ref(finding.subject))
+            if not reproduction.shows(snapshot, finding):
+                raise InputError(f"with other names, {finding} is gone; does a scenario file name the real objects?")
         if options["names_file"]:
             writer.save(options["names_file"], json.format(json.encode(names.originals())) + b"\n", private=True)
     name = options["output_file"] if options["output_file"] != "-" else None
-    comment = f"{reproduction.line(Path(name or 'bug.yaml').name)}\nshows {sighting}" if reproduction else ""
+    comment = f"{reproduction.line(Path(name or 'bug.yaml').name)}\nshows {finding}" if reproduction else ""
     is_json = options["output"] == "json" if options["output"] else _is_json_name(name or "")
     data = writer.as_json(snapshot) if is_json else writer.as_yaml(snapshot, comment)
     if name:
@@ -79,25 +79,25 @@ def _private_names(options: Options) -> list[str]:
 
 def _minimized(
     snapshot: Snapshot, reproduction: Reproduction, cause: str | None, deadline: float
-) -> tuple[Snapshot, Sighting]:
+) -> tuple[Snapshot, FindingKey]:
     seen = reproduction.findings(snapshot)
     wanted = [each for each in seen if cause in (None, each.cause)]
     if not wanted:
         others = f"; it shows {', '.join(dict.fromkeys(each.cause for each in seen))}" if seen else ""
         raise InputError(f"the command shows no {cause or 'finding'}, so there is nothing to keep{others}")
-    sighting = max(wanted, key=lambda each: SEVERITY_RANK[each.severity])
+    finding = max(wanted, key=lambda each: SEVERITY_RANK[each.severity])
     causes = {each.cause for each in seen}
     with ProgressBar() as progress:
 
         def shows(smaller: Snapshot) -> bool:
             progress(f"Trying {len(smaller.items):,} objects")
-            return all(each.shows(smaller, sighting, causes) for each in tests)
+            return all(each.shows(smaller, finding, causes) for each in tests)
 
         # A few runs rule most candidates out, and the command as given has the last word.
         quick = reproduction.hurried()
-        tests = (quick, reproduction) if quick != reproduction and quick.shows(snapshot, sighting) else (reproduction,)
+        tests = (quick, reproduction) if quick != reproduction and quick.shows(snapshot, finding) else (reproduction,)
         minimizer = Minimizer(snapshot, shows, deadline)
         smallest = minimizer.run()
     if not minimizer.finished:
         click.echo("note: the time ran out; a longer --time-limit may give a smaller file", err=True)
-    return smallest, sighting
+    return smallest, finding

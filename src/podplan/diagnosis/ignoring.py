@@ -51,7 +51,7 @@ def ignore_list_schema() -> dict[str, Any]:
 
 
 def cause_ids() -> set[str]:
-    """Those that can be ignored. A scenario's own expectation cannot."""
+    """Return the causes that can be ignored. A scenario's own expectation cannot."""
     # The catalog loads the autoscaler's causes, which most answers do not need.
     from podplan.diagnosis.causes.catalog import TITLES
 
@@ -70,7 +70,7 @@ def read_waivers(paths: Iterable[PathLike]) -> list[Waiver]:
 
 
 def annotated_waivers(objects: Iterable[KubeObject], manifests: Sequence[KubeObject] = ()) -> list[Waiver]:
-    """A manifest takes the place of the live object, so that a change can take an annotation away."""
+    """Read the waivers in annotations. A manifest replaces the live object, so a change can take one away."""
     replaced = {obj.ref for obj in manifests}
     live = [obj for obj in objects if ANNOTATION in obj.metadata.annotations and obj.ref not in replaced]
     carriers = [*live, *(obj for obj in manifests if ANNOTATION in obj.metadata.annotations)]
@@ -78,13 +78,13 @@ def annotated_waivers(objects: Iterable[KubeObject], manifests: Sequence[KubeObj
 
 
 def _inherits_annotations(obj: KubeObject) -> bool:
-    """A Deployment's annotations are copied to its ReplicaSets, where old ones linger."""
+    """Whether an owner wrote the annotations. A Deployment's linger on its old ReplicaSets."""
     ref = parse_ref(obj.ref)
     return bool(obj.controller_ref) and (ref.is_replica_set or ref.is_pod)
 
 
 def waived(findings: Iterable[Finding], waivers: Sequence[Waiver]) -> dict[Finding, Waiver]:
-    """A waiver names the finding's subject. Failing that, each workload that suffers from it needs one."""
+    """Match findings to waivers: one for the finding's subject, or else one for each workload that suffers."""
     by_cause: dict[str, list[Waiver]] = {}
     for waiver in waivers:
         by_cause.setdefault(waiver.cause, []).append(waiver)

@@ -11,7 +11,7 @@ _UNFIT = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
 def render_junit(result: Result, *, strict: bool = False) -> bytes:
-    """With `strict`, a warning fails too."""
+    """Render the result as one test suite. With `strict`, a warning fails too."""
     suite = Element("testsuite", name=f"podplan {result.kind}")
     if verdict := getattr(result, "verdict", None):
         ending = {"unsafe": "failure", "unknown": "error", "risky": "failure" if strict else None}.get(verdict)

@@ -214,7 +214,7 @@ class Survival(Part, kw_only=True):
     workload: str
     pods: int
     ready: int
-    # By kind of trial, the worst that befalls it. A kind that does not concern it is absent.
+    # By kind of trial, the worst that happens to it. A kind that does not concern it is absent.
     trials: dict[str, Literal["ok", "unknown", "unready", "uneven", "preempted", "short", "lost", "down", "stuck"]]
 
 

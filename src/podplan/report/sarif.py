@@ -70,14 +70,14 @@ def _unknown(unknown: Unknown, level: str) -> Json:
 
 
 def _message(text: str) -> Json:
-    """Brackets would make a link of a user's text, and braces a placeholder."""
+    """Escape a message. Brackets would make a link of a user's text, and braces a placeholder."""
     for mark in "\\[]":
         text = text.replace(mark, f"\\{mark}")
     return {"text": text.replace("{", "{{").replace("}", "}}")}
 
 
 def _location(source: Source | None, subject: str) -> Json:
-    """Code scanning refuses a result without a file, so an object that has none gets a path made of its name."""
+    """Locate a result. Code scanning needs a file, so an object without one gets a path made of its name."""
     in_a_file = source is not None and not source.file.startswith("<")
     path = _relative(source.file) if source and in_a_file else f"cluster/{subject}"
     physical: Json = {"artifactLocation": {"uri": quote(path, errors="replace")}}
@@ -93,5 +93,5 @@ def _relative(file: str) -> str:
 
 
 def _fingerprints(cause: str, subject: str) -> Json:
-    """Neither a moved line nor a changed number makes a new finding."""
+    """Identify a finding across runs, so that neither a moved line nor a changed number makes a new one."""
     return {"podplan/v1": hashlib.sha256(f"{cause}\n{subject}".encode(errors="replace")).hexdigest()[:32]}

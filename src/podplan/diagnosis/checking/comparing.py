@@ -9,11 +9,14 @@ from podplan.simulation.symptoms import SEVERITY_RANK
 
 
 def worse_than(before: Gathered, after: Gathered, moved: Collection[str]) -> Gathered:
-    """An old root of a new problem stays, as `info`. `moved` are the workloads whose pods the change has touched."""
-    old = {key_of(finding): before.showings[finding] for finding in before.findings}
+    """Keep the findings that are new or worse, and as `info` their old root causes.
+
+    `moved` are the workloads whose pods the change has touched.
+    """
+    old = {key_of(finding): before.occurrences[finding] for finding in before.findings}
     worse: dict[Finding, list[TrialSymptom]] = {}
     for finding in after.findings:
-        now, was = after.showings[finding], old.get(key_of(finding))
+        now, was = after.occurrences[finding], old.get(key_of(finding))
         if was is None:
             worse[finding] = now
         elif news := _news(was, now, moved):
@@ -28,7 +31,7 @@ def worse_than(before: Gathered, after: Gathered, moved: Collection[str]) -> Gat
     for finding in kept - worse.keys():
         finding.severity = "info"
     findings = [finding for finding in after.findings if finding in kept]
-    return Gathered(findings, {finding: worse.get(finding, after.showings[finding]) for finding in findings})
+    return Gathered(findings, {finding: worse.get(finding, after.occurrences[finding]) for finding in findings})
 
 
 def with_roots(findings: Iterable[Finding]) -> set[Finding]:
@@ -42,41 +45,41 @@ def with_roots(findings: Iterable[Finding]) -> set[Finding]:
 
 
 def _news(before: list[TrialSymptom], after: list[TrialSymptom], moved: Collection[str]) -> list[TrialSymptom]:
-    """The showings that are of a new kind, graver or larger; or certain in more trials than were even possible."""
+    """Keep the occurrences that are of a new kind, graver, larger, or certain in more trials than before."""
     old, new = _by_kind(before), _by_kind(after)
     # The count of nodes that a moved workload touches is a matter of luck.
     grown = {
         kind
-        for kind, showings in new.items()
-        if kind in old and not any(name in moved for name in showings[0].workloads)
-        if _surely_in(showings) > _trials(old[kind])
+        for kind, occurrences in new.items()
+        if kind in old and not any(name in moved for name in occurrences[0].workloads)
+        if _surely_in(occurrences) > _trials(old[kind])
     }
-    worst = {kind: max(map(_weight, showings)) for kind, showings in old.items()}
+    worst = {kind: max(map(_weight, occurrences)) for kind, occurrences in old.items()}
     return [
         each for each in after if (kind := _kind(each)) not in worst or kind in grown or _weight(each) > worst[kind]
     ]
 
 
-def _by_kind(showings: list[TrialSymptom]) -> dict[Hashable, list[TrialSymptom]]:
+def _by_kind(occurrences: list[TrialSymptom]) -> dict[Hashable, list[TrialSymptom]]:
     kinds: dict[Hashable, list[TrialSymptom]] = {}
-    for showing in showings:
-        kinds.setdefault(_kind(showing), []).append(showing)
+    for occurrence in occurrences:
+        kinds.setdefault(_kind(occurrence), []).append(occurrence)
     return kinds
 
 
-def _kind(showing: TrialSymptom) -> Hashable:
-    return showing.tried.trial.kind, type(showing.symptom), showing.workloads
+def _kind(occurrence: TrialSymptom) -> Hashable:
+    return occurrence.tried.trial.kind, type(occurrence.symptom), occurrence.workloads
 
 
-def _weight(showing: TrialSymptom) -> tuple[int, int]:
-    return SEVERITY_RANK[showing.symptom.severity], size_of(showing.symptom)
+def _weight(occurrence: TrialSymptom) -> tuple[int, int]:
+    return SEVERITY_RANK[occurrence.symptom.severity], size_of(occurrence.symptom)
 
 
-def _trials(showings: Iterable[TrialSymptom]) -> int:
-    return len({name for each in showings for name in each.tried.trial.names})
+def _trials(occurrences: Iterable[TrialSymptom]) -> int:
+    return len({name for each in occurrences for name in each.tried.trial.names})
 
 
-def _surely_in(showings: list[TrialSymptom]) -> int:
-    """In how many trials it shows, however the apply and the trials run."""
-    bases = {each.tried.base.token for each in showings}
-    return min(_trials(s for s in showings if s.in_every_run and s.tried.base.token == base) for base in bases)
+def _surely_in(occurrences: list[TrialSymptom]) -> int:
+    """Count the trials that show the symptom however the apply and the trials run."""
+    bases = {each.tried.base.token for each in occurrences}
+    return min(_trials(s for s in occurrences if s.in_every_run and s.tried.base.token == base) for base in bases)

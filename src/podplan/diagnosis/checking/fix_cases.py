@@ -16,42 +16,42 @@ from podplan.diagnosis.model import Finding
 def cases_of(survey: Survey, findings: Sequence[Finding]) -> list[Case]:
     # Findings of one trial share its rehearsal, by which the engine knows the links of a chain.
     rehearsals = {tried: tried.rehearsal for tried in survey.tried}
-    known = {(trouble_of(each.symptom), each.symptom.severity) for each in survey.showings}
+    known = {(trouble_of(each.symptom), each.symptom.severity) for each in survey.occurrences}
     # The work may run out, and the text shows the fix of the first finding of each cause.
     turns: Counter[tuple[str, str]] = Counter()
     cases = []
     for finding in findings:
-        showings = survey.gathered.showings[finding]
+        occurrences = survey.gathered.occurrences[finding]
         turns[finding.cause.id, finding.severity] += 1
         case = Case(
-            _in_gravest_trial(finding, showings, survey),
-            rehearsals[showings[0].tried if showings else survey.tried[0]],
+            _in_gravest_trial(finding, occurrences, survey),
+            rehearsals[occurrences[0].tried if occurrences else survey.tried[0]],
             turn=turns[finding.cause.id, finding.severity],
-            other_trials=list(_other_trials(showings)) if showings else [],
+            other_trials=list(_other_trials(occurrences)) if occurrences else [],
             all_troubles=known,
-            own_troubles={(trouble_of(each.symptom), each.symptom.severity) for each in showings},
+            own_troubles={(trouble_of(each.symptom), each.symptom.severity) for each in occurrences},
         )
         cases.append(case)
     return cases
 
 
-def _in_gravest_trial(finding: Finding, showings: list[TrialSymptom], survey: Survey) -> Finding:
+def _in_gravest_trial(finding: Finding, occurrences: list[TrialSymptom], survey: Survey) -> Finding:
     """Return a copy of the finding with the symptoms and the token of one trial."""
-    if showings:
-        symptoms = [each.symptom for each in showings if each.tried is showings[0].tried]
-        return replace(finding, symptoms=symptoms, replay=showings[0].observed.token)
+    if occurrences:
+        symptoms = [each.symptom for each in occurrences if each.tried is occurrences[0].tried]
+        return replace(finding, symptoms=symptoms, replay=occurrences[0].observed.token)
     if finding.cause.subject in survey.bases[0].start.owners.controllers:
         idle = RuleIneffective(subject=finding.cause.subject, severity="warning")
         return replace(finding, symptoms=[idle], replay=survey.bases[0].token or "s0")
     return finding
 
 
-def _other_trials(showings: list[TrialSymptom]) -> Iterator[tuple[Stage, Problem]]:
+def _other_trials(occurrences: list[TrialSymptom]) -> Iterator[tuple[Stage, Problem]]:
     """Yield the gravest example from each other kind of trial."""
-    examples = {each.tried.trial.kind: each for each in reversed(showings)}
-    del examples[showings[0].tried.trial.kind]
+    examples = {each.tried.trial.kind: each for each in reversed(occurrences)}
+    del examples[occurrences[0].tried.trial.kind]
     for tried, observed, _ in examples.values():
-        known = [each.symptom for each in tried.seen.observed_symptoms]
+        known = [each.symptom for each in tried.summary.observed_symptoms]
         yield _stage_of(tried.trial), Problem(tried.rehearsal, [observed.symptom], observed.token, known)
 
 

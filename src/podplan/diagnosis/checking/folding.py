@@ -25,7 +25,7 @@ def group_equivalent_nodes(start: Start) -> list[list[str]]:
 
 
 def _pod_role(pod: LivePod, start: Start) -> Hashable:
-    """Unlike a search, a trial does not care how old a pod is."""
+    """Return what a trial can tell about a pod. Unlike a search, it does not care how old the pod is."""
     template = pod.template
     if pod.is_daemon or pod.is_mirror:
         # Its template names its node, so what counts is compared instead.

@@ -18,7 +18,7 @@ from podplan.simulation.rehearsal import Rehearsal
 from podplan.simulation.symptoms import SEVERITY_RANK, RolloutStuck
 
 # One symptom can have another cause in another trial. Up to this size, each is looked at.
-_MOST_SHOWINGS, _MOST_WORK = 100, 20_000
+_MOST_OCCURRENCES, _MOST_WORK = 100, 20_000
 
 Key = tuple[str, str]
 
@@ -28,25 +28,29 @@ class Gathered:
     # Ranked, roots first.
     findings: list[Finding]
     # The gravest first. A fault that has no symptom yet has none.
-    showings: dict[Finding, list[TrialSymptom]]
+    occurrences: dict[Finding, list[TrialSymptom]]
 
     def workloads(self, finding: Finding) -> list[str]:
-        """Those that suffer from it."""
-        return list(dict.fromkeys(name for each in self.showings[finding] for name in each.workloads))
+        """List the workloads that suffer from the finding."""
+        return list(dict.fromkeys(name for each in self.occurrences[finding] for name in each.workloads))
 
 
 def key_of(finding: Finding) -> Key:
     return finding.cause.id, finding.cause.subject
 
 
-def gather(showings: Sequence[TrialSymptom], latent: Iterable[Link], bases: int, progress: Progress | None) -> Gathered:
-    ranked = sorted(showings, key=_gravity, reverse=True)
+def gather(
+    occurrences: Sequence[TrialSymptom], latent: Iterable[Link], bases: int, progress: Progress | None
+) -> Gathered:
+    ranked = sorted(occurrences, key=_gravity, reverse=True)
     findings = Findings()
     shown: dict[Key, list[TrialSymptom]] = {}
-    for showing, links in zip(ranked, _diagnose(ranked, progress), strict=True):
-        findings.add(showing.symptom, links, _certainty(showing), showing.tried.replay(showing.observed.token))
+    for occurrence, links in zip(ranked, _diagnose(ranked, progress), strict=True):
+        findings.add(
+            occurrence.symptom, links, _certainty(occurrence), occurrence.tried.replay(occurrence.observed.token)
+        )
         for key in dict.fromkeys(_keys(links)):
-            shown.setdefault(key, []).append(showing)
+            shown.setdefault(key, []).append(occurrence)
     ordered = findings.in_order()
     for finding in ordered:
         sure = (
@@ -64,36 +68,36 @@ def gather(showings: Sequence[TrialSymptom], latent: Iterable[Link], bases: int,
 
 
 def latent_links(start: Start) -> list[Link]:
-    """The faults that have no symptom yet."""
+    """Find the faults that have no symptom yet."""
     scene = scene_of(Exploration(Rehearsal(start, (), scale_down=False), "consequence"), "s0", [])
     return latent_in_cluster(scene)
 
 
-def _diagnose(showings: Sequence[TrialSymptom], progress: Progress | None) -> list[list[Link]]:
-    """The links of each showing. A run is replayed once, for all that are looked at in it."""
-    work = sum(tried.seen.work for tried in {each.tried for each in showings})
-    one_by_one = len(showings) <= _MOST_SHOWINGS and work <= _MOST_WORK
-    questions = [index if one_by_one else _question(each) for index, each in enumerate(showings)]
+def _diagnose(occurrences: Sequence[TrialSymptom], progress: Progress | None) -> list[list[Link]]:
+    """Find the causes of each occurrence. A run is replayed once, for all that are looked at in it."""
+    work = sum(tried.summary.work for tried in {each.tried for each in occurrences})
+    one_by_one = len(occurrences) <= _MOST_OCCURRENCES and work <= _MOST_WORK
+    questions = [index if one_by_one else _question(each) for index, each in enumerate(occurrences)]
     examples: dict[Hashable, TrialSymptom] = {}
-    for question, showing in zip(questions, showings, strict=True):
-        examples.setdefault(question, showing)
+    for question, occurrence in zip(questions, occurrences, strict=True):
+        examples.setdefault(question, occurrence)
     by_run: dict[tuple[TrialResult, str], list[Hashable]] = {}
-    for question, showing in examples.items():
-        by_run.setdefault((showing.tried, showing.observed.token), []).append(question)
+    for question, occurrence in examples.items():
+        by_run.setdefault((occurrence.tried, occurrence.observed.token), []).append(question)
     answers: dict[Hashable, list[Link]] = {}
     for (tried, token), asked in by_run.items():
         exploration = Exploration(tried.rehearsal, "consequence")
         scene = scene_of(exploration, token, [examples[question].observed for question in asked])
         for question in asked:
-            showing = examples[question]
-            answers[question] = detect(showing.symptom, scene) or [Link(_unexplained(showing, scene))]
+            occurrence = examples[question]
+            answers[question] = detect(occurrence.symptom, scene) or [Link(_unexplained(occurrence, scene))]
         if progress:
             progress("Finding causes", len(answers), len(examples))
     return [answers[question] for question in questions]
 
 
-def _unexplained(showing: TrialSymptom, scene: Scene) -> Unexplained:
-    symptom, workload = showing.symptom, showing.workloads[0]
+def _unexplained(occurrence: TrialSymptom, scene: Scene) -> Unexplained:
+    symptom, workload = occurrence.symptom, occurrence.workloads[0]
     if isinstance(symptom, RolloutStuck):
         for pod in scene.world.owners.pods_of(workload, scene.state):
             if pod.node and pod.node not in scene.world.dead and not pod.ready and not pod.terminating:
@@ -101,9 +105,9 @@ def _unexplained(showing: TrialSymptom, scene: Scene) -> Unexplained:
     return Unexplained(symptom, subject=workload)
 
 
-def _question(showing: TrialSymptom) -> Hashable:
-    symptom = showing.symptom
-    return showing.tried.trial.kind, type(symptom), symptom.severity, showing.workloads
+def _question(occurrence: TrialSymptom) -> Hashable:
+    symptom = occurrence.symptom
+    return occurrence.tried.trial.kind, type(symptom), symptom.severity, occurrence.workloads
 
 
 def _keys(links: list[Link]) -> Iterator[Key]:
@@ -112,11 +116,11 @@ def _keys(links: list[Link]) -> Iterator[Key]:
         yield from _keys(link.because)
 
 
-def _gravity(showing: TrialSymptom) -> tuple[int, bool, bool]:
-    return SEVERITY_RANK[showing.symptom.severity], not showing.symptom.doubtful, showing.in_every_run
+def _gravity(occurrence: TrialSymptom) -> tuple[int, bool, bool]:
+    return SEVERITY_RANK[occurrence.symptom.severity], not occurrence.symptom.doubtful, occurrence.in_every_run
 
 
-def _certainty(showing: TrialSymptom) -> Certainty:
-    if not showing.in_every_run:
+def _certainty(occurrence: TrialSymptom) -> Certainty:
+    if not occurrence.in_every_run:
         return "possible"
-    return "happening" if showing.tried.trial.kind == "now" else "certain"
+    return "happening" if occurrence.tried.trial.kind == "now" else "certain"

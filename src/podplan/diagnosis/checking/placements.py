@@ -15,7 +15,10 @@ _MOST_PODS = 4000
 
 
 def bases_after(apply: Exploration) -> tuple[list[Base], bool]:
-    """The likeliest placement and those that differ most from it; and whether each workload's every shape is there."""
+    """Choose the likeliest placement and those that differ most from it.
+
+    Also return whether they cover every shape of every workload.
+    """
     start = apply.rehearsal.start
     outcomes = [group.outcome for group in apply.groups]
     shapes = [_shapes(outcome, start) for outcome in outcomes]
@@ -44,7 +47,7 @@ def bases_after(apply: Exploration) -> tuple[list[Base], bool]:
 
 
 def _shapes(outcome: Outcome, start: Start) -> set[Hashable]:
-    """For each workload, the most that one node and one zone hold, and over how many it spreads."""
+    """Return, for each workload, the most pods that one node and one zone hold, and over how many it spreads."""
     nodes = start.state.nodes
     shapes: set[Hashable] = set()
     for workload, placement in outcome.placement.items():

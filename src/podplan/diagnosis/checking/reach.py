@@ -15,7 +15,7 @@ from podplan.simulation.operations.apply import Apply
 
 
 class Reach:
-    """It errs on the side of running a trial."""
+    """Tells which trials an apply can affect. In doubt, a trial is run."""
 
     def __init__(self, before: Start, after: Start, apply: Apply) -> None:
         self._before, self._after = before, after
@@ -33,7 +33,7 @@ class Reach:
         self._feels_it = cache(self._can_feel_it)
 
     def affects(self, trial: Trial, start: Start) -> bool:
-        """`start` is the cluster before the apply or after it."""
+        """Whether the apply can change the trial's result. `start` is the cluster before the apply or after it."""
         if self._everything:
             return True
         if trial.kind in OF_A_WORKLOAD:
@@ -47,7 +47,10 @@ class Reach:
         return any(self._feels_it(pod.template) for pod in pods)
 
     def _can_feel_it(self, template: Template) -> bool:
-        """Budgets, quotas and spread rules stay within a namespace. Room and pod affinity do not."""
+        """Whether the apply can affect such pods.
+
+        Budgets, quotas and spread rules stay within a namespace. Room and pod affinity do not.
+        """
         if template.namespace in self._namespaces:
             return True
         state = self._after.state
@@ -73,7 +76,7 @@ class Reach:
         return any(getattr(obj, name) != getattr(live, name) for name in fields)
 
     def _touches_a_webhook(self) -> bool:
-        """Its backends stand in the way of pods anywhere."""
+        """Whether the apply touches the namespace of a webhook's backends, which can stop pods anywhere."""
         inventory = self._after.state.inventory
         webhooks = (webhook for kind in WEBHOOK_KINDS for each in inventory.all(kind) for webhook in each.webhooks)
         services = (webhook.client_config.service for webhook in webhooks)

@@ -14,7 +14,7 @@ from podplan.simulation.exploring.explorer import ObservedSymptom
 
 
 class TrialSymptom(NamedTuple):
-    """A symptom in one trial."""
+    """An occurrence of a symptom in one trial."""
 
     tried: TrialResult
     observed: ObservedSymptom
@@ -26,28 +26,28 @@ class TrialSymptom(NamedTuple):
 
     @property
     def in_every_run(self) -> bool:
-        return self.observed.runs == self.tried.seen.runs and not self.symptom.doubtful
+        return self.observed.runs == self.tried.summary.runs and not self.symptom.doubtful
 
 
-def showings(trials: Iterable[TrialResult]) -> list[TrialSymptom]:
-    """What the cluster as it stands or the apply shows, which come first, is not told again for each trial."""
+def relevant_symptoms(trials: Iterable[TrialResult]) -> list[TrialSymptom]:
+    """List the symptoms worth reporting. Those of the `now` or `apply` trial are not repeated for later ones."""
     found = []
-    standing: dict[tuple[str, str], s.Symptom] = {}
+    already: dict[tuple[str, str], s.Symptom] = {}
     for tried in trials:
-        for observed in tried.seen.observed_symptoms:
+        for observed in tried.summary.observed_symptoms:
             symptom = observed.symptom
-            showing = TrialSymptom(tried, observed, _workloads(symptom, tried.base.start))
+            occurrence = TrialSymptom(tried, observed, _workloads(symptom, tried.base.start))
             if tried.trial.kind in ("now", "apply"):
-                found.append(showing)
-                if showing.in_every_run:
-                    standing.setdefault(symptom.key, symptom)
-            elif not _is_expected(symptom, tried) and not _repeats(symptom, standing.get(symptom.key)):
-                found.append(showing)
+                found.append(occurrence)
+                if occurrence.in_every_run:
+                    already.setdefault(symptom.key, symptom)
+            elif not _is_expected(symptom, tried) and not _repeats(symptom, already.get(symptom.key)):
+                found.append(occurrence)
     return found
 
 
 def size_of(symptom: s.Symptom) -> int:
-    """Comparable between two symptoms of one type."""
+    """Return a size by which two symptoms of one type compare."""
     match symptom:
         case s.PodsPending() | s.PiledUp() | s.PreferenceBroken():
             return len(symptom.pod_ids)
@@ -61,7 +61,7 @@ def size_of(symptom: s.Symptom) -> int:
 
 
 def belongs_to_its_node(workload: str, start: Start) -> bool:
-    """An operator's agent for one node, which it names in a label. Like a DaemonSet's pod, it goes with the node."""
+    """Whether this is an operator's agent for the node that its label names. Such a pod goes with the node."""
     pods = start.owners.pods_of(workload, start.state) if parse_ref(workload).is_custom else []
     return len(pods) == 1 and bool(pods[0].node) and pods[0].node in pods[0].template.labels.values()
 
@@ -85,15 +85,15 @@ def _workloads(symptom: s.Symptom, start: Start) -> tuple[str, ...]:
     return tuple(dict.fromkeys(start.owners.workload_of(pod) for pod in pods if pod.ref in refs)) or tuple(sorted(refs))
 
 
-def _repeats(symptom: s.Symptom, standing: s.Symptom | None) -> bool:
-    if standing is None or isinstance(symptom, s.Outage):
+def _repeats(symptom: s.Symptom, already: s.Symptom | None) -> bool:
+    if already is None or isinstance(symptom, s.Outage):
         return False
-    no_graver = s.SEVERITY_RANK[symptom.severity] <= s.SEVERITY_RANK[standing.severity]
-    return no_graver and size_of(symptom) <= size_of(standing)
+    no_graver = s.SEVERITY_RANK[symptom.severity] <= s.SEVERITY_RANK[already.severity]
+    return no_graver and size_of(symptom) <= size_of(already)
 
 
 def _is_expected(symptom: s.Symptom, tried: TrialResult) -> bool:
-    """What follows from the trial itself, and what nobody would change a manifest for."""
+    """Whether the symptom follows from the trial itself, so that nobody would change a manifest for it."""
     kind, start = tried.trial.kind, tried.base.start
     if belongs_to_its_node(symptom.subject, start):
         return True

@@ -33,7 +33,7 @@ class Base(NamedTuple):
     token: str = ""
 
 
-class Case(NamedTuple):
+class PlannedTrial(NamedTuple):
     base: Base
     trial: Trial
 
@@ -65,27 +65,27 @@ class TrialSummary:
 class TrialResult:
     base: Base
     trial: Trial
-    seen: TrialSummary
+    summary: TrialSummary
 
     @property
     def rehearsal(self) -> Rehearsal:
         return self.trial.rehearsal(self.base.start)
 
     def replay(self, token: str) -> str:
-        """Names the trial, its run, and the run of the apply before it."""
+        """Return the token that names the trial, its run, and the run of the apply before it."""
         return f"{self.trial.name}:{token}" + (f"@{self.base.token}" if self.base.token else "")
 
 
-def effort_for(cases: Sequence[Case], asked: Effort) -> Effort:
-    """For each trial. It depends on the input alone, never on the machine."""
-    affordable = _WORK // max(1, sum(map(_work_of, cases)))
+def effort_for(planned: Sequence[PlannedTrial], asked: Effort) -> Effort:
+    """Choose the runs and the search of each trial, from the input alone and never from the machine."""
+    affordable = _WORK // max(1, sum(map(_work_of, planned)))
     runs = asked.runs or max(1, min(_MOST_RUNS, affordable))
     search = asked.search if asked.search is not None else min(_MOST_STATES, affordable)
     return replace(asked, runs=runs, search=search)
 
 
 def effort_for_apply(start: Start, apply: Apply, asked: Effort) -> Effort:
-    """More than for a trial, since every trial starts from what it finds."""
+    """Choose the runs and the search of the apply: more than a trial's, since every trial starts from it."""
     workloads = (obj for obj in apply.objects if isinstance(obj, Workload))
     pods = sum(
         len(start.state.nodes) if controller_class(each.ref).one_pod_per_node else each.replicas for each in workloads
@@ -98,26 +98,28 @@ def effort_for_apply(start: Start, apply: Apply, asked: Effort) -> Effort:
     )
 
 
-def run_cases(cases: Sequence[Case], effort: Effort, progress: Progress | None, doing: str) -> list[TrialResult]:
-    work = sum(map(_work_of, cases)) * ((effort.runs or 1) + (effort.search or 0))
+def run_trials(
+    planned: Sequence[PlannedTrial], effort: Effort, progress: Progress | None, doing: str
+) -> list[TrialResult]:
+    work = sum(map(_work_of, planned)) * ((effort.runs or 1) + (effort.search or 0))
     workers = 1 if isinstance(effort.workers, int) and work < _WORTH_SHARING else effort.workers
-    shared = (cases, replace(effort, workers=1))
+    shared = (planned, replace(effort, workers=1))
     tried = []
-    for case, seen in zip(cases, fan_out(_run, shared, range(len(cases)), workers), strict=True):
-        tried.append(TrialResult(case.base, case.trial, seen))
+    for each, summary in zip(planned, fan_out(_run, shared, range(len(planned)), workers), strict=True):
+        tried.append(TrialResult(each.base, each.trial, summary))
         if progress:
-            progress(doing, len(tried), len(cases))
+            progress(doing, len(tried), len(planned))
     return tried
 
 
-def _run(shared: tuple[Sequence[Case], Effort], index: int) -> TrialSummary:
-    cases, effort = shared
-    base, trial = cases[index]
+def _run(shared: tuple[Sequence[PlannedTrial], Effort], index: int) -> TrialSummary:
+    planned, effort = shared
+    base, trial = planned[index]
     return TrialSummary.of(explore(trial.rehearsal(base.start), effort))
 
 
-def _work_of(case: Case) -> int:
-    start, trial = case.base.start, case.trial
+def _work_of(planned: PlannedTrial) -> int:
+    start, trial = planned.base.start, planned.trial
     if trial.kind in OF_A_WORKLOAD:
         first = trial.operations[0]
         pods = 2 * max(start.replica_counts(trial.target).ready, first.replicas if isinstance(first, Scale) else 0)

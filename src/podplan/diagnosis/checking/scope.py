@@ -13,7 +13,7 @@ from podplan.simulation.engine.start import Start
 
 
 @dataclass
-class Scope:
+class ReportScope:
     start: Start
     # Empty for all.
     namespaces: frozenset[str]
@@ -35,7 +35,7 @@ class Scope:
         return not any(map(self.holds, (*owners.workloads(), *owners.controllers)))
 
     def findings(self, gathered: Gathered) -> list[Finding]:
-        """Those about its workloads, with their roots wherever those lie."""
+        """Keep the findings about workloads in scope, with their root causes wherever those lie."""
         kept = with_roots(
             finding
             for finding in gathered.findings
@@ -44,7 +44,7 @@ class Scope:
         return [finding for finding in gathered.findings if finding in kept]
 
     def unknowns(self, unknowns: list[Unknown]) -> list[Unknown]:
-        """Without those that are about other workloads alone."""
+        """Drop the unknowns that are only about workloads out of scope."""
         workloads = set(self.start.owners.workloads())
         return [
             unknown

@@ -7,15 +7,15 @@ from podplan.diagnosis.checking.comparing import worse_than
 from podplan.diagnosis.checking.gathering import Gathered, gather, latent_links
 from podplan.diagnosis.checking.placements import bases_after
 from podplan.diagnosis.checking.reach import Reach
-from podplan.diagnosis.checking.relevance import TrialSymptom, showings
+from podplan.diagnosis.checking.relevance import TrialSymptom, relevant_symptoms
 from podplan.diagnosis.checking.running import (
     Base,
-    Case,
+    PlannedTrial,
     TrialResult,
     TrialSummary,
     effort_for,
     effort_for_apply,
-    run_cases,
+    run_trials,
 )
 from podplan.diagnosis.checking.trials import OF_A_WORKLOAD, Trial, trials_for
 from podplan.objects.errors import InputError
@@ -32,7 +32,7 @@ class Survey:
     # The cluster as it stands, or the apply; then the trials.
     tried: list[TrialResult]
     effort: Effort
-    showings: list[TrialSymptom]
+    occurrences: list[TrialSymptom]
     gathered: Gathered
     # The rest is for an apply: the workloads that it touches, and the trials that it cannot affect.
     touched: set[str] | None = None
@@ -43,10 +43,10 @@ class Survey:
 def survey_cluster(start: Start, asked: Effort, progress: Progress | None = None) -> Survey:
     base = Base(start)
     now, _ = _first(base, Trial("now"), asked, progress)
-    cases = [Case(base, trial) for trial in trials_for(start)]
-    effort = effort_for(cases, asked)
-    tried = run_cases(cases, effort, progress, "Trying drains, losses and rollouts")
-    shown = showings([now, *tried])
+    planned = [PlannedTrial(base, trial) for trial in trials_for(start)]
+    effort = effort_for(planned, asked)
+    tried = run_trials(planned, effort, progress, "Trying drains, losses and rollouts")
+    shown = relevant_symptoms([now, *tried])
     return Survey([base], [now, *tried], effort, shown, gather(shown, latent_links(start), 1, progress))
 
 
@@ -55,16 +55,16 @@ def survey_change(start: Start, apply: Apply, asked: Effort, progress: Progress 
     applied, exploration = _first(Base(start), Trial("apply", operations=(apply,)), by_placement, progress)
     bases, every_shape = bases_after(exploration)
     reaches = [Reach(start, base.start, apply) for base in bases]
-    cases, skipped = [], []
+    planned, skipped = [], []
     for base, reach in zip(bases, reaches, strict=True):
         for trial in trials_for(base.start):
             if reach.affects(trial, base.start):
-                cases.append(Case(base, trial))
+                planned.append(PlannedTrial(base, trial))
             elif base is bases[0]:
                 skipped.append(trial)
-    effort = effort_for(cases, asked)
-    tried = run_cases(cases, effort, progress, "Trying drains, losses and rollouts")
-    shown = showings([applied, *tried])
+    effort = effort_for(planned, asked)
+    tried = run_trials(planned, effort, progress, "Trying drains, losses and rollouts")
+    shown = relevant_symptoms([applied, *tried])
     after = gather(shown, latent_links(bases[0].start), len(bases), progress)
     moved = {workload for reach in reaches for workload in reach.moved}
     before = _before(start, shown, effort, progress) if after.findings else Gathered([], {})
@@ -75,7 +75,7 @@ def survey_change(start: Start, apply: Apply, asked: Effort, progress: Progress 
 
 
 def rehearsal_named(replay: str, start: Start, apply: Apply | None) -> tuple[Rehearsal, str]:
-    """The trial that a finding's `replay` names, and the token of its run."""
+    """Return the trial that a finding's `replay` names, and the token of its run."""
     named, _, base = replay.partition("@")
     name, _, token = named.rpartition(":")
     first = Trial("apply", operations=(apply,)) if apply else Trial("now")
@@ -95,11 +95,13 @@ def _first(base: Base, trial: Trial, effort: Effort, progress: Progress | None) 
 
 
 def _before(start: Start, after: Sequence[TrialSymptom], effort: Effort, progress: Progress | None) -> Gathered:
-    """Only as much of the cluster before the apply as the comparison needs."""
+    """Check the cluster before the apply, in only those trials that the comparison needs."""
     troubled = {each.tried.trial.name for each in after} | {each.tried.trial.kind for each in after}
     trials = [t for t in trials_for(start) if (t.name if t.kind in OF_A_WORKLOAD else t.kind) in troubled]
     base = Base(start)
-    tried = run_cases([Case(base, trial) for trial in trials], effort, progress, "Trying the same before the change")
+    tried = run_trials(
+        [PlannedTrial(base, trial) for trial in trials], effort, progress, "Trying the same before the change"
+    )
     workloads = {name for each in after for name in each.workloads}
-    shown = [each for each in showings(tried) if not workloads.isdisjoint(each.workloads)]
+    shown = [each for each in relevant_symptoms(tried) if not workloads.isdisjoint(each.workloads)]
     return gather(shown, latent_links(start), 1, progress)

@@ -30,23 +30,26 @@ _ORDER = list(_FATES)
 
 
 def fates(
-    trials: Sequence[TrialResult], showings: Iterable[TrialSymptom], doubted: set[str]
+    trials: Sequence[TrialResult], occurrences: Iterable[TrialSymptom], doubted: set[str]
 ) -> dict[str, dict[str, Fate]]:
-    """By workload, then by kind of trial. `doubted` names the workloads, and "" for all, that some unknown is about."""
+    """Tabulate what happens to each workload in each kind of trial.
+
+    `doubted` names the workloads that some unknown is about, with "" for all.
+    """
     table: dict[str, dict[str, Fate]] = {}
     for tried in trials:
         inventory, column = tried.base.start.facts.inventory, _column(tried)
-        blind = "" in doubted or not all(map(inventory.knows, tried.seen.kinds_read))
+        blind = "" in doubted or not all(map(inventory.knows, tried.summary.kinds_read))
         for workload in _concerned(tried):
             row = table.setdefault(workload, {})
             if column == "now" and not tried.base.start.replica_counts(workload).ready:
                 row[column] = "unready"
             elif row.get(column) != "unknown":
                 row[column] = "unknown" if blind or workload in doubted else "ok"
-    troubles = [each for each in showings if type(each.symptom) in _FATES]
-    for showing in sorted(troubles, key=_gravity):
-        for workload in showing.workloads:
-            table.setdefault(workload, {})[_column(showing.tried)] = _FATES[type(showing.symptom)]
+    troubles = [each for each in occurrences if type(each.symptom) in _FATES]
+    for occurrence in sorted(troubles, key=_gravity):
+        for workload in occurrence.workloads:
+            table.setdefault(workload, {})[_column(occurrence.tried)] = _FATES[type(occurrence.symptom)]
     return table
 
 
@@ -54,8 +57,8 @@ def _column(tried: TrialResult) -> str:
     return tried.trial.kind.removeprefix("forced-")
 
 
-def _gravity(showing: TrialSymptom) -> tuple[int, int]:
-    return s.SEVERITY_RANK[showing.symptom.severity], -_ORDER.index(type(showing.symptom))
+def _gravity(occurrence: TrialSymptom) -> tuple[int, int]:
+    return s.SEVERITY_RANK[occurrence.symptom.severity], -_ORDER.index(type(occurrence.symptom))
 
 
 def _concerned(tried: TrialResult) -> list[str]:

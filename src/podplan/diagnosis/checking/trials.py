@@ -50,14 +50,14 @@ class Trial(NamedTuple):
         return Rehearsal(start, tuple(map(Step, self.operations)))
 
     def nodes(self, start: Start) -> list[str]:
-        """Those that it takes away."""
+        """List the nodes that the trial takes away."""
         if self.kind == "zone-loss":
             return [node.name for node in start.state.nodes.objects if node.zone == self.target]
         return [] if self.kind in OF_A_WORKLOAD else [self.target]
 
 
 def trials_for(start: Start) -> list[Trial]:
-    """What is planned comes before what is suffered, and findings of equal weight are ranked in this order."""
+    """List the trials, planned operations before failures. Findings of equal weight are ranked in this order."""
     classes = group_equivalent_nodes(start)
     return [
         *_drains(start, classes),
@@ -78,7 +78,7 @@ def kinds_needed(start: Start) -> Kinds:
 
 
 def working_nodes(start: Start) -> list[Node]:
-    """The nodes that are up and meant for workloads."""
+    """List the nodes that are up and meant for workloads."""
     return [
         node
         for node in start.state.nodes.objects
@@ -88,7 +88,7 @@ def working_nodes(start: Start) -> list[Node]:
 
 
 def _only_node(start: Start) -> list[str]:
-    """Nobody needs to be told what happens without it."""
+    """List the cluster's one node, if it has no other. Nobody needs to be told what happens without it."""
     working = working_nodes(start) or start.state.nodes.objects
     return [working[0].name] if len(working) == 1 else []
 
@@ -119,7 +119,7 @@ def _zone_losses(start: Start) -> Iterator[Trial]:
 
 
 def _running(start: Start) -> dict[str, WorkloadController]:
-    """A workload whose pods do not become ready would only show that again."""
+    """Return the top-level workloads with ready pods. Any other would only show again that it is not ready."""
     return {
         ref: controller
         for ref, controller in start.owners.controllers.items()

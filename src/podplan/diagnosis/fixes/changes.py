@@ -40,7 +40,7 @@ class Changed(NamedTuple):
 
 
 def with_remedies(rehearsal: Rehearsal, remedies: Sequence[Remedy], runner: Runner) -> Changed:
-    """Raises InputError if the cluster would refuse the change."""
+    """Return the rehearsal with the remedies made. Raises InputError if the cluster would refuse them."""
     created = {obj.ref: obj for remedy in remedies for obj in remedy.created}
     targets = targets_of(rehearsal, remedies)
     manifests: dict[int, KubeObject] = {}
@@ -79,7 +79,7 @@ def edits_by_object(remedies: Sequence[Remedy]) -> dict[str, list[Edit]]:
 
 
 def targets_of(rehearsal: Rehearsal, remedies: Sequence[Remedy]) -> dict[str, Target]:
-    """The objects that the remedies edit, where the input has them. The last manifest of an object counts."""
+    """Find the objects that the remedies edit, where the input has them. The last manifest of an object counts."""
     refs, start = edits_by_object(remedies), rehearsal.start
     applied = (obj for each in (*_lineage(start)[1], rehearsal) for obj in each.applied)
     targets = {obj.ref: Target(obj, True) for obj in applied if obj.ref in refs}
@@ -105,7 +105,7 @@ def clash(one: Sequence[Remedy], other: Sequence[Remedy]) -> bool:
 
 
 def undoes(remedy: Remedy, earlier: Sequence[Remedy]) -> bool:
-    """Whether it gives another value to a field that an earlier remedy has set."""
+    """Whether the remedy gives another value to a field that an earlier remedy has set."""
     if any(name in each.operation_fields for each in earlier for name in remedy.operation_fields):
         return True
     before = edits_by_object(earlier)
@@ -121,7 +121,7 @@ def undoes(remedy: Remedy, earlier: Sequence[Remedy]) -> bool:
 
 
 def _reach(edit: Edit) -> tuple[str | int, ...]:
-    """Removing an item renumbers its whole list."""
+    """Return the path that an edit affects. Removing an item renumbers its whole list."""
     return edit.path[:-1] if edit.value is None and isinstance(edit.path[-1], int) else edit.path
 
 
@@ -135,7 +135,7 @@ def _edited(obj: KubeObject, edits: list[Edit], start: Start) -> KubeObject:
 
 
 def _recreated(old: KubeObject, new: KubeObject) -> KubeObject:
-    """A pod's spec changes only by making the pod again."""
+    """Make a pod Pending again if its spec was edited, since only a new pod can have another spec."""
     if isinstance(old, Pod) and isinstance(new, Pod) and old.spec != new.spec:
         return replace(new, spec=replace(new.spec, node_name=""), status=PodStatus(phase="Pending"))
     return new

@@ -5,9 +5,9 @@ from typing import Literal
 
 from podplan.diagnosis.fixes.changes import clash
 from podplan.diagnosis.fixes.engine import LEAST_ALLOWANCE
-from podplan.diagnosis.fixes.model import LOSES_DATA, Case, Fix, Problem
+from podplan.diagnosis.fixes.model import LOSES_DATA, CandidateFix, Case, Problem
 from podplan.diagnosis.fixes.runner import OutOfWork, Runner
-from podplan.diagnosis.fixes.trial import Trials
+from podplan.diagnosis.fixes.verifier import Verifier
 from podplan.diagnosis.model import Finding
 from podplan.diagnosis.remedies.base import Remedy
 
@@ -16,16 +16,18 @@ from podplan.diagnosis.remedies.base import Remedy
 Obstacle = Literal["unverified", "loses-data", "needs-judgement", "not-in-files", "clashes"]
 
 
-def choose_to_write(cases: Sequence[Case], can_write: Callable[[Fix], bool], seed: int) -> dict[Case, Fix | Obstacle]:
+def choose_to_write(
+    cases: Sequence[Case], can_write: Callable[[CandidateFix], bool], seed: int
+) -> dict[Case, CandidateFix | Obstacle]:
     """Return, for each case with fixes, the one to write or why there is none. Several cases may share one."""
-    choices: dict[Case, Fix | Obstacle] = {}
-    chosen: dict[Fix, Finding] = {}
+    choices: dict[Case, CandidateFix | Obstacle] = {}
+    chosen: dict[CandidateFix, Finding] = {}
     findings = [case.finding for case in cases]
     for case in (each for each in cases if each.fixes):
         symptoms = {each.key for each in case.finding.symptoms}
         cure = next((fix for fix, cured in chosen.items() if symptoms <= {each.key for each in cured.symptoms}), None)
         choice = cure or _best(case.fixes, can_write)
-        if isinstance(choice, Fix) and choice not in chosen:
+        if isinstance(choice, CandidateFix) and choice not in chosen:
             if _holds_beside(choice, case.finding, chosen, findings, seed):
                 chosen[choice] = case.finding
             else:
@@ -34,19 +36,19 @@ def choose_to_write(cases: Sequence[Case], can_write: Callable[[Fix], bool], see
     return choices
 
 
-def remedies_of(fixes: Sequence[Fix]) -> tuple[Remedy, ...]:
-    """Those that the fixes share count once."""
+def remedies_of(fixes: Sequence[CandidateFix]) -> tuple[Remedy, ...]:
+    """Return the remedies of all the fixes, each once."""
     remedies: list[Remedy] = []
     for fix in fixes:
         remedies += _beyond(fix, remedies)
     return tuple(remedies)
 
 
-def _beyond(fix: Fix, remedies: Sequence[Remedy]) -> list[Remedy]:
+def _beyond(fix: CandidateFix, remedies: Sequence[Remedy]) -> list[Remedy]:
     return [each for each in fix.remedies if all(each.edits != other.edits for other in remedies)]
 
 
-def _best(fixes: Sequence[Fix], can_write: Callable[[Fix], bool]) -> Fix | Obstacle:
+def _best(fixes: Sequence[CandidateFix], can_write: Callable[[CandidateFix], bool]) -> CandidateFix | Obstacle:
     verified = [fix for fix in fixes if fix.verified]
     harmless = [fix for fix in verified if fix.harm < LOSES_DATA]
     if not harmless:
@@ -57,7 +59,7 @@ def _best(fixes: Sequence[Fix], can_write: Callable[[Fix], bool]) -> Fix | Obsta
     return next((fix for fix in plain if _only_edits_manifests(fix) and can_write(fix)), None) or "not-in-files"
 
 
-def _only_edits_manifests(fix: Fix) -> bool:
+def _only_edits_manifests(fix: CandidateFix) -> bool:
     for remedy in fix.remedies:
         if remedy.created or remedy.operations or remedy.operation_fields or remedy.node_groups:
             return False
@@ -67,9 +69,9 @@ def _only_edits_manifests(fix: Fix) -> bool:
 
 
 def _holds_beside(
-    fix: Fix, finding: Finding, chosen: dict[Fix, Finding], findings: Sequence[Finding], seed: int
+    fix: CandidateFix, finding: Finding, chosen: dict[CandidateFix, Finding], findings: Sequence[Finding], seed: int
 ) -> bool:
-    """Each fix was verified alone. It is tried again with those before it, and so are any that edit the same object."""
+    """Verify the fix again beside those already chosen, and likewise each of them that edits the same object."""
     earlier = remedies_of(list(chosen))
     if not earlier:
         return True
@@ -80,9 +82,9 @@ def _holds_beside(
     again = {other: cured for other, cured in chosen.items() if other.targets.keys() & fix.targets.keys()}
     for each, cured in (again | {fix: finding}).items():
         assert each.rehearsal is not None
-        trials = Trials(Problem(each.rehearsal, cured.symptoms, cured.replay, known), Runner(LEAST_ALLOWANCE, seed))
+        verifier = Verifier(Problem(each.rehearsal, cured.symptoms, cured.replay, known), Runner(LEAST_ALLOWANCE, seed))
         try:
-            if not (trials.symptom_shows() and trials.attempt(together)[0].verified):
+            if not (verifier.symptom_shows() and verifier.attempt(together)[0].verified):
                 return False
         except OutOfWork:
             return False

@@ -17,7 +17,7 @@ _MOST_AIMS = 4
 
 
 def hosts_of(workloads: Sequence[str], start: Start) -> Counter[str]:
-    """How many of these workloads' pods each working node holds."""
+    """Count these workloads' pods on each working node."""
     hosts: Counter[str] = Counter()
     for workload in workloads:
         hosts.update(start.replica_counts(workload).placement)
@@ -28,7 +28,7 @@ def hosts_of(workloads: Sequence[str], start: Start) -> Counter[str]:
 def aimed_elsewhere(
     without: Rehearsal, fixed: Rehearsal, workloads: Sequence[str], runner: Runner
 ) -> Iterator[tuple[Stage, Rehearsal]]:
-    """Nothing if the scenario takes no node away, or if the fix leaves the pods where they were."""
+    """Yield the scenario aimed at the nodes to which the fix moves pods, if it takes nodes away."""
     for index, step in enumerate(fixed.steps):
         if isinstance(operation := step.operation, Drain | Fail):
             before, after = (

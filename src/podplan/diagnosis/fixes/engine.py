@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from msgspec.structs import replace
 
 from podplan.diagnosis.fixes.changes import targets_of
-from podplan.diagnosis.fixes.model import Case, Fix, Mode, Problem, Setback, Stage, Untried, untried
+from podplan.diagnosis.fixes.model import CandidateFix, Case, Mode, Problem, Setback, Stage, Untried, untried
 from podplan.diagnosis.fixes.runner import OutOfWork, Runner
 from podplan.diagnosis.fixes.search import search_fixes
-from podplan.diagnosis.fixes.trial import Trials
 from podplan.diagnosis.fixes.trouble import trouble_of
+from podplan.diagnosis.fixes.verifier import Verifier
 from podplan.diagnosis.model import Finding
 from podplan.diagnosis.remedies.base import Remedy
 from podplan.simulation.exploring.explorer import Progress
@@ -31,7 +31,7 @@ _WORK_FOR_OTHER_TRIALS = 4 * LEAST_ALLOWANCE
 
 @dataclass
 class _Task:
-    """Findings with the same symptoms, such as the links of a chain, share one search."""
+    """One search, shared by findings with the same symptoms, such as the links of a chain."""
 
     problem: Problem
     remedies: list[Remedy] = field(default_factory=list)
@@ -71,7 +71,7 @@ def attach_fixes(
     _try_in_other_trials(cases, Runner(_WORK_FOR_OTHER_TRIALS, seed))
 
 
-def _set_targets(fixes: list[Fix], rehearsal: Rehearsal) -> None:
+def _set_targets(fixes: list[CandidateFix], rehearsal: Rehearsal) -> None:
     for fix in fixes:
         fix.rehearsal, fix.targets = rehearsal, targets_of(rehearsal, fix.remedies)
 
@@ -93,8 +93,8 @@ def _tasks(cases: Sequence[Case]) -> list[_Task]:
 
 def _search_all(
     tasks: list[_Task], seed: int, workers: Workers, work: int, progress: Progress | None
-) -> list[list[Fix]]:
-    found: list[list[Fix]] = []
+) -> list[list[CandidateFix]]:
+    found: list[list[CandidateFix]] = []
     while len(found) < len(tasks) and work > 0:
         allowance = min(max(work // (len(tasks) - len(found)), LEAST_ALLOWANCE), _MOST_ALLOWANCE)
         # On a large cluster every search overruns its allowance, and each process would copy much of the state.
@@ -108,14 +108,14 @@ def _search_all(
     return found
 
 
-def _search(shared: tuple[list[_Task], int, int], index: int) -> tuple[list[Fix], int]:
+def _search(shared: tuple[list[_Task], int, int], index: int) -> tuple[list[CandidateFix], int]:
     tasks, allowance, seed = shared
     runner = Runner(allowance, seed)
     return search_fixes(tasks[index].problem, tasks[index].remedies, runner), runner.spent
 
 
-def _fixes_of(finding: Finding, fixes: list[Fix]) -> list[Fix]:
-    """Its own remedies, and the combinations that hold one of them."""
+def _fixes_of(finding: Finding, fixes: list[CandidateFix]) -> list[CandidateFix]:
+    """Select the fixes that hold one of the finding's remedies, best first."""
     keys = [_idea(each) for each in finding.remedies]
     own = sorted((fix for fix in fixes if any(_idea(each) in keys for each in fix.remedies)), key=lambda fix: fix.rank)
     failed_together = [fix for fix in own if fix.failure and len(fix.remedies) > 1]
@@ -125,14 +125,14 @@ def _fixes_of(finding: Finding, fixes: list[Fix]) -> list[Fix]:
 
 
 def _idea(remedy: Remedy) -> object:
-    """Equal for a remedy and its copy from another process, whose groups have origins of their own."""
+    """Return a key that a remedy shares with its copy from another process, whose groups have other origins."""
     plain = replace(remedy, created=(), node_groups=())
     return plain, [obj.ref for obj in remedy.created], [group.ref for group in remedy.node_groups]
 
 
 def _try_in_other_trials(cases: Sequence[Case], runner: Runner) -> None:
     """Add what a verified fix leaves uncured in other trials to its trade-offs, and rank whole cures first."""
-    is_partial: dict[Fix, bool] = {}
+    is_partial: dict[CandidateFix, bool] = {}
     for case in cases:
         cured = False
         for fix in (each for each in case.fixes if each.verified):
@@ -152,15 +152,15 @@ def _is_unrelated(setback: Setback, case: Case) -> bool:
     return trouble in case.all_troubles and trouble not in case.own_troubles
 
 
-def _left_by(fix: Fix, case: Case, runner: Runner) -> list[Setback]:
+def _left_by(fix: CandidateFix, case: Case, runner: Runner) -> list[Setback]:
     left = []
     for trial, problem in case.other_trials:
         if not runner.has_work_left:
             break
         own = Runner(LEAST_ALLOWANCE // 4, 0)
-        trials = Trials(problem, own)
+        verifier = Verifier(problem, own)
         with suppress(OutOfWork):
-            failure = trials.attempt(fix.remedies)[0].failure if trials.symptom_shows() else None
+            failure = verifier.attempt(fix.remedies)[0].failure if verifier.symptom_shows() else None
             if failure and isinstance(failure.what, Symptom):
                 left.append(Setback(_named_after(trial, failure.stage), failure.what))
         runner.spent += own.spent

@@ -19,7 +19,7 @@ LOSES_DATA = 3
 
 
 class Stage(NamedTuple):
-    """A part of a trial: making the change, the scenario, the scenario on other nodes, or a stress on the result.
+    """A part of a verification: making the change, the scenario, the scenario on other nodes, or a stress.
 
     `besides` is the scenario too, for what goes wrong there with and without the fix.
     """
@@ -58,7 +58,7 @@ class Target(NamedTuple):
 
 
 @dataclass(eq=False)
-class Fix:
+class CandidateFix:
     # In order: each may build on the edits of those before it.
     remedies: tuple[Remedy, ...]
     # Exactly one of these three is set.
@@ -80,9 +80,9 @@ class Fix:
 
     @property
     def rank(self) -> tuple[int, ...]:
-        """Lower is better."""
-        standing = 3 if self.failure else 2 if self.harm >= LOSES_DATA else 0 if self.verified else 1
-        return standing, not self.verified, *cost_of(self.remedies), len(self.trade_offs)
+        """Return the key that sorts the best fix first."""
+        tier = 3 if self.failure else 2 if self.harm >= LOSES_DATA else 0 if self.verified else 1
+        return tier, not self.verified, *cost_of(self.remedies), len(self.trade_offs)
 
 
 @dataclass
@@ -112,7 +112,7 @@ class Case:
     all_troubles: Container[tuple[tuple[str, str], Severity]] = ()
     own_troubles: Container[tuple[tuple[str, str], Severity]] = ()
     # Best first. `engine.attach_fixes` makes them from the finding's remedies.
-    fixes: list[Fix] = field(default_factory=list)
+    fixes: list[CandidateFix] = field(default_factory=list)
 
 
 def cases_in(rehearsal: Rehearsal, findings: Sequence[Finding]) -> list[Case]:
@@ -120,7 +120,7 @@ def cases_in(rehearsal: Rehearsal, findings: Sequence[Finding]) -> list[Case]:
 
 
 def cost_of(remedies: tuple[Remedy, ...]) -> tuple[int, int]:
-    """Harm, then size."""
+    """Return the harm that the remedies do, then the size of their change."""
     return max(each.harm for each in remedies), sum(map(_size, remedies))
 
 
@@ -128,8 +128,8 @@ def can_be_tried(remedy: Remedy) -> bool:
     return _size(remedy) > 0
 
 
-def untried(remedies: Sequence[Remedy], reason: Untried) -> list[Fix]:
-    return [Fix((each,), untried=reason if can_be_tried(each) else "advice") for each in remedies]
+def untried(remedies: Sequence[Remedy], reason: Untried) -> list[CandidateFix]:
+    return [CandidateFix((each,), untried=reason if can_be_tried(each) else "advice") for each in remedies]
 
 
 def _size(remedy: Remedy) -> int:

@@ -1,4 +1,4 @@
-"""Runs rehearsals for a trial and counts the work, so that the search ends at the same point on every machine."""
+"""Runs rehearsals for a verification and counts the work, so that the search ends alike on every machine."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -14,13 +14,13 @@ from podplan.simulation.judging.outcome import Outcome, work_of
 from podplan.simulation.operations.base import Operation
 from podplan.simulation.rehearsal import Rehearsal, Step, settled
 
-# A trial that has begun may overrun the allowance by this much work before it is given up.
+# A verification that has begun may overrun the allowance by this much work before it is given up.
 _GRACE = 60_000
 _FIRST_RUNS, _MOST_STATES = 10, 400
 
 
 class OutOfWork(Exception):
-    """The trial cannot be finished within the allowance."""
+    """A verification cannot be finished within the allowance."""
 
 
 class Runner:
@@ -52,7 +52,7 @@ class Runner:
         return settled(start, operations, token)
 
     def sample(self, rehearsal: Rehearsal, share: float, most: int, replay: str | None = None) -> Iterator[Outcome]:
-        """The known bad case if it applies, a hostile run, and up to `most` runs within a share of the allowance."""
+        """Yield the known bad run, a hostile run, and up to `most` runs within a share of the allowance."""
         self.exhaustive = False
         sampler = Sampler(self._seed, 0)
         yield (first := self._run(rehearsal, sampler, sampler.token))
@@ -67,7 +67,7 @@ class Runner:
             yield self._run(rehearsal, sampler, sampler.token)
 
     def explore(self, rehearsal: Rehearsal, share: float, most: int, replay: str | None = None) -> Iterator[Outcome]:
-        """A few runs, a search for worse, and more runs unless the search has tried everything."""
+        """Yield a few runs, a search for worse, and more runs unless the search has tried everything."""
         work = done = 0
         for outcome in self.sample(rehearsal, share / 4, _FIRST_RUNS, replay):
             work, done = outcome.work, done + 1
@@ -96,5 +96,5 @@ class Runner:
 
 
 def _fewest(work: int) -> int:
-    """However small the allowance, a handful of cheap runs would prove too little."""
+    """Return the runs to make however small the allowance is, since a handful of cheap ones proves too little."""
     return min(12, 2400 // work)

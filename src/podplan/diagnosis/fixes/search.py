@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from podplan.diagnosis.findings import diagnose
 from podplan.diagnosis.fixes.changes import clash, undoes
-from podplan.diagnosis.fixes.model import LOSES_DATA, Fix, Problem, can_be_tried, cost_of, untried
+from podplan.diagnosis.fixes.model import LOSES_DATA, CandidateFix, Problem, can_be_tried, cost_of, untried
 from podplan.diagnosis.fixes.runner import OutOfWork, Runner
-from podplan.diagnosis.fixes.trial import Run, Trials
+from podplan.diagnosis.fixes.verifier import Run, Verifier
 from podplan.diagnosis.model import Finding
 from podplan.diagnosis.remedies.base import Remedy
 from podplan.objects.node import Node
@@ -19,19 +19,19 @@ _MOST_COMBINATIONS, _MOST_ROUNDS = 24, 4
 Remedies = tuple[Remedy, ...]
 
 
-class _Candidate(NamedTuple):
+class _Combination(NamedTuple):
     remedies: Remedies
     # How often a failed fix has been added to.
     round: int = 0
 
 
-def search_fixes(problem: Problem, remedies: Sequence[Remedy], runner: Runner) -> list[Fix]:
-    """A fix for each remedy, tried or not, and each combination that was tried."""
-    fixes: list[Fix] = []
-    waiting = [_Candidate((each,)) for each in remedies if can_be_tried(each)]
-    trials = Trials(problem, runner)
+def search_fixes(problem: Problem, remedies: Sequence[Remedy], runner: Runner) -> list[CandidateFix]:
+    """Return a fix for each remedy, tried or not, and for each combination that was tried."""
+    fixes: list[CandidateFix] = []
+    waiting = [_Combination((each,)) for each in remedies if can_be_tried(each)]
+    verifier = Verifier(problem, runner)
     try:
-        if waiting and not trials.symptom_shows():
+        if waiting and not verifier.symptom_shows():
             return untried(remedies, "passes")
         while waiting and runner.has_work_left and len(fixes) < len(remedies) + _MOST_COMBINATIONS:
             candidate = min(waiting, key=_promise)
@@ -41,27 +41,27 @@ def search_fixes(problem: Problem, remedies: Sequence[Remedy], runner: Runner) -
             # Once there is a cure, the others get only what work is to spare.
             if runner.spent > runner.allowance // 2 and any(_is_cure(each) for each in fixes):
                 break
-            fix, run = trials.attempt(candidate.remedies)
+            fix, run = verifier.attempt(candidate.remedies)
             fixes.append(fix)
             if run and candidate.round < _MOST_ROUNDS:
                 runner.charge(3 * run.outcome.work + 200)
                 additions = _additions(run, candidate.remedies)
-                waiting += [_Candidate(candidate.remedies + more, candidate.round + 1) for more in additions]
+                waiting += [_Combination(candidate.remedies + more, candidate.round + 1) for more in additions]
     except OutOfWork:
         pass
     left = [each for each in remedies if all(fix.remedies != (each,) for fix in fixes)]
     return fixes + untried(left, "out-of-work")
 
 
-def _is_cure(fix: Fix) -> bool:
+def _is_cure(fix: CandidateFix) -> bool:
     return fix.verified and fix.harm < LOSES_DATA
 
 
-def _promise(candidate: _Candidate) -> tuple[bool, int, int]:
+def _promise(candidate: _Combination) -> tuple[bool, int, int]:
     return candidate.round > 0, *cost_of(candidate.remedies)
 
 
-def _could_be_better(remedies: Remedies, fixes: list[Fix]) -> bool:
+def _could_be_better(remedies: Remedies, fixes: list[CandidateFix]) -> bool:
     for fix in fixes:
         within = all(each in remedies for each in fix.remedies)
         if within and (fix.verified or len(fix.remedies) == len(remedies)):
@@ -72,7 +72,10 @@ def _could_be_better(remedies: Remedies, fixes: list[Fix]) -> bool:
 
 
 def _additions(run: Run, tried: Remedies) -> Iterator[Remedies]:
-    """The run is diagnosed like any other, so this covers a chain's other links and what the fix has brought about."""
+    """Yield the remedies to add to a failed fix, by diagnosing its run like any other.
+
+    That covers a chain's other links, and what the fix has brought about.
+    """
     exploration = Exploration(run.rehearsal, "consequence")
     exploration.add(run.outcome, 1)
     offers = {finding: _usable(finding, run, tried) for finding in diagnose(exploration)}
@@ -89,7 +92,10 @@ def _additions(run: Run, tried: Remedies) -> Iterator[Remedies]:
 
 
 def _usable(finding: Finding, run: Run, tried: Remedies) -> list[Remedy]:
-    """What is done to the nodes or the command of a stress says nothing about the user's own scenario."""
+    """List the finding's remedies that could be added to those tried, the cheapest first.
+
+    What is done to the nodes or the command of a stress says nothing about the user's own scenario.
+    """
     is_real = run.stage.kind in ("change", "scenario")
     most_harm = max(cost_of(tried)[0], LOSES_DATA - 1)
     remedies = [
@@ -108,7 +114,7 @@ def _bypasses_own_budget(remedy: Remedy, tried: Remedies) -> bool:
 
 
 def _adds_nodes_again(remedy: Remedy, tried: Remedies) -> bool:
-    """The next stress would take the new node away in its turn."""
+    """Whether nodes would be added twice. The next stress would take the new node away in its turn."""
     return _adds_nodes(remedy) and any(map(_adds_nodes, tried))
 
 

@@ -36,7 +36,7 @@ class Stress(NamedTuple):
 
 
 def result_of(rehearsal: Rehearsal, runner: Runner) -> Start:
-    """The cluster with what the scenario leaves for good, and without what it takes away."""
+    """Return the cluster with what the scenario leaves for good, and without what it takes away."""
     lasting = [step.operation for step in rehearsal.steps if isinstance(step.operation, Apply | Scale | AddNodes)]
     return runner.settle(rehearsal.start, lasting or [Apply(objects=())])
 
@@ -55,7 +55,7 @@ def stages_for(workloads: Sequence[str], start: Start) -> Iterator[Stage]:
 
 
 def stress_for(stage: Stage, workloads: Sequence[str], start: Start) -> Stress | None:
-    """None if this cluster lacks what the stage is aimed at."""
+    """Return the rehearsal of a stress, or None if this cluster lacks what the stage is aimed at."""
     operations = _operations(stage, workloads, start)
     steps = tuple(map(Step, operations))
     return Stress(stage, Rehearsal(start, steps, (Watch(workloads=tuple(workloads)),))) if steps else None
@@ -74,12 +74,12 @@ class Unfixed:
         return result_of(self._rehearsal, self._runner)
 
     def suffers(self, symptom: Symptom, stage: Stage, workloads: Sequence[str]) -> bool:
-        """The pods may lie elsewhere without the fix, so a stress of the same kind on those places counts too."""
+        """Whether the symptom shows without the fix too, in this stress or in one aimed at where the pods then lie."""
         alike = (each for each in stages_for(workloads, self._start) if each.kind == stage.kind)
         return any(self._baseline(each, tuple(workloads)).has_like(symptom) for each in (stage, *alike))
 
     def is_down(self, symptom: Symptom) -> bool:
-        """Whether its workload has no ready pod without the fix, so that nothing can be worse."""
+        """Whether the symptom's workload has no ready pod without the fix, so that nothing can be worse."""
         workload = workload_of(symptom)
         return workload is not None and not self._start.replica_counts(workload).ready
 

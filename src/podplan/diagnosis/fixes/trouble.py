@@ -23,7 +23,7 @@ def workload_of(symptom: s.Symptom) -> str | None:
 
 
 def trouble_of(symptom: s.Symptom) -> tuple[str, str]:
-    """The same for a milder form, and for the same harm on another node."""
+    """Return a key that a symptom shares with its milder forms, and with the same harm on another node."""
     if isinstance(symptom, BadlyPlaced):
         return "badly placed", symptom.subject
     if isinstance(symptom, Missing):
@@ -36,7 +36,7 @@ def trouble_of(symptom: s.Symptom) -> tuple[str, str]:
 
 
 def at_face_value(symptom: s.Symptom) -> s.Symptom:
-    """A run calls `info` what it started with, but it may have started with what the fix did."""
+    """Give an `info` symptom its real severity: the run started with it, but perhaps because of the fix."""
     if symptom.severity != "info" or symptom.harmless:
         return symptom
     grave = isinstance(symptom, Missing) or (isinstance(symptom, s.PiledUp) and len(symptom.pod_ids) > 2)
@@ -56,12 +56,12 @@ class Baseline:
         self.unknowns.update(each.summary for each in outcome.unknowns)
 
     def has(self, symptom: s.Symptom) -> bool:
-        """This very symptom, and at least as grave."""
+        """Whether this very symptom was seen, and at least as grave."""
         seen = self._severities.get(symptom.key, ())
         return any(s.SEVERITY_RANK[each] >= s.SEVERITY_RANK[symptom.severity] for each in seen)
 
     def has_like(self, symptom: s.Symptom) -> bool:
-        """The same trouble. Losing every pod is no worse for having had more of them."""
+        """Whether the same trouble was seen. Losing every pod is no worse for having had more of them."""
         seen = self._severities.get(trouble_of(symptom), set())
         return bool(seen) and (symptom.severity != "error" or seen != {"warning"} or isinstance(symptom, s.Outage))
 

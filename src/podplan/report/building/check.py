@@ -8,7 +8,7 @@ from msgspec.structs import asdict
 
 from podplan.diagnosis import model as diagnosis
 from podplan.diagnosis.checking.relevance import TrialSymptom
-from podplan.diagnosis.checking.scope import Scope
+from podplan.diagnosis.checking.scope import ReportScope
 from podplan.diagnosis.checking.survey import Survey
 from podplan.diagnosis.checking.survival import fates
 from podplan.diagnosis.ignoring import Waiver
@@ -22,7 +22,7 @@ from podplan.report.wording.check import check_headline
 
 def check_result(
     survey: Survey,
-    scope: Scope,
+    scope: ReportScope,
     findings: Sequence[diagnosis.Finding],
     ignored: dict[diagnosis.Finding, Waiver],
     assumptions: list[Assumption],
@@ -38,7 +38,7 @@ def check_result(
         workloads=_workloads(survey, scope, findings, unknowns),
         out_of_scope=len(survey.gathered.findings) - len(findings) - len(ignored),
         findings=[
-            _with_trials(reported, survey.gathered.showings[finding], command)
+            _with_trials(reported, survey.gathered.occurrences[finding], command)
             for finding, reported in zip(findings, reported_findings(findings), strict=True)
         ],
         ignored=reported_ignored(ignored),
@@ -47,16 +47,16 @@ def check_result(
     )
 
 
-def _with_trials(finding: Finding, showings: list[TrialSymptom], command: Sequence[str]) -> CheckFinding:
+def _with_trials(finding: Finding, occurrences: list[TrialSymptom], command: Sequence[str]) -> CheckFinding:
     return CheckFinding(
         **asdict(finding),
-        trials=list(dict.fromkeys(name for each in showings for name in each.tried.trial.names)),
+        trials=list(dict.fromkeys(name for each in occurrences for name in each.tried.trial.names)),
         replay_command=shlex.join([*command, "--replay", finding.replay]) if finding.replay else None,
     )
 
 
 def _trials(survey: Survey) -> Trials:
-    """Counted once, however many placements they start from."""
+    """Count the trials, each once however many placements it starts from."""
     trials = [each.trial for each in survey.tried[1:] if each.base is survey.bases[0]]
     counts = Counter(trial.kind for trial in trials for _ in trial.names)
     return Trials(
@@ -70,11 +70,11 @@ def _trials(survey: Survey) -> Trials:
 
 
 def _workloads(
-    survey: Survey, scope: Scope, findings: Sequence[diagnosis.Finding], unknowns: list[Unknown]
+    survey: Survey, scope: ReportScope, findings: Sequence[diagnosis.Finding], unknowns: list[Unknown]
 ) -> list[Survival]:
-    """Those with findings first, in the order of the findings."""
+    """List what each workload survives. Those with findings come first, in the order of the findings."""
     doubted = {subject for unknown in unknowns for subject in unknown.subjects or ("",)}
-    table = fates(survey.tried, survey.showings, doubted)
+    table = fates(survey.tried, survey.occurrences, doubted)
     troubled = [name for finding in findings for name in survey.gathered.workloads(finding)]
     others = [name for name in sorted(table) if survey.touched is None or name in survey.touched]
     rows = []

@@ -7,7 +7,7 @@ from podplan.report.wording.outlook import group_summary, outlook_summary
 
 
 def scale_up_outlook(outlook: Outlook, release: Version) -> ScaleUpOutlook:
-    """Groups that grow come first, then those whose real node would do."""
+    """Report each group's answer. Groups that grow come first, then those whose real node would do."""
     groups = sorted(outlook.groups, key=lambda each: (not each.verdict.fits, bool(each.real_rejections)))
     return ScaleUpOutlook(
         summary=outlook_summary(outlook, release),

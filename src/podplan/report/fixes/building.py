@@ -3,8 +3,8 @@
 import json
 from collections.abc import Iterator, Sequence
 
-from podplan.diagnosis.fixes import model as diagnosis
 from podplan.diagnosis.fixes.changes import edits_by_object, with_fields
+from podplan.diagnosis.fixes.model import LOSES_DATA, CandidateFix
 from podplan.diagnosis.remedies.base import Remedy
 from podplan.diagnosis.wording.phrases import named
 from podplan.objects.edits import Edit, edited
@@ -18,8 +18,8 @@ from podplan.report.wording.fixes import describe_fix, describe_trial, trade_off
 from podplan.sources.patching import PatchRefused, patch_files
 
 
-def reported_fixes(fixes: Sequence[diagnosis.Fix]) -> list[Fix]:
-    """Different remedies can add up to one change, which is then shown once."""
+def reported_fixes(fixes: Sequence[CandidateFix]) -> list[Fix]:
+    """Put fixes into words. Different remedies can add up to one change, which is then shown once."""
     distinct: dict[object, Fix] = {}
     for fix in map(_reported, fixes):
         says_all = (fix.patch or fix.command) and not fix.by_hand
@@ -30,12 +30,12 @@ def reported_fixes(fixes: Sequence[diagnosis.Fix]) -> list[Fix]:
     return list(by_summary.values())
 
 
-def _reported(fix: diagnosis.Fix) -> Fix:
+def _reported(fix: CandidateFix) -> Fix:
     reported = Fix(
         summary=describe_fix(fix),
         verified=fix.verified,
         failed=fix.failure is not None,
-        loses_data=fix.harm >= diagnosis.LOSES_DATA,
+        loses_data=fix.harm >= LOSES_DATA,
         trial=describe_trial(fix),
         trade_offs=trade_offs_of(fix),
     )
@@ -47,7 +47,7 @@ def _reported(fix: diagnosis.Fix) -> Fix:
     return reported
 
 
-def file_edits(fix: diagnosis.Fix) -> list[tuple[KubeObject, Edit]]:
+def file_edits(fix: CandidateFix) -> list[tuple[KubeObject, Edit]]:
     return [
         (target.obj, edit)
         for ref, edits in edits_by_object(fix.remedies).items()
@@ -56,7 +56,7 @@ def file_edits(fix: diagnosis.Fix) -> list[tuple[KubeObject, Edit]]:
     ]
 
 
-def _patch(fix: diagnosis.Fix) -> tuple[str | None, list[str]]:
+def _patch(fix: CandidateFix) -> tuple[str | None, list[str]]:
     edits = file_edits(fix)
     try:
         return "".join(each.diff for each in patch_files(edits)) or None, []
@@ -70,8 +70,8 @@ def _edit_in_words(edit: Edit) -> str:
     return f"In {named(edit.ref)}, set {dotted(edit.path)} to {json.dumps(edit.value)}"
 
 
-def _commands(fix: diagnosis.Fix) -> Iterator[str]:
-    """In the order in which the trial did these things."""
+def _commands(fix: CandidateFix) -> Iterator[str]:
+    """Yield the commands of a fix, in the order in which its verification did these things."""
     yield from filter(None, (each.command() for each in fix.remedies))
     remedies = [each for each in fix.remedies if not each.command()]
     edits = edits_by_object(remedies)

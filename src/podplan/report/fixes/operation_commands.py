@@ -15,7 +15,7 @@ from podplan.simulation.operations.workloads import Delete, Restart, Scale
 
 
 def operation_command(operation: Operation) -> str | None:
-    """None for what only a cloud can do."""
+    """Return the shell command for an operation, or None for what only a cloud can do."""
     words = _words(operation)
     return shlex.join(words) if words else None
 
@@ -54,7 +54,7 @@ def _nodes(operation: NodeOperation) -> list[str]:
 
 
 def _flags(operation: NodeOperation) -> list[str]:
-    """Each field is named after its flag."""
+    """Return a flag for each field that is not at its default. Each field is named after its flag."""
     flags = []
     for field in msgspec.structs.fields(operation):
         value, flag = getattr(operation, field.name), "--" + field.name.replace("_", "-")

@@ -1,4 +1,8 @@
-"""One self-contained page, for a ticket or a post-mortem."""
+"""One self-contained page, for a ticket or a post-mortem.
+
+`chart` and `tables` work out what to draw from a result, and the Jinja templates only lay it out. The style and the
+script in `assets` are inlined, so the page loads nothing.
+"""
 
 import base64
 import hashlib
@@ -78,12 +82,12 @@ def _environment() -> jinja2.Environment:
 
 
 def _visible(value: object) -> object:
-    """Control characters and the marks that reorder text are spelt out."""
+    """Spell out control characters and the marks that reorder text."""
     return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
 
 
 def _verbatim(text: str) -> Markup:
-    """For what is copied. A browser would drop a bare carriage return, and a patch would no longer apply."""
+    """Escape text that will be copied. A browser would drop a bare carriage return, and break a patch."""
     return escape(text).replace("\r", Markup("&#13;"))
 
 

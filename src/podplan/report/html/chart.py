@@ -22,7 +22,7 @@ _MOST_NAMED_NODES = 6
 
 
 @dataclass
-class Step:
+class Frame:
     first: float
     last: float
     lines: list[tuple[str, str]]
@@ -36,7 +36,7 @@ class Chart:
     places: Places
     # The letter and the meaning of each entry that is in use.
     legend: dict[int, tuple[str, str]]
-    steps: list[Step] = field(default_factory=list)
+    steps: list[Frame] = field(default_factory=list)
     states = POD_STATES
     # More like pods than this are drawn as one, with their number.
     most_dots = 8
@@ -59,7 +59,7 @@ def chart_of_simulation(result: Simulation) -> Chart:
         legend[_UNLETTERED] = ("+", "other workloads that change")
     playback = Playback(picture.before, _entries(picture, workloads))
     chart = _chart(Places(picture, _busiest_nodes(result.timeline)), legend, playback, playback.spots_in(picture.after))
-    chart.steps = [_step(events, playback, chart.places) for events in cut_into_steps(result.timeline)]
+    chart.steps = [_frame(events, playback, chart.places) for events in cut_into_steps(result.timeline)]
     for place in chart.places.all:
         place.status_after = place.node and playback.status_of(place.node)
     return chart
@@ -100,10 +100,10 @@ def _name_pods(places: dict[str, Place], start: dict[str, Spot], end: dict[str, 
             places[node].pods.append((f"{pod.namespace}/{pod.name}", fate))
 
 
-def _step(events: list[Event], playback: Playback, places: Places) -> Step:
+def _frame(events: list[Event], playback: Playback, places: Places) -> Frame:
     changes = _by_place(playback.play(events), places)
     touched = (places.all[places.index_of(e.node)] for e in events if e.node and parse_ref(e.subject).is_node)
-    return Step(
+    return Frame(
         first=events[0].at,
         last=events[-1].at,
         lines=describe_step(events),
@@ -124,7 +124,7 @@ def _drawing_order(heap: Heap) -> tuple[int, int]:
 
 
 def _busiest_nodes(timeline: list[Event]) -> list[str]:
-    """Those that something is done to take turns with those that get their pods."""
+    """Rank nodes by their events. Those that are acted on take turns with those that get their pods."""
     targets = {event.node for event in timeline if parse_ref(event.subject).is_node}
     counts = Counter(event.node for event in timeline if event.node)
     ranked = [node for node, _ in counts.most_common()]

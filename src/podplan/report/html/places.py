@@ -87,7 +87,7 @@ def _zone_titles(zones: dict[str, str]) -> dict[str, str]:
 
 
 def _choose(wanted: Iterable[str], zone_of: dict[str, str]) -> set[str]:
-    """Zones take turns, so that a lost zone does not crowd out those that take its pods."""
+    """Choose the nodes to draw. Zones take turns, so that a lost one does not crowd out the others."""
     queues: dict[str, list[str]] = {}
     for name in dict.fromkeys(wanted):
         if name in zone_of:

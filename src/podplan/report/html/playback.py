@@ -47,16 +47,16 @@ class Playback:
         return next((mark for mark in _MARKS_BY_WEIGHT if mark in self._marks_of(node)), "")
 
     def play(self, events: Iterable[Event]) -> Counter[Spot]:
-        """How many pods each spot gains or loses."""
+        """Play the events, and return how many pods each spot gains or loses."""
         self._changes = Counter()
         for event in events:
             if parse_ref(event.subject).is_pod:
-                self._befall_pod(event.event, event.subject, event.node or "")
+                self._play_pod_event(event.event, event.subject, event.node or "")
             elif event.node and event.event in _NODE_MARKS:
-                self._befall_node(event.event, event.node)
+                self._play_node_event(event.event, event.node)
         return self._changes
 
-    def _befall_pod(self, event: str, ref: str, node: str) -> None:
+    def _play_pod_event(self, event: str, ref: str, node: str) -> None:
         if event == "Created":
             self._move(ref, "", "pending")
         elif event == "Scheduled":
@@ -69,7 +69,7 @@ class Playback:
             # Without a kubelet to wait for, a deleted pod is gone at once.
             self._lift(ref)
 
-    def _befall_node(self, event: str, node: str) -> None:
+    def _play_node_event(self, event: str, node: str) -> None:
         gained, lost = _NODE_MARKS[event]
         self._marks[node] = (self._marks_of(node) - lost) | gained
         if event == "NodeNotReady":

@@ -11,7 +11,7 @@ MOST_STEPS = 200
 
 
 def cut_into_steps(events: Sequence[Event]) -> list[list[Event]]:
-    """Like events in a row; if those are too many, moments; if those are too, runs of moments."""
+    """Group similar events in a row. If that gives too many steps, group by moment, then by runs of moments."""
     steps = [list(alike) for _, alike in groupby(events, _equivalence_key)]
     if len(steps) <= MOST_STEPS:
         return steps
@@ -24,7 +24,7 @@ def cut_into_steps(events: Sequence[Event]) -> list[list[Event]]:
 
 
 def describe_step(events: Sequence[Event]) -> list[tuple[str, str]]:
-    """Each kind of event in it, and whom it befalls."""
+    """List each kind of event in the step, with the objects that it happens to."""
     kinds: dict[str, list[Event]] = {}
     for event in events:
         kinds.setdefault(event.event, []).append(event)

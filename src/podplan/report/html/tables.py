@@ -28,7 +28,7 @@ class ScoreTable:
 
 
 def workload_rows(result: Simulation) -> list[WorkloadRow]:
-    """The workloads that the worst run touches, those in trouble first."""
+    """List the workloads that the worst run touches, those in trouble first."""
     picture = picture_of(result)
     worst = result.outcomes[picture.worst]
     troubled = [*(finding.subject for finding in result.findings if finding.severity != "info"), *worst.pending]
@@ -62,7 +62,7 @@ def score_table(verdicts: list[NodeVerdict]) -> ScoreTable:
 
 
 def reasons_of(verdicts: list[NodeVerdict]) -> list[tuple[str, list[str]]]:
-    """Each reason with the nodes that it rejects, the commonest first. A node may have several."""
+    """List each reason with the nodes that it rejects, the commonest first. A node may have several."""
     nodes: dict[str, dict[str, None]] = {}
     for node in verdicts:
         for rejection in node.rejections or ():

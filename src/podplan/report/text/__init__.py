@@ -1,4 +1,8 @@
-"""For the terminal: the answer first, then the evidence, then the fix."""
+"""For the terminal: the answer first, then the evidence, then the fix.
+
+Each module writes one part of a result onto a `Page`, cut to a screen unless the page is wide. The command line prints
+`render_answer` at once, and `render_advice` when the fixes have been verified.
+"""
 
 from podplan.report.model import Check, Explanation, Result, Simulation
 from podplan.report.text.caveats import write_caveats
@@ -13,7 +17,7 @@ def render_text(result: Result, page: Page) -> str:
 
 
 def render_answer(result: Result, page: Page) -> str:
-    """The part that does not wait for fixes to be verified."""
+    """Render the part that does not wait for fixes to be verified."""
     if isinstance(result, Simulation | Check):
         page.line((result.verdict.upper(), VERDICT_STYLES[result.verdict]), "  ", (result.summary, "bold"))
     if isinstance(result, Explanation):

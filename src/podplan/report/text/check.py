@@ -64,7 +64,7 @@ def trials_tried(trials: Trials) -> str:
 
 
 def _entries(findings: Sequence[Finding], page: Page) -> list[list[Finding]]:
-    """Findings of one cause and weight are one entry. With nothing in common but a missing cause, they are not."""
+    """Group the findings of one cause and severity. Unexplained ones have nothing in common, and stay apart."""
     entries: dict[object, list[Finding]] = {}
     for index, finding in enumerate(findings):
         alone = page.wide or finding.cause == "unexplained"
@@ -89,7 +89,7 @@ def _write_entry(
 
 
 def _in_brief(fix: Fix, width: int) -> Fix:
-    """Half a patch or half a command would be worse than none."""
+    """Shorten a fix. A long patch or command is left out whole, since half of one would be worse than none."""
     changed = sum(line[:1] in "+-" and line[:4] not in ("+++ ", "--- ") for line in (fix.patch or "").splitlines())
     brief = replace(fix, trade_offs=fix.trade_offs[:_MOST_TRADE_OFFS])
     if len(fix.trade_offs) > _MOST_TRADE_OFFS:
@@ -101,6 +101,6 @@ def _in_brief(fix: Fix, width: int) -> Fix:
 
 
 def qualified(ref: str) -> str:
-    """With its namespace, since a check covers many."""
+    """Name an object with its namespace, since a check covers many."""
     namespace = parse_ref(ref).namespace
     return named(ref) + (f" ({namespace})" if namespace not in ("", "default") else "")

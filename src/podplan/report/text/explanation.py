@@ -92,7 +92,7 @@ def _write_rejections(nodes: list[NodeVerdict], page: Page) -> None:
 
 
 def _write_reasons(nodes: list[NodeVerdict], picture: Picture, page: Page) -> None:
-    """Nodes that fail alike make one row, which says where they are."""
+    """Write one row for the nodes that are rejected for the same reason, and say where they are."""
     groups: dict[str, list[str]] = {}
     for node in nodes:
         first = next((each for each in node.rejections or () if each.detail != each.reason), (node.rejections or [])[0])

@@ -14,7 +14,7 @@ _SEVERITY_STYLES = {"error": "bold red", "warning": "bold yellow", "info": "bold
 
 
 def is_already_so(finding: Finding) -> bool:
-    """What the autoscaler leaves behind is `info` too, but for another reason: it harms no pod."""
+    """Whether the finding predates the operation. What the autoscaler leaves is `info` for harming no pod."""
     is_left_behind = finding.cause.startswith("scale-down-") or finding.cause == "groups-not-balanced"
     is_new_gap = finding.cause == "spread-domain-absent" and finding.certainty == "certain"
     return finding.severity == "info" and not (is_left_behind or is_new_gap)
@@ -49,7 +49,7 @@ def _write_already_so(findings: Sequence[Finding], page: Page) -> None:
 
 
 def _grouped(findings: Sequence[Finding]) -> list[list[Finding]]:
-    """A cause that repeats is told once, if there are too many findings to tell each."""
+    """Group the findings that repeat a cause, if there are too many to tell each."""
     if len(findings) <= _MOST_FINDINGS // 2:
         return [[each] for each in findings]
     groups: dict[tuple[str, str], list[Finding]] = {}

@@ -14,7 +14,7 @@ _DIFF_STYLES = {"+": "green", "-": "red", "@": "dim"}
 
 
 def write_fixes(fixes: Sequence[Fix], page: Page, shown: list[Fix]) -> None:
-    """`shown` collects the fixes on the page, since the links of a chain often share theirs."""
+    """Write a finding's fixes, except those in `shown`, and add them to it. The links of a chain share theirs."""
     hopeful = [fix for fix in fixes if not fix.failed]
     failed = [fix for fix in fixes if fix.failed and fix not in shown]
     if hopeful and hopeful[0] in shown:
@@ -59,7 +59,7 @@ def _lines(text: str | None) -> list[str]:
 
 
 def _changed_lines(patch: str | None) -> list[str]:
-    """Each run of changed lines, under its file and line, without the indentation that they share."""
+    """Return each run of changed lines, under its file and line, without the indentation that they share."""
     runs: list[tuple[str, list[str]]] = []
     lines = _lines(patch)
     file, number, in_run = "", 0, False

@@ -58,7 +58,7 @@ def write_scaling(outcome: Outcome, page: Page) -> None:
 
 
 def _write_stays(outcome: Outcome, page: Page) -> None:
-    """Nodes that stay for the same reasons share a line. Idle ones come first, since those cost money."""
+    """Write one line for the nodes that stay for the same reasons. Idle ones cost money, and come first."""
     alike: dict[tuple[str, ...], list[str]] = {}
     for node, reasons in outcome.unremovable.items():
         shown = ("above-threshold",) if "above-threshold" in reasons and not page.wide else tuple(reasons)

@@ -52,7 +52,7 @@ def _write_moves(worst: Outcome, picture: Picture, page: Page) -> None:
 
 
 def _without_old_news(events: list[Event], picture: Picture) -> list[Event]:
-    """Leaves out the pods that were Pending before, and to which nothing else happens."""
+    """Leave out the pods that were Pending before, and to which nothing else happens."""
     idle = {pod.ref for pod in picture.before.pods_on("")}
     idle -= {event.subject for event in events if event.event != "Unschedulable"}
     return [event for event in events if event.subject not in idle]
@@ -117,7 +117,7 @@ def _write_outcomes(result: Simulation, picture: Picture, page: Page) -> None:
 
 
 def outcome_gist(outcome: Outcome, result: Simulation) -> str:
-    """What sets this outcome apart from the others."""
+    """Say what sets this outcome apart from the others."""
     others = [each for each in result.outcomes if each is not outcome]
     if own := [problem for problem in outcome.problems if any(problem not in each.problems for each in others)]:
         return own[0].rstrip(".") + (f" (+{len(own) - 1})" if len(own) > 1 else "")
@@ -135,7 +135,7 @@ def outcome_gist(outcome: Outcome, result: Simulation) -> str:
 
 
 def _write_timeline(events: list[Event], several: bool, page: Page) -> None:
-    """Like events at one moment share a line."""
+    """Write the timeline, with one line for the events of one kind at one moment."""
     lines: dict[tuple[object, ...], list[Event]] = {}
     for index, event in enumerate(events):
         if page.wide or event.event not in _ROUTINE:

@@ -21,7 +21,7 @@ FATE_MEANINGS = {
 
 
 def write_survival(workloads: Sequence[Survival], page: Page) -> None:
-    """Workloads that fare alike share a row."""
+    """Write the table, with one row for the workloads that have the same results."""
     if not workloads:
         return
     alike: dict[object, list[Survival]] = {}

@@ -54,7 +54,7 @@ def check_headline(
     if counting:
         worst = max(counting, key=lambda finding: (finding.severity == "error", not finding.doubtful))
         more = f", with {counted(len(counting) - 1, 'more finding')} below" if len(counting) > 1 else ""
-        answer = _problem(worst, survey.gathered.showings[worst]) + more
+        answer = _problem(worst, survey.gathered.occurrences[worst]) + more
     elif survey.touched is not None:
         answer = "the change adds no problem and makes none worse"
     elif len(survey.tried) == 1:
@@ -65,10 +65,10 @@ def check_headline(
     return in_light_of(unknowns, verdict, answer)
 
 
-def _problem(finding: Finding, showings: list[TrialSymptom]) -> str:
-    if not showings:
+def _problem(finding: Finding, occurrences: list[TrialSymptom]) -> str:
+    if not occurrences:
         return f"{named(finding.cause.subject)} has a fault that does not show yet ({finding.cause.id})"
-    symptom, trial = showings[0].symptom, showings[0].tried.trial
+    symptom, trial = occurrences[0].symptom, occurrences[0].tried.trial
     names_it = isinstance(symptom, DrainBlocked | DrainRefused | EvictionFailed | RolloutStuck) or trial.kind == "now"
     when = "" if names_it else f" after {describe_trials([trial.name])}"
     return describe_symptom(symptom) + when + (" (in some runs)" if finding.certainty == "possible" else "")

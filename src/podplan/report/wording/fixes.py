@@ -1,6 +1,6 @@
 """What a fix is, and what its trial showed."""
 
-from podplan.diagnosis.fixes.model import Fix, Proof, Setback, Stage
+from podplan.diagnosis.fixes.model import CandidateFix, Proof, Setback, Stage
 from podplan.diagnosis.wording.phrases import counted, named, sentence
 from podplan.diagnosis.wording.symptoms import describe_symptom
 from podplan.objects.phrases import listed
@@ -16,20 +16,20 @@ _UNTRIED = {
 }
 
 
-def describe_fix(fix: Fix) -> str:
+def describe_fix(fix: CandidateFix) -> str:
     first, *others = dict.fromkeys(each.describe() for each in with_nodes_added_once(fix.remedies))
     if len(others) > _MOST_NAMED:
         others[_MOST_NAMED - 1 :] = [f"and {len(others) - _MOST_NAMED + 1} more changes"]
     return "; ".join([first, *(each[:1].lower() + each[1:] for each in others)])
 
 
-def describe_trial(fix: Fix) -> str:
+def describe_trial(fix: CandidateFix) -> str:
     if fix.proof:
         return _proof(fix.proof)
     return describe_trade_off(fix.failure) if fix.failure else _UNTRIED[fix.untried or "advice"]
 
 
-def trade_offs_of(fix: Fix) -> list[str]:
+def trade_offs_of(fix: CandidateFix) -> list[str]:
     """What its trial showed, then what no trial can."""
     costs = (cost for remedy in with_nodes_added_once(fix.remedies) for cost in remedy.costs())
     return list(dict.fromkeys([*map(describe_trade_off, fix.trade_offs), *costs]))

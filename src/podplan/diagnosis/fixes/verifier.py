@@ -6,7 +6,7 @@ from typing import NamedTuple
 from podplan.diagnosis.fixes import stress
 from podplan.diagnosis.fixes.changes import Changed, with_remedies
 from podplan.diagnosis.fixes.elsewhere import aimed_elsewhere
-from podplan.diagnosis.fixes.model import Fix, Problem, Proof, Setback, Stage
+from podplan.diagnosis.fixes.model import CandidateFix, Problem, Proof, Setback, Stage
 from podplan.diagnosis.fixes.runner import Runner
 from podplan.diagnosis.fixes.trouble import (
     BadlyPlaced,
@@ -23,7 +23,7 @@ from podplan.simulation.judging.outcome import Outcome
 from podplan.simulation.rehearsal import Rehearsal, Step
 from podplan.simulation.symptoms import SEVERITY_RANK, LostForGood, Outage, Symptom
 
-# The parts of the allowance that each stage of one trial may take.
+# The parts of the allowance that each stage of one verification may take.
 _BASELINE_SHARE, _CHANGE_SHARE, _SCENARIO_SHARE, _ELSEWHERE_SHARE = 0.03, 0.03, 0.12, 0.02
 _MOST_RUNS, _FEW_RUNS = 200, 30
 # Making the change can leave the pods in several ways. The scenario is run from this many of them.
@@ -31,7 +31,7 @@ _MOST_STARTS = 3
 
 
 class Run(NamedTuple):
-    """One that has failed a fix keeps only the symptoms that count against it."""
+    """One run of a verification. If it fails the fix, it keeps only the symptoms that count against the fix."""
 
     stage: Stage
     rehearsal: Rehearsal
@@ -43,8 +43,8 @@ class _Failed(Exception):
         self.setback, self.run = setback, run
 
 
-class Trials:
-    """Everything here may raise OutOfWork."""
+class Verifier:
+    """Verifies candidate fixes for one problem. Every method may raise OutOfWork."""
 
     def __init__(self, problem: Problem, runner: Runner) -> None:
         self._problem, self._runner = problem, runner
@@ -57,15 +57,15 @@ class Trials:
         self._baseline = Baseline(problem.known)
 
     def symptom_shows(self) -> bool:
-        """Without any fix. If it passes by itself, every change would seem to cure it. Call this first."""
+        """Whether the symptom stays without any fix, or else every change would seem to cure it. Call this first."""
         shows = self._problem.replay is not None and self._problem.rehearsal.until is None
         for outcome in self._runner.sample(self._without, _BASELINE_SHARE, _FEW_RUNS, self._problem.replay):
             self._baseline.add(outcome)
             shows |= any(each.key in self._keys for each in outcome.symptoms)
         return shows
 
-    def attempt(self, remedies: tuple[Remedy, ...]) -> tuple[Fix, Run | None]:
-        fix, proof = Fix(remedies), Proof(exhaustive=True)
+    def attempt(self, remedies: tuple[Remedy, ...]) -> tuple[CandidateFix, Run | None]:
+        fix, proof = CandidateFix(remedies), Proof(exhaustive=True)
         try:
             variants = self._make_change(with_remedies(self._without, remedies, self._runner), fix, proof)
             # Most bad fixes fail at once, so the long series comes last.
@@ -76,13 +76,13 @@ class Trials:
             for rehearsal in variants:
                 self._rerun(rehearsal, len(variants), fix, proof)
         except _Failed as failed:
-            return Fix(remedies, failure=failed.setback), failed.run
+            return CandidateFix(remedies, failure=failed.setback), failed.run
         except InputError as error:
-            return Fix(remedies, failure=Setback(Stage("change"), str(error))), None
+            return CandidateFix(remedies, failure=Setback(Stage("change"), str(error))), None
         fix.proof = proof
         return fix, None
 
-    def _make_change(self, changed: Changed, fix: Fix, proof: Proof) -> list[Rehearsal]:
+    def _make_change(self, changed: Changed, fix: CandidateFix, proof: Proof) -> list[Rehearsal]:
         preparation, rehearsal = changed
         if not preparation:
             return [rehearsal]
@@ -101,19 +101,19 @@ class Trials:
         return [dataclasses.replace(rehearsal, start=start) for start in starts]
 
     def _danger(self, outcome: Outcome) -> tuple[int, ...]:
-        """A symptom that the change leaves as it was is only `info`, and so no part of the run's harm."""
+        """Rank a run of the change. A symptom left as it was is only `info` and no part of `harm`, so it is counted."""
         return sum(trouble_of(each) in self._troubles for each in outcome.symptoms), *outcome.harm
 
     @property
     def _lasting_troubles(self) -> set[tuple[str, str]]:
-        """These are judged at the end of the scenario."""
+        """Return the troubles that are judged only at the end of the scenario."""
         return {trouble_of(each) for each in self._problem.symptoms if isinstance(each, BadlyPlaced | Missing)}
 
     def _spoils_change(self, symptom: Symptom) -> bool:
         happens_here = symptom.key in self._keys and not isinstance(symptom, BadlyPlaced | Outage)
         return symptom.severity == "error" or happens_here
 
-    def _rerun(self, rehearsal: Rehearsal, variants: int, fix: Fix, proof: Proof) -> None:
+    def _rerun(self, rehearsal: Rehearsal, variants: int, fix: CandidateFix, proof: Proof) -> None:
         stage, replay = Stage("scenario"), self._problem.replay
         for outcome in self._runner.explore(rehearsal, _SCENARIO_SHARE / variants, _MOST_RUNS // variants, replay):
             proof.runs += 1
@@ -124,7 +124,7 @@ class Trials:
             self._judge(Run(stage, rehearsal, outcome), fix)
         proof.exhaustive &= self._runner.exhaustive
 
-    def _judge(self, run: Run, fix: Fix) -> None:
+    def _judge(self, run: Run, fix: CandidateFix) -> None:
         symptoms = run.outcome.symptoms
         new = [at_face_value(each) for each in symptoms if self._is_new(each)]
         remaining = [each for each in symptoms if each.key in self._keys]
@@ -155,7 +155,7 @@ class Trials:
     def _is_same_trouble(self, symptom: Symptom) -> bool:
         return trouble_of(symptom) in self._troubles and (symptom.key in self._keys or self._is_new(symptom))
 
-    def _stress(self, fixed: Rehearsal, fix: Fix, proof: Proof) -> None:
+    def _stress(self, fixed: Rehearsal, fix: CandidateFix, proof: Proof) -> None:
         start = stress.result_of(fixed, self._runner)
         edited = (edit.ref for remedy in fix.remedies for edit in remedy.edits if edit.ref in start.owners.controllers)
         workloads = list(dict.fromkeys([*self._workloads, *edited]))
@@ -185,7 +185,7 @@ class Trials:
 
 
 def _uncut(rehearsal: Rehearsal, workloads: tuple[str, ...]) -> Rehearsal:
-    """It runs until the cluster is at rest, and shrinks groups only if it did before."""
+    """Return the rehearsal without its time limit. It shrinks node groups only if it did before."""
     shrinks = rehearsal.scale_down
     if shrinks is None:
         shrinks = not rehearsal.steps or rehearsal.until is not None
@@ -193,7 +193,7 @@ def _uncut(rehearsal: Rehearsal, workloads: tuple[str, ...]) -> Rehearsal:
     return dataclasses.replace(rehearsal, expectations=expectations, until=None, scale_down=shrinks)
 
 
-def _note_trade_offs(fix: Fix, stage: Stage, symptoms: list[Symptom]) -> None:
+def _note_trade_offs(fix: CandidateFix, stage: Stage, symptoms: list[Symptom]) -> None:
     noted = {trouble_of(each.what) for each in fix.trade_offs if isinstance(each.what, Symptom)}
     for symptom in symptoms:
         if trouble_of(symptom) not in noted:
