@@ -84,6 +84,8 @@ class Controller:
         self.made = 0
         # How often the pod template has changed in this run or the runs that it follows.
         self.generation = 0
+        # The lost pods that count towards giving up.
+        self.failures = 0
         # The node of the pod whose loss made it give up for good.
         self.gave_up_on: str | None = None
 

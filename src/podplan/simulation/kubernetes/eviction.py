@@ -65,13 +65,16 @@ def pdb_status(budget: PodDisruptionBudget, state: ClusterState, owners: Owners)
             )
         else:
             unscalable.append(workload)
-    if spec.max_unavailable is not None:
-        desired = max(0, expected - scaled(spec.max_unavailable, expected, round_up=True))
-    elif spec.min_available is not None:
-        desired = scaled(spec.min_available, expected, round_up=True)
-    else:
-        expected = desired = 0
-    return PdbStatus(pods, expected, desired, healthy, unscalable, guessed)
+    if spec.max_unavailable is None and spec.min_available is None:
+        expected = 0
+    return PdbStatus(pods, expected, desired_healthy(budget, expected), healthy, unscalable, guessed)
+
+
+def desired_healthy(budget: PodDisruptionBudget, expected: int) -> int:
+    """Return how many of `expected` pods the budget keeps healthy. Percentages round up."""
+    if budget.spec.max_unavailable is not None:
+        return max(0, expected - scaled(budget.spec.max_unavailable, expected, round_up=True))
+    return scaled(budget.spec.min_available or 0, expected, round_up=True)
 
 
 class EvictionApi:

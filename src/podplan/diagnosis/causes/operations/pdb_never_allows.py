@@ -13,8 +13,7 @@ from podplan.diagnosis.wording.phrases import agreeing, counted, named
 from podplan.objects.meta import IntOrPercent
 from podplan.objects.phrases import listed
 from podplan.objects.policies import PodDisruptionBudget
-from podplan.objects.workloads import scaled
-from podplan.simulation.kubernetes.eviction import PdbStatus, pdb_status
+from podplan.simulation.kubernetes.eviction import PdbStatus, desired_healthy, pdb_status
 
 # Nobody wants to hear that this many more replicas would do.
 _MOST_ADDED = 20
@@ -65,14 +64,14 @@ def detect_budget_faults(budget: PodDisruptionBudget, scene: Scene, *, at_minimu
         if autoscaler and autoscaler.spec.min_replicas < size:
             fewer, hpa = fewer + size - autoscaler.spec.min_replicas, autoscaler.ref
     pods, expected = sum(sizes.values()) - fewer, found.expected - fewer
-    needed = _needed(budget, expected)
+    needed = desired_healthy(budget, expected)
     if not pods or (value is not None and needed < pods):
         return []
     operator = operator_of(budget)
     nodes = tuple(sorted({pod.node for pod in evictable_pods(found)}))
     never = BudgetNeverAllows(field, value, needed, pods, tuple(sizes), nodes, hpa, operator, subject=budget.ref)
     remedies: list[Remedy] = [ChangeCustomResource(operator)] if operator else [allow_one_down(budget, pods)]
-    enough = (more for more in range(1, _MOST_ADDED) if _needed(budget, expected + more) < pods + more)
+    enough = (more for more in range(1, _MOST_ADDED) if desired_healthy(budget, expected + more) < pods + more)
     if len(sizes) == 1 and value is not None and not operator and (more := next(enough, 0)):
         remedies = protect(next(iter(sizes)), scene, replicas=pods + more) + remedies
     return [Link(never, location_in(budget, "spec", field), sorted(remedies, key=lambda each: each.harm))]
@@ -80,12 +79,6 @@ def detect_budget_faults(budget: PodDisruptionBudget, scene: Scene, *, at_minimu
 
 def evictable_pods(found: PdbStatus) -> list[LivePod]:
     return [pod for pod in found.pods if pod.node and not (pod.is_daemon or pod.is_mirror or pod.terminating)]
-
-
-def _needed(budget: PodDisruptionBudget, expected: int) -> int:
-    if budget.spec.max_unavailable is not None:
-        return max(0, expected - scaled(budget.spec.max_unavailable, expected, round_up=True))
-    return scaled(budget.spec.min_available or 0, expected, round_up=True)
 
 
 def _full_strength(found: PdbStatus, scene: Scene) -> dict[str, int]:
