@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from podplan.cluster.state import ClusterState
+from podplan.diagnosis.detection.operators import respecting_operators
 from podplan.diagnosis.detection.table import detect
 from podplan.diagnosis.findings import Findings
 from podplan.diagnosis.model import Finding
@@ -32,5 +33,5 @@ def diagnose_as_found(
         stuck = [scene.pod(each.pod_ids[0]) for each in symptoms[:_MOST_DIAGNOSED] if isinstance(each, PodsPending)]
         placed = list(dict.fromkeys(scene.workload_of(scene.pod(pod_id)) for pod_id in decisions))
         for symptom, links in foreseen(stuck, placed, scene):
-            findings.add(symptom, links or detect(symptom, scene), "certain", None)
+            findings.add(symptom, respecting_operators(links, scene) or detect(symptom, scene), "certain", None)
     return findings.in_order()

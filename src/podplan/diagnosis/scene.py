@@ -2,19 +2,29 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
+from podplan.autoscaler.setup import AutoscalerSetup
 from podplan.cluster.live_pod import LivePod
 from podplan.cluster.state import ClusterState
+from podplan.cluster.template import Template
+from podplan.objects.node_groups import NodeGroup
+from podplan.objects.refs import parse_ref
 from podplan.objects.workloads import Workload
 from podplan.scheduler.assessment import Assessment, assess
+from podplan.scheduler.profile import Profile
+from podplan.simulation.addons.cluster_autoscaler.addon import autoscaler_of
 from podplan.simulation.controllers.workload import WorkloadController
+from podplan.simulation.events import Event, EventName
+from podplan.simulation.operations.base import Operation
 from podplan.simulation.rehearsal import Rehearsal
 from podplan.simulation.world import World
 
 if TYPE_CHECKING:
     from podplan.autoscaler.outlook import Forecaster
     from podplan.simulation.addons.cluster_autoscaler.loop import ScanLoop
+
+AnyOperation = TypeVar("AnyOperation", bound=Operation)
 
 
 @dataclass
@@ -45,6 +55,30 @@ class Scene:
 
         return self.world.find_actor(ScanLoop)
 
+    @property
+    def autoscaler(self) -> AutoscalerSetup:
+        """cluster-autoscaler's groups and settings. Only the autoscaler's causes may ask."""
+        setup = autoscaler_of(self.world.start.facts)
+        assert setup is not None
+        return setup
+
+    def node_group(self, ref: str) -> NodeGroup:
+        return self.autoscaler.by_name[parse_ref(ref).name]
+
+    def operations(self, kind: type[AnyOperation]) -> list[AnyOperation]:
+        """Return the rehearsed operations of one kind, in order."""
+        return [step.operation for step in self.rehearsal.steps if isinstance(step.operation, kind)]
+
+    def events(self, name: EventName) -> list[Event]:
+        return [event for event in self.world.timeline if event.event == name]
+
+    def profile_for(self, pod: Template) -> Profile:
+        return self.world.start.setup.profile_for(pod)
+
+    def live_pods(self, workload: str) -> list[LivePod]:
+        """Return the workload's pods that are not terminating."""
+        return [pod for pod in self.world.owners.pods_of(workload, self.state) if not pod.terminating]
+
     def pod(self, pod_id: int) -> LivePod:
         pod = self.state.pods[pod_id]
         assert pod is not None
@@ -53,10 +87,15 @@ class Scene:
     def workload_of(self, pod: LivePod) -> str:
         return self.world.owners.workload_of(pod)
 
-    def workload(self, ref: str) -> Workload | None:
-        """The object as it is at the end of the run, if the input has it."""
+    def controller(self, ref: str) -> WorkloadController | None:
+        """Return the workload's controller, if the input has its object."""
         controller = self.world.owners.controllers.get(ref)
-        return controller.workload if isinstance(controller, WorkloadController) else None
+        return controller if isinstance(controller, WorkloadController) else None
+
+    def workload(self, ref: str) -> Workload | None:
+        """Return the object as it is at the end of the run, if the input has it."""
+        controller = self.controller(ref)
+        return controller.workload if controller else None
 
     def assess(self, pod: LivePod, state: ClusterState | None = None) -> Assessment:
         """`pod` must not be on a node of that state."""

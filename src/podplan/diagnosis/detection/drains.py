@@ -4,9 +4,10 @@ from podplan.cluster.live_pod import LivePod
 from podplan.diagnosis.causes.base import Link
 from podplan.diagnosis.causes.operations.drain_replacement_pending import replacement_pending
 from podplan.diagnosis.causes.operations.pdb_held_by_unhealthy_pods import held_by_unhealthy_pods
-from podplan.diagnosis.causes.operations.pdb_never_allows import detect_budget_faults
+from podplan.diagnosis.causes.operations.pdb_invalid_coverage import detect_uncountable_pods
+from podplan.diagnosis.causes.operations.pdb_never_allows import detect_never_allows
 from podplan.diagnosis.causes.operations.pod_stuck_terminating import why_still_there
-from podplan.diagnosis.detection.unready import refusals_of, why_unready
+from podplan.diagnosis.detection.unready import refusals_of, why_some_unready, why_unready
 from podplan.diagnosis.scene import Scene
 from podplan.objects.policies import PodDisruptionBudget
 from podplan.objects.refs import parse_ref
@@ -26,29 +27,29 @@ def why_drain_blocked(symptom: DrainBlocked, scene: Scene) -> list[Link]:
 
 def why_spent(budget: PodDisruptionBudget, held: LivePod, scene: Scene) -> list[Link]:
     """Why the budget does not let this pod go."""
-    found = pdb_status(budget, scene.state, scene.world.owners)
-    if found.allowed:
+    status = pdb_status(budget, scene.state, scene.world.owners)
+    if status.allowed:
         return []
-    if faults := detect_budget_faults(budget, scene):
+    if faults := detect_uncountable_pods(budget, status, scene) or detect_never_allows(budget, status, scene):
         return faults
-    down = [pod for pod in found.pods if not pod.ready or pod.terminating]
+    down = [pod for pod in status.pods if not pod.ready or pod.terminating]
     since_eviction = _subjects_since_first_eviction(scene)
     stranded = [pod for pod in down if not pod.node and ("Created", pod.ref) in since_eviction]
     links = [
-        replacement_pending(budget, found, scene.workload_of(pod), pod.ref, why_unready(pod, scene), scene)
+        replacement_pending(budget, status, scene.workload_of(pod), pod.ref, why_unready(pod, scene), scene)
         for pod in stranded[:1]
     ]
     refused: list[Link] = []
-    for workload in dict.fromkeys(map(scene.workload_of, found.pods)):
+    for workload in dict.fromkeys(map(scene.workload_of, status.pods)):
         refusals = refusals_of(workload, scene)
         if refusals and any(("FailedCreate", ref) in since_eviction for ref in scene.world.owners.family(workload)):
-            links.append(replacement_pending(budget, found, workload, "", refusals, scene))
+            links.append(replacement_pending(budget, status, workload, "", refusals, scene))
         else:
             refused += refusals
     unhealthy = [pod for pod in down if pod not in stranded]
     if unhealthy or refused:
-        links.append(held_by_unhealthy_pods(budget, found, unhealthy, held, scene))
-        links[-1].because += refused
+        because = why_some_unready(unhealthy, scene) + refused
+        links.append(held_by_unhealthy_pods(budget, status, unhealthy, held, because, scene))
     return links
 
 

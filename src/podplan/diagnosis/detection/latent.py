@@ -1,48 +1,59 @@
 """Finds the faults that are true whether or not they have done harm yet."""
 
 from podplan.diagnosis.causes.base import Link
-from podplan.diagnosis.causes.operations.pdb_invalid_coverage import detect_overlap
-from podplan.diagnosis.causes.operations.pdb_never_allows import detect_budget_faults, evictable_pods
+from podplan.diagnosis.causes.operations.pdb_invalid_coverage import detect_overlap, detect_uncountable_pods
+from podplan.diagnosis.causes.operations.pdb_never_allows import detect_never_allows, evictable_pods
 from podplan.diagnosis.causes.placement.selector_matches_nothing import detect_idle_selectors
 from podplan.diagnosis.causes.placement.topology_label_missing import detect_missing_labels
-from podplan.diagnosis.remedies.edit_target import PodTarget, applied_objects
+from podplan.diagnosis.detection.operators import respecting_operators
+from podplan.diagnosis.remedies.edit_target import PodTarget
 from podplan.diagnosis.scene import Scene
 from podplan.objects.policies import PodDisruptionBudget
 from podplan.objects.workloads import Workload
 from podplan.simulation.kubernetes.eviction import pdb_status
 
 
-def latent_budget_faults(scene: Scene) -> list[Link]:
-    """What would stop some drain, with each HPA at its minimum."""
-    links: dict[tuple[str, str], Link] = {}
-    for budget in scene.state.inventory.all(PodDisruptionBudget):
-        pods = evictable_pods(pdb_status(budget, scene.state, scene.world.owners))
-        found = (
-            detect_budget_faults(budget, scene) or detect_budget_faults(budget, scene, at_minimum=True) if pods else []
-        )
-        for pod in {pod.template: pod for pod in pods}.values():
-            covering = scene.world.evictions.covering(pod)
-            if len(covering) > 1 and covering[0] is budget:
-                found = [*found, detect_overlap(pod, covering, scene)]
-        for link in found:
-            links.setdefault((link.cause.id, link.cause.subject), link)
-    return list(links.values())
-
-
 def latent_in_manifests(scene: Scene) -> list[Link]:
-    applied = dict.fromkeys(obj.ref for obj in applied_objects(scene) if isinstance(obj, Workload))
-    return [link for workload in applied for link in _rule_faults(workload, scene)]
+    """Find the faults in the rules of the workloads that are applied."""
+    applied = dict.fromkeys(obj.ref for obj in scene.rehearsal.applied if isinstance(obj, Workload))
+    return respecting_operators([link for workload in applied for link in _rule_faults(workload, scene)], scene)
 
 
 def latent_in_cluster(scene: Scene) -> list[Link]:
     """Find the faults in every workload's rules and in every budget."""
     rules = [link for workload in scene.world.owners.workloads() for link in _rule_faults(workload, scene)]
-    return rules + latent_budget_faults(scene)
+    return respecting_operators(rules + latent_budget_faults(scene), scene)
+
+
+def latent_budget_faults(scene: Scene) -> list[Link]:
+    """Find what would stop some drain, also with each HPA at its minimum."""
+    links: dict[tuple[str, str], Link] = {}
+    for budget in scene.state.inventory.all(PodDisruptionBudget):
+        for link in _budget_faults(budget, scene):
+            links.setdefault((link.cause.id, link.cause.subject), link)
+    return list(links.values())
 
 
 def _rule_faults(workload: str, scene: Scene) -> list[Link]:
     if not scene.world.owners.pods_of(workload, scene.state):
         return []
-    target = PodTarget.of_workload(workload, scene)
+    target = PodTarget.of_newest(workload, scene)
     unlabelled = [link for link, cause in detect_missing_labels(target, scene) if cause.rule != "default"]
     return detect_idle_selectors(target, scene) + unlabelled
+
+
+def _budget_faults(budget: PodDisruptionBudget, scene: Scene) -> list[Link]:
+    status = pdb_status(budget, scene.state, scene.world.owners)
+    pods = evictable_pods(status)
+    if not pods:
+        return []
+    links = (
+        detect_uncountable_pods(budget, status, scene)
+        or detect_never_allows(budget, status, scene)
+        or detect_never_allows(budget, status, scene, at_minimum=True)
+    )
+    for pod in {pod.template: pod for pod in pods}.values():
+        covering = scene.world.evictions.covering(pod)
+        if len(covering) > 1 and covering[0] is budget:
+            links.append(detect_overlap(pod, covering, scene))
+    return links

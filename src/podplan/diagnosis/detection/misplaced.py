@@ -25,7 +25,7 @@ _MOST_PODS_FOR_INFO = 5000
 
 
 def why_piled_up(symptom: PiledUp, scene: Scene) -> list[Link]:
-    target = PodTarget.of_workload(symptom.subject, scene)
+    target = PodTarget.of_newest(symptom.subject, scene)
     pod = target.pod.template
     links = detect_idle_selectors(target, scene)
     rules = [rule for rule in _rules(target, scene) if rule.members in pod.sets]
@@ -52,7 +52,7 @@ def why_piled_up(symptom: PiledUp, scene: Scene) -> list[Link]:
 
 
 def why_skewed(symptom: Skewed, scene: Scene) -> list[Link]:
-    target = PodTarget.of_workload(symptom.subject, scene)
+    target = PodTarget.of_newest(symptom.subject, scene)
     rule = next((r for r in _rules(target, scene) if (r.key, r.hard) == (symptom.topology_key, symptom.hard)), None)
     if rule is None:
         return []
@@ -70,7 +70,7 @@ def why_skewed(symptom: Skewed, scene: Scene) -> list[Link]:
 
 
 def why_preference_broken(symptom: PreferenceBroken, scene: Scene) -> list[Link]:
-    target, term = PodTarget.of_workload(symptom.subject, scene), symptom.term
+    target, term = PodTarget.of_newest(symptom.subject, scene), symptom.term
     if term is None:
         return _decisions(node_preference(target), symptom, target, scene)
     if (
@@ -91,7 +91,7 @@ def why_preference_broken(symptom: PreferenceBroken, scene: Scene) -> list[Link]
 def _rules(target: PodTarget, scene: Scene) -> list[SpreadRule]:
     """The rule for single nodes comes first."""
     pod = target.pod.template
-    rules = scene.world.start.setup.profile_for(pod).spread_rules(pod, scene.state)
+    rules = scene.profile_for(pod).spread_rules(pod, scene.state)
     return sorted(rules, key=lambda rule: rule.key != labels.HOSTNAME)
 
 

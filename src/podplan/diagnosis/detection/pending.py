@@ -17,18 +17,10 @@ from podplan.diagnosis.causes.placement.spread_counts_unusable_domain import (
     lies_in_emptiest_domain,
 )
 from podplan.diagnosis.causes.placement.topology_label_missing import detect_excluding_label
-from podplan.diagnosis.causes.placement.volume_pinned_to_node import RestoreOrMigrate, VolumePinnedToNode
-from podplan.diagnosis.causes.placement.volume_zone_has_no_node import (
-    ProvideNodeIn,
-    VolumeZoneHasNoNode,
-    WaitForFirstConsumer,
-)
 from podplan.diagnosis.causes.unexplained import detect_other_blocker
-from podplan.diagnosis.location import Location
-from podplan.diagnosis.remedies.nodes import uncordon
+from podplan.diagnosis.detection.volumes import why_volume_ties
 from podplan.diagnosis.scene import Scene
-from podplan.objects.storage import PersistentVolume, StorageClass
-from podplan.scheduler.evidence import ClaimUnusable, Shortfall, VolumeElsewhere
+from podplan.scheduler.evidence import ClaimUnusable, Shortfall
 from podplan.scheduler.plugins.node_affinity import pinned_names
 from podplan.simulation.addons.cluster_autoscaler.addon import autoscaler_of
 from podplan.simulation.symptoms import PodsPending
@@ -73,7 +65,7 @@ def _why_no_node(pod: LivePod, scene: Scene) -> list[Link]:
     inside = blockage.free_of(nodes or evident, Obstacle.VOLUME_ELSEWHERE)
     in_use = blockage.free_of(inside, Obstacle.OUT_OF_USE)
     if len(inside) < len(nodes or evident):
-        return _volume_ties(blockage, inside, _blockers(blockage, in_use) if in_use else [])
+        return why_volume_ties(blockage, inside, _blockers(blockage, in_use) if in_use else [])
     return _blockers(blockage, inside)
 
 
@@ -130,41 +122,10 @@ def _name_obstacles(blockage: Blockage, nodes: list[str], passed_over: set[Obsta
     return [link for links in found.values() for link in links]
 
 
-def _volume_ties(blockage: Blockage, inside: list[str], because: list[Link]) -> list[Link]:
-    """`inside` are the nodes that reach all of the pod's volumes. Empty if that is every node."""
-    ties = blockage.evidence(blockage.rejections, VolumeElsewhere)
-    if not ties:
-        return []
-    tie = next(filter(_is_to_one_node, ties), ties[0])
-    inventory, places = blockage.scene.state.inventory, tie.clause.values if tie.clause else ()
-    volume = inventory.get(PersistentVolume, tie.volume)
-    node = blockage.closest(blockage.free_of(inside, Obstacle.OUT_OF_USE) or inside) if inside else ""
-    refusal = blockage.first(node, Obstacle.OUT_OF_USE) if node else None
-    remedies = uncordon(node, blockage.scene)
-    if _is_to_one_node(tie):
-        remedies.append(RestoreOrMigrate(tie.claim, places))
-    else:
-        remedies += blockage.more_nodes or [ProvideNodeIn(places)]
-        storage_class = inventory.get(StorageClass, volume.class_name) if volume else None
-        if storage_class and not storage_class.waits_for_consumer:
-            remedies.append(WaitForFirstConsumer(storage_class.name))
-    kind = VolumePinnedToNode if _is_to_one_node(tie) else VolumeZoneHasNoNode
-    cause = kind(blockage.pod.name, tie.claim, places, len(inside), node, refusal, subject=blockage.target.ref)
-    location = (
-        Location(volume.origin, ("spec", "nodeAffinity")) if volume and volume.origin else blockage.target.location()
-    )
-    return [Link(cause, location, remedies, because)]
-
-
-def _is_to_one_node(tie: VolumeElsewhere) -> bool:
-    """Local drivers have keys of their own, such as topology.topolvm.io/node."""
-    return tie.clause is not None and tie.clause.key.lower().endswith(("hostname", "node", "nodename", "metadata.name"))
-
-
 _DETECTORS: dict[Obstacle, Callable[[Blockage, list[str]], list[Link]]] = {
     Obstacle.CLAIM: detect_unbound_claim,
     Obstacle.TOPOLOGY_KEY: detect_excluding_label,
-    Obstacle.NO_COMPANION: detect_unmet_affinity,
+    Obstacle.AFFINITY: detect_unmet_affinity,
     Obstacle.ROOM: detect_full_nodes,
     Obstacle.SLOTS: detect_exhausted_slots,
     Obstacle.SKEW: detect_unusable_domain,

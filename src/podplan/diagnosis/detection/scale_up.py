@@ -27,7 +27,6 @@ from podplan.diagnosis.causes.autoscaling.zero_template_incomplete import (
 )
 from podplan.diagnosis.causes.base import Link
 from podplan.diagnosis.remedies.base import Remedy
-from podplan.diagnosis.remedies.node_groups import group_named, setup_of
 from podplan.diagnosis.scene import Scene
 from podplan.objects.node import Node
 from podplan.objects.node_groups import NodeGroup
@@ -44,7 +43,7 @@ _NOT_ITS_CONCERN = (Idle.NOT_MARKED, Idle.EXPENDABLE, Idle.DAEMON, Idle.CLUSTER_
 
 
 def why_added_in_vain(symptom: AddedInVain, scene: Scene) -> list[Link]:
-    group, scaling = group_named(symptom.subject, scene), scene.scan_loop
+    group, scaling = scene.node_group(symptom.subject), scene.scan_loop
     assert scaling is not None
     growths: list[tuple[Option, int]] = []
     for _, scale_up, despite in scaling.history.decisions:
@@ -78,11 +77,13 @@ def with_autoscaler(pod: LivePod, placement: list[Link], scene: Scene, why_no_no
 
 def foreseen(stuck: Sequence[LivePod], placed: Sequence[str], scene: Scene) -> list[tuple[Symptom, list[Link]]]:
     """What a run would show, for a cluster that is only looked at. Without links, the usual detector applies."""
-    setup, start = setup_of(scene), scene.world.start
+    setup, start = scene.autoscaler, scene.world.start
     found: list[tuple[Symptom, list[Link]]] = [(each, []) for each in zones_absent(placed, (), setup, scene.world)]
     for pod in stuck:
         outlook = _forecaster(scene).outlook(pod)
-        for each in [] if outlook.idle else [each for each in outlook.groups if each.verdict.fits][:_MOST_GROUPS]:
+        if outlook.idle:
+            continue
+        for each in [each for each in outlook.groups if each.verdict.fits][:_MOST_GROUPS]:
             template, ref = each.verdict.template, each.verdict.group.ref
             if template and each.real and each.real_rejections:
                 link = _why_misled(template, each.real, each.real_rejections, pod, scene)
@@ -111,7 +112,7 @@ def _why_misled(
 
 def _refused_by(node: Node, group: NodeGroup, option: Option, scene: Scene) -> list[Link]:
     real = NodeTemplate(group, TemplateSource.LIVE_NODE, node, tuple(real_daemons(node, scene.state)))
-    trial = Estimator(scene.state, real, setup_of(scene))
+    trial = Estimator(scene.state, real, scene.autoscaler)
     for pod in {pod.template: pod for pod in option.pods}.values():
         rejections = trial.rejections(pod.template)
         # Spread and anti-affinity are judged at the end of the run, when a pod that was placed is in its own way.
@@ -131,7 +132,7 @@ def _forecaster(scene: Scene) -> Forecaster:
             scene.forecaster = Forecaster(scene.scan_loop.autoscaler, scene.scan_loop.observe(), start.setup)
         else:
             waiting = scene.state.pods_on("")
-            scene.forecaster = Forecaster.as_found(setup_of(scene), scene.state, start.now, waiting, start.setup)
+            scene.forecaster = Forecaster.as_found(scene.autoscaler, scene.state, start.now, waiting, start.setup)
     return scene.forecaster
 
 
@@ -159,7 +160,7 @@ def _why_not(outlook: GroupOutlook, pod: LivePod, scene: Scene) -> list[Link]:
 
 def _against_new_nodes(pod: LivePod, groups: list[GroupOutlook], scene: Scene, why_no_node: WhyNoNode) -> list[Link]:
     """No new node would take the pod either. Those of the empty groups stand beside today's, to show why."""
-    present = {group.name for group in map(setup_of(scene).group_of, scene.state.nodes.objects) if group}
+    present = {group.name for group in map(scene.autoscaler.group_of, scene.state.nodes.objects) if group}
     empty = [each for each in groups if each.verdict.group.name not in present]
     nodes = [each.real for each in empty if each.real and each.real_rejections]
     if not nodes:

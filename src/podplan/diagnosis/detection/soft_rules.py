@@ -7,14 +7,12 @@ from podplan.cluster.live_pod import LivePod
 from podplan.cluster.state import ClusterState
 from podplan.diagnosis.causes.base import Link
 from podplan.diagnosis.causes.placement.preferences import Preference
-from podplan.diagnosis.causes.placement.soft_rule_no_room import FreeRoom, SoftRuleNoRoom
+from podplan.diagnosis.causes.placement.soft_rule_no_room import detect_no_room
 from podplan.diagnosis.causes.placement.soft_rule_outscored import detect_outscored
 from podplan.diagnosis.remedies.edit_target import PodTarget
-from podplan.diagnosis.remedies.nodes import node_like
 from podplan.diagnosis.scene import Scene
 from podplan.objects.node import Node
 from podplan.objects.times import parse_time
-from podplan.scheduler.evidence import Shortfall, distance
 from podplan.simulation.judging.placement_quality import usable_nodes
 
 _MOST_DECISIONS = 8
@@ -51,20 +49,12 @@ def _judge(preference: Preference, pod: LivePod, state: ClusterState, target: Po
         return None
     if feasible := [node for node in honouring if node in assessment.scores]:
         return detect_outscored(preference, pod, max(feasible, key=assessment.total), assessment, target)
-    closest = min(honouring, key=lambda node: distance(assessment.rejections[node]), default="")
-    refusal = next((each for each in assessment.rejections.get(closest, []) if each.evidence), None)
-    cause = SoftRuleNoRoom(
-        preference.kind, preference.key, pod.name, pod.node, len(honouring), closest, refusal, subject=target.ref
-    )
-    remedies = [node_like(state.nodes[closest or pod.node], scene)]
-    if refusal and isinstance(refusal.evidence, Shortfall):
-        remedies.append(FreeRoom(closest, refusal.evidence))
-    return Link(cause, target.location(preference.path), remedies + preference.harder)
+    return detect_no_room(preference, pod, honouring, assessment, state, target, scene)
 
 
 def _usable(among: Mask, pod: LivePod, state: ClusterState, scene: Scene) -> list[str]:
     """Those that the pod could use then, or can now."""
-    profile = scene.world.start.setup.profile_for(pod.template)
+    profile = scene.profile_for(pod.template)
     then, now = (usable_nodes(pod.template, profile, each) for each in (state, scene.state))
     row_now = scene.state.nodes.row_of
     names = {row: state.nodes.objects[row].name for row in among.nonzero()[0].tolist()}

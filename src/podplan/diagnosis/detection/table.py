@@ -15,6 +15,7 @@ from podplan.diagnosis.causes.operations.webhook_in_the_path import detect_evict
 from podplan.diagnosis.causes.placement.spread_domain_absent import detect_absent_zones
 from podplan.diagnosis.detection.drains import why_drain_blocked, why_node_never_empties
 from podplan.diagnosis.detection.misplaced import why_piled_up, why_preference_broken, why_skewed
+from podplan.diagnosis.detection.operators import respecting_operators
 from podplan.diagnosis.detection.pending import why_pods_pending
 from podplan.diagnosis.detection.unready import why_rollout_stuck, why_uncreated, why_unstarted
 from podplan.diagnosis.scene import Scene
@@ -68,5 +69,5 @@ def detect(symptom: symptoms.Symptom, scene: Scene) -> list[Link]:
     table = DETECTORS if type(symptom) in DETECTORS else _autoscaler_detectors()
     for detector in table.get(type(symptom), ()):
         if links := detector(symptom, scene):
-            return links
+            return respecting_operators(links, scene)
     return []

@@ -40,12 +40,11 @@ def why_unready(pod: LivePod, scene: Scene) -> list[Link]:
 
 def why_rollout_stuck(symptom: RolloutStuck, scene: Scene) -> list[Link]:
     pods = scene.world.owners.pods_of(symptom.subject, scene.state)
-    # A Deployment's rolling update does not wait for its terminating pods.
-    workload = scene.workload(symptom.subject)
-    rolls_past = workload and workload.kind == "Deployment" and workload.spec.strategy.type != "Recreate"
+    # A rolling update of interchangeable pods does not wait for those that are terminating.
+    controller = scene.controller(symptom.subject)
+    rolls_past = controller and controller.interchangeable_pods and controller.workload.spec.strategy.type != "Recreate"
     down = [pod for pod in pods if (not rolls_past if pod.terminating else not pod.ready)]
-    alike = {(pod.template, bool(pod.node), pod.terminating): pod for pod in reversed(down)}
-    links = [link for pod in list(alike.values())[:_MOST_FOLLOWED] for link in why_unready(pod, scene)]
+    links = why_some_unready(down, scene)
     return refusals_of(symptom.subject, scene) + links
 
 
@@ -57,6 +56,12 @@ def why_uncreated(symptom: PodsUncreated, scene: Scene) -> list[Link]:
 
 def why_unstarted(symptom: PodsUnstarted, scene: Scene) -> list[Link]:
     return why_unready(scene.pod(symptom.pod_ids[0]), scene)
+
+
+def why_some_unready(pods: list[LivePod], scene: Scene) -> list[Link]:
+    """Follow a few of these pods, no two of them alike."""
+    alike = {(pod.template, bool(pod.node), pod.terminating): pod for pod in reversed(pods)}
+    return [link for pod in list(alike.values())[:_MOST_FOLLOWED] for link in why_unready(pod, scene)]
 
 
 def _why_refused_by(

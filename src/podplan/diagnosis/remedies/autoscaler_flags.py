@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from podplan.diagnosis.remedies.base import Harm, Remedy
-from podplan.diagnosis.remedies.node_groups import is_hosted, portable, setup_of
+from podplan.diagnosis.remedies.node_groups import is_hosted, portable
 from podplan.diagnosis.scene import Scene
 from podplan.diagnosis.wording.phrases import addressed
 from podplan.objects.node_groups import NodeGroup
@@ -31,7 +31,7 @@ _COSTS = {
 
 
 class ArgumentList(NamedTuple):
-    """Where a Deployment holds the autoscaler's flags."""
+    """Where a workload holds the autoscaler's flags."""
 
     ref: str
     container: int
@@ -57,7 +57,7 @@ class SetFlags(Remedy, frozen=True):
 
 
 def set_flags(purpose: Purpose, flags: list[str], group: NodeGroup, scene: Scene) -> list[Remedy]:
-    if is_hosted(group, setup_of(scene)):
+    if is_hosted(group, scene.autoscaler):
         names = (flag.removeprefix("--").partition("=")[0] for flag in flags)
         if group.address.format == "gke" or not all(name in _AKS_PROFILE for name in names):
             return []
@@ -66,9 +66,9 @@ def set_flags(purpose: Purpose, flags: list[str], group: NodeGroup, scene: Scene
 
 def argument_list(scene: Scene) -> ArgumentList | None:
     """None too where a shell script holds the flags."""
-    source = setup_of(scene).source
-    deployment = scene.state.inventory.find(source) if source.startswith("Deployment/") else None
-    document = deployment and deployment.origin and deployment.origin.document()
+    source = scene.autoscaler.source
+    workload = scene.state.inventory.find(source)
+    document = workload and workload.origin and workload.origin.document()
     containers = document.get("spec", {}).get("template", {}).get("spec", {}).get("containers") if document else None
     for position, container in enumerate(containers or ()):
         words = [*(container.get("command") or ()), *(container.get("args") or ())]

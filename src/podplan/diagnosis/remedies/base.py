@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 from msgspec import Struct
 
+from podplan.diagnosis.wording.phrases import named
 from podplan.objects.edits import Edit
 from podplan.objects.meta import KubeObject
 from podplan.objects.node_groups import NodeGroup
@@ -43,10 +44,18 @@ class Remedy(Struct, frozen=True, kw_only=True):
     # Each replaces the group of its name, or is added.
     node_groups: tuple[NodeGroup, ...] = ()
     autoscaler_flags: tuple[str, ...] = ()
+    # The custom resource in which the change must be made, since its operator manages the workload.
+    managed_by: str = ""
 
     @abstractmethod
     def describe(self) -> str:
         """Return an instruction without a full stop: `Set maxUnavailable to 1 and maxSurge to 0`."""
+
+    def instruction(self) -> str:
+        """Return the description, with the place to make the change if that is not the workload itself."""
+        if self.managed_by:
+            return f"{self.describe()}, through {named(self.managed_by)}, whose operator would undo a direct edit"
+        return self.describe()
 
     def costs(self) -> list[str]:
         """Return, as sentences, the costs that no rehearsal shows."""
@@ -54,4 +63,8 @@ class Remedy(Struct, frozen=True, kw_only=True):
 
     def command(self) -> str | None:
         """Return a shell command, for a remedy whose fields do not imply one."""
+        return None
+
+    def merged_with(self, later: "Remedy") -> "Remedy | None":
+        """Return one remedy that words both, where they add up to one decision."""
         return None

@@ -1,6 +1,7 @@
 """Remedies that add or loosen a PodDisruptionBudget."""
 
 from podplan.diagnosis.remedies.base import Harm, Remedy
+from podplan.diagnosis.remedies.edit_target import operator_of
 from podplan.diagnosis.scene import Scene
 from podplan.diagnosis.wording.phrases import named
 from podplan.objects.edits import Edit
@@ -20,17 +21,16 @@ class SetMaxUnavailable(Remedy, frozen=True):
     harm = Harm.MINOR
 
     budget: str
-    max_unavailable: IntOrPercent
 
     def describe(self) -> str:
-        return f"Give {named(self.budget)} maxUnavailable {self.max_unavailable}"
-
-    def costs(self) -> list[str]:
-        return ["Each eviction takes the only pod down until its replacement is ready."] if self.harm > 1 else []
+        return f"Give {named(self.budget)} maxUnavailable 1"
 
 
 class AllowDowntime(SetMaxUnavailable, frozen=True):
     harm = Harm.DOWNTIME
+
+    def costs(self) -> list[str]:
+        return ["Each eviction takes the only pod down until its replacement is ready."]
 
 
 def limit_of(budget: PodDisruptionBudget) -> tuple[str, IntOrPercent | None]:
@@ -39,10 +39,13 @@ def limit_of(budget: PodDisruptionBudget) -> tuple[str, IntOrPercent | None]:
     return "minAvailable", budget.spec.min_available
 
 
-def allow_one_down(budget: PodDisruptionBudget, pods: int) -> SetMaxUnavailable:
+def allow_one_down(budget: PodDisruptionBudget, *, only_pod: bool = False) -> Remedy:
+    """Let the budget allow one eviction. If an operator manages it, advise changing the custom resource."""
+    if operator := operator_of(budget):
+        return ChangeCustomResource(operator)
     edits = [Edit(budget.ref, ("spec", "minAvailable"))] if budget.spec.min_available is not None else []
     edits.append(Edit(budget.ref, ("spec", "maxUnavailable"), 1))
-    return (SetMaxUnavailable if pods > 1 else AllowDowntime)(budget.ref, 1, edits=tuple(edits))
+    return (AllowDowntime if only_pod else SetMaxUnavailable)(budget.ref, edits=tuple(edits))
 
 
 def budget_for(workload: Workload, scene: Scene) -> PodDisruptionBudget:

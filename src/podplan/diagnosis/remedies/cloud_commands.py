@@ -38,7 +38,7 @@ def size_command(before: NodeGroup, after: NodeGroup) -> str | None:
             size += ["--max-size", most] if after.max_size != before.max_size else []
             return shlex.join(["aws", "autoscaling", "update-auto-scaling-group", *name, *size])
         case "eks":
-            config = f"minSize={least},maxSize={most}" + f",desiredSize={least}" * grows
+            config = f"minSize={least},maxSize={most}" + (f",desiredSize={least}" if grows else "")
             return shlex.join([*_eks_group(at), "--scaling-config", config])
         case "aks":
             return shlex.join(

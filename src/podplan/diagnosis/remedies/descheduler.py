@@ -27,7 +27,9 @@ class ChangePolicy(Remedy, frozen=True):
 
 def policy_changes(policy: Policy, name: str, namespace: str) -> list[Remedy]:
     strategy = next(each for each in policy.strategies if each.name == name)
-    changes = ["node-fit"] * (not strategy.evictor.node_fit) + ["exclude"] * (not strategy.args.namespaces.include)
+    changes = [] if strategy.evictor.node_fit else ["node-fit"]
+    if not strategy.args.namespaces.include:
+        changes.append("exclude")
     origin = policy.config_map.origin
     written = origin.document() if origin else None
     # A policy that was given as a file of its own is no field that could be edited.

@@ -3,65 +3,70 @@
 from dataclasses import dataclass
 from typing import Any
 
+from msgspec.structs import replace
+
 from podplan.cluster.live_pod import LivePod
 from podplan.cluster.terms import Term, terms_of
-from podplan.diagnosis.location import Location, location_in
+from podplan.diagnosis.location import Location
+from podplan.diagnosis.remedies.base import Remedy
 from podplan.diagnosis.scene import Scene
 from podplan.objects import labels
 from podplan.objects.affinity import PREFERRED, REQUIRED
 from podplan.objects.edits import Edit, as_document
-from podplan.objects.meta import KubeObject, owner_ref
+from podplan.objects.meta import KubeObject, Labels
 from podplan.objects.origin import FieldPath
 from podplan.objects.pod import Pod, PodSpec
 from podplan.objects.refs import parse_ref
 from podplan.objects.releases import Release
-from podplan.objects.workloads import HorizontalPodAutoscaler, Workload
+from podplan.objects.workloads import Workload
 from podplan.scheduler.plugins.spread_rules import SpreadRule
-from podplan.simulation.operations.apply import Apply
+from podplan.simulation.controllers.registry import controller_class
+from podplan.simulation.operations.workloads import Scale
 
-POD_SPEC = ("spec", "template", "spec")
 CONSTRAINTS = "topologySpreadConstraints"
 # Controllers set these, and they differ between the pods of one workload.
 _PER_POD_LABELS = (labels.POD_TEMPLATE_HASH, labels.REVISION_HASH, labels.STATEFUL_POD_NAME, labels.POD_INDEX)
 
 
 @dataclass(frozen=True)
-class PodTarget:
-    """Paths are relative to the pod's spec. What cannot be edited gives no edits, so its remedies are advice."""
+class EditTarget:
+    """A workload or a pod as the user wrote it. Paths are relative to the pod's spec.
+
+    It is editable if the input has the object. Otherwise it gives no edits, so its remedies are advice.
+    `defer_to_operators` later turns the edits of a workload that an operator manages into advice too.
+    """
 
     ref: str
-    pod: LivePod
     written: Workload | Pod | None
     editable: bool
     release: Release
 
-    @classmethod
-    def of(cls, pod: LivePod, scene: Scene) -> "PodTarget":
-        ref, release = scene.workload_of(pod), scene.state.release
-        if workload := scene.workload(ref):
-            return cls(ref, pod, workload, True, release)
-        manifest = next((obj for obj in applied_objects(scene) if obj.ref == ref and isinstance(obj, Pod)), None)
-        return cls(ref, pod, manifest or pod.found, manifest is not None, release)
+    @staticmethod
+    def of_workload(ref: str, scene: Scene) -> "EditTarget":
+        workload = scene.workload(ref)
+        return EditTarget(ref, workload, bool(workload and workload.origin), scene.state.release)
 
-    @classmethod
-    def of_workload(cls, workload: str, scene: Scene) -> "PodTarget":
-        """By its youngest pod, which has the newest rules."""
-        pods = scene.world.owners.pods_of(workload, scene.state)
-        return cls.of(max(pods, key=lambda pod: (not pod.terminating, pod.created, pod.id)), scene)
+    @property
+    def workload(self) -> Workload | None:
+        return self.written if isinstance(self.written, Workload) else None
+
+    @property
+    def owns_replica_sets(self) -> bool:
+        """Whether it rolls out like a Deployment, so that `pod-template-hash` tells its revisions apart."""
+        return self.workload is not None and controller_class(self.ref).owns_replica_sets
 
     @property
     def spec(self) -> PodSpec:
         if isinstance(self.written, Workload):
             return self.written.spec.template.spec
-        return self.written.spec if self.written else self.pod.template.spec
+        return self.written.spec if self.written else PodSpec()
 
     @property
     def selector(self) -> dict[str, Any]:
         """A labelSelector for all of its own pods."""
-        if isinstance(self.written, Workload) and self.written.selector.match_expressions:
-            return dict(self.written.spec.selector or {})
-        own = self.written.selector.match_labels if isinstance(self.written, Workload) else self.pod.template.labels
-        return {"matchLabels": {key: value for key, value in own.items() if key not in _PER_POD_LABELS}}
+        if self.workload and self.workload.selector.match_expressions:
+            return dict(self.workload.spec.selector or {})
+        return _selector_for(self.workload.selector.match_labels if self.workload else {})
 
     def location(self, path: FieldPath | None = ()) -> Location:
         return Location(self.written.origin if self.written else None, (*self._prefix, *(path or ())))
@@ -82,11 +87,57 @@ class PodTarget:
         return value
 
     def rule_path(self, rule: SpreadRule) -> FieldPath | None:
-        """None for a default of the scheduler, and for a rule that admission added."""
+        """Find the rule as written. A default of the scheduler is not there, nor a rule that admission added."""
+        return self.constraint_path(rule.key, hard=rule.hard)
+
+    def constraint_path(self, key: str, *, hard: bool) -> FieldPath | None:
         for position, each in enumerate(self.spec.topology_spread_constraints):
-            if each.topology_key == rule.key and (each.when_unsatisfiable == "DoNotSchedule") == rule.hard:
+            if each.topology_key == key and (each.when_unsatisfiable == "DoNotSchedule") == hard:
                 return CONSTRAINTS, position
         return None
+
+    def annotate_pods(self, key: str, value: str) -> tuple[Edit, ...]:
+        if self.workload and self.editable:
+            return (Edit(self.ref, ("spec", "template", "metadata", "annotations", key), value),)
+        # Unlike its spec, a running pod's annotations can change.
+        if isinstance(self.written, Pod) and not self.written.controller_ref:
+            return (Edit(self.ref, ("metadata", "annotations", key), value),)
+        return ()
+
+    @property
+    def _prefix(self) -> FieldPath:
+        return ("spec", "template", "spec") if self.workload else ("spec",)
+
+
+@dataclass(frozen=True)
+class PodTarget(EditTarget):
+    """The edit target of one pod: its workload, or else the pod itself."""
+
+    pod: LivePod
+
+    @classmethod
+    def of(cls, pod: LivePod, scene: Scene) -> "PodTarget":
+        target = EditTarget.of_workload(scene.workload_of(pod), scene)
+        if target.written:
+            return cls(target.ref, target.written, target.editable, target.release, pod)
+        manifest = next(
+            (obj for obj in scene.rehearsal.applied if isinstance(obj, Pod) and obj.ref == target.ref), None
+        )
+        return cls(target.ref, manifest or pod.found, manifest is not None, target.release, pod)
+
+    @classmethod
+    def of_newest(cls, workload: str, scene: Scene) -> "PodTarget":
+        """Return the target of the workload's youngest pod, which has the newest rules."""
+        pods = scene.world.owners.pods_of(workload, scene.state)
+        return cls.of(max(pods, key=lambda pod: (not pod.terminating, pod.created, pod.id)), scene)
+
+    @property
+    def spec(self) -> PodSpec:
+        return super().spec if self.written else self.pod.template.spec
+
+    @property
+    def selector(self) -> dict[str, Any]:
+        return super().selector if self.workload else _selector_for(self.pod.template.labels)
 
     def term_path(self, term: Term) -> FieldPath | None:
         """The block that holds the term's labelSelector and topologyKey."""
@@ -100,59 +151,31 @@ class PodTarget:
         terms = [each for each in terms_of(affinity, self.pod.namespace, self.release) if each.anti == term.anti]
         return next((path for path, each in zip(paths, terms, strict=True) if _stems_from(term, each)), None)
 
-    @property
-    def _prefix(self) -> FieldPath:
-        return ("spec", "template", "spec") if isinstance(self.written, Workload) else ("spec",)
-
-
-def location_in_pod_spec(pod: LivePod, scene: Scene, *path: str | int) -> Location | None:
-    if workload := scene.workload(scene.workload_of(pod)):
-        return location_in(workload, *POD_SPEC, *path)
-    return location_in(pod.found, "spec", *path)
-
 
 def operator_of(obj: KubeObject | None) -> str:
-    """The custom resource that manages the object, and would undo an edit to it."""
-    target = obj.metadata.controller if obj else None
-    ref = owner_ref(target, obj.namespace) if obj and target else ""
-    return ref if parse_ref(ref).is_custom else ""
-
-
-def editable(ref: str, scene: Scene) -> Workload | None:
-    workload = scene.workload(ref)
-    return workload if workload and workload.origin and not operator_of(workload) else None
+    """Return the custom resource that manages the object and would undo an edit to it, or ""."""
+    return obj.controller_ref if obj and parse_ref(obj.controller_ref).is_custom else ""
 
 
 def in_manifests(ref: str, scene: Scene) -> bool:
     """Whether the object comes with a step, so that nothing can be done to it before the rehearsal."""
-    applies = (step.operation for step in scene.rehearsal.steps if isinstance(step.operation, Apply))
-    return any(obj.ref == ref for each in applies for obj in each.objects)
+    return any(obj.ref == ref for obj in scene.rehearsal.applied)
 
 
-def hpa_of(ref: str, scene: Scene) -> HorizontalPodAutoscaler | None:
-    for hpa in scene.state.inventory.all(HorizontalPodAutoscaler):
-        if hpa.target == ref:
-            return hpa
-    return None
-
-
-def live_pods(ref: str, scene: Scene) -> list[LivePod]:
-    return [pod for pod in scene.world.owners.pods_of(ref, scene.state) if not pod.terminating]
-
-
-def replicas_of(ref: str, scene: Scene) -> int:
-    owners = scene.world.owners
-    if ref in owners.controllers:
-        return owners.controllers[ref].replicas
-    return sum(owners.controllers[each].replicas for each in owners.children.get(ref, ())) or len(live_pods(ref, scene))
-
-
-def applied_objects(scene: Scene) -> list[KubeObject]:
-    operations = (step.operation for step in scene.rehearsal.steps)
-    return [obj for operation in operations if isinstance(operation, Apply) for obj in operation.objects]
+def defer_to_operators(remedy: Remedy, scene: Scene) -> Remedy:
+    """Turn a change to a workload that an operator manages into advice that names its custom resource."""
+    scaled = (each.workload for each in remedy.operations if isinstance(each, Scale))
+    for ref in (*(edit.ref for edit in remedy.edits), *scaled):
+        if operator := operator_of(scene.workload(ref)):
+            return replace(remedy, edits=(), created=(), operations=(), managed_by=operator)
+    return remedy
 
 
 def _stems_from(admitted: Term, written: Term) -> bool:
     """Admission adds clauses for matchLabelKeys, and changes nothing else."""
     narrowed = set(written.query.selector) <= set(admitted.query.selector)
     return narrowed and admitted._replace(query=written.query) == written
+
+
+def _selector_for(pod_labels: Labels) -> dict[str, Any]:
+    return {"matchLabels": {key: value for key, value in pod_labels.items() if key not in _PER_POD_LABELS}}

@@ -5,6 +5,7 @@ from shlex import join
 from podplan.diagnosis.remedies.base import Harm, Remedy
 from podplan.diagnosis.scene import Scene
 from podplan.objects import labels
+from podplan.objects.refs import make_ref
 from podplan.simulation.operations.nodes import TaintNodes
 from podplan.simulation.operations.workloads import Delete
 
@@ -44,7 +45,7 @@ class DeleteLostNode(Remedy, frozen=True):
 def fence_node(node: str, scene: Scene) -> list[Remedy]:
     """A node that fails during the rehearsal cannot be dealt with before it, so for that one these are advice."""
     down_already = node in scene.rehearsal.start.dead
-    deletion = DeleteLostNode(node, operations=(Delete(object=f"Node/{node}"),) if down_already else ())
+    deletion = DeleteLostNode(node, operations=(Delete(object=make_ref("Node", "", node)),) if down_already else ())
     if not scene.state.release.out_of_service_taint:
         return [deletion]
     tainting = (TaintNodes(nodes=(node,), taint=OUT_OF_SERVICE),) if down_already else ()

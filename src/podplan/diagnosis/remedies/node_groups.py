@@ -11,8 +11,6 @@ from podplan.diagnosis.wording.phrases import counted
 from podplan.objects import labels
 from podplan.objects.node_groups import Members, NodeGroup, Told
 from podplan.objects.real_node import CSI_ZONE_LABELS
-from podplan.objects.refs import parse_ref
-from podplan.simulation.addons.cluster_autoscaler.addon import autoscaler_of
 
 ZONE_KEYS = (labels.ZONE, labels.BETA_ZONE, *CSI_ZONE_LABELS.values())
 
@@ -36,17 +34,9 @@ class Resize(Remedy, frozen=True):
     def costs(self) -> list[str]:
         more = self.node_groups[0].min_size - self.before.min_size
         costs = [f"You pay for {counted(more, 'node')} even without pods."] if more > 0 else []
-        return costs + ["The sizes apply to each zone of the pool."] * (self.before.address.format == "gke")
-
-
-def setup_of(scene: Scene) -> AutoscalerSetup:
-    setup = autoscaler_of(scene.world.start.facts)
-    assert setup is not None
-    return setup
-
-
-def group_named(ref: str, scene: Scene) -> NodeGroup:
-    return setup_of(scene).by_name[parse_ref(ref).name]
+        if self.before.address.format == "gke":
+            costs.append("The sizes apply to each zone of the pool.")
+        return costs
 
 
 def group_location(group: NodeGroup) -> Location:
@@ -77,7 +67,7 @@ def resize(group: NodeGroup, *, least: int | None = None, most: int | None = Non
 
 def empty_twin(group: NodeGroup, name: str, scene: Scene) -> NodeGroup:
     """A new group with the same nodes, which tells the autoscaler the truth about them."""
-    setup, real = setup_of(scene), group.real
+    setup, real = scene.autoscaler, group.real
     own = [node for node in scene.state.nodes.objects if setup.group_of(node) is group]
     if own:
         shared = {

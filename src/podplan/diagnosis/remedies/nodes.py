@@ -27,17 +27,6 @@ _MOST_PODS = 500
 _SIZE_FACTORS = (1, 2, 4, 8)
 
 
-class AddSpareNodes(Remedy, frozen=True):
-    harm = Harm.MINOR
-
-    like: tuple[str, ...]
-    zones: tuple[str, ...]
-
-    def describe(self) -> str:
-        zones = f", in {listed(self.zones)}" if self.zones else ""
-        return f"First add {counted(len(self.like), 'node')} like {listed(self.like)}{zones}"
-
-
 class AddNodesLike(Remedy, frozen=True):
     harm = Harm.MINOR
 
@@ -46,14 +35,23 @@ class AddNodesLike(Remedy, frozen=True):
     zones: tuple[str, ...]
     # How many times the model's cpu and memory the largest has.
     factor: int
+    # Whether they must be there before the operation starts.
+    beforehand: bool = False
 
     def describe(self) -> str:
-        size = f", with {self.factor} times the cpu and memory" if self.factor > 1 else ""
+        verb, count = "First add" if self.beforehand else "Add", counted(len(self.models), "node")
         where = f" in {listed(self.zones)}" if self.zones else ""
-        return f"Add {counted(len(self.models), 'node')} like {listed(dict.fromkeys(self.models))}{where}{size}"
+        size = f", with {self.factor} times the cpu and memory" if self.factor > 1 else ""
+        return f"{verb} {count} like {listed(dict.fromkeys(self.models))}{where}{size}"
 
     def costs(self) -> list[str]:
         return [f"You pay for {counted(len(self.models), 'more node')}."]
+
+    def merged_with(self, later: Remedy) -> Remedy | None:
+        """Tell nodes of one size as one purchase."""
+        if not isinstance(later, AddNodesLike) or later.factor != self.factor:
+            return None
+        return AddNodesLike(self.models + later.models, tuple(dict.fromkeys(self.zones + later.zones)), self.factor)
 
 
 class UncordonNode(Remedy, frozen=True):
@@ -64,26 +62,20 @@ class UncordonNode(Remedy, frozen=True):
 
 
 def spare_nodes(names: list[str], scene: Scene, operation_fields: dict[str, Any] | None = None) -> list[Remedy]:
-    """One copy of each of these nodes, as far as they were there at the start."""
-    known = scene.rehearsal.start.state.nodes
-    models = [known[name] for name in dict.fromkeys(names) if name in known.row_of]
-    copies = []
-    for model in models:
-        name = f"{model.name}-spare"
-        while name in known.row_of:
-            name += "-2"
-        copies.append(clone_node(model, name))
-    if not copies:
+    """Add one copy of each of these nodes before the operation, as far as they were there at the start."""
+    state = scene.rehearsal.start.state
+    models = [state.nodes[name] for name in dict.fromkeys(names) if name in state.nodes.row_of]
+    if not models:
         return []
-    like, zones = tuple(node.name for node in models), tuple(sorted({node.zone for node in models} - {""}))
-    return [AddSpareNodes(like, zones, created=tuple(copies), operation_fields=operation_fields or {})]
+    remedy = _remedy([(_copy(model, 1, state, "spare"), model, 1) for model in models], state)
+    return [replace(remedy, beforehand=True, operation_fields=operation_fields or {})]
 
 
 def nodes_for_waiting(pods: Sequence[Template], scene: Scene) -> list[Remedy]:
     """Empty if no number of nodes would take them all, or the scene can afford no more trials."""
     if not scene.afford(len(scene.state.pods) * len(_SIZE_FACTORS)):
         return []
-    state, profile = scene.state.fork(), scene.world.start.setup.profile_for(pods[0])
+    state, profile = scene.state.fork(), scene.profile_for(pods[0])
     if profile.pod_rejection(pods[0], state):
         return []
     added: list[tuple[Node, Node, int]] = []
@@ -115,7 +107,7 @@ def uncordon(node: str, scene: Scene) -> list[Remedy]:
     return []
 
 
-def _remedy(added: list[tuple[Node, Node, int]], state: ClusterState) -> Remedy:
+def _remedy(added: list[tuple[Node, Node, int]], state: ClusterState) -> AddNodesLike:
     created: list[KubeObject] = []
     for node, model, _ in added:
         created += [node, *clone_node_objects(model.name, node.name, state)]
@@ -129,8 +121,7 @@ def _remedy(added: list[tuple[Node, Node, int]], state: ClusterState) -> Remedy:
 
 def _models(pod: Template, scene: Scene) -> Iterator[tuple[Node, int]]:
     """One node of each zone and shape that the pod's selectors allow; then the same ones, larger."""
-    operations = (step.operation for step in scene.rehearsal.steps)
-    down_zones = {each.zone for each in operations if isinstance(each, Fail) and each.zone}
+    down_zones = {each.zone for each in scene.operations(Fail) if each.zone}
     kinds: dict[object, Node] = {}
     for node in (*scene.state.nodes.objects, *scene.world.start.state.nodes.objects):
         if node.zone not in down_zones and any(matches(term, node.metadata.labels) for term in pod.node_terms):
@@ -139,8 +130,8 @@ def _models(pod: Template, scene: Scene) -> Iterator[tuple[Node, int]]:
     return ((model, factor) for factor in _SIZE_FACTORS for model in models)
 
 
-def _copy(model: Node, factor: int, state: ClusterState) -> Node:
-    name = next(name for n in count(1) if (name := f"{model.name}-extra-{n}") not in state.nodes.row_of)
+def _copy(model: Node, factor: int, state: ClusterState, suffix: str = "extra") -> Node:
+    name = next(name for n in count(1) if (name := f"{model.name}-{suffix}-{n}") not in state.nodes.row_of)
     node = clone_node(model, name)
     if factor == 1:
         return node

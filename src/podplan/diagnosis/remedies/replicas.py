@@ -1,16 +1,15 @@
 """Remedies that keep a workload up through a disruption: a controller, more replicas, a budget, a hard spread."""
 
-from typing import Any
-
 from podplan.diagnosis.remedies.base import Harm, Remedy
 from podplan.diagnosis.remedies.budgets import budget_for
-from podplan.diagnosis.remedies.edit_target import POD_SPEC, editable, hpa_of, in_manifests
+from podplan.diagnosis.remedies.edit_target import EditTarget, in_manifests
+from podplan.diagnosis.remedies.spreading import hard_spread_edits
 from podplan.diagnosis.scene import Scene
 from podplan.diagnosis.wording.phrases import domain_noun, named
-from podplan.objects import labels
 from podplan.objects.edits import Edit
 from podplan.objects.phrases import listed
-from podplan.objects.workloads import Deployment, Workload
+from podplan.objects.workloads import HorizontalPodAutoscaler, Workload
+from podplan.simulation.controllers.registry import controller_class
 from podplan.simulation.operations.workloads import Scale
 
 
@@ -42,10 +41,6 @@ class Protect(Remedy, frozen=True):
         return f"Give {named(self.workload)} {listed(parts)}"
 
     def costs(self) -> list[str]:
-        if isinstance(self, ReplicateWithData):
-            return ["It keeps data on a volume: a second copy is safe only if the program is made for that."]
-        if isinstance(self, ReplicateWithLocalData):
-            return ["Each copy gets its own local volume: if the program keeps state there, the copies will disagree."]
         return ["The program must be able to run as two copies."] if self.replicas == 2 else []
 
 
@@ -56,17 +51,24 @@ class Replicate(Protect, frozen=True):
 class ReplicateWithLocalData(Replicate, frozen=True):
     needs_judgement = True
 
+    def costs(self) -> list[str]:
+        return ["Each copy gets its own local volume: if the program keeps state there, the copies will disagree."]
+
 
 class ReplicateWithData(Protect, frozen=True):
     harm = Harm.DATA_LOSS
 
+    def costs(self) -> list[str]:
+        return ["It keeps data on a volume: a second copy is safe only if the program is made for that."]
+
 
 def protect(ref: str, scene: Scene, *, replicas: int = 0, budget: bool = False, spread_key: str = "") -> list[Remedy]:
     """Empty if the workload cannot be changed, or has all that is asked for."""
-    workload = editable(ref, scene)
-    if workload is None or not workload.scalable:
+    target = EditTarget.of_workload(ref, scene)
+    workload = target.workload
+    if not (workload and target.editable and controller_class(ref).has_scale):
         return []
-    edits = _hard_spread(workload, spread_key, scene) if spread_key else []
+    edits = list(hard_spread_edits(target, spread_key)) if spread_key else []
     spread_key = spread_key if edits else ""
     created = (budget_for(workload, scene),) if budget else ()
     if not replicas:
@@ -86,15 +88,8 @@ def protect(ref: str, scene: Scene, *, replicas: int = 0, budget: bool = False, 
     return [kind(ref, replicas, named, budget, spread_key, edits=tuple(edits), created=created, operations=scaling)]
 
 
-def selector_value(workload: Workload) -> dict[str, Any]:
-    """Its selector, as a budget or a spread rule would be written with it."""
-    selector = workload.selector
-    expressions = [
-        {"key": each.key, "operator": each.operator} | ({"values": list(each.values)} if each.values else {})
-        for each in selector.match_expressions
-    ]
-    parts = {"matchLabels": selector.match_labels, "matchExpressions": expressions}
-    return {key: value for key, value in parts.items() if value}
+def hpa_of(ref: str, scene: Scene) -> HorizontalPodAutoscaler | None:
+    return next((hpa for hpa in scene.state.inventory.all(HorizontalPodAutoscaler) if hpa.target == ref), None)
 
 
 def _way_to_replicate(workload: Workload) -> type[Protect]:
@@ -106,19 +101,3 @@ def _way_to_replicate(workload: Workload) -> type[Protect]:
         return ReplicateWithData
     local = (source for each in volumes for source in (each.empty_dir, each.host_path, each.ephemeral))
     return ReplicateWithLocalData if any(source is not None for source in local) else Replicate
-
-
-def _hard_spread(workload: Workload, key: str, scene: Scene) -> list[Edit]:
-    constraints, release = workload.spec.template.spec.topology_spread_constraints, scene.state.release
-    path = (*POD_SPEC, "topologySpreadConstraints")
-    same_key = {each.when_unsatisfiable: index for index, each in enumerate(constraints) if each.topology_key == key}
-    if "DoNotSchedule" in same_key:
-        return []
-    rule: dict[str, Any] = {"maxSkew": 1, "topologyKey": key, "whenUnsatisfiable": "DoNotSchedule"}
-    rule["labelSelector"] = selector_value(workload)
-    # Without these two, a hard rule strands pods in a drain and lets a rollout end skewed.
-    if release.spread_node_policies:
-        rule["nodeTaintsPolicy"] = "Honor"
-    if release.spread_match_label_keys and isinstance(workload, Deployment):
-        rule["matchLabelKeys"] = [labels.POD_TEMPLATE_HASH]
-    return [Edit(workload.ref, (*path, same_key.get("ScheduleAnyway", len(constraints))), rule)]

@@ -6,7 +6,7 @@ from podplan.diagnosis.remedies.edit_target import PodTarget
 from podplan.diagnosis.wording.phrases import named, quantity
 from podplan.objects.edits import Edit
 from podplan.objects.phrases import listed
-from podplan.objects.quantity import MIB, format_amount, is_bytes
+from podplan.objects.quantity import MIB, format_amount
 from podplan.objects.requests import container_requests
 from podplan.scheduler.evidence import Shortfall
 
@@ -14,42 +14,30 @@ from podplan.scheduler.evidence import Shortfall
 REQUEST_STEPS = {"cpu": 10, "memory": MIB, "ephemeral-storage": MIB}
 
 
-class LowerRequest(Remedy, frozen=True):
-    harm = Harm.MINOR
-
-    workload: str
-    resource: str
-    to: int
-
-    def describe(self) -> str:
-        return f"Lower the {self.resource} request of {named(self.workload)} to {quantity(self.resource, self.to)}"
-
-    def costs(self) -> list[str]:
-        return ["podplan does not know how much the pod really uses."]
-
-
 class LowerRequests(Remedy, frozen=True):
     harm = Harm.MINOR
 
     # Resource, and the whole pod's request before and after.
     changes: tuple[tuple[str, int, int], ...]
+    # Set where the finding is about something else, such as a node group.
+    workload: str = ""
 
     def describe(self) -> str:
         changes = (f"{name} from {quantity(name, old)} to {quantity(name, new)}" for name, old, new in self.changes)
-        return f"Lower the pod's request for {listed(changes)}"
+        whose = f"the request of {named(self.workload)}" if self.workload else "the pod's request"
+        return f"Lower {whose} for {listed(changes)}"
 
     def costs(self) -> list[str]:
         return ["A pod that uses more than it requests is slowed or evicted first on a busy node. Check its real use."]
 
 
 def lower_request(target: PodTarget, shortfall: Shortfall) -> list[Remedy]:
-    """For a pod of one container, and only while at least half of the request is left."""
-    resource, containers = shortfall.resource, target.spec.containers
-    if resource not in ("cpu", "memory") or shortfall.free * 2 < shortfall.needed or len(containers) != 1:
+    """Lower the request of a pod with one container to what one node has free, if that leaves at least half."""
+    resource, needed, free = shortfall.resource, shortfall.needed, shortfall.free
+    if resource not in ("cpu", "memory") or free * 2 < needed or len(target.spec.containers) != 1:
         return []
-    to = shortfall.free // MIB * MIB if is_bytes(resource) else shortfall.free
-    edits = target.edit(("containers", 0, "resources", "requests", resource), format_amount(resource, to))
-    return [LowerRequest(target.ref, resource, to, edits=edits)]
+    step = REQUEST_STEPS[resource]
+    return _lowered(target, [(resource, needed, free // step * step)], target.ref)
 
 
 def largest_request_path(target: PodTarget, resource: str) -> tuple[str | int, ...]:
@@ -60,15 +48,14 @@ def largest_request_path(target: PodTarget, resource: str) -> tuple[str | int, .
 def lower_to_fit(
     target: PodTarget, state: ClusterState, nodes: list[str], shortfalls: tuple[Shortfall, ...], waiting: int
 ) -> list[Remedy]:
-    changes, edits = [], []
-    for resource, needed in ((each.resource, each.needed) for each in shortfalls):
-        fitting = _largest_fitting(target, state, nodes, resource, waiting) if resource in REQUEST_STEPS else 0
-        scaled = _scaled_requests(target, resource, needed, fitting) if 0 < fitting < needed else None
-        if scaled is None:
-            return []
-        changes.append((resource, needed, fitting))
-        edits += scaled
-    return [LowerRequests(tuple(changes), edits=tuple(edits))]
+    """Lower the requests until these nodes hold `waiting` more pods."""
+    if any(each.resource not in REQUEST_STEPS for each in shortfalls):
+        return []
+    changes = [
+        (each.resource, each.needed, _largest_fitting(target, state, nodes, each.resource, waiting))
+        for each in shortfalls
+    ]
+    return _lowered(target, changes)
 
 
 def _written_requests(target: PodTarget, resource: str) -> dict[tuple[str, int], int]:
@@ -114,3 +101,13 @@ def _scaled_requests(target: PodTarget, resource: str, needed: int, fitting: int
                 return None
             edits += target.edit((*path, "resources", "requests", resource), format_amount(resource, smaller))
     return edits if any(requests.values()) else None
+
+
+def _lowered(target: PodTarget, changes: list[tuple[str, int, int]], workload: str = "") -> list[Remedy]:
+    edits: list[Edit] = []
+    for resource, needed, fitting in changes:
+        scaled = _scaled_requests(target, resource, needed, fitting) if 0 < fitting < needed else None
+        if scaled is None:
+            return []
+        edits += scaled
+    return [LowerRequests(tuple(changes), workload, edits=tuple(edits))]

@@ -1,12 +1,15 @@
 """Remedies that change how a workload rolls out, or start a rollout."""
 
 from podplan.diagnosis.remedies.base import Harm, Remedy
-from podplan.diagnosis.remedies.edit_target import PodTarget, editable
+from podplan.diagnosis.remedies.edit_target import EditTarget
 from podplan.diagnosis.scene import Scene
-from podplan.diagnosis.wording.phrases import named
+from podplan.diagnosis.wording.phrases import domain_noun, named
+from podplan.objects import labels
 from podplan.objects.edits import Edit
-from podplan.objects.workloads import DaemonSet, Deployment, Workload
-from podplan.simulation.controllers.deployment import surge_and_unavailable
+from podplan.objects.origin import FieldPath
+from podplan.objects.phrases import listed
+from podplan.simulation.controllers.registry import controller_class
+from podplan.simulation.controllers.workload import RolloutLimits
 from podplan.simulation.operations.workloads import Restart
 
 
@@ -28,27 +31,6 @@ class ReplaceOnlyPod(ReplaceInPlace, frozen=True):
     harm = Harm.DOWNTIME
 
 
-class CountOwnRevision(Remedy, frozen=True):
-    harm = Harm.MINOR
-
-    def describe(self) -> str:
-        return "Add matchLabelKeys [pod-template-hash] to the spread rule"
-
-
-class AvoidOwnRevision(Remedy, frozen=True):
-    # Pods that run with the old rule still repel new ones, so the rollout that brings it must take them down first.
-    harm = Harm.DOWNTIME
-
-    def describe(self) -> str:
-        return "Add matchLabelKeys [pod-template-hash] to the anti-affinity rule"
-
-    def costs(self) -> list[str]:
-        return [
-            "Old and new pods may share a node during a rollout.",
-            "Pods that already run with the old rule still repel new ones: replacing those takes maxUnavailable 1.",
-        ]
-
-
 class RestartWorkload(Remedy, frozen=True):
     workload: str
 
@@ -56,21 +38,52 @@ class RestartWorkload(Remedy, frozen=True):
         return f"Restart {named(self.workload)}, so that its pods are placed again"
 
 
-def replace_in_place(workload: Workload, scene: Scene) -> list[Remedy]:
-    already = isinstance(workload, Deployment) and surge_and_unavailable(workload) == (0, 1)
-    if already or not editable(workload.ref, scene):
+class CountOneRevision(Remedy, frozen=True):
+    harm = Harm.MINOR
+
+    keys: tuple[str, ...]
+
+    def describe(self) -> str:
+        return f"Add pod-template-hash to the matchLabelKeys of the {listed(map(domain_noun, self.keys))} spread"
+
+
+def replace_in_place(ref: str, scene: Scene) -> list[Remedy]:
+    """Have one old pod go before each new one comes, unless the rollout does so already."""
+    controller = scene.controller(ref)
+    limits = controller.rollout_limits() if controller else None
+    if not (controller and limits and EditTarget.of_workload(ref, scene).editable):
         return []
-    path = rolling_update_path(workload)
-    edits = (Edit(workload.ref, (*path, "maxUnavailable"), 1), Edit(workload.ref, (*path, "maxSurge"), 0))
-    replicas = scene.world.owners.controllers[workload.ref].replicas
-    return [(ReplaceInPlace if replicas > 1 else ReplaceOnlyPod)(replicas, edits=edits)]
+    if (limits.max_surge, limits.max_unavailable) == (0, 1):
+        return []
+    kind = ReplaceInPlace if controller.replicas > 1 else ReplaceOnlyPod
+    return [kind(controller.replicas, edits=rolling_update_edits(ref, limits, max_unavailable=1, max_surge=0))]
 
 
-def rolling_update_path(workload: Workload) -> tuple[str, ...]:
-    return "spec", "updateStrategy" if isinstance(workload, DaemonSet) else "strategy", "rollingUpdate"
+def restart(target: EditTarget) -> Remedy:
+    """Have the pods placed again. It is advice where no restart can be rehearsed, or one would move no pod."""
+    kind = controller_class(target.ref)
+    moves_pods = target.editable and kind.restartable and not kind.one_pod_per_node
+    return RestartWorkload(target.ref, operations=(Restart(workload=target.ref),) if moves_pods else ())
 
 
-def restart(target: PodTarget) -> list[Remedy]:
-    if target.editable and target.ref.startswith(("Deployment/", "StatefulSet/")):
-        return [RestartWorkload(target.ref, operations=(Restart(workload=target.ref),))]
-    return [RestartWorkload(target.ref)]
+def rolling_update_edits(ref: str, limits: RolloutLimits, *, max_unavailable: int, max_surge: int) -> tuple[Edit, ...]:
+    return Edit(ref, (*limits.path, "maxUnavailable"), max_unavailable), Edit(
+        ref, (*limits.path, "maxSurge"), max_surge
+    )
+
+
+def count_one_revision(target: EditTarget, paths: list[FieldPath]) -> list[Remedy]:
+    """Have the spread constraints at these paths count only the pods of one revision, if the release can."""
+    if not (paths and target.release.spread_match_label_keys):
+        return []
+    keys = tuple(target.value_at((*path, "topologyKey")) for path in paths)
+    return [CountOneRevision(keys, edits=match_own_revision(target, paths))]
+
+
+def match_own_revision(target: EditTarget, paths: list[FieldPath]) -> tuple[Edit, ...]:
+    """Return edits that add `pod-template-hash` to the matchLabelKeys of these constraints or terms."""
+    edits: tuple[Edit, ...] = ()
+    for path in paths:
+        present = target.value_at((*path, "matchLabelKeys")) or ()
+        edits += target.setting(path, matchLabelKeys=[*present, labels.POD_TEMPLATE_HASH])
+    return edits

@@ -4,14 +4,13 @@ from typing import Any
 
 from podplan.cluster.terms import Term
 from podplan.diagnosis.remedies.base import Harm, Remedy
-from podplan.diagnosis.remedies.edit_target import CONSTRAINTS, PodTarget
+from podplan.diagnosis.remedies.edit_target import CONSTRAINTS, EditTarget, PodTarget
 from podplan.diagnosis.wording.phrases import domain_noun, named
 from podplan.objects import labels
 from podplan.objects.affinity import PREFERRED, REQUIRED
 from podplan.objects.edits import Edit
 from podplan.objects.origin import FieldPath
 from podplan.objects.phrases import listed
-from podplan.objects.workloads import Deployment
 
 _WAITS = "A pod that cannot keep the rule stays Pending."
 
@@ -75,30 +74,18 @@ class Soften(Remedy, frozen=True):
         return [f"More replicas may then share a {domain_noun(self.key)}, and they do not move apart later."]
 
 
-def safeguards(target: PodTarget, path: FieldPath | None = None) -> dict[str, Any]:
-    """What keeps a hard constraint from counting a drained node, or an old revision, as far as the release allows."""
-    fields: dict[str, Any] = {}
-    if target.release.spread_node_policies:
-        fields["nodeTaintsPolicy"] = "Honor"
-    if target.release.spread_match_label_keys and isinstance(target.written, Deployment):
-        fields["matchLabelKeys"] = [labels.POD_TEMPLATE_HASH]
-    return {name: value for name, value in fields.items() if not (path and target.value_at((*path, name)))}
-
-
-def spread_by(target: PodTarget, key: str, *, hard: bool) -> list[SpreadBy]:
-    """Empty if the pod has such a constraint already: the API server refuses a second."""
-    when, present = "DoNotSchedule" if hard else "ScheduleAnyway", target.spec.topology_spread_constraints
-    if any((each.topology_key, each.when_unsatisfiable) == (key, when) for each in present):
+def spread_by(target: EditTarget, key: str, *, hard: bool) -> list[SpreadBy]:
+    """Add a constraint, unless the pod has such a one already: the API server refuses a second."""
+    if target.constraint_path(key, hard=hard):
         return []
-    constraint = {"maxSkew": 1, "topologyKey": key, "whenUnsatisfiable": when, "labelSelector": target.selector}
-    edits = target.edit((CONSTRAINTS, len(present)), constraint | (safeguards(target) if hard else {}))
-    return [SpreadBy(key, hard, edits=edits)]
+    end = len(target.spec.topology_spread_constraints)
+    return [SpreadBy(key, hard, edits=target.edit((CONSTRAINTS, end), _constraint(target, key, hard=hard)))]
 
 
 def harden_spread(target: PodTarget, key: str, path: FieldPath | None) -> list[HardenSpread]:
-    if path is None or not spread_by(target, key, hard=True):
+    if path is None or target.constraint_path(key, hard=True):
         return []
-    fields = safeguards(target, path)
+    fields = _safeguards(target, path)
     return [HardenSpread(key, tuple(fields), edits=target.setting(path, whenUnsatisfiable="DoNotSchedule", **fields))]
 
 
@@ -123,6 +110,30 @@ def without_term(target: PodTarget, path: FieldPath) -> tuple[Edit, ...]:
     return target.edit(path[:3] if len(target.value_at(path[:3]) or ()) == 1 else path[:4], None)
 
 
+def hard_spread_edits(target: EditTarget, key: str) -> tuple[Edit, ...]:
+    """Return edits that give the pods a hard constraint with maxSkew 1, in place of any soft one by that key."""
+    if target.constraint_path(key, hard=True):
+        return ()
+    end = (CONSTRAINTS, len(target.spec.topology_spread_constraints))
+    return target.edit(target.constraint_path(key, hard=False) or end, _constraint(target, key, hard=True))
+
+
 def _move_term(target: PodTarget, path: FieldPath, to_list: str, entry: dict[str, Any]) -> tuple[Edit, ...]:
     destination = (*path[:2], to_list)
     return target.edit((*destination, len(target.value_at(destination) or ())), entry) + without_term(target, path)
+
+
+def _constraint(target: EditTarget, key: str, *, hard: bool) -> dict[str, Any]:
+    when = "DoNotSchedule" if hard else "ScheduleAnyway"
+    constraint = {"maxSkew": 1, "topologyKey": key, "whenUnsatisfiable": when, "labelSelector": target.selector}
+    return constraint | _safeguards(target) if hard else constraint
+
+
+def _safeguards(target: EditTarget, path: FieldPath | None = None) -> dict[str, Any]:
+    """What keeps a hard constraint from counting a drained node, or an old revision, as far as the release allows."""
+    fields: dict[str, Any] = {}
+    if target.release.spread_node_policies:
+        fields["nodeTaintsPolicy"] = "Honor"
+    if target.release.spread_match_label_keys and target.owns_replica_sets:
+        fields["matchLabelKeys"] = [labels.POD_TEMPLATE_HASH]
+    return {name: value for name, value in fields.items() if not (path and target.value_at((*path, name)))}

@@ -50,3 +50,8 @@ def addressed(ref: str) -> list[str]:
     """Return the arguments by which kubectl finds the object: `deployment/web -n shop`."""
     parts = parse_ref(ref)
     return [f"{parts.qualified_kind.lower()}/{parts.name}", *(["-n", parts.namespace] if parts.namespace else [])]
+
+
+def pod_name(key: str) -> str:
+    """Return the name in the scheduler's `namespace/name` key of a pod."""
+    return key.rpartition("/")[2]

@@ -88,7 +88,11 @@ def detail(rejection: e.Rejection, *, approximate: bool = False) -> str:
         case e.Shortfall("pods", free=free, allocatable=slots):
             return f"runs {slots - free} of at most {slots} pods"
         case e.Shortfall(resource, needed, free, allocatable):
-            left = f"{'about ' * approximate}{quantity(resource, free)} free" if allocatable else "the node has none"
+            left = (
+                f"{'about ' if approximate else ''}{quantity(resource, free)} free"
+                if allocatable
+                else "the node has none"
+            )
             over = f"overcommitted by {quantity(resource, -free)}"
             return f"needs {quantity(resource, needed)}, {over if free < 0 else left}"
         case e.Cordoned():

@@ -83,10 +83,10 @@ def _preference_broken(symptom: s.PreferenceBroken) -> str:
     pods = f"{counted(count, 'pod')} of {named(symptom.subject)}"
     if term is None:
         return f"{pods} {agreeing(count, 'misses its', 'miss their')} preferred nodes"
-    place, others = domain_noun(term.topology_key), format_selector(term.query.selector)
+    domain, others = domain_noun(term.topology_key), format_selector(term.query.selector)
     if term.anti:
-        return f"{pods} {agreeing(count, 'shares', 'share')} a {place} despite preferred anti-affinity to {others}"
-    return f"{pods} {agreeing(count, 'has', 'have')} no {others} pod in the same {place} despite preferred affinity"
+        return f"{pods} {agreeing(count, 'shares', 'share')} a {domain} despite preferred anti-affinity to {others}"
+    return f"{pods} {agreeing(count, 'has', 'have')} no {others} pod in the same {domain} despite preferred affinity"
 
 
 def _preempted(symptom: s.Preempted) -> str:
@@ -108,8 +108,8 @@ def _added_in_vain(symptom: s.AddedInVain) -> str:
 
 
 def _scaling_loop(symptom: s.ScalingLoop) -> str:
-    kind, _, _, name = parse_ref(symptom.subject)
-    if kind == "Node":
+    name = named(symptom.subject)
+    if parse_ref(symptom.subject).is_node:
         return f"the autoscaler keeps evicting pods from {name}, and never empties it"
     return f"the autoscaler keeps shrinking {name} and growing it again"
 

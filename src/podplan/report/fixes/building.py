@@ -11,6 +11,7 @@ from podplan.objects.edits import Edit, edited
 from podplan.objects.meta import KubeObject
 from podplan.objects.node import Node
 from podplan.objects.origin import dotted
+from podplan.objects.storage import CSINode
 from podplan.report.fixes.object_commands import create_command, edit_commands
 from podplan.report.fixes.operation_commands import operation_command
 from podplan.report.model import Fix
@@ -75,7 +76,7 @@ def _commands(fix: CandidateFix) -> Iterator[str]:
     yield from filter(None, (each.command() for each in fix.remedies))
     remedies = [each for each in fix.remedies if not each.command()]
     edits = edits_by_object(remedies)
-    created = [obj for remedy in remedies for obj in remedy.created if not isinstance(obj, Node)]
+    created = [obj for remedy in remedies for obj in remedy.created if not isinstance(obj, Node | CSINode)]
     if created:
         yield create_command([edited(obj, edits.get(obj.ref, [])) for obj in created])
     live = [(obj, edits[ref]) for ref, (obj, in_manifests) in fix.targets.items() if not in_manifests and ref in edits]

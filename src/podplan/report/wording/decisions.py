@@ -103,8 +103,8 @@ def node_summary(assessment: Assessment, node: str, *, approximate: bool) -> str
         return f"{pod} cannot go to {node}: {assessment.rejections[node][0].reason}."
     if node in assessment.best:
         others = [each for each in assessment.best if each != node]
-        standing = f"ties for the top score with {listed(others)}" if others else "scores highest"
-        return f"{pod} fits {node}, which {standing}."
+        rank = f"ties for the top score with {listed(others)}" if others else "scores highest"
+        return f"{pod} fits {node}, which {rank}."
     winner = assessment.best[0]
     gap, plugin = assessment.total(winner) - assessment.total(node), assessment.deciding_plugin(winner, node)
     if plugin is None:

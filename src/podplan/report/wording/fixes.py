@@ -1,10 +1,10 @@
 """What a fix is, and what its trial showed."""
 
 from podplan.diagnosis.fixes.model import CandidateFix, Proof, Setback, Stage
+from podplan.diagnosis.remedies.base import Remedy
 from podplan.diagnosis.wording.phrases import counted, named, sentence
 from podplan.diagnosis.wording.symptoms import describe_symptom
 from podplan.objects.phrases import listed
-from podplan.report.wording.merging import with_nodes_added_once
 
 _MOST_NAMED = 4
 _UNTRIED = {
@@ -17,7 +17,7 @@ _UNTRIED = {
 
 
 def describe_fix(fix: CandidateFix) -> str:
-    first, *others = dict.fromkeys(each.describe() for each in with_nodes_added_once(fix.remedies))
+    first, *others = dict.fromkeys(each.instruction() for each in _merged(fix.remedies))
     if len(others) > _MOST_NAMED:
         others[_MOST_NAMED - 1 :] = [f"and {len(others) - _MOST_NAMED + 1} more changes"]
     return "; ".join([first, *(each[:1].lower() + each[1:] for each in others)])
@@ -31,7 +31,7 @@ def describe_trial(fix: CandidateFix) -> str:
 
 def trade_offs_of(fix: CandidateFix) -> list[str]:
     """What its trial showed, then what no trial can."""
-    costs = (cost for remedy in with_nodes_added_once(fix.remedies) for cost in remedy.costs())
+    costs = (cost for remedy in _merged(fix.remedies) for cost in remedy.costs())
     return list(dict.fromkeys([*map(describe_trade_off, fix.trade_offs), *costs]))
 
 
@@ -39,6 +39,19 @@ def describe_trade_off(setback: Setback) -> str:
     if isinstance(setback.what, str):
         return sentence(f"It cannot be verified: {setback.what}")
     return sentence(f"{_when(setback.stage)}, {describe_symptom(setback.what)}")
+
+
+def _merged(remedies: tuple[Remedy, ...]) -> list[Remedy]:
+    """Join the remedies that add up to one decision, such as nodes that were added in several rounds."""
+    merged: list[Remedy] = []
+    for remedy in remedies:
+        for position, earlier in enumerate(merged):
+            if both := earlier.merged_with(remedy):
+                merged[position] = both
+                break
+        else:
+            merged.append(remedy)
+    return merged
 
 
 def _when(stage: Stage) -> str:

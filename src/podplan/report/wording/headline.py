@@ -64,13 +64,11 @@ def _all_well(exploration: Exploration) -> str:
     events = Counter(event.event for event in exploration.world(worst.token).timeline)
     placed = events["Scheduled"]
     stopped = events["Evicted"] + events["Deleted"] + events["TaintEvicted"]
-    changes = [f"{counted(stopped, 'pod')} stopped"] * bool(stopped) + [f"{counted(placed, 'pod')} placed"] * bool(
-        placed
-    )
+    changes = [f"{counted(count, 'pod')} {fate}" for count, fate in ((stopped, "stopped"), (placed, "placed")) if count]
     changes += nodes_added(worst.scaled.scale_ups)
     if worst.scaled.removed:
         changes.append(f"{counted(len(worst.scaled.removed), 'node')} removed")
-    proof = f"{counted(exploration.runs, 'run')}{'; every tie and order was tried' * exploration.exhaustive}"
+    proof = counted(exploration.runs, "run") + ("; every tie and order was tried" if exploration.exhaustive else "")
     if expected := len(exploration.rehearsal.expectations):
         changes.append(f"{counted(expected, 'expectation')} {agreeing(expected, 'holds', 'hold')}")
     if not asked:

@@ -4,12 +4,9 @@ from collections.abc import Sequence
 
 from podplan.cluster.live_pod import LivePod
 from podplan.diagnosis.wording.phrases import agreeing
+from podplan.objects import labels
 from podplan.objects.inventory import Inventory
 from podplan.objects.phrases import listed
-from podplan.objects.refs import parse_ref
-from podplan.objects.workloads import ReplicaSet
-
-_REVISION = "deployment.kubernetes.io/revision"
 
 
 def health_remark(pods: Sequence[LivePod], inventory: Inventory) -> str:
@@ -35,8 +32,6 @@ def _reasons(pod: LivePod) -> list[str]:
 
 def _revision(pod: LivePod, inventory: Inventory) -> int:
     """0 if it is not known."""
-    if not pod.owner.startswith("ReplicaSet/"):
-        return 0
-    owner = inventory.get(ReplicaSet, parse_ref(pod.owner).name, pod.namespace)
-    revision = owner.metadata.annotations.get(_REVISION, "") if owner else ""
+    owner = inventory.find(pod.owner)
+    revision = owner.metadata.annotations.get(labels.REVISION, "") if owner else ""
     return int(revision) if revision.isdecimal() else 0

@@ -81,5 +81,8 @@ def _in_vain(outlook: GroupOutlook) -> str:
 
 
 def _details(rejections: tuple[Rejection, ...]) -> str:
-    words = (f"{each.reason}: " * each.reason.startswith("Insufficient") + detail(each) for each in rejections[:3])
+    words = (
+        f"{each.reason}: {detail(each)}" if each.reason.startswith("Insufficient") else detail(each)
+        for each in rejections[:3]
+    )
     return "; ".join(dict.fromkeys(words))

@@ -36,7 +36,7 @@ def nodes_added(increases: Iterable[tuple[str, int, int]]) -> list[str]:
 
 
 def waiting(pods: int, seconds: float) -> str:
-    return f"{counted(pods, 'pod')} waited {'up to ' * (pods > 1)}{format_duration(seconds)} for a new node"
+    return f"{counted(pods, 'pod')} waited {'up to ' if pods > 1 else ''}{format_duration(seconds)} for a new node"
 
 
 def _scale_up(facts: Facts) -> str:
@@ -55,7 +55,7 @@ def _scale_up(facts: Facts) -> str:
 
 def _scale_down(facts: Facts) -> str:
     pods = f"{counted(facts['pods'], 'pod')} to move" if facts["pods"] else "empty"
-    used = f"{facts['utilisation']:.0%} of its {facts['resource']} requested, " * bool(facts["pods"])
+    used = f"{facts['utilisation']:.0%} of its {facts['resource']} requested, " if facts["pods"] else ""
     return f"from {facts['group']}: {pods}, {used}unneeded for {format_duration(facts['seconds'])}"
 
 

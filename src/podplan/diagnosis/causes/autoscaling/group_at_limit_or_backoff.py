@@ -16,7 +16,7 @@ from podplan.cluster.live_pod import LivePod
 from podplan.diagnosis.causes.base import Cause, Link
 from podplan.diagnosis.remedies.autoscaler_flags import set_flags
 from podplan.diagnosis.remedies.base import Harm, Remedy
-from podplan.diagnosis.remedies.node_groups import empty_twin, group_location, resize, setup_of
+from podplan.diagnosis.remedies.node_groups import empty_twin, group_location, resize
 from podplan.diagnosis.scene import Scene
 from podplan.diagnosis.wording.phrases import counted, named
 from podplan.objects.phrases import listed
@@ -106,7 +106,7 @@ def detect_held_back(outlook: GroupOutlook, pod: LivePod, scene: Scene) -> list[
 
 def _nodes_needed(bare: NodeTemplate, pod: LivePod, scene: Scene) -> int:
     """For every waiting pod that the group would take, since they all compete for the new nodes."""
-    state, setup = scene.state, setup_of(scene)
+    state, setup = scene.state, scene.autoscaler
     real = NodeTemplate(bare.group, bare.source, bare.node, tuple(real_daemons(bare.node, state)))
     trial = Estimator(state, real, setup)
     waiting = classes_of([each for each in state.pods_on("") if not each.is_daemon])
@@ -118,7 +118,7 @@ def _nodes_needed(bare: NodeTemplate, pod: LivePod, scene: Scene) -> int:
 
 def _cluster_limits(skip: Skip, outlook: GroupOutlook, nodes: int, scene: Scene) -> dict[str, str]:
     """From each flag that is in the way, to the same with room for these nodes."""
-    settings, present = setup_of(scene).settings, scene.state.nodes.objects
+    settings, present = scene.autoscaler.settings, scene.state.nodes.objects
     if skip.bar is SkipReason.NODE_TOTAL:
         most = settings.max_nodes_total
         return {f"--max-nodes-total={most}": f"--max-nodes-total={max(most, len(present)) + nodes}"}

@@ -8,7 +8,7 @@ from podplan.autoscaler.outlook import sizes_as_found
 from podplan.cluster.live_pod import LivePod
 from podplan.diagnosis.causes.base import Cause, Link
 from podplan.diagnosis.remedies.base import Harm, Remedy
-from podplan.diagnosis.remedies.node_groups import ZONE_KEYS, empty_twin, group_location, portable, resized, setup_of
+from podplan.diagnosis.remedies.node_groups import ZONE_KEYS, empty_twin, group_location, portable, resized
 from podplan.diagnosis.scene import Scene
 from podplan.diagnosis.wording.phrases import named
 from podplan.objects.node_groups import NodeGroup
@@ -71,7 +71,7 @@ def spans_zones(
 ) -> Link:
     cause = GroupSpansZones(scene.workload_of(pod), group.zones, wanted, other, grows, subject=group.ref)
     start = scene.world.start
-    size = sizes_as_found(setup_of(scene), start.state, start.now)[group.name].target
+    size = sizes_as_found(scene.autoscaler, start.state, start.now)[group.name].target
     zonal = [replace(empty_twin(group, f"{group.name}-{zone}", scene), zones=(zone,)) for zone in group.zones]
     return Link(
         cause,

@@ -4,7 +4,7 @@ from podplan.autoscaler.scale_up.balancing import dissimilarities
 from podplan.autoscaler.templates.differences import Difference
 from podplan.diagnosis.causes.base import Cause, Link
 from podplan.diagnosis.remedies.autoscaler_flags import set_flags
-from podplan.diagnosis.remedies.node_groups import group_location, setup_of
+from podplan.diagnosis.remedies.node_groups import group_location
 from podplan.diagnosis.scene import Scene
 from podplan.objects import labels
 from podplan.objects.phrases import listed
@@ -33,7 +33,7 @@ class GroupsNotBalanced(Cause, frozen=True):
 
 
 def detect_uneven_groups(symptom: GroupsUneven, scene: Scene) -> list[Link]:
-    setup = setup_of(scene)
+    setup = scene.autoscaler
     group = setup.by_name[symptom.sizes[0][0]]
     assert scene.scan_loop is not None
     twins = dict(symptom.sizes[1:])

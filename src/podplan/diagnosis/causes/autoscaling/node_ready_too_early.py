@@ -9,7 +9,7 @@ from podplan.diagnosis.causes.base import Cause, Link
 from podplan.diagnosis.remedies.autoscaler_flags import ArgumentList, argument_list, flags_command, set_flags
 from podplan.diagnosis.remedies.base import Remedy
 from podplan.diagnosis.remedies.cloud_commands import label_command, taint_command
-from podplan.diagnosis.remedies.node_groups import group_location, group_named, is_hosted, portable, setup_of
+from podplan.diagnosis.remedies.node_groups import group_location, is_hosted, portable
 from podplan.diagnosis.scene import Scene
 from podplan.diagnosis.wording.phrases import named
 from podplan.objects.node_groups import GPU, Late, NodeGroup
@@ -87,13 +87,13 @@ class LabelAtRegistration(Remedy, frozen=True):
 
 
 def detect_early_readiness(symptom: MayGrowTwice, scene: Scene) -> list[Link]:
-    return [ready_too_early(group_named(symptom.subject, scene), symptom.workload, symptom.gap, None, scene)]
+    return [ready_too_early(scene.node_group(symptom.subject), symptom.workload, symptom.gap, None, scene)]
 
 
 def ready_too_early(
     group: NodeGroup, workload: str, gap: ReadinessGap, again: tuple[int, int] | None, scene: Scene
 ) -> Link:
-    interval = setup_of(scene).settings.scan_interval
+    interval = scene.autoscaler.settings.scan_interval
     cause = ReadyTooEarly(workload, gap, interval, again, subject=group.ref)
     return Link(cause, group_location(group), _remedies(group, gap.late, scene))
 
@@ -110,7 +110,7 @@ def _remedies(group: NodeGroup, late: Late, scene: Scene) -> list[Remedy]:
     elif late.key == GPU:
         remedies.append(_at_registration(group, GPU_LABELS[group.provider][0], "gpu"))
     # AKS and GKE look after a pool's taints themselves, and may put back one that is removed.
-    return remedies if is_hosted(group, setup_of(scene)) else remedies + _startup_taint(group, late, scene)
+    return remedies if is_hosted(group, scene.autoscaler) else remedies + _startup_taint(group, late, scene)
 
 
 def _at_registration(group: NodeGroup, key: str, value: str | None) -> Remedy:
@@ -119,7 +119,7 @@ def _at_registration(group: NodeGroup, key: str, value: str | None) -> Remedy:
 
 
 def _startup_taint(group: NodeGroup, late: Late, scene: Scene) -> list[Remedy]:
-    release, delay = setup_of(scene).release, late.delay or _TYPICAL_DELAY
+    release, delay = scene.autoscaler.release, late.delay or _TYPICAL_DELAY
     flags = _declaring(EBS_TAINT, scene)
     if late.key == CSI_ZONE_LABELS["aws"] and flags:
         taint = Late("taint", EBS_TAINT, delay, "true", "NoExecute")
@@ -135,7 +135,7 @@ def _startup_taint(group: NodeGroup, late: Late, scene: Scene) -> list[Remedy]:
 
 
 def _declaring(taint: str, scene: Scene) -> list[str]:
-    release = setup_of(scene).release
+    release = scene.autoscaler.release
     if release.startup_and_status_taints:
         return [f"--startup-taint={taint}"]
     return [f"--ignore-taint={taint}"] if release.has_ignore_taint else []

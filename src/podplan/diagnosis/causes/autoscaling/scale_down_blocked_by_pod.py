@@ -6,15 +6,12 @@ from podplan.autoscaler.scale_down.rules.local_storage import SAFE_VOLUMES
 from podplan.diagnosis.causes.base import Cause, Link
 from podplan.diagnosis.remedies.autoscaler_flags import set_flags
 from podplan.diagnosis.remedies.base import Harm, Remedy
+from podplan.diagnosis.remedies.budgets import allow_one_down, budget_for
 from podplan.diagnosis.remedies.edit_target import PodTarget
-from podplan.diagnosis.remedies.node_groups import setup_of
 from podplan.diagnosis.scene import Scene
 from podplan.diagnosis.wording.phrases import agreeing, named
-from podplan.objects.edits import Edit
-from podplan.objects.meta import ObjectMeta
 from podplan.objects.phrases import listed
-from podplan.objects.pod import Pod
-from podplan.objects.policies import BudgetSpec, PodDisruptionBudget
+from podplan.objects.policies import PodDisruptionBudget
 from podplan.objects.refs import parse_ref
 from podplan.objects.workloads import Workload
 from podplan.simulation.addons.cluster_autoscaler.concerns import NodesKept
@@ -51,7 +48,7 @@ class BlockedByPod(Cause, frozen=True):
 
     def describe(self) -> str:
         reasons = [
-            _REASONS[reason].format(listed(named(each) if "/" in each else each for each in subjects))
+            _REASONS[reason].format(listed(named(each) if parse_ref(each).name else each for each in subjects))
             for reason, subjects in self.reasons
         ]
         text = f"{named(self.subject)} keeps {listed(self.nodes)} from being scaled down: {listed(reasons)}."
@@ -83,15 +80,6 @@ class AddSystemBudget(Remedy, frozen=True):
         return f"Give {named(self.workload)} a disruption budget with maxUnavailable 1"
 
 
-class LoosenBudget(Remedy, frozen=True):
-    harm = Harm.MINOR
-
-    budget: str
-
-    def describe(self) -> str:
-        return f"Set maxUnavailable to 1 in {named(self.budget)}"
-
-
 class MoveByHand(Remedy, frozen=True):
     harm = Harm.DOWNTIME
 
@@ -101,26 +89,27 @@ class MoveByHand(Remedy, frozen=True):
         return f"Drain {listed(self.nodes)} by hand"
 
 
-def detect_blocking_pods(symptom: NodesKept, stays: list[Unremovable], scene: Scene) -> Link:
-    first = stays[0].pod
+def detect_blocking_pods(symptom: NodesKept, blockers: list[Unremovable], scene: Scene) -> Link:
+    first = blockers[0].pod
     assert first is not None
-    target, by_reason = PodTarget.of(first, scene), {stay.reason: stay for stay in stays}
-    reasons = tuple((reason, stay.subjects) for reason, stay in by_reason.items())
-    remedies = [remedy for stay in by_reason.values() for remedy in _remedies(stay, target, scene)]
+    target, by_reason = PodTarget.of(first, scene), {blocker.reason: blocker for blocker in blockers}
+    reasons = tuple((reason, blocker.subjects) for reason, blocker in by_reason.items())
+    remedies = [remedy for blocker in by_reason.values() for remedy in _remedies(blocker, target, scene)]
     cause = BlockedByPod(symptom.nodes, symptom.alone, reasons, subject=symptom.subject)
     return Link(cause, target.location(), remedies or [MoveByHand(symptom.nodes)])
 
 
-def _remedies(stay: Unremovable, target: PodTarget, scene: Scene) -> list[Remedy]:
-    setup, reason = setup_of(scene), stay.reason
+def _remedies(blocker: Unremovable, target: PodTarget, scene: Scene) -> list[Remedy]:
+    setup, reason = scene.autoscaler, blocker.reason
     remedies: list[Remedy] = []
     if reason is Reason.BUDGET_SPENT:
-        return [_loosened(ref) for ref in stay.subjects if scene.state.inventory.find(ref)]
+        budgets = map(scene.state.inventory.find, blocker.subjects)
+        return [allow_one_down(each) for each in budgets if isinstance(each, PodDisruptionBudget)]
     if reason is Reason.LOCAL_STORAGE and setup.release.listed_volumes_are_safe:
-        listed = filter(None, (target.pod.annotations.get(SAFE_VOLUMES), *stay.subjects))
+        listed = filter(None, (target.pod.annotations.get(SAFE_VOLUMES), *blocker.subjects))
         remedies.append(_marked(target, SAFE_VOLUMES, ",".join(listed), reason))
     elif reason is Reason.SYSTEM_POD and isinstance(target.written, Workload):
-        remedies.append(AddSystemBudget(target.ref, created=(_budget_for(target.written, scene),)))
+        remedies.append(AddSystemBudget(target.ref, created=(budget_for(target.written, scene),)))
     elif reason not in (Reason.CONTROLLER_GONE, Reason.TOO_FEW_REPLICAS):
         remedies.append(_marked(target, SAFE_TO_EVICT, "true", reason))
     group = setup.group_of(scene.state.nodes[target.pod.node])
@@ -130,25 +119,4 @@ def _remedies(stay: Unremovable, target: PodTarget, scene: Scene) -> list[Remedy
 
 
 def _marked(target: PodTarget, key: str, value: str, reason: Reason) -> Remedy:
-    edits: tuple[Edit, ...] = ()
-    if isinstance(target.written, Workload):
-        edits = (Edit(target.ref, ("spec", "template", "metadata", "annotations", key), value),)
-    elif isinstance(target.written, Pod) and not target.pod.owner:
-        edits = (Edit(target.ref, ("metadata", "annotations", key), value),)
-    return MarkEvictable(target.ref, key, value, reason, edits=edits)
-
-
-def _loosened(budget: str) -> Remedy:
-    edits = (Edit(budget, ("spec", "minAvailable"), None), Edit(budget, ("spec", "maxUnavailable"), 1))
-    return LoosenBudget(budget, edits=edits)
-
-
-def _budget_for(workload: Workload, scene: Scene) -> PodDisruptionBudget:
-    name = workload.name
-    while scene.state.inventory.get(PodDisruptionBudget, name, workload.namespace):
-        name += "-pdb"
-    return PodDisruptionBudget(
-        api_version=scene.state.release.budget_api,
-        metadata=ObjectMeta(name=name, namespace=workload.namespace),
-        spec=BudgetSpec(selector=workload.selector, max_unavailable=1),
-    )
+    return MarkEvictable(target.ref, key, value, reason, edits=target.annotate_pods(key, value))

@@ -4,6 +4,7 @@ from podplan.autoscaler.scale_down.evidence import Unremovable
 from podplan.diagnosis.causes.base import Cause, Link
 from podplan.diagnosis.remedies.base import Harm, Remedy
 from podplan.diagnosis.remedies.edit_target import CONSTRAINTS, PodTarget
+from podplan.diagnosis.remedies.node_groups import group_location, resize
 from podplan.diagnosis.remedies.requests import lower_request
 from podplan.diagnosis.scene import Scene
 from podplan.diagnosis.wording.phrases import agreeing, counted, named
@@ -32,10 +33,10 @@ class NoDestination(ScaleDownNoDestination, frozen=True):
         reasons = [f"{node} {refuses(rejection)}" for node, rejection in self.refusals]
         if self.others > len(reasons):
             reasons.append(f"and so on for {counted(self.others - len(reasons), 'more node')}")
-        stay = agreeing(len(self.nodes), "is under the threshold but stays", "are under the threshold but stay")
+        verb = agreeing(len(self.nodes), "is under the threshold but stays", "are under the threshold but stay")
         why = f". From {self.nodes[0]}: {'; '.join(reasons)}" if reasons else ""
         pod = named(self.subject) if parse_ref(self.subject).is_pod else f"a pod of {named(self.subject)}"
-        return f"{listed(self.nodes)} {stay}, because {pod} would fit no other node{why}."
+        return f"{listed(self.nodes)} {verb}, because {pod} would fit no other node{why}."
 
 
 class HeldAtMinimum(ScaleDownNoDestination, frozen=True):
@@ -68,14 +69,20 @@ class MakeRoom(Remedy, frozen=True):
         return f"Make a place for {self.pod} on another node, or accept that its node stays"
 
 
-def detect_no_destination(symptom: NodesKept, stay: Unremovable, scene: Scene) -> Link:
-    assert stay.pod is not None
-    target, found = PodTarget.of(stay.pod, scene), stay.rejections or {}
+def detect_no_destination(symptom: NodesKept, blocker: Unremovable, scene: Scene) -> Link:
+    assert blocker.pod is not None
+    target, found = PodTarget.of(blocker.pod, scene), blocker.rejections or {}
     closest = sorted(found, key=lambda node: e.distance(found[node]))[:_MOST_SHOWN]
     refusals = tuple((node, next((each for each in found[node] if each.evidence), found[node][0])) for node in closest)
     cause = NoDestination(symptom.nodes, refusals, len(found), subject=symptom.subject)
     remedies = _relaxed(target, refusals[0][1]) if refusals else []
-    return Link(cause, target.location(), remedies or [MakeRoom(stay.pod.name)])
+    return Link(cause, target.location(), remedies or [MakeRoom(blocker.pod.name)])
+
+
+def detect_group_minimum(symptom: NodesKept, scene: Scene) -> Link:
+    group = scene.node_group(symptom.subject)
+    lower = resize(group, least=max(1, group.min_size - len(symptom.nodes)))
+    return Link(HeldAtMinimum(symptom.nodes, group.min_size, subject=group.ref), group_location(group), [lower])
 
 
 def _relaxed(target: PodTarget, rejection: e.Rejection) -> list[Remedy]:

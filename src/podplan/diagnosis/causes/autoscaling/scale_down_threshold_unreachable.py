@@ -6,7 +6,7 @@ from podplan.autoscaler.scale_down.evidence import Utilisation
 from podplan.diagnosis.causes.base import Cause, Link
 from podplan.diagnosis.remedies.autoscaler_flags import set_flags
 from podplan.diagnosis.remedies.base import Remedy
-from podplan.diagnosis.remedies.node_groups import group_location, group_named, setup_of
+from podplan.diagnosis.remedies.node_groups import group_location
 from podplan.diagnosis.scene import Scene
 from podplan.diagnosis.wording.phrases import named
 from podplan.objects.node_groups import GPU
@@ -38,14 +38,14 @@ class UseLargerNodes(Remedy, frozen=True):
 
 
 def detect_unreachable_threshold(symptom: NodesKept, readings: list[Utilisation], scene: Scene) -> Link:
-    group, setup, first = group_named(symptom.subject, scene), setup_of(scene), readings[0]
+    group, setup, first = scene.node_group(symptom.subject), scene.autoscaler, readings[0]
     empty = first._replace(requested=resident_requests(symptom.nodes[0], first.resource, group, setup, scene.world))
     remedies: list[Remedy] = []
     if empty.requested and not setup.group_settings[group.name].ignore_daemonsets_utilization:
         remedies += set_flags("measure", ["--ignore-daemonsets-utilization=true"], group, scene)
     higher = max(0.5, math.floor(max(each.ratio for each in readings) * 20 + 2) / 20)
     if higher < 1:
-        flag = f"--scale-down-{'gpu-' * (first.resource == GPU)}utilization-threshold={higher:g}"
+        flag = f"--scale-down-{'gpu-' if first.resource == GPU else ''}utilization-threshold={higher:g}"
         remedies += set_flags("measure", [flag], group, scene)
     remedies += [UseLargerNodes(group.name)] if empty.requested else []
     return Link(ThresholdUnreachable(symptom.nodes, empty, subject=group.ref), group_location(group), remedies)

@@ -10,7 +10,7 @@ from podplan.diagnosis.causes.base import Cause, Link
 from podplan.diagnosis.remedies.autoscaler_flags import set_flags
 from podplan.diagnosis.remedies.base import Remedy
 from podplan.diagnosis.remedies.edit_target import PodTarget
-from podplan.diagnosis.remedies.node_groups import group_location, setup_of
+from podplan.diagnosis.remedies.node_groups import group_location
 from podplan.diagnosis.remedies.node_templates import tell_autoscaler
 from podplan.diagnosis.remedies.requests import lower_request
 from podplan.diagnosis.scene import Scene
@@ -96,7 +96,7 @@ class LeaveToScaleDown(Remedy, frozen=True):
 
 def detect_too_few(outlook: GroupOutlook, pod: LivePod, scene: Scene) -> list[Link]:
     """The autoscaler means the pod for a node on its way, where it will find no room."""
-    template, node, setup = outlook.verdict.template, outlook.real, setup_of(scene)
+    template, node, setup = outlook.verdict.template, outlook.real, scene.autoscaler
     if template is None or node is None:
         return []
     daemons = real_daemons(node, scene.state)
@@ -125,7 +125,7 @@ def real_node_refuses(
 ) -> Link:
     """Report a pod that fits the template and not a real node. `gaps` are those that a tag could close."""
     group, expected = template.group, 0
-    remedies = tell_autoscaler(group, gaps, setup_of(scene)) if gaps else []
+    remedies = tell_autoscaler(group, gaps, scene.autoscaler) if gaps else []
     if isinstance(rejection.evidence, Shortfall):
         resource = rejection.evidence.resource
         expected = amount(resource, template.node.allocatable.get(resource, 0))
@@ -138,7 +138,7 @@ def asked_for_too_many(group: NodeGroup, growths: list[tuple[Option, int]], unus
     """Report scale-ups, each with the nodes that it added, whose nodes were right but not all needed."""
     workloads = tuple(dict.fromkeys(scene.workload_of(pod) for option, _ in growths for pod in option.pods))
     cause = AskedForTooMany(workloads, tuple(count for _, count in growths), unused, subject=group.ref)
-    settings = setup_of(scene).group_settings[group.name]
+    settings = scene.autoscaler.group_settings[group.name]
     remedies = [] if settings.new_pod_scale_up_delay else set_flags("delay", [_DELAY_FLAG], group, scene)
     wait = max(settings.scale_down_unneeded_time, settings.scale_down_delay_after_add)
     return Link(cause, group_location(group), [*remedies, LeaveToScaleDown(wait, settings.scale_down_enabled)])

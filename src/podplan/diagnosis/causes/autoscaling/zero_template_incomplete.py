@@ -13,7 +13,7 @@ from podplan.cluster.live_pod import LivePod
 from podplan.diagnosis.causes.base import Cause, Link
 from podplan.diagnosis.remedies.base import Remedy
 from podplan.diagnosis.remedies.edit_target import PodTarget
-from podplan.diagnosis.remedies.node_groups import group_location, is_hosted, resize, setup_of
+from podplan.diagnosis.remedies.node_groups import group_location, is_hosted, resize
 from podplan.diagnosis.remedies.node_templates import tell_autoscaler, told_with
 from podplan.diagnosis.remedies.requests import lower_request
 from podplan.diagnosis.scene import Scene
@@ -84,7 +84,7 @@ def detect_incomplete_template(outlook: GroupOutlook, pod: LivePod, scene: Scene
         return [template_incomplete(group, gaps, outlook.unheeded, pod, scene)]
     for short in (each.evidence for each in outlook.verdict.rejections):
         if isinstance(short, Shortfall):
-            release = setup_of(scene).release.version
+            release = scene.autoscaler.release.version
             cause = TemplateIncomplete(scene.workload_of(pod), (), (), release, crowded=short, subject=group.ref)
             remedies = [*lower_request(PodTarget.of(pod, scene), short), resize(group, least=max(1, group.min_size))]
             return [Link(cause, group_location(group), remedies)]
@@ -93,7 +93,7 @@ def detect_incomplete_template(outlook: GroupOutlook, pod: LivePod, scene: Scene
 
 def guess_incomplete_template(outlook: GroupOutlook, pod: LivePod, scene: Scene) -> list[Link]:
     """For an empty group of which only tags are known, and whose template lacks things that no known node has."""
-    group, setup = outlook.verdict.group, setup_of(scene)
+    group, setup = outlook.verdict.group, scene.autoscaler
     template = outlook.verdict.template or _of_any_size(group, scene)
     if (
         group.address.format not in ("asg", "vmss")
@@ -125,7 +125,7 @@ def template_incomplete(
     in_vain: bool = False,
     inferred: bool = False,
 ) -> Link:
-    setup, workload = setup_of(scene), scene.workload_of(pod)
+    setup, workload = scene.autoscaler, scene.workload_of(pod)
     cause = TemplateIncomplete(
         workload, tuple(gaps), tuple(unheeded), setup.release.version, in_vain, inferred, subject=group.ref
     )
@@ -144,7 +144,7 @@ def _is_overstated(gap: Difference) -> bool:
 
 def _of_any_size(group: NodeGroup, scene: Scene) -> NodeTemplate | None:
     sized = replace(group, size=group.size or _AMPLE)
-    return described_template(sized, described_zones(group)[0], setup_of(scene), scene.state)
+    return described_template(sized, described_zones(group)[0], scene.autoscaler, scene.state)
 
 
 def _needed(rejection: Rejection, group: NodeGroup) -> Difference | None:
@@ -162,5 +162,5 @@ def _is_on_some_node(gap: Difference, scene: Scene) -> bool:
     """Then it is the mark of another group, or the pod has its value wrong."""
     if gap.aspect != "label":
         return False
-    tagged = any(gap.key in group.told.labels for group in setup_of(scene).groups)
+    tagged = any(gap.key in group.told.labels for group in scene.autoscaler.groups)
     return tagged or any(gap.key in node.metadata.labels for node in scene.state.nodes.objects)

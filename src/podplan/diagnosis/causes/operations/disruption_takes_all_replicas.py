@@ -2,21 +2,23 @@
 
 from typing import Literal
 
+from msgspec.structs import replace
+
 from podplan.diagnosis.causes.base import Cause, Link
 from podplan.diagnosis.causes.operations.preemption_evicts_workload import detect_preemption
 from podplan.diagnosis.location import location_in
 from podplan.diagnosis.remedies.base import Remedy
 from podplan.diagnosis.remedies.budgets import allow_one_down
-from podplan.diagnosis.remedies.edit_target import editable, operator_of
-from podplan.diagnosis.remedies.replicas import GiveController, protect, selector_value
+from podplan.diagnosis.remedies.edit_target import EditTarget, operator_of
+from podplan.diagnosis.remedies.replicas import GiveController, protect
+from podplan.diagnosis.remedies.rollouts import rolling_update_edits
 from podplan.diagnosis.scene import Scene
 from podplan.diagnosis.wording.phrases import agreeing, named
 from podplan.objects import labels
 from podplan.objects.edits import Edit
 from podplan.objects.phrases import listed
 from podplan.objects.policies import PodDisruptionBudget
-from podplan.objects.workloads import Deployment, Workload
-from podplan.simulation.controllers.job import JobController
+from podplan.objects.workloads import Workload
 from podplan.simulation.kubernetes.eviction import pdb_status
 from podplan.simulation.operations.drain import Drain
 from podplan.simulation.operations.nodes import Fail
@@ -44,7 +46,7 @@ class DisruptionTakesAllReplicas(Cause, frozen=True):
 
 
 class TakesAllReplicas(DisruptionTakesAllReplicas, frozen=True):
-    way: Disruption
+    disruption: Disruption
     replicas: int
     ready: int
     nodes: tuple[str, ...]
@@ -56,15 +58,15 @@ class TakesAllReplicas(DisruptionTakesAllReplicas, frozen=True):
 
     def describe(self) -> str:
         name, where = named(self.subject), f"in {self.zone}" if self.zone else f"on {listed(self.nodes)}"
-        if self.way == "rollout":
+        if self.disruption == "rollout":
             pods = "its only pod" if self.ready <= 1 else f"all {self.ready} ready pods"
             return f"The rollout of {name} stops {pods} before a new one is ready."
         if self.replicas <= 1:
             return f"{name} has one replica, {where}, so nothing serves until a replacement is ready."
         pods = {1: "The only ready pod", 2: "Both ready pods"}.get(self.ready, f"All {self.ready} ready pods")
         pods += f" of {name} {agreeing(self.ready, 'is', 'are')}"
-        if self.way != "eviction":
-            return f"{pods} {where}. {_WHY_NO_BUDGET_HELPS[self.way]}"
+        if self.disruption != "eviction":
+            return f"{pods} {where}. {_WHY_NO_BUDGET_HELPS[self.disruption]}"
         them = agreeing(self.ready, "it", "them")
         if self.lax_budget:
             return f"{pods} {where}, and {named(self.lax_budget)} lets {them} go with none left."
@@ -113,74 +115,56 @@ class RaiseBackoffLimit(Remedy, frozen=True):
 
 
 def detect_outage(symptom: Outage, scene: Scene) -> list[Link]:
-    ref, way = symptom.subject, _disruption(symptom, scene)
-    workload, nodes = scene.workload(ref), scene.world.availability.downtimes[ref].nodes
-    start = scene.rehearsal.start
-    tables = (start.state.nodes, scene.state.nodes)
-    zones = {table[name].zone for table in tables for name in nodes if name in table.row_of}
-    zone = zones.pop() if len(zones) == 1 and len(nodes) > 1 else ""
-    pods = scene.world.owners.pods_of(ref, scene.state) or start.owners.pods_of(ref, start.state)
-    covering = scene.world.evictions.covering(pods[0]) if pods else []
-    lax = covering[0] if covering and way == "eviction" else None
-    idle = _idle_budget(workload, scene) if workload and not covering and way == "eviction" else None
+    ref, disruption = symptom.subject, _disruption(symptom, scene)
+    nodes = scene.world.availability.downtimes[ref].nodes
+    cause = TakesAllReplicas(
+        disruption, symptom.replicas, symptom.ready_before, nodes, _shared_zone(nodes, scene), subject=ref
+    )
+    link = Link(cause, location_in(scene.workload(ref), "spec", "replicas"))
+    # What to raise the replicas to, or 0 to leave them.
     replicas = 2 if symptom.replicas < 2 else 0
-    location, remedies = location_in(workload, "spec", "replicas"), []
-    if lax and not operator_of(lax):
-        remedies = protect(ref, scene, replicas=replicas)
-        remedies += [allow_one_down(lax, 2)] if lax.spec.max_unavailable != 1 else []
-        location = location if replicas else location_in(lax, "spec")
-    elif idle and workload:
-        edit = Edit(idle.ref, ("spec", "selector"), selector_value(workload))
-        remedies = [CorrectBudgetSelector(idle.ref, ref, edits=(edit,))]
-        location = location_in(idle, "spec", "selector")
-    if way == "eviction" and not lax:
-        remedies += protect(ref, scene, replicas=replicas, budget=True)
-    if way == "bypass":
-        remedies.append(KeepToBudgets(operation_fields={"disable_eviction": False}))
-    if way == "rollout" and isinstance(workload, Deployment) and editable(ref, scene):
-        path = ("spec", "strategy", "rollingUpdate")
-        edits = (Edit(ref, (*path, "maxUnavailable"), 0), Edit(ref, (*path, "maxSurge"), 1))
-        remedies.append(SurgeBeforeStopping(edits=edits))
-        location = location_in(workload, *path, "maxUnavailable")
-    elif way in ("rollout", "deletion") and replicas:
-        remedies += protect(ref, scene, replicas=replicas)
-    elif way not in ("rollout", "deletion"):
-        remedies += protect(ref, scene, replicas=replicas, spread_key=_key_to_spread_by(zone, scene))
-    budgets = (lax.ref if lax else "", idle.ref if idle else "")
-    cause = TakesAllReplicas(way, symptom.replicas, symptom.ready_before, nodes, zone, *budgets, subject=ref)
-    return [Link(cause, location, remedies, detect_preemption(symptom, scene) if way == "preemption" else [])]
+    if disruption == "rollout" and (surging := _surge_before_stopping(cause, scene)):
+        return [surging]
+    if disruption in ("rollout", "deletion"):
+        link.remedies = protect(ref, scene, replicas=replicas)
+        return [link]
+    if disruption == "eviction":
+        _blame_budget(link, cause, replicas, scene)
+    elif disruption == "bypass":
+        link.remedies.append(KeepToBudgets(operation_fields={"disable_eviction": False}))
+    elif disruption == "preemption":
+        link.because = detect_preemption(symptom, scene)
+    link.remedies += protect(ref, scene, replicas=replicas, spread_key=_key_to_spread_by(cause.zone, scene))
+    return [link]
 
 
 def detect_loss(symptom: LostForGood, scene: Scene) -> list[Link]:
+    """Find a lost pod that has no controller, or whose controller gives up over it."""
     ref, owners = symptom.subject, scene.world.owners
     if ref in owners.bare:
         location = location_in(scene.rehearsal.start.state.inventory.find(ref))
         return [Link(NothingRecreates(symptom.node, None, subject=ref), location, [GiveController((ref,))])]
-    family = map(owners.controllers.get, owners.family(ref))
-    job = next(each for each in family if isinstance(each, JobController) and each.gave_up_on is not None)
+    job = next(each for each in map(scene.controller, owners.family(ref)) if each and each.gave_up_on is not None)
     limit, path = job.failures + job.workload.spec.parallelism, ("spec", "backoffLimit")
-    remedy = RaiseBackoffLimit(ref, limit, edits=(Edit(ref, path, limit),) if editable(ref, scene) else ())
+    edits = (Edit(ref, path, limit),) if EditTarget.of_workload(ref, scene).editable else ()
     cause = NothingRecreates(symptom.node, job.workload.spec.backoff_limit, subject=ref)
-    return [Link(cause, location_in(job.workload, *path), [remedy])]
+    return [Link(cause, location_in(job.workload, *path), [RaiseBackoffLimit(ref, limit, edits=edits)])]
 
 
 def _disruption(symptom: Outage, scene: Scene) -> Disruption:
     if symptom.last_event in _DISRUPTION_BY_EVENT:
         return _DISRUPTION_BY_EVENT[symptom.last_event]
-    world = scene.world
-    if symptom.node in world.lifecycle.lost:
+    if symptom.node in scene.world.lifecycle.lost:
         return "failure"
-    bypassed = any(
-        isinstance(step.operation, Drain) and step.operation.disable_eviction for step in scene.rehearsal.steps
-    )
-    if bypassed and any(event.event == "Cordoned" and event.node == symptom.node for event in world.timeline):
+    bypassed = any(drain.disable_eviction for drain in scene.operations(Drain))
+    if bypassed and any(event.node == symptom.node for event in scene.events("Cordoned")):
         return "bypass"
-    rolled = getattr(world.owners.controllers.get(symptom.subject), "generation", 0)
-    return "rollout" if rolled and symptom.last_event == "Deleted" else "deletion"
+    controller = scene.controller(symptom.subject)
+    return "rollout" if controller and controller.generation and symptom.last_event == "Deleted" else "deletion"
 
 
 def _key_to_spread_by(shared_zone: str, scene: Scene) -> str:
-    zone_lost = any(isinstance(step.operation, Fail) and step.operation.zone for step in scene.rehearsal.steps)
+    zone_lost = any(failure.zone for failure in scene.operations(Fail))
     several_zones = len({node.zone for node in scene.state.nodes.objects} - {""}) > 1
     return labels.ZONE if zone_lost or (shared_zone and several_zones) else labels.HOSTNAME
 
@@ -196,3 +180,38 @@ def _idle_budget(workload: Workload, scene: Scene) -> PodDisruptionBudget | None
         ):
             return budget
     return None
+
+
+def _shared_zone(nodes: tuple[str, ...], scene: Scene) -> str:
+    tables = (scene.rehearsal.start.state.nodes, scene.state.nodes)
+    zones = {table[name].zone for table in tables for name in nodes if name in table.row_of}
+    return zones.pop() if len(zones) == 1 and len(nodes) > 1 else ""
+
+
+def _surge_before_stopping(cause: TakesAllReplicas, scene: Scene) -> Link | None:
+    target, controller = EditTarget.of_workload(cause.subject, scene), scene.controller(cause.subject)
+    limits = controller.rollout_limits() if controller else None
+    if not (limits and target.editable and target.owns_replica_sets):
+        return None
+    remedy = SurgeBeforeStopping(edits=rolling_update_edits(target.ref, limits, max_unavailable=0, max_surge=1))
+    return Link(cause, location_in(target.written, *limits.path, "maxUnavailable"), [remedy])
+
+
+def _blame_budget(link: Link, cause: TakesAllReplicas, replicas: int, scene: Scene) -> None:
+    """Add to the link the budget that allowed the evictions, or the lack of one."""
+    ref, start = cause.subject, scene.rehearsal.start
+    pods = scene.world.owners.pods_of(ref, scene.state) or start.owners.pods_of(ref, start.state)
+    if pods and (covering := scene.world.evictions.covering(pods[0])):
+        lax = covering[0]
+        link.cause = replace(cause, lax_budget=lax.ref)
+        if not operator_of(lax):
+            link.remedies += protect(ref, scene, replicas=replicas)
+            link.remedies += [allow_one_down(lax)] if lax.spec.max_unavailable != 1 else []
+            link.location = link.location if replicas else location_in(lax, "spec")
+        return
+    target = EditTarget.of_workload(ref, scene)
+    if target.workload and (idle := _idle_budget(target.workload, scene)):
+        link.cause, link.location = replace(cause, idle_budget=idle.ref), location_in(idle, "spec", "selector")
+        edit = Edit(idle.ref, ("spec", "selector"), target.selector)
+        link.remedies.append(CorrectBudgetSelector(idle.ref, ref, edits=(edit,)))
+    link.remedies += protect(ref, scene, replicas=replicas, budget=True)

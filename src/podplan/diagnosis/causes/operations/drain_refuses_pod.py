@@ -3,11 +3,12 @@
 from podplan.diagnosis.causes.base import Cause, Link
 from podplan.diagnosis.location import location_in
 from podplan.diagnosis.remedies.base import Harm, Remedy
-from podplan.diagnosis.remedies.edit_target import location_in_pod_spec
+from podplan.diagnosis.remedies.edit_target import PodTarget
 from podplan.diagnosis.remedies.replicas import GiveController
 from podplan.diagnosis.scene import Scene
 from podplan.diagnosis.wording.phrases import agreeing, named
 from podplan.objects.phrases import listed
+from podplan.objects.refs import parse_ref
 from podplan.simulation.operations.drain import Drain
 from podplan.simulation.operations.upgrade import Upgrade
 from podplan.simulation.symptoms import DrainRefused, LostForGood
@@ -78,10 +79,10 @@ def detect_refused_drain(symptom: DrainRefused, scene: Scene) -> list[Link]:
     if "--force" in needs:
         remedies.insert(0, GiveController(needs["--force"]))
     flag, pods = list(needs.items())[-1]
-    there = scene.state.pods_on(symptom.subject.removeprefix("Node/"))
+    there = scene.state.pods_on(parse_ref(symptom.subject).name)
     pod, location = next((each for each in there if each.ref == pods[0]), None), None
     if pod and flag == "--delete-emptydir-data":
-        location = location_in_pod_spec(pod, scene, "volumes")
+        location = PodTarget.of(pod, scene).location(("volumes",))
     elif pod and flag == "--force":
         location = location_in(pod.found)
     return [Link(DrainRefusesPods(tuple(needs.items()), subject=symptom.subject), location, remedies)]

@@ -42,20 +42,19 @@ class SurgeFirst(Remedy, frozen=True):
 
 
 def replacement_pending(
-    budget: PodDisruptionBudget, found: PdbStatus, workload: str, pod: str, because: list[Link], scene: Scene
+    budget: PodDisruptionBudget, status: PdbStatus, workload: str, pod: str, because: list[Link], scene: Scene
 ) -> Link:
-    cause = ReplacementPending(budget.ref, pod, found.healthy, found.desired, subject=workload)
+    cause = ReplacementPending(budget.ref, pod, status.healthy, status.desired, subject=workload)
     return Link(cause, location_in(budget, "spec", limit_of(budget)[0]), _surge(scene) if pod else [], because)
 
 
 def _surge(scene: Scene) -> list[Remedy]:
     """Fresh nodes in place of the first that was emptied, and of all that are."""
-    operations = [step.operation for step in scene.rehearsal.steps]
-    if any(isinstance(each, Upgrade) and each.max_surge in (0, "0%") for each in operations):
+    if any(each.max_surge in (0, "0%") for each in scene.operations(Upgrade)):
         return [SurgeFirst(operation_fields={"max_surge": 1, "max_unavailable": 0})]
-    cordoned = [event.node for event in scene.world.timeline if event.event == "Cordoned"]
+    cordoned = [event.node for event in scene.events("Cordoned")]
     fields: dict[str, Any] = {}
-    drains = [each for each in operations if isinstance(each, Drain)]
+    drains = scene.operations(Drain)
     if len(drains) == 1 and not drains[0].nodes:
         # The copies would match the drain's selector too.
         fields["nodes"] = tuple(cordoned)

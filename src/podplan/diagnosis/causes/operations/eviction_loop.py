@@ -6,12 +6,11 @@ from podplan.diagnosis.causes.base import Cause, Link
 from podplan.diagnosis.location import location_in
 from podplan.diagnosis.remedies.base import Harm, Remedy
 from podplan.diagnosis.remedies.descheduler import policy_changes
-from podplan.diagnosis.remedies.edit_target import editable, live_pods
+from podplan.diagnosis.remedies.edit_target import EditTarget
 from podplan.diagnosis.scene import Scene
 from podplan.diagnosis.wording.phrases import agreeing, counted, named
 from podplan.diagnosis.wording.rejections import detail, gist
 from podplan.objects import labels
-from podplan.objects.edits import Edit
 from podplan.objects.phrases import listed
 from podplan.objects.refs import parse_ref
 from podplan.scheduler.evidence import Rejection
@@ -101,32 +100,40 @@ def detect_descheduler_loop(symptom: EvictionLoop, scene: Scene) -> list[Link]:
 
 
 def detect_autoscaler_loop(symptom: ScalingLoop, scene: Scene) -> list[Link]:
-    subject, world = parse_ref(symptom.subject), scene.world
+    subject = parse_ref(symptom.subject)
     if subject.is_node:
         return []
-    name = subject.name
     assert scene.scan_loop is not None
-    removals = [each for each in scene.scan_loop.history.removals if each.group == name]
-    growth = [each for each in world.timeline if each.event == "ScaleUp" and each.subject == symptom.subject]
-    descheduled = [each for each in world.timeline if each.event == "Descheduling"]
-    if not (removals and growth):
+    removals = [each for each in scene.scan_loop.history.removals if each.group == subject.name]
+    growths = [each.facts or {} for each in scene.events("ScaleUp") if each.subject == symptom.subject]
+    if not (removals and growths):
         return []
     evicted = tuple(dict.fromkeys(map(scene.workload_of, removals[-1].pods)))
-    grows_for = tuple((growth[-1].facts or {}).get("workloads", ()))
-    strategy = (descheduled[-1].facts or {})["strategy"] if len(descheduled) >= symptom.rounds else ""
-    remedies: list[Remedy] = []
-    pinned = tuple(ref for ref in evicted if ref in grows_for and editable(ref, scene))
-    if pinned:
-        path = ("spec", "template", "metadata", "annotations", f"{labels.AUTOSCALER_PREFIX}safe-to-evict")
-        remedies.append(KeepItsNode(pinned, edits=tuple(Edit(ref, path, "false") for ref in pinned)))
-    if policy := _policy_with(strategy, scene):
-        remedies += policy_changes(policy, strategy, parse_ref(descheduled[-1].subject).namespace)
-    size = max((each.facts or {})["to"] for each in growth[1 - symptom.rounds :])
-    remedies.append(
-        KeepGroupSize(name, size, node_groups=(replace(scene.scan_loop.setup.by_name[name], min_size=size),))
-    )
+    grows_for = tuple(growths[-1].get("workloads", ()))
+    targets = [EditTarget.of_workload(ref, scene) for ref in evicted if ref in grows_for]
+    pinned = [target for target in targets if target.editable]
+    strategy, policy_remedies = _deschedulers_part(symptom.rounds, scene)
+    size = max(growth["to"] for growth in growths[1 - symptom.rounds :])
+    group = replace(scene.node_group(symptom.subject), min_size=size)
+    remedies = [*_keep_their_nodes(pinned), *policy_remedies, KeepGroupSize(group.name, size, node_groups=(group,))]
     cause = AutoscalerLoop(len(removals[-1].pods), evicted, grows_for, strategy, subject=symptom.subject)
-    return [Link(cause, location_in(scene.workload(pinned[0])) if pinned else None, remedies)]
+    return [Link(cause, location_in(pinned[0].written) if pinned else None, remedies)]
+
+
+def _keep_their_nodes(targets: list[EditTarget]) -> list[Remedy]:
+    key = f"{labels.AUTOSCALER_PREFIX}safe-to-evict"
+    edits = tuple(edit for target in targets for edit in target.annotate_pods(key, "false"))
+    return [KeepItsNode(tuple(target.ref for target in targets), edits=edits)] if targets else []
+
+
+def _deschedulers_part(rounds: int, scene: Scene) -> tuple[str, list[Remedy]]:
+    """Return the strategy that evicts in every round of the autoscaler's loop, if any, and how to stop it."""
+    evictions = scene.events("Descheduling")
+    if len(evictions) < rounds:
+        return "", []
+    strategy, namespace = (evictions[-1].facts or {})["strategy"], parse_ref(evictions[-1].subject).namespace
+    policy = _policy_with(strategy, scene)
+    return strategy, policy_changes(policy, strategy, namespace) if policy else []
 
 
 def _policy_with(strategy: str, scene: Scene) -> Policy | None:
@@ -136,12 +143,12 @@ def _policy_with(strategy: str, scene: Scene) -> Policy | None:
 
 
 def _why_back(symptom: EvictionLoop, scene: Scene) -> tuple[str, Rejection | None, str | None]:
-    pods = [pod for pod in live_pods(symptom.subject, scene) if pod.node in symptom.nodes]
+    pods = [pod for pod in scene.live_pods(symptom.subject) if pod.node in symptom.nodes]
     if not pods:
         return "", None, None
     pod = max(pods, key=lambda each: each.id)
     assessment = scene.assess(replace(pod, node=""), scene.state.without([pod]))
-    held = [each.node for each in live_pods(symptom.subject, scene)]
+    held = [each.node for each in scene.live_pods(symptom.subject)]
     others = sorted((node for node in scene.state.nodes.row_of if node not in symptom.nodes), key=held.count)
     if not others or pod.node not in assessment.scores:
         return "", None, None

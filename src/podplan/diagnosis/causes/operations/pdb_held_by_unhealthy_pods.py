@@ -2,7 +2,6 @@
 
 from podplan.cluster.live_pod import LivePod
 from podplan.diagnosis.causes.base import Cause, Link
-from podplan.diagnosis.detection.unready import why_unready
 from podplan.diagnosis.location import location_in
 from podplan.diagnosis.remedies.base import Harm, Remedy
 from podplan.diagnosis.remedies.budgets import limit_of
@@ -67,14 +66,17 @@ class BypassBudgets(Remedy, frozen=True):
 
 
 def held_by_unhealthy_pods(
-    budget: PodDisruptionBudget, found: PdbStatus, pods: list[LivePod], held: LivePod, scene: Scene
+    budget: PodDisruptionBudget,
+    status: PdbStatus,
+    pods: list[LivePod],
+    held: LivePod,
+    because: list[Link],
+    scene: Scene,
 ) -> Link:
-    now = scene.world.clock.now
-    first = pods[0] if pods else None
-    since = (first.terminating_since if first.terminating else first.ready_since or first.created) if first else now
+    since = _unhealthy_since(pods[0]) if pods else scene.world.clock.now
     cause = HeldByUnhealthyPods(
-        found.healthy,
-        found.desired,
+        status.healthy,
+        status.desired,
         tuple((pod.ref, pod.node) for pod in pods),
         max(0.0, scene.rehearsal.start.now - since) if since else 0.0,
         subject=budget.ref,
@@ -85,8 +87,10 @@ def held_by_unhealthy_pods(
     if can_allow and any(pod.node and not pod.terminating for pod in pods):
         edit = Edit(budget.ref, ("spec", "unhealthyPodEvictionPolicy"), "AlwaysAllow")
         remedies.insert(1 if held.ready else 0, AlwaysAllowUnhealthy(budget.ref, edits=(edit,)))
-    if any(isinstance(step.operation, Drain) for step in scene.rehearsal.steps):
+    if scene.operations(Drain):
         remedies.append(BypassBudgets(operation_fields={"disable_eviction": True}))
-    alike = {(pod.template, bool(pod.node), pod.terminating): pod for pod in reversed(pods)}
-    because = [link for pod in list(alike.values())[:5] for link in why_unready(pod, scene)]
     return Link(cause, location_in(budget, "spec", limit_of(budget)[0]), remedies, because)
+
+
+def _unhealthy_since(pod: LivePod) -> float | None:
+    return pod.terminating_since if pod.terminating else pod.ready_since or pod.created

@@ -5,8 +5,8 @@ from podplan.cluster.object_store import pod_selector
 from podplan.diagnosis.causes.base import Cause, Link
 from podplan.diagnosis.location import location_in
 from podplan.diagnosis.remedies.base import Harm, Remedy
-from podplan.diagnosis.remedies.budgets import ChangeCustomResource
-from podplan.diagnosis.remedies.edit_target import in_manifests, live_pods, operator_of
+from podplan.diagnosis.remedies.budgets import ChangeCustomResource, limit_of
+from podplan.diagnosis.remedies.edit_target import in_manifests, operator_of
 from podplan.diagnosis.scene import Scene
 from podplan.diagnosis.wording.phrases import agreeing, named
 from podplan.objects.edits import Edit
@@ -15,6 +15,7 @@ from podplan.objects.phrases import listed
 from podplan.objects.policies import PodDisruptionBudget
 from podplan.objects.refs import parse_ref
 from podplan.objects.selectors import from_labels, matches
+from podplan.simulation.controllers.registry import controller_class
 from podplan.simulation.kubernetes.eviction import PdbStatus, pdb_status
 from podplan.simulation.operations.workloads import Delete
 from podplan.simulation.symptoms import EvictionFailed
@@ -83,7 +84,7 @@ class CountByNumber(Remedy, frozen=True):
 
 
 def detect_failed_eviction(symptom: EvictionFailed, scene: Scene) -> list[Link]:
-    pods = scene.state.pods_on(symptom.subject.removeprefix("Node/"))
+    pods = scene.state.pods_on(parse_ref(symptom.subject).name)
     pod = next((each for each in pods if each.ref == symptom.pod), None)
     budgets = scene.world.evictions.covering(pod) if pod else []
     return [detect_overlap(pod, budgets, scene)] if pod and len(budgets) > 1 else []
@@ -97,7 +98,7 @@ def detect_overlap(pod: LivePod, budgets: list[PodDisruptionBudget], scene: Scen
     remedies: list[Remedy] = []
     for budget in ours:
         others = [each for each in covered[budget.ref] if scene.workload_of(each) != workload]
-        remedies += _narrowed(budget, others, live_pods(workload, scene))
+        remedies += _narrowed(budget, others, scene.live_pods(workload))
         if in_manifests(budget.ref, scene):
             remedies.append(DeleteBudget(budget.ref, edits=(Edit(budget.ref, ("spec", "selector")),)))
         else:
@@ -107,14 +108,16 @@ def detect_overlap(pod: LivePod, budgets: list[PodDisruptionBudget], scene: Scen
     return Link(cause, location_in((ours or budgets)[0], "spec", "selector"), remedies)
 
 
-def mend_coverage(budget: PodDisruptionBudget, found: PdbStatus, strays: list[str], scene: Scene) -> list[Remedy]:
-    if operator := operator_of(budget):
-        return [ChangeCustomResource(operator)]
-    wanted = [pod for pod in found.pods if scene.workload_of(pod) not in strays]
-    unwanted = [pod for pod in found.pods if scene.workload_of(pod) in strays]
-    least = max(0, sum(not pod.terminating for pod in found.pods) - 1)
-    edits = (Edit(budget.ref, ("spec", "maxUnavailable")), Edit(budget.ref, ("spec", "minAvailable"), least))
-    return [*_narrowed(budget, wanted, unwanted), CountByNumber(budget.ref, least, edits=edits)]
+def detect_uncountable_pods(budget: PodDisruptionBudget, status: PdbStatus, scene: Scene) -> list[Link]:
+    """Find a budget that needs a replica count, and selects pods that have none."""
+    field, value = limit_of(budget)
+    strays = status.unscalable
+    if not strays and value is not None and not status.expected:
+        strays = [pod.ref for pod in status.pods]
+    if not strays:
+        return []
+    cause = BudgetCannotCount(field, value, tuple(strays), subject=budget.ref)
+    return [Link(cause, location_in(budget, "spec", "selector"), _mend_coverage(budget, status, strays, scene))]
 
 
 def _narrowed(budget: PodDisruptionBudget, wanted: list[LivePod], unwanted: list[LivePod]) -> list[Remedy]:
@@ -133,9 +136,10 @@ def _narrowed(budget: PodDisruptionBudget, wanted: list[LivePod], unwanted: list
         if all(each.template.labels.get(key) != value for each in wanted):
             edit = Edit(budget.ref, path, {"key": key, "operator": "NotIn", "values": [value]})
             return [NarrowBudget(budget.ref, f"{key}!={value}", edits=(edit,))]
-    if all(pod.owner.startswith("Job/") and "job-name" in pod.template.labels for pod in unwanted):
-        edit = Edit(budget.ref, path, {"key": "job-name", "operator": "DoesNotExist"})
-        return [NarrowBudget(budget.ref, "!job-name", edits=(edit,))]
+    key = controller_class(unwanted[0].owner).name_label or ""
+    if key and all(key in pod.template.labels for pod in unwanted):
+        edit = Edit(budget.ref, path, {"key": key, "operator": "DoesNotExist"})
+        return [NarrowBudget(budget.ref, f"!{key}", edits=(edit,))]
     return []
 
 
@@ -147,3 +151,13 @@ def _lasting_labels(pods: list[LivePod]) -> list[tuple[str, str]]:
         for key, value in pods[0].template.labels.items()
         if not key.endswith(passing) and all(pod.template.labels.get(key) == value for pod in pods)
     ]
+
+
+def _mend_coverage(budget: PodDisruptionBudget, status: PdbStatus, strays: list[str], scene: Scene) -> list[Remedy]:
+    if operator := operator_of(budget):
+        return [ChangeCustomResource(operator)]
+    wanted = [pod for pod in status.pods if scene.workload_of(pod) not in strays]
+    unwanted = [pod for pod in status.pods if scene.workload_of(pod) in strays]
+    least = max(0, sum(not pod.terminating for pod in status.pods) - 1)
+    edits = (Edit(budget.ref, ("spec", "maxUnavailable")), Edit(budget.ref, ("spec", "minAvailable"), least))
+    return [*_narrowed(budget, wanted, unwanted), CountByNumber(budget.ref, least, edits=edits)]

@@ -3,13 +3,13 @@
 from podplan.cluster.live_pod import LivePod
 from podplan.diagnosis.causes.base import Cause, Link
 from podplan.diagnosis.remedies.base import Harm, Remedy
-from podplan.diagnosis.remedies.edit_target import POD_SPEC, editable, location_in_pod_spec
+from podplan.diagnosis.remedies.edit_target import PodTarget
 from podplan.diagnosis.remedies.lost_nodes import fence_node
 from podplan.diagnosis.scene import Scene
 from podplan.diagnosis.wording.phrases import named
 from podplan.objects import labels
 from podplan.objects.admission import DEFAULT_TOLERATION_SECONDS
-from podplan.objects.edits import Edit
+from podplan.objects.affinity import Toleration
 from podplan.objects.node import Taint
 
 _UNREACHABLE = Taint(labels.UNREACHABLE, "", "NoExecute")
@@ -43,16 +43,18 @@ class LimitToleration(Remedy, frozen=True):
 def detect_stranded_pod(pod: LivePod, scene: Scene) -> list[Link]:
     first = next((each for each in pod.template.spec.tolerations if each.tolerates(_UNREACHABLE)), None)
     tolerates = first is not None and first.toleration_seconds is None
-    if not (tolerates or any(event.event == "EvictionsHalted" for event in scene.world.timeline)):
+    if not (tolerates or scene.events("EvictionsHalted")):
         return []
-    ref, remedies = scene.workload_of(pod), fence_node(pod.node, scene)
-    if tolerates and (workload := editable(ref, scene)):
-        written = workload.spec.template.spec.tolerations
-        if first and first in written and first.key == labels.UNREACHABLE and first.effect == "NoExecute":
-            path = (*POD_SPEC, "tolerations", written.index(first), "tolerationSeconds")
-            edits = (Edit(ref, path, DEFAULT_TOLERATION_SECONDS),)
-            remedies.insert(0, LimitToleration(DEFAULT_TOLERATION_SECONDS, edits=edits))
-        else:
-            remedies.insert(0, LimitToleration(DEFAULT_TOLERATION_SECONDS))
-    location = location_in_pod_spec(pod, scene, "tolerations") if tolerates else None
-    return [Link(PodStranded(pod.ref, pod.node, tolerates, subject=ref), location, remedies)]
+    target, remedies = PodTarget.of(pod, scene), fence_node(pod.node, scene)
+    if first and tolerates and target.workload and target.editable:
+        remedies.insert(0, _limit_toleration(target, first))
+    location = target.location(("tolerations",)) if tolerates else None
+    return [Link(PodStranded(pod.ref, pod.node, tolerates, subject=target.ref), location, remedies)]
+
+
+def _limit_toleration(target: PodTarget, toleration: Toleration) -> Remedy:
+    """Set tolerationSeconds. It is advice if admission added the toleration, or it covers other taints too."""
+    written, path = target.spec.tolerations, None
+    if toleration in written and toleration.key == labels.UNREACHABLE and toleration.effect == "NoExecute":
+        path = ("tolerations", written.index(toleration), "tolerationSeconds")
+    return LimitToleration(DEFAULT_TOLERATION_SECONDS, edits=target.edit(path, DEFAULT_TOLERATION_SECONDS))

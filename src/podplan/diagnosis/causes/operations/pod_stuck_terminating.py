@@ -66,25 +66,26 @@ class ForceDelete(Remedy, frozen=True):
     pod: str
 
     def describe(self) -> str:
-        if isinstance(self, DropFinalizers):
-            return f"Remove the finalizers of {named(self.pod)}"
         return f"Force-delete {named(self.pod)}"
 
     def command(self) -> str:
-        _, _, namespace, name = parse_ref(self.pod)
-        if isinstance(self, DropFinalizers):
-            patch = '{"metadata":{"finalizers":null}}'
-            return join(["kubectl", "-n", namespace, "patch", "pod", name, "--type=merge", "-p", patch])
-        return join(["kubectl", "-n", namespace, "delete", "pod", name, "--force", "--grace-period=0"])
+        pod = parse_ref(self.pod)
+        return join(["kubectl", "-n", pod.namespace, "delete", "pod", pod.name, "--force", "--grace-period=0"])
 
     def costs(self) -> list[str]:
-        if isinstance(self, DropFinalizers):
-            return ["Whatever the finalizers were to clean up is left behind."]
         return ["If the pod is still running, two copies run at once."]
 
 
 class DropFinalizers(ForceDelete, frozen=True):
-    pass
+    def describe(self) -> str:
+        return f"Remove the finalizers of {named(self.pod)}"
+
+    def command(self) -> str:
+        pod, patch = parse_ref(self.pod), '{"metadata":{"finalizers":null}}'
+        return join(["kubectl", "-n", pod.namespace, "patch", "pod", pod.name, "--type=merge", "-p", patch])
+
+    def costs(self) -> list[str]:
+        return ["Whatever the finalizers were to clean up is left behind."]
 
 
 def why_still_there(pod: LivePod, scene: Scene, *, by_drain: bool = False) -> list[Link]:
@@ -99,8 +100,7 @@ def why_still_there(pod: LivePod, scene: Scene, *, by_drain: bool = False) -> li
     finalizers = pod.found.metadata.finalizers if pod.found else ()
     remedies: list[Remedy] = [RepairFinalizer(finalizers)] if finalizers else []
     remedies += fence_node(pod.node, scene) if node_down else []
-    drains = [step.operation for step in scene.rehearsal.steps if isinstance(step.operation, Drain)]
-    if by_drain and drains:
+    if by_drain and scene.operations(Drain):
         remedies.append(SkipWaiting(_PATIENCE, operation_fields={"skip_wait_for_delete_timeout": _PATIENCE}))
     deletion = (Delete(object=pod.ref, force=True),) if deadline else ()
     remedies.append((DropFinalizers if finalizers else ForceDelete)(pod.ref, operations=deletion))

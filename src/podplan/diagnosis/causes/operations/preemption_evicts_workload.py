@@ -2,12 +2,12 @@
 
 from podplan.diagnosis.causes.base import Cause, Link
 from podplan.diagnosis.remedies.base import Harm, Remedy
-from podplan.diagnosis.remedies.edit_target import POD_SPEC, editable, live_pods, location_in_pod_spec
+from podplan.diagnosis.remedies.edit_target import PodTarget
 from podplan.diagnosis.remedies.nodes import spare_nodes
+from podplan.diagnosis.remedies.priority import raise_priority
 from podplan.diagnosis.scene import Scene
 from podplan.diagnosis.wording.phrases import agreeing, counted, named
 from podplan.objects.admission import BUILT_IN_PRIORITIES
-from podplan.objects.edits import Edit
 from podplan.objects.meta import ObjectMeta
 from podplan.objects.phrases import listed
 from podplan.objects.policies import PriorityClass
@@ -42,17 +42,7 @@ class PreemptionEvicts(Cause, frozen=True):
             text += f" Replacements go to {listed(self.moved_to)}."
         if self.pending:
             text += f" {counted(self.pending, 'replacement')} {agreeing(self.pending, 'stays', 'stay')} Pending."
-        return text + " Nothing recreates it." * parse_ref(self.subject).is_pod
-
-
-class RaisePriority(Remedy, frozen=True):
-    harm = Harm.MINOR
-
-    workload: str
-    priority_class: str
-
-    def describe(self) -> str:
-        return f"Give {named(self.workload)} the PriorityClass {self.priority_class} too"
+        return f"{text} Nothing recreates it." if parse_ref(self.subject).is_pod else text
 
 
 class NeverPreempt(Remedy, frozen=True):
@@ -78,7 +68,7 @@ def detect_preemption(symptom: Symptom, scene: Scene) -> list[Link]:
     pod, first, _ = hits[0]
     by, nodes = scene.workload_of(pod), list(dict.fromkeys(victim.node for _, victim, _ in hits))
     broken = (budget.ref for _, victim, breaks in hits if breaks for budget in world.evictions.covering(victim))
-    successors = [each for each in live_pods(ref, scene) if each.id > pod.id and not each.found]
+    successors = [each for each in scene.live_pods(ref) if each.id > pod.id and not each.found]
     cause = PreemptionEvicts(
         by,
         pod.template.priority,
@@ -92,15 +82,22 @@ def detect_preemption(symptom: Symptom, scene: Scene) -> list[Link]:
         subject=ref,
     )
     remedies = [] if pod.is_daemon else spare_nodes(nodes, scene)
-    name, field = pod.template.spec.priority_class_name, (*POD_SPEC, "priorityClassName")
-    if name and name not in BUILT_IN_PRIORITIES:
-        if editable(ref, scene):
-            remedies.append(RaisePriority(ref, name, edits=(Edit(ref, field, name),)))
-        if editable(by, scene):
-            # A class's preemptionPolicy cannot be changed, so it takes a new class.
-            metadata = ObjectMeta(name=f"{name}-no-preemption")
-            patient = PriorityClass(
-                "scheduling.k8s.io/v1", metadata, value=pod.template.priority, preemption_policy="Never"
-            )
-            remedies.append(NeverPreempt(by, patient.name, edits=(Edit(by, field, patient.name),), created=(patient,)))
-    return [Link(cause, location_in_pod_spec(first, scene, "priorityClassName"), remedies)]
+    target = PodTarget.of(first, scene)
+    remedies += _priority_remedies(target, PodTarget.of(pod, scene))
+    return [Link(cause, target.location(("priorityClassName",)), remedies)]
+
+
+def _priority_remedies(victim: PodTarget, preemptor: PodTarget) -> list[Remedy]:
+    """Give the victim the preemptor's class, or the preemptor a class that waits."""
+    template = preemptor.pod.template
+    name = template.spec.priority_class_name
+    if not name or name in BUILT_IN_PRIORITIES:
+        return []
+    remedies = [raise_priority(victim, name)] if victim.workload and victim.editable else []
+    if preemptor.workload and preemptor.editable:
+        # A class's preemptionPolicy cannot be changed, so it takes a new class.
+        metadata = ObjectMeta(name=f"{name}-no-preemption")
+        patient = PriorityClass("scheduling.k8s.io/v1", metadata, value=template.priority, preemption_policy="Never")
+        edits = preemptor.edit(("priorityClassName",), patient.name)
+        remedies.append(NeverPreempt(preemptor.ref, patient.name, edits=edits, created=(patient,)))
+    return remedies

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 from podplan.cluster.template import Template
 from podplan.diagnosis.causes.base import Cause, Link
-from podplan.diagnosis.causes.operations.rollout_cannot_surge import is_surging
 from podplan.diagnosis.location import location_in
 from podplan.diagnosis.remedies.base import Harm, Remedy
-from podplan.diagnosis.remedies.edit_target import POD_SPEC, editable
+from podplan.diagnosis.remedies.edit_target import EditTarget
+from podplan.diagnosis.remedies.requests import REQUEST_STEPS
 from podplan.diagnosis.remedies.rollouts import replace_in_place
 from podplan.diagnosis.scene import Scene
 from podplan.diagnosis.wording.phrases import counted, named, quantity
@@ -16,14 +16,12 @@ from podplan.objects.phrases import listed
 from podplan.objects.policies import ResourceQuota
 from podplan.objects.quantity import MIB, format_amount
 from podplan.objects.requests import container_limits, container_requests
-from podplan.objects.workloads import Workload
 from podplan.simulation.kubernetes import quotas
 from podplan.simulation.kubernetes.quotas import resource_of
 from podplan.simulation.symptoms import CreationRefusal
 
-# What a container is given that states nothing, and the steps in which a request is lowered.
+# What a container is given that states nothing.
 _MODEST = {"cpu": 100, "memory": 128 * MIB}
-_STEP = {"cpu": 10, "memory": MIB}
 
 
 class Excess(NamedTuple):
@@ -53,7 +51,7 @@ class QuotaBlocksPods(Cause, frozen=True):
             for each in self.excesses
         ]
         for quota in dict.fromkeys(quota for quota, _ in self.unstated):
-            keys = listed((key for target, key in self.unstated if target == quota), 4)
+            keys = listed((key for each, key in self.unstated if each == quota), 4)
             sentences.append(f"{named(quota)} refuses pods unless each container states {keys}.")
         return " ".join(sentences)
 
@@ -88,22 +86,14 @@ def detect_quota(refusal: CreationRefusal, ref: str, pod: Template | None, count
     excesses, unstated = _shortfalls(pod, count, scene) if pod else _from_refusal(refusal, scene)
     if not (excesses or unstated):
         return []
-    workload, surge = editable(ref, scene), is_surging(ref, scene)
-    remedies: list[Remedy] = _stated(workload, unstated) if workload and unstated else []
+    target, controller = EditTarget.of_workload(ref, scene), scene.controller(ref)
+    surge = bool(controller and controller.pods_by_revision(scene.world)[0])
+    remedies = _stated(target, unstated) if target.editable else []
     if excesses:
-        raised = (
-            Edit(
-                each.quota,
-                ("spec", "hard", each.key),
-                format_amount(quotas.resource_of(each.key), each.used + each.asked),
-            )
-            for each in excesses
-        )
-        remedies.append(RaiseQuota(tuple(excesses), edits=tuple(raised)))
-    if excesses and workload:
-        remedies += replace_in_place(workload, scene) if surge else []
-        remedies += _lowered(workload, excesses, count, scene) if not surge else []
-    location = location_in(scene.workload(ref), *POD_SPEC, "containers", 0, "resources") if unstated else None
+        remedies.append(RaiseQuota(tuple(excesses), edits=tuple(map(_raised, excesses))))
+    if excesses and target.editable:
+        remedies += replace_in_place(ref, scene) if surge else _lowered(target, excesses, count, scene)
+    location = target.location(("containers", 0, "resources")) if unstated and target.written else None
     quota, key = (unstated or [(each.quota, each.key) for each in excesses])[0]
     cause = QuotaBlocksPods(count, surge, tuple(excesses), tuple(unstated), subject=ref)
     return [Link(cause, location or location_in(scene.state.inventory.find(quota), "spec", "hard", key), remedies)]
@@ -135,8 +125,9 @@ def _section(key: str) -> str:
     return "limits" if key.startswith("limits.") else "requests"
 
 
-def _stated(workload: Workload, unstated: list[tuple[str, str]]) -> list[Remedy]:
-    spec, edits, values = workload.spec.template.spec, [], {}
+def _stated(target: EditTarget, unstated: list[tuple[str, str]]) -> list[Remedy]:
+    edits: list[Edit] = []
+    spec, values = target.spec, {}
     for key in dict.fromkeys(f"{_section(key)}.{quotas.resource_of(key)}" for _, key in unstated):
         section, _, resource = key.partition(".")
         read = container_limits if section == "limits" else container_requests
@@ -144,35 +135,39 @@ def _stated(workload: Workload, unstated: list[tuple[str, str]]) -> list[Remedy]
             for index, container in enumerate(containers):
                 if resource not in read(container):
                     values[key] = container_requests(container).get(resource, _MODEST[resource])
-                    path = (*POD_SPEC, field, index, "resources", section, resource)
-                    edits.append(Edit(workload.ref, path, format_amount(resource, values[key])))
+                    path = (field, index, "resources", section, resource)
+                    edits += target.edit(path, format_amount(resource, values[key]))
     return [SetResources(tuple(values.items()), lowered=False, edits=tuple(edits))] if edits else []
 
 
-def _lowered(workload: Workload, excesses: list[Excess], count: int, scene: Scene) -> list[Remedy]:
+def _lowered(target: EditTarget, excesses: list[Excess], count: int, scene: Scene) -> list[Remedy]:
     """The most that each replica may ask for, if there is one container to take it from."""
-    containers = workload.spec.template.spec.containers
+    containers = target.spec.containers
     values: dict[str, int] = {}
-    running = len(scene.world.owners.pods_of(workload.ref, scene.state))
+    running = len(scene.world.owners.pods_of(target.ref, scene.state))
     for each in excesses:
         resource = quotas.resource_of(each.key)
-        if resource not in _STEP or len(containers) != 1:
+        if resource not in _MODEST or len(containers) != 1:
             return []
         room = each.hard - each.used + running * each.asked // count
-        value = room // (running + count) // _STEP[resource] * _STEP[resource]
+        value = room // (running + count) // REQUEST_STEPS[resource] * REQUEST_STEPS[resource]
         if value <= 0 or (
             _section(each.key) == "limits" and value < container_requests(containers[0]).get(resource, 0)
         ):
             return []
         key = f"{_section(each.key)}.{resource}"
         values[key] = min(value, values.get(key, value))
-    path = (*POD_SPEC, "containers", 0, "resources")
-    edits = (
-        Edit(workload.ref, (*path, *key.split(".")), format_amount(quotas.resource_of(key), value))
-        for key, value in values.items()
-    )
+    edits: list[Edit] = []
+    for key, value in values.items():
+        section, _, resource = key.partition(".")
+        edits += target.edit(("containers", 0, "resources", section, resource), format_amount(resource, value))
     return [SetResources(tuple(values.items()), lowered=True, edits=tuple(edits))]
 
 
 def _amount(key: str, value: int) -> str:
     return quantity(resource_of(key), value)
+
+
+def _raised(excess: Excess) -> Edit:
+    limit = format_amount(quotas.resource_of(excess.key), excess.used + excess.asked)
+    return Edit(excess.quota, ("spec", "hard", excess.key), limit)

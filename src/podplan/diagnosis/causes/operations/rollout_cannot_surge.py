@@ -1,5 +1,7 @@
 """A rollout's new pod waits for an old pod, which waits for it."""
 
+from typing import NamedTuple
+
 from msgspec.structs import replace
 
 from podplan.cluster.attachments import attached_elsewhere
@@ -8,26 +10,21 @@ from podplan.cluster.state import ClusterState
 from podplan.diagnosis.causes.base import Cause, Link
 from podplan.diagnosis.location import location_in
 from podplan.diagnosis.remedies.base import Harm, Remedy
-from podplan.diagnosis.remedies.edit_target import POD_SPEC, editable, live_pods
+from podplan.diagnosis.remedies.edit_target import CONSTRAINTS, EditTarget
 from podplan.diagnosis.remedies.nodes import spare_nodes
-from podplan.diagnosis.remedies.rollouts import (
-    AvoidOwnRevision,
-    CountOwnRevision,
-    replace_in_place,
-    rolling_update_path,
-)
+from podplan.diagnosis.remedies.rollouts import count_one_revision, match_own_revision, replace_in_place
 from podplan.diagnosis.scene import Scene
-from podplan.diagnosis.wording.phrases import counted, named
+from podplan.diagnosis.wording.phrases import counted, named, pod_name
 from podplan.diagnosis.wording.rejections import detail, gist
-from podplan.objects import labels
 from podplan.objects.affinity import REQUIRED
 from podplan.objects.edits import Edit
 from podplan.objects.meta import IntOrPercent
+from podplan.objects.origin import FieldPath
 from podplan.objects.selectors import from_label_selector, matches
-from podplan.objects.workloads import DaemonSet, Deployment, Workload
+from podplan.objects.workloads import Workload
 from podplan.scheduler.evidence import AntiAffinityConflict, Rejection, TooSkewed
-from podplan.simulation.controllers.daemon_set import DaemonSetController
-from podplan.simulation.controllers.deployment import DeploymentController, surge_and_unavailable
+from podplan.simulation.controllers.registry import controller_class
+from podplan.simulation.controllers.workload import RolloutLimits
 from podplan.simulation.symptoms import PodsPending
 
 # Whether all the new pods would fit is tried for this many at most.
@@ -57,7 +54,7 @@ class RolloutCannotSurge(Cause, frozen=True):
             return f"{opening} {_old_pods_stay(self)} It works only when the new pod happens to land on {self.node}."
         why = f"{gist(self.rejection)} on {self.node}: {detail(self.rejection)}"
         if isinstance(self.rejection.evidence, AntiAffinityConflict):
-            why = f"required anti-affinity with {named('Pod/' + self.rejection.evidence.other)} on {self.node}"
+            why = f"required anti-affinity with {pod_name(self.rejection.evidence.other)} on {self.node}"
         return f"The new pod fits only once an old pod is gone ({why}). {_old_pods_stay(self)}"
 
 
@@ -71,74 +68,83 @@ class Recreate(Remedy, frozen=True):
         return ["Each rollout stops all pods before it starts any."]
 
 
+class AvoidOwnRevision(Remedy, frozen=True):
+    # Pods that run with the old rule still repel new ones, so the rollout that brings it must take them down first.
+    harm = Harm.DOWNTIME
+
+    def describe(self) -> str:
+        return "Add matchLabelKeys [pod-template-hash] to the anti-affinity rule"
+
+    def costs(self) -> list[str]:
+        return [
+            "Old and new pods may share a node during a rollout.",
+            "Pods that already run with the old rule still repel new ones: replacing those takes maxUnavailable 1.",
+        ]
+
+
+class _Rollout(NamedTuple):
+    """A rolling update that runs new pods beside old ones."""
+
+    workload: Workload
+    limits: RolloutLimits
+    # Those that hold a node.
+    old: list[LivePod]
+    new: list[LivePod]
+
+    def link(self, holder: LivePod, node: str, rejection: Rejection | None, claim: str, remedies: list[Remedy]) -> Link:
+        workload, limits = self.workload, self.limits
+        allowed = limits.written_max_unavailable, limits.max_unavailable
+        cause = RolloutCannotSurge(
+            workload.replicas, *allowed, holder.ref, node, rejection, claim, subject=workload.ref
+        )
+        return Link(cause, location_in(workload, *limits.path, "maxUnavailable"), remedies)
+
+
 def detect_pending_surge(symptom: PodsPending, scene: Scene) -> list[Link]:
-    """rollout-cannot-surge, if these are the surge pods of a rollout and would fit once its old pods were gone."""
-    old, new = _revisions(symptom.subject, scene)
-    waiting = [pod for pod in new if pod.id in symptom.pod_ids and not pod.node]
-    workload = scene.workload(symptom.subject)
-    if not (workload and old and waiting):
+    """Find surge pods that are Pending, and would fit once the rollout's old pods were gone."""
+    ref, rollout = symptom.subject, _rollout_of(symptom.subject, scene)
+    if rollout is None:
         return []
-    pod, emptied = waiting[0], scene.state.without(old)
-    profile = scene.world.start.setup.profile_for(pod.template)
-    fits = profile.feasible(pod.template, emptied)
-    if not fits.any():
+    pod = next((pod for pod in rollout.new if pod.id in symptom.pod_ids and not pod.node), None)
+    if pod is None:
         return []
+    emptied = scene.state.without(rollout.old)
+    fits = scene.profile_for(pod.template).feasible(pod.template, emptied)
+    fitting = [node for node, row in emptied.nodes.row_of.items() if fits[row]]
     # With pods allowed to be down, it is a deadlock only if there is room for the whole new revision.
-    missing = workload.replicas - sum(bool(each.node) for each in new)
-    if _unavailable(workload) and not _all_fit(pod, missing, emptied, scene):
+    missing = rollout.workload.replicas - sum(bool(each.node) for each in rollout.new)
+    if not fitting or (rollout.limits.max_unavailable and not _all_fit(pod, missing, emptied, scene)):
         return []
-    row_of = emptied.nodes.row_of
-    holder = next((each for each in old if each.node in row_of and fits[row_of[each.node]]), old[0])
-    node = holder.node if holder.node in row_of and fits[row_of[holder.node]] else list(row_of)[int(fits.argmax())]
+    holder = next((each for each in rollout.old if each.node in fitting), rollout.old[0])
+    node = holder.node if holder.node in fitting else fitting[0]
     rejections = [each for each in scene.assess(pod).rejections.get(node, ()) if each.evidence]
     if not rejections:
         return []
     remedies = [
-        *replace_in_place(workload, scene),
-        *_own_revision_only(workload, rejections, scene),
-        *(spare_nodes([node], scene) if isinstance(workload, Deployment) else ()),
-        *_recreate(workload, scene),
+        *replace_in_place(ref, scene),
+        *_own_revision_only(EditTarget.of_workload(ref, scene), rejections),
+        *([] if controller_class(ref).one_pod_per_node else spare_nodes([node], scene)),
+        *_recreate(rollout, scene),
     ]
-    return [_link(workload, holder, node, rejections[0], "", remedies)]
+    return [rollout.link(holder, node, rejections[0], "", remedies)]
 
 
 def detect_old_volume(ref: str, scene: Scene) -> list[Link]:
-    """rollout-cannot-surge, if a new pod is placed but an old one has its volume attached to another node."""
-    old, new = _revisions(ref, scene)
-    workload, world = scene.workload(ref), scene.world
-    for pod in new if old else ():
+    """Find a new pod that is placed, while an old one has its volume attached to another node."""
+    rollout, world = _rollout_of(ref, scene), scene.world
+    if rollout is None:
+        return []
+    for pod in rollout.new:
         held = attached_elsewhere(pod, scene.state, world.dead, world.clock.now)
-        if workload and held and held.holder in old:
-            remedies = [*_recreate(workload, scene), *replace_in_place(workload, scene)]
-            return [_link(workload, held.holder, held.holder.node, None, held.claim, remedies)]
+        if held and held.holder in rollout.old:
+            remedies = [*_recreate(rollout, scene), *replace_in_place(ref, scene)]
+            return [rollout.link(held.holder, held.holder.node, None, held.claim, remedies)]
     return []
-
-
-def is_surging(ref: str, scene: Scene) -> bool:
-    return bool(_revisions(ref, scene)[0])
-
-
-def _revisions(ref: str, scene: Scene) -> tuple[list[LivePod], list[LivePod]]:
-    """The old pods that hold a node, and the new pods. Both are empty unless a rolling update is under way."""
-    controller, pods = scene.world.owners.controllers.get(ref), live_pods(ref, scene)
-    if isinstance(controller, DeploymentController) and controller.rollout(scene.world):
-        new = {pod.id: pod for pod in pods if pod.owner == controller.newest}
-    elif isinstance(controller, DaemonSetController) and controller.rolling:
-        if controller.workload.spec.update_strategy.rolling_update.max_surge in (None, 0, "0%"):
-            return [], []
-        new = {pod.id: pod for pod in pods if pod.template.labels.get(labels.REVISION_HASH) == controller.revision}
-    else:
-        return [], []
-    return [pod for pod in pods if pod.node and pod.id not in new], list(new.values())
-
-
-def _unavailable(workload: Workload) -> int:
-    return surge_and_unavailable(workload)[1] if isinstance(workload, Deployment) else 0
 
 
 def _all_fit(pod: LivePod, count: int, state: ClusterState, scene: Scene) -> bool:
     """Fills `state` with copies of the pod."""
-    profile = scene.world.start.setup.profile_for(pod.template)
+    profile = scene.profile_for(pod.template)
     for _ in range(min(count, _MOST_TRIED)):
         fits = profile.feasible(pod.template, state)
         if not fits.any():
@@ -147,48 +153,11 @@ def _all_fit(pod: LivePod, count: int, state: ClusterState, scene: Scene) -> boo
     return True
 
 
-def _link(
-    workload: Workload, holder: LivePod, node: str, rejection: Rejection | None, claim: str, remedies: list[Remedy]
-) -> Link:
-    written = 0 if isinstance(workload, DaemonSet) else workload.spec.strategy.rolling_update.max_unavailable
-    cause = RolloutCannotSurge(
-        workload.replicas, written, _unavailable(workload), holder.ref, node, rejection, claim, subject=workload.ref
-    )
-    return Link(cause, location_in(workload, *rolling_update_path(workload), "maxUnavailable"), remedies)
-
-
-def _recreate(workload: Workload, scene: Scene) -> list[Remedy]:
-    if not (isinstance(workload, Deployment) and editable(workload.ref, scene)):
+def _recreate(rollout: _Rollout, scene: Scene) -> list[Remedy]:
+    target, path = EditTarget.of_workload(rollout.workload.ref, scene), rollout.limits.path
+    if not (target.editable and target.owns_replica_sets):
         return []
-    edits = (
-        Edit(workload.ref, ("spec", "strategy", "type"), "Recreate"),
-        Edit(workload.ref, rolling_update_path(workload)),
-    )
-    return [Recreate(edits=edits)]
-
-
-def _own_revision_only(workload: Workload, rejections: list[Rejection], scene: Scene) -> list[Remedy]:
-    if not (isinstance(workload, Deployment) and editable(workload.ref, scene)):
-        return []
-    template, release = workload.spec.template, scene.state.release
-    met = {type(each.evidence) for each in rejections}
-    paths: list[tuple[str | int, ...]] = []
-    anti = template.spec.affinity.pod_anti_affinity if template.spec.affinity else None
-    if AntiAffinityConflict in met and anti and release.affinity_match_label_keys:
-        for index, term in enumerate(anti.required):
-            if (
-                matches(from_label_selector(term.label_selector), template.metadata.labels)
-                and not term.match_label_keys
-            ):
-                paths.append(("affinity", "podAntiAffinity", REQUIRED, index))
-    elif TooSkewed in met and release.spread_match_label_keys:
-        for index, each in enumerate(template.spec.topology_spread_constraints):
-            if each.when_unsatisfiable == "DoNotSchedule" and not each.match_label_keys:
-                paths.append(("topologySpreadConstraints", index))
-    edits = (Edit(workload.ref, (*POD_SPEC, *path, "matchLabelKeys"), [labels.POD_TEMPLATE_HASH]) for path in paths)
-    if not paths:
-        return []
-    return [(AvoidOwnRevision if paths[0][0] == "affinity" else CountOwnRevision)(edits=tuple(edits))]
+    return [Recreate(edits=(Edit(target.ref, (*path[:-1], "type"), "Recreate"), Edit(target.ref, path)))]
 
 
 def _old_pods_stay(cause: RolloutCannotSurge) -> str:
@@ -199,3 +168,34 @@ def _old_pods_stay(cause: RolloutCannotSurge) -> str:
         )
     limit = "is 0" if written == 0 else f"{written} of {cause.replicas} rounds down to 0"
     return f"No old pod goes until it is ready, since maxUnavailable {limit}."
+
+
+def _rollout_of(ref: str, scene: Scene) -> _Rollout | None:
+    controller = scene.controller(ref)
+    if controller is None:
+        return None
+    old, new = controller.pods_by_revision(scene.world)
+    limits = controller.rollout_limits()
+    return _Rollout(controller.workload, limits, old, new) if old and limits else None
+
+
+def _own_revision_only(target: EditTarget, rejections: list[Rejection]) -> list[Remedy]:
+    """Have the rule that rejects the new pod pass over the pods of other revisions."""
+    if not (target.workload and target.editable and target.owns_replica_sets):
+        return []
+    met = {type(each.evidence) for each in rejections}
+    anti = target.spec.affinity.pod_anti_affinity if target.spec.affinity else None
+    if AntiAffinityConflict in met and anti and target.release.affinity_match_label_keys:
+        own_labels = target.workload.spec.template.metadata.labels
+        terms: list[FieldPath] = [
+            ("affinity", "podAntiAffinity", REQUIRED, index)
+            for index, term in enumerate(anti.required)
+            if matches(from_label_selector(term.label_selector), own_labels) and not term.match_label_keys
+        ]
+        return [AvoidOwnRevision(edits=match_own_revision(target, terms))] if terms else []
+    constraints: list[FieldPath] = [
+        (CONSTRAINTS, index)
+        for index, each in enumerate(target.spec.topology_spread_constraints)
+        if each.when_unsatisfiable == "DoNotSchedule" and not each.match_label_keys
+    ]
+    return count_one_revision(target, constraints) if TooSkewed in met else []

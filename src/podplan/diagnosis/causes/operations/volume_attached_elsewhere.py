@@ -5,13 +5,11 @@ from podplan.cluster.live_pod import LivePod
 from podplan.diagnosis.causes.base import Cause, Link
 from podplan.diagnosis.causes.operations.pod_stuck_terminating import why_still_there
 from podplan.diagnosis.remedies.base import Harm, Remedy
-from podplan.diagnosis.remedies.edit_target import POD_SPEC, editable, location_in_pod_spec
-from podplan.diagnosis.remedies.replicas import selector_value
+from podplan.diagnosis.remedies.edit_target import PodTarget
 from podplan.diagnosis.scene import Scene
 from podplan.diagnosis.wording.phrases import named
 from podplan.objects import labels
 from podplan.objects.affinity import REQUIRED
-from podplan.objects.edits import Edit
 
 
 class VolumeAttachedElsewhere(Cause, frozen=True):
@@ -54,15 +52,13 @@ def detect_attached_volume(pod: LivePod, scene: Scene) -> list[Link]:
     held = attached_elsewhere(pod, scene.state, scene.world.dead, scene.world.clock.now)
     if held is None:
         return []
-    ref, holder = scene.workload_of(pod), held.holder
+    target, holder = PodTarget.of(pod, scene), held.holder
     remedies: list[Remedy] = [UseOwnOrSharedVolume(held.claim)]
-    workload, other = editable(ref, scene), scene.workload(scene.workload_of(holder))
-    if workload and other:
-        affinity = workload.spec.template.spec.affinity
+    other = PodTarget.of(holder, scene)
+    if target.workload and target.editable and other.workload:
+        affinity = target.spec.affinity
         index = len(affinity.pod_affinity.required) if affinity and affinity.pod_affinity else 0
-        term = {"labelSelector": selector_value(other), "topologyKey": labels.HOSTNAME}
-        remedies.append(
-            ShareNode(other.ref, edits=(Edit(ref, (*POD_SPEC, "affinity", "podAffinity", REQUIRED, index), term),))
-        )
-    cause = VolumeAttachedElsewhere(pod.ref, pod.node, held.claim, holder.ref, holder.node, subject=ref)
-    return [Link(cause, location_in_pod_spec(pod, scene, "volumes"), remedies, why_still_there(holder, scene))]
+        term = {"labelSelector": other.selector, "topologyKey": labels.HOSTNAME}
+        remedies.append(ShareNode(other.ref, edits=target.edit(("affinity", "podAffinity", REQUIRED, index), term)))
+    cause = VolumeAttachedElsewhere(pod.ref, pod.node, held.claim, holder.ref, holder.node, subject=target.ref)
+    return [Link(cause, target.location(("volumes",)), remedies, why_still_there(holder, scene))]

@@ -8,7 +8,6 @@ from podplan.cluster.terms import PodQuery
 from podplan.diagnosis.causes.base import Cause, Link
 from podplan.diagnosis.location import location_in
 from podplan.diagnosis.remedies.base import Harm, Remedy
-from podplan.diagnosis.remedies.edit_target import replicas_of
 from podplan.diagnosis.remedies.replicas import protect
 from podplan.diagnosis.scene import Scene
 from podplan.diagnosis.wording.phrases import named
@@ -38,7 +37,7 @@ class WebhookDown(WebhookInThePath, frozen=True):
         backends = listed(map(named, self.backends)) or named(self.service)
         text = f"With no pod of {backends} ready, the webhook {self.webhook} fails closed."
         text += " No pod that it covers is created."
-        return text + " That includes its own, so it never comes back." * self.blocks_itself
+        return f"{text} That includes its own, so it never comes back." if self.blocks_itself else text
 
 
 class WebhookSeesEvictions(WebhookInThePath, frozen=True):
@@ -98,20 +97,15 @@ def detect_webhook_down(refusal: CreationRefusal, scene: Scene) -> list[Link]:
     blocks_itself = any(found is webhook for each in templates for _, found in webhooks_for(each, "pods", state))
     remedies: list[Remedy] = []
     if blocks_itself and state.release.namespace_name_label:
-        path = (
-            "webhooks",
-            index,
-            "namespaceSelector",
-            "matchExpressions",
-            len(webhook.namespace_selector.match_expressions),
-        )
+        end = len(webhook.namespace_selector.match_expressions)
+        path = ("webhooks", index, "namespaceSelector", "matchExpressions", end)
         clause = {"key": _NAMESPACE_NAME, "operator": "NotIn", "values": [service.namespace]}
         remedies.append(
             ExemptNamespace(webhook.name, service.namespace, edits=(Edit(configuration.ref, path, clause),))
         )
     for ref, template in backends.items():
         unbudgeted = not state.store.selecting(PodDisruptionBudget, template)
-        replicas = 2 if replicas_of(ref, scene) < 2 else 0
+        replicas = 2 if scene.world.owners.replicas_of(ref) < 2 else 0
         remedies += protect(ref, scene, replicas=replicas, budget=unbudgeted, spread_key=labels.HOSTNAME)
     policy = ("webhooks", index, "failurePolicy")
     remedies.append(FailOpen(webhook.name, edits=(Edit(configuration.ref, policy, "Ignore"),)))
@@ -127,7 +121,7 @@ def detect_eviction_webhook(symptom: EvictionIntercepted, scene: Scene) -> list[
         if symptom.webhook in names
         else None
     )
-    nodes = [event.node for event in scene.world.timeline if event.event == "Cordoned"]
+    nodes = [event.node for event in scene.events("Cordoned")]
     cause = WebhookSeesEvictions(symptom.webhook, symptom.pod, subject=symptom.subject)
     return [Link(cause, location, [TryEviction(node) for node in nodes[:1]])]
 

@@ -5,7 +5,7 @@ from podplan.diagnosis.causes.placement.blockage import Blockage
 from podplan.diagnosis.remedies.base import Harm, Remedy
 from podplan.diagnosis.remedies.edit_target import PodTarget
 from podplan.diagnosis.remedies.spreading import prefer_term, spread_by, without_term
-from podplan.diagnosis.wording.phrases import counted, domain_noun, named
+from podplan.diagnosis.wording.phrases import counted, domain_noun, named, pod_name
 from podplan.objects.phrases import listed
 from podplan.objects.selectors import format_selector
 from podplan.scheduler.evidence import AntiAffinityConflict
@@ -28,7 +28,7 @@ class AntiAffinityBlocks(Cause, frozen=True):
         term, workload = self.blockers[0].term, named(self.subject)
         noun, count = domain_noun(term.topology_key), len(self.blockers)
         holders = listed(
-            f"{each.domain} has {each.other.partition('/')[2]}{' (terminating)' * each.other_terminating}"
+            f"{each.domain} has {pod_name(each.other)}{' (terminating)' if each.other_terminating else ''}"
             for each in self.blockers
         )
         if self.only_siblings and self.everywhere and self.replicas > count:

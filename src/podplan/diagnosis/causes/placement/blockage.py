@@ -29,7 +29,7 @@ class Obstacle(IntEnum):
     ROOM = auto()
     SLOTS = auto()
     ANTI_AFFINITY = auto()
-    NO_COMPANION = auto()
+    AFFINITY = auto()
     SKEW = auto()
     TOPOLOGY_KEY = auto()
     OTHER = auto()
@@ -45,7 +45,7 @@ _OBSTACLES: dict[type, Obstacle] = {
     e.Shortfall: Obstacle.ROOM,
     e.TooManyVolumes: Obstacle.SLOTS,
     e.AntiAffinityConflict: Obstacle.ANTI_AFFINITY,
-    e.AffinityUnmet: Obstacle.NO_COMPANION,
+    e.AffinityUnmet: Obstacle.AFFINITY,
     e.TooSkewed: Obstacle.SKEW,
     e.MissingTopologyKey: Obstacle.TOPOLOGY_KEY,
 }

@@ -4,7 +4,8 @@ from msgspec.structs import replace
 
 from podplan.diagnosis.causes.base import Cause, Link
 from podplan.diagnosis.causes.placement.blockage import Blockage
-from podplan.diagnosis.remedies.base import Harm, Remedy
+from podplan.diagnosis.remedies.base import Remedy
+from podplan.diagnosis.remedies.priority import raise_priority
 from podplan.diagnosis.remedies.requests import largest_request_path, lower_to_fit
 from podplan.diagnosis.wording.phrases import counted, named
 from podplan.diagnosis.wording.rejections import short_by
@@ -33,34 +34,20 @@ class DaemonSetNoRoom(Cause, frozen=True):
         )
 
 
-class RaisePriority(Remedy, frozen=True):
-    harm = Harm.MINOR
-
-    priority_class: str
-    victims: tuple[str, ...]
-
-    def describe(self) -> str:
-        return f"Set priorityClassName to {self.priority_class}"
-
-    def costs(self) -> list[str]:
-        return [f"It preempts {listed(self.victims)}."]
-
-
 def detect_unfit_daemon(blockage: Blockage, node: str) -> list[Link]:
     target, shortfalls = blockage.target, tuple(blockage.evidence([node], Shortfall))
     priority = blockage.pod.template.priority
     missing = len({pod.id for pod in blockage.waiting})
     cause = DaemonSetNoRoom(node, shortfalls, priority, missing, subject=target.ref)
-    remedies = [*_raise_priority(blockage), *lower_to_fit(target, blockage.scene.state, [node], shortfalls, 1)]
+    remedies = [*_make_node_critical(blockage), *lower_to_fit(target, blockage.scene.state, [node], shortfalls, 1)]
     return [Link(cause, target.location(largest_request_path(target, shortfalls[0].resource)), remedies)]
 
 
-def _raise_priority(blockage: Blockage) -> list[Remedy]:
+def _make_node_critical(blockage: Blockage) -> list[Remedy]:
     pod, scene, target = blockage.pod, blockage.scene, blockage.target
     spec = replace(pod.template.spec, priority=_NODE_CRITICAL_PRIORITY, preemption_policy=None)
     template = scene.state.catalog.template(pod.namespace, pod.template.labels, spec, pod.template.owner, pod.name)
     preemption = assess(replace(pod, template=template), scene.world.start.setup, scene.state.fork()).preemption
     if preemption is None:
         return []
-    edits = target.setting((), priorityClassName=_NODE_CRITICAL)
-    return [RaisePriority(_NODE_CRITICAL, tuple(victim.key for victim in preemption.victims), edits=edits)]
+    return [raise_priority(target, _NODE_CRITICAL, tuple(victim.key for victim in preemption.victims))]

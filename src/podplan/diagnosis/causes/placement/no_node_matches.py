@@ -14,6 +14,7 @@ from podplan.objects.edits import Edit
 from podplan.objects.node import Node, Taint
 from podplan.objects.origin import FieldPath
 from podplan.objects.phrases import listed
+from podplan.objects.refs import make_ref
 from podplan.objects.selectors import Clause, format_selector
 from podplan.scheduler.evidence import AffinityUnmet, LabelMismatch, Rejection
 
@@ -145,7 +146,7 @@ def detect_no_match(blockage: Blockage, nodes: list[str]) -> list[Link]:
 def detect_unmet_affinity(blockage: Blockage, nodes: list[str]) -> list[Link]:
     target = blockage.target
     path = target.term_path(blockage.evidence(nodes[:1], AffinityUnmet)[0].term)
-    cause = NoNodeMatches(tuple(nodes), (blockage.first(nodes[0], Obstacle.NO_COMPANION),), subject=target.ref)
+    cause = NoNodeMatches(tuple(nodes), (blockage.first(nodes[0], Obstacle.AFFINITY),), subject=target.ref)
     return [Link(cause, target.location(path), [DropAffinity(edits=target.edit(path, None))])]
 
 
@@ -177,18 +178,13 @@ def _selector_remedies(
 ) -> list[Remedy]:
     path = _clause_path(target, clause)
     remedies: list[Remedy] = []
-    for key, value in near[:1] if path else ():
-        # Another OS or architecture is no typo, and the image would not run there.
-        if get_close_matches(value, clause.values, 1, 0.7):
-            if path and path[0] == "nodeSelector":
-                edits = target.edit(path, None) * (key != clause.key) + target.edit(("nodeSelector", key), value)
-            else:
-                edits = target.setting(path, key=key, values=[value])
-            remedies.append(CorrectNodeSelector(key, value, edits=edits))
+    # Another OS or architecture is no typo, and the image would not run there.
+    if path and near and get_close_matches(near[0][1], clause.values, 1, 0.7):
+        remedies.append(_corrected(target, path, *near[0]))
     is_fact = any(word in clause.key for word in ("kubernetes.io/", "k8s.io/", "metadata.name"))
     if clause.operator == "In" and clause.values and not is_fact and not near:
         value = clause.values[0]
-        labelling = tuple(Edit(f"Node/{node}", ("metadata", "labels", clause.key), value) for node in nodes)
+        labelling = tuple(Edit(make_ref("Node", "", node), ("metadata", "labels", clause.key), value) for node in nodes)
         remedies.append(LabelMatchingNodes(clause.key, value, tuple(nodes), edits=labelling))
     if path and not clause.key.endswith(("/os", "/arch")):
         # A term without expressions matches no node, so the last one takes the whole requirement with it.
@@ -206,3 +202,10 @@ def _tolerate(blockage: Blockage, node: Node) -> Remedy:
         test = {"operator": "Equal", "value": taint.value} if taint.value else {"operator": "Exists"}
         edits += target.edit(("tolerations", position), {"key": taint.key, **test, "effect": taint.effect})
     return Tolerate(tuple(taints), edits=edits)
+
+
+def _corrected(target: PodTarget, path: FieldPath, key: str, value: str) -> Remedy:
+    if path[0] != "nodeSelector":
+        return CorrectNodeSelector(key, value, edits=target.setting(path, key=key, values=[value]))
+    removal = () if path[1] == key else target.edit(path, None)
+    return CorrectNodeSelector(key, value, edits=removal + target.edit(("nodeSelector", key), value))

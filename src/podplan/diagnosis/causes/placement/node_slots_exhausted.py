@@ -1,5 +1,7 @@
 """The nodes are at their limit of pods or of attached volumes."""
 
+import math
+
 from podplan.diagnosis.causes.base import Cause, Link
 from podplan.diagnosis.causes.placement.blockage import Blockage, Obstacle
 from podplan.diagnosis.remedies.base import Remedy
@@ -42,6 +44,6 @@ def detect_exhausted_slots(blockage: Blockage, nodes: list[str]) -> list[Link]:
     has_room = Obstacle.ROOM not in blockage.obstacles[node]
     remedies = list(blockage.more_nodes)
     if isinstance(limit, Shortfall):
-        remedies.append(RaisePodLimit(limit.allocatable - limit.free + -(-len(blockage.waiting) // len(nodes))))
+        remedies.append(RaisePodLimit(limit.allocatable - limit.free + math.ceil(len(blockage.waiting) / len(nodes))))
     cause = NodeSlotsExhausted(node, limit, len(nodes), has_room, subject=blockage.target.ref)
     return [Link(cause, blockage.target.location(), remedies)]

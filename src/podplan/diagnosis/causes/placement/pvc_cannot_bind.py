@@ -14,6 +14,7 @@ from podplan.diagnosis.wording.phrases import named, quantity
 from podplan.objects import labels
 from podplan.objects.edits import Edit
 from podplan.objects.origin import FieldPath
+from podplan.objects.refs import make_ref
 from podplan.objects.storage import PersistentVolumeClaim, StorageClass
 from podplan.objects.workloads import Workload
 from podplan.scheduler.evidence import ClaimUnusable, NoVolume
@@ -109,7 +110,9 @@ def detect_unbound_claim(blockage: Blockage, nodes: list[str]) -> list[Link]:
         classes = [each.name for each in state.inventory.all(StorageClass) if each.provisions][:_MOST_CLASSES]
         remedies += [UseClass(name, each, edits=(Edit(ref, location.path, each),) if ref else ()) for each in classes]
         if lack == "default-class" and classes:
-            marking = Edit(f"StorageClass/{classes[0]}", ("metadata", "annotations", labels.DEFAULT_CLASS[0]), "true")
+            marking = Edit(
+                make_ref("StorageClass", "", classes[0]), ("metadata", "annotations", labels.DEFAULT_CLASS[0]), "true"
+            )
             remedies.append(MarkDefaultClass(classes[0], edits=(marking,)))
     return [Link(cause, location, [*remedies, SupplyStorage(cause)])]
 

@@ -7,7 +7,6 @@ from podplan.diagnosis.remedies.spreading import Rebalance
 from podplan.diagnosis.scene import Scene
 from podplan.diagnosis.wording.phrases import named
 from podplan.diagnosis.wording.symptoms import skew_in_words
-from podplan.objects.workloads import Deployment
 from podplan.scheduler.plugins.spread_rules import SpreadRule
 from podplan.simulation.events import Event
 from podplan.simulation.symptoms import PiledUp, Skewed
@@ -49,7 +48,7 @@ def detect_scale_in_skew(skew: Skewed | PiledUp, rule: SpreadRule, target: PodTa
         if _is_scale(event, target):
             break
     remedies: list[Remedy] = [Rebalance(target.ref)]
-    if target.release.deletion_cost and isinstance(workload, Deployment):
+    if target.release.deletion_cost and target.owns_replica_sets:
         remedies.append(SetDeletionCost())
     cause = ScaleInSkewsSpread(skew, before, workload.replicas, subject=target.ref)
     return [Link(cause, target.location(target.rule_path(rule)), remedies)]

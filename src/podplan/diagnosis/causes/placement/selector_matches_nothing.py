@@ -9,9 +9,9 @@ from podplan.diagnosis.remedies.edit_target import PodTarget
 from podplan.diagnosis.remedies.spreading import harden_spread, require_term
 from podplan.diagnosis.scene import Scene
 from podplan.diagnosis.wording.phrases import domain_noun, named
+from podplan.objects.refs import parse_ref
 from podplan.objects.selectors import NOTHING, Selector, format_selector, from_labels, matches
 from podplan.scheduler.plugins.spread_rules import SpreadRule
-from podplan.simulation.controllers.workload import WorkloadController
 
 Fault = Literal["absent", "empty", "labels", "namespaces"]
 
@@ -56,7 +56,7 @@ class SelectOwnPods(Remedy, frozen=True):
 def detect_idle_selectors(target: PodTarget, scene: Scene) -> list[Link]:
     pod = target.pod.template
     links = []
-    for rule in scene.world.start.setup.profile_for(pod).spread_rules(pod, scene.state):
+    for rule in scene.profile_for(pod).spread_rules(pod, scene.state):
         query = PodQuery.within(pod.namespace, rule.selector or NOTHING)
         if rule.position is not None and rule.members not in pod.sets and not _matches_any(query, scene):
             links.append(_idle_rule(rule, target))
@@ -70,13 +70,13 @@ def _matches_any(query: PodQuery, scene: Scene) -> bool:
     """A workload that has no pod just now counts too."""
     if scene.state.pods_in(scene.state.catalog.matching(query)):
         return True
-    scope = query.scopes[0]
+    scope, owners = query.scopes[0], scene.world.owners
+    # A ReplicaSet that is a part of another workload may be an old revision.
+    refs = (ref for ref in owners.controllers if not (ref in owners.parents and parse_ref(ref).is_replica_set))
     return any(
-        isinstance(each, WorkloadController)
-        and each.workload.kind != "ReplicaSet"
-        and (each.workload.namespace in scope.names or scope.selector is not None)
-        and matches(query.selector, each.workload.spec.template.metadata.labels)
-        for each in scene.world.owners.controllers.values()
+        (workload.namespace in scope.names or scope.selector is not None)
+        and matches(query.selector, workload.spec.template.metadata.labels)
+        for workload in filter(None, map(scene.workload, refs))
     )
 
 

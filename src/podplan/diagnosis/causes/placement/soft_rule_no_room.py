@@ -1,10 +1,17 @@
 """Every node that would honour a preference refuses the pod, or there is no such node."""
 
-from podplan.diagnosis.causes.placement.preferences import SoftRuleBroken, goes_against
+from podplan.cluster.live_pod import LivePod
+from podplan.cluster.state import ClusterState
+from podplan.diagnosis.causes.base import Link
+from podplan.diagnosis.causes.placement.preferences import Preference, SoftRuleBroken, goes_against
 from podplan.diagnosis.remedies.base import Remedy
+from podplan.diagnosis.remedies.edit_target import PodTarget
+from podplan.diagnosis.remedies.nodes import node_like
+from podplan.diagnosis.scene import Scene
 from podplan.diagnosis.wording.phrases import domain_noun
 from podplan.diagnosis.wording.rejections import refuses, short_by
-from podplan.scheduler.evidence import Rejection, Shortfall
+from podplan.scheduler.assessment import Assessment
+from podplan.scheduler.evidence import Rejection, Shortfall, distance
 
 
 class SoftRuleNoRoom(SoftRuleBroken, frozen=True):
@@ -29,3 +36,24 @@ class FreeRoom(Remedy, frozen=True):
 
     def describe(self) -> str:
         return f"Free {short_by(self.shortfall)} on {self.node}"
+
+
+def detect_no_room(
+    preference: Preference,
+    pod: LivePod,
+    honouring: list[str],
+    assessment: Assessment,
+    state: ClusterState,
+    target: PodTarget,
+    scene: Scene,
+) -> Link:
+    """Name the closest of the `honouring` nodes, all of which refused the pod in that state."""
+    closest = min(honouring, key=lambda node: distance(assessment.rejections[node]), default="")
+    refusal = next((each for each in assessment.rejections.get(closest, []) if each.evidence), None)
+    cause = SoftRuleNoRoom(
+        preference.kind, preference.key, pod.name, pod.node, len(honouring), closest, refusal, subject=target.ref
+    )
+    remedies = [node_like(state.nodes[closest or pod.node], scene)]
+    if refusal and isinstance(refusal.evidence, Shortfall):
+        remedies.append(FreeRoom(closest, refusal.evidence))
+    return Link(cause, target.location(preference.path), remedies + preference.harder)

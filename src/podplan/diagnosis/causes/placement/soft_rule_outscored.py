@@ -85,7 +85,7 @@ def detect_outscored(
     )
     remedies = [*preference.harder, *preference.louder]
     if totals[0] < totals[1]:
-        remedies = restart(target) + remedies
+        remedies.insert(0, restart(target))
     if not has_requests:
         edits = target.setting(("containers", 0, "resources", "requests"), **_TRIAL_REQUESTS)
         remedies.append(SetRequests(tuple(_TRIAL_REQUESTS.items()), edits=edits))

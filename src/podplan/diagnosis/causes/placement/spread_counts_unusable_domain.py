@@ -64,7 +64,7 @@ class LowerMinDomains(Remedy, frozen=True):
 def detect_unusable_domain(blockage: Blockage, nodes: list[str]) -> list[Link]:
     target, state, pod = blockage.target, blockage.scene.state, blockage.pod.template
     skew = min(blockage.evidence(nodes, TooSkewed), key=lambda each: each.count)
-    rules = blockage.scene.world.start.setup.profile_for(pod).spread_rules(pod, state)
+    rules = blockage.scene.profile_for(pod).spread_rules(pod, state)
     rule = next(each for each in rules if each.hard and each.key == skew.key)
     path, counted = target.rule_path(rule), rule.counted_domains(pod, state)
     domains, refusal = len(counted.occupied), None

@@ -7,15 +7,14 @@ from podplan.diagnosis.causes.base import Cause, Link
 from podplan.diagnosis.remedies.base import Harm, Remedy
 from podplan.diagnosis.remedies.cloud_commands import size_command
 from podplan.diagnosis.remedies.edit_target import CONSTRAINTS, PodTarget
-from podplan.diagnosis.remedies.node_groups import portable, resized, setup_of
-from podplan.diagnosis.remedies.rollouts import RestartWorkload
+from podplan.diagnosis.remedies.node_groups import portable, resized
+from podplan.diagnosis.remedies.rollouts import restart
 from podplan.diagnosis.scene import Scene
 from podplan.diagnosis.wording.phrases import addressed, agreeing, counted, named
 from podplan.objects.node_groups import NodeGroup
 from podplan.objects.phrases import listed
 from podplan.objects.times import format_duration, parse_time
 from podplan.simulation.judging.placement_quality import usable_nodes
-from podplan.simulation.operations.workloads import Restart
 
 if TYPE_CHECKING:
     from podplan.simulation.addons.cluster_autoscaler.concerns import ZonesAbsent
@@ -60,9 +59,11 @@ class RequireDomains(Remedy, frozen=True):
     harm = Harm.MINOR
 
     domains: int
+    # Whether the rule is made hard too.
+    hardened: bool
 
     def describe(self) -> str:
-        return f"Set minDomains to {self.domains}" + ", and make the rule hard" * (len(self.edits) > 1)
+        return f"Set minDomains to {self.domains}" + (", and make the rule hard" if self.hardened else "")
 
     def costs(self) -> list[str]:
         return ["While a zone is down, each other zone takes only maxSkew pods."]
@@ -75,20 +76,20 @@ class NodeInEachZone(Remedy, frozen=True):
     before: tuple[NodeGroup, ...]
 
     def describe(self) -> str:
-        restart = f", then restart {named(self.workload)}" if self.operations else ""
-        return f"Raise the minimum size of {listed(each.name for each in self.before)} to a node for each zone{restart}"
+        then = f", then restart {named(self.workload)}" if self.operations else ""
+        return f"Raise the minimum size of {listed(each.name for each in self.before)} to a node for each zone{then}"
 
     def command(self) -> str | None:
         sizes = [size_command(*pair) for pair in zip(self.before, self.node_groups, strict=True)]
-        restart = shlex.join(["kubectl", "rollout", "restart", *addressed(self.workload)]) if self.operations else None
-        return "\n".join(filter(None, [*sizes, restart])) if all(sizes) else None
+        then = shlex.join(["kubectl", "rollout", "restart", *addressed(self.workload)]) if self.operations else None
+        return "\n".join(filter(None, [*sizes, then])) if all(sizes) else None
 
     def costs(self) -> list[str]:
         return ["You pay for those nodes even without pods."]
 
 
 def detect_absent_zones(symptom: "ZonesAbsent", scene: Scene) -> list[Link]:
-    target, setup = PodTarget.of_workload(symptom.subject, scene), setup_of(scene)
+    target, setup = PodTarget.of_newest(symptom.subject, scene), scene.autoscaler
     written = len(target.spec.topology_spread_constraints) > symptom.position
     path = (CONSTRAINTS, symptom.position) if written else None
     remedies: list[Remedy] = []
@@ -97,14 +98,11 @@ def detect_absent_zones(symptom: "ZonesAbsent", scene: Scene) -> list[Link]:
         edits = target.setting(path, minDomains=domains)
         if target.spec.topology_spread_constraints[symptom.position].when_unsatisfiable != "DoNotSchedule":
             edits += target.setting(path, whenUnsatisfiable="DoNotSchedule")
-        remedies.append(RequireDomains(domains, edits=edits))
+        remedies.append(RequireDomains(domains, len(edits) > 1, edits=edits))
     groups = tuple(setup.by_name[name] for name in symptom.groups)
     warm = tuple(resized(group, least=max(group.min_size, len(group.zones))) for group in groups)
-    placed = target.editable and bool(scene.world.start.replica_counts(target.ref).placement)
-    restart = (
-        (Restart(workload=target.ref),) if placed and target.ref.startswith(("Deployment/", "StatefulSet/")) else ()
-    )
-    remedies.append(NodeInEachZone(target.ref, tuple(map(portable, groups)), node_groups=warm, operations=restart))
+    operations = restart(target).operations if scene.world.start.replica_counts(target.ref).placement else ()
+    remedies.append(NodeInEachZone(target.ref, tuple(map(portable, groups)), node_groups=warm, operations=operations))
     cause = SpreadMissesZones(symptom.used, symptom.absent, symptom.groups, subject=target.ref)
     return [Link(cause, target.location(path), remedies)]
 
@@ -113,7 +111,7 @@ def detect_late_nodes(pod_ids: tuple[int, ...], target: PodTarget, scene: Scene)
     pods, template = [scene.pod(each) for each in pod_ids], target.pod.template
     if len({pod.node for pod in pods}) != 1 or not all(pod.found and pod.found.spec.node_name for pod in pods):
         return []
-    usable = usable_nodes(template, scene.world.start.setup.profile_for(template), scene.state)
+    usable = usable_nodes(template, scene.profile_for(template), scene.state)
     nodes = [scene.state.nodes.objects[row] for row in usable.nonzero()[0].tolist()]
     others = {node.name: node.metadata.creation_timestamp or "" for node in nodes if node.name != pods[0].node}
     if not others or not all(others.values()):
@@ -121,13 +119,6 @@ def detect_late_nodes(pod_ids: tuple[int, ...], target: PodTarget, scene: Scene)
     gap = min(map(parse_time, others.values())) - max(pod.started or pod.created for pod in pods)
     if gap <= 0:
         return []
-    remedies: list[Remedy] = []
-    if target.editable and target.ref.startswith(("Deployment/", "StatefulSet/")):
-        remedies.append(RestartWorkload(target.ref, operations=(Restart(workload=target.ref),)))
-    return [
-        Link(
-            NodesJoinedLater(pods[0].node, len(pods), tuple(others), gap, subject=target.ref),
-            target.location(),
-            remedies,
-        )
-    ]
+    remedy = restart(target)
+    cause = NodesJoinedLater(pods[0].node, len(pods), tuple(others), gap, subject=target.ref)
+    return [Link(cause, target.location(), [remedy] if remedy.operations else [])]

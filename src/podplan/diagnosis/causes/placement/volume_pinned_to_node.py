@@ -12,16 +12,16 @@ class VolumePinnedToNode(VolumeTie, frozen=True):
 
     def describe(self) -> str:
         fate = refuses(self.refusal) if self.refusal else "is gone"
-        node = self.node or listed(self.places)
+        node = self.node or listed(self.domains)
         return f"The data of {self.pod} (claim {self.claim}) is only on {node}, which {fate}. It cannot run elsewhere."
 
 
 class RestoreOrMigrate(Remedy, frozen=True):
     claim: str
-    places: tuple[str, ...]
+    domains: tuple[str, ...]
 
     def describe(self) -> str:
-        return f"Make {listed(self.places)} able to take the pod again, or copy claim {self.claim} to another volume"
+        return f"Make {listed(self.domains)} able to take the pod again, or copy claim {self.claim} to another volume"
 
     def costs(self) -> list[str]:
         return ["Deleting the claim would free the pod too, but loses its data."]

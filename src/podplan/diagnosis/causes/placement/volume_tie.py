@@ -8,7 +8,7 @@ class VolumeTie(Cause, frozen=True):
     pod: str
     claim: str
     # The zones or nodes that the volume allows.
-    places: tuple[str, ...]
+    domains: tuple[str, ...]
     # How many nodes are there, the one that comes closest, and why it refuses. None if there is no node.
     nodes: int
     node: str

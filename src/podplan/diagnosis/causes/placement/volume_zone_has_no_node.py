@@ -1,9 +1,11 @@
 """A bound volume ties the pod to a zone, and no node there takes it."""
 
+from podplan.diagnosis.causes.placement.blockage import Blockage
 from podplan.diagnosis.causes.placement.volume_tie import VolumeTie
 from podplan.diagnosis.remedies.base import Harm, Remedy
 from podplan.diagnosis.wording.rejections import refuses
 from podplan.objects.phrases import listed
+from podplan.objects.storage import PersistentVolume, StorageClass
 
 
 class VolumeZoneHasNoNode(VolumeTie, frozen=True):
@@ -11,7 +13,7 @@ class VolumeZoneHasNoNode(VolumeTie, frozen=True):
     title = "A volume ties a pod to a zone that has no node for it"
 
     def describe(self) -> str:
-        tie = f"The claim {self.claim} ties {self.pod} to {listed(self.places, joiner='or') or 'its zone'}"
+        tie = f"The claim {self.claim} ties {self.pod} to {listed(self.domains, joiner='or') or 'its zone'}"
         if self.refusal is None:
             return f"{tie}, and no node there can reach all of its volumes."
         which = "the only node there" if self.nodes == 1 else f"the closest of the {self.nodes:,} nodes there"
@@ -21,10 +23,10 @@ class VolumeZoneHasNoNode(VolumeTie, frozen=True):
 class ProvideNodeIn(Remedy, frozen=True):
     harm = Harm.MINOR
 
-    places: tuple[str, ...]
+    domains: tuple[str, ...]
 
     def describe(self) -> str:
-        return f"Provide a working node in {listed(self.places, joiner='or')}, or restore the volume in another zone"
+        return f"Provide a working node in {listed(self.domains, joiner='or')}, or restore the volume in another zone"
 
 
 class WaitForFirstConsumer(Remedy, frozen=True):
@@ -32,3 +34,12 @@ class WaitForFirstConsumer(Remedy, frozen=True):
 
     def describe(self) -> str:
         return f"For future claims, recreate class {self.storage_class} with volumeBindingMode WaitForFirstConsumer"
+
+
+def zone_remedies(blockage: Blockage, zones: tuple[str, ...], volume: PersistentVolume | None) -> list[Remedy]:
+    """Provide a node in the volume's zone, and keep future claims from binding before their pod is placed."""
+    remedies = list(blockage.more_nodes) or [ProvideNodeIn(zones)]
+    storage_class = blockage.scene.state.inventory.get(StorageClass, volume.class_name) if volume else None
+    if storage_class and not storage_class.waits_for_consumer:
+        remedies.append(WaitForFirstConsumer(storage_class.name))
+    return remedies
