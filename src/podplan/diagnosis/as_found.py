@@ -20,7 +20,7 @@ _MOST_DIAGNOSED = 50
 def diagnose_as_found(
     symptoms: Sequence[Symptom], world: World, decisions: Mapping[int, ClusterState]
 ) -> list[Finding]:
-    """`decisions` has, by pod id, the state in which a placed pod was judged."""
+    """Return the findings for these symptoms. `decisions` has, by pod id, the state in which a pod was judged."""
     scene, findings = Scene(Rehearsal(world.start, ()), world, decisions.get), Findings()
     for symptom in symptoms[:_MOST_DIAGNOSED]:
         links = detect(symptom, scene)

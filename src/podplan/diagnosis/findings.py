@@ -35,12 +35,12 @@ class Findings:
             self._merge(link, symptom, certainty, replay)
 
     def add_latent(self, links: list[Link], replay: str) -> None:
-        """Faults that need no symptom. Those that have shown one are reported already."""
+        """Add the faults that need no symptom. Those that have shown one are reported already."""
         for link in [each for each in links if (each.cause.id, each.cause.subject) not in self._found]:
             self._merge(link, RuleIneffective(subject=link.cause.subject, severity="warning"), "certain", replay)
 
     def in_order(self) -> list[Finding]:
-        """The gravest chains first, and within a chain the root first."""
+        """Return the findings with the gravest chains first, and within a chain the root first."""
         ordered: dict[Finding, None] = {}
 
         def visit(finding: Finding, path: tuple[Finding, ...]) -> None:
@@ -98,7 +98,7 @@ def scene_of(exploration: Exploration, token: str, observed_symptoms: list[Obser
 def _decisions(
     exploration: Exploration, token: str, observed_symptoms: list[ObservedSymptom]
 ) -> Callable[[int], ClusterState | None]:
-    """The run is replayed, once, only if a detector asks how a pod was placed."""
+    """Return a lookup of the state before each pod was placed. It replays the run, once, only if it is asked."""
     start = exploration.rehearsal.start
     symptoms = [
         each.symptom for each in observed_symptoms if isinstance(each.symptom, PiledUp | Skewed | PreferenceBroken)

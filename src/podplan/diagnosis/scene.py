@@ -98,5 +98,5 @@ class Scene:
         return controller.workload if controller else None
 
     def assess(self, pod: LivePod, state: ClusterState | None = None) -> Assessment:
-        """`pod` must not be on a node of that state."""
+        """Filter and score the nodes for a pod, which must not be on a node of that state."""
         return assess(pod, self.world.start.setup, state or self.state, preemption=False)

@@ -12,7 +12,7 @@ from podplan.simulation.symptoms import Symptom
 
 
 class Cause(Struct, frozen=True, kw_only=True):
-    """A subclass holds the objects and numbers of one cause, as plain values."""
+    """The evidence for one root cause. A subclass holds its objects and numbers, as plain values."""
 
     # Stable: users ignore findings by it.
     id: ClassVar[str]
@@ -38,4 +38,4 @@ class Link:
 
 
 class RuleIneffective(Symptom, frozen=True):
-    """No run shows this one. Each remedy of a latent cause removes the fault itself."""
+    """The symptom of a latent cause. No run shows it, and each of its remedies removes the fault itself."""

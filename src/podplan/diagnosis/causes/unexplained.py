@@ -22,7 +22,7 @@ class Unexplained(NoKnownCause, frozen=True):
 
 
 class WaitsForUnreadyPod(Unexplained, frozen=True):
-    """Why a placed pod is not ready is no matter of placement."""
+    """A wait for a placed pod that is not ready, which is no matter of placement."""
 
     pod: str
 

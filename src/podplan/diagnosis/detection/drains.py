@@ -26,7 +26,7 @@ def why_drain_blocked(symptom: DrainBlocked, scene: Scene) -> list[Link]:
 
 
 def why_spent(budget: PodDisruptionBudget, held: LivePod, scene: Scene) -> list[Link]:
-    """Why the budget does not let this pod go."""
+    """Find why the budget does not let this pod go."""
     status = pdb_status(budget, scene.state, scene.world.owners)
     if status.allowed:
         return []

@@ -89,7 +89,7 @@ def why_preference_broken(symptom: PreferenceBroken, scene: Scene) -> list[Link]
 
 
 def _rules(target: PodTarget, scene: Scene) -> list[SpreadRule]:
-    """The rule for single nodes comes first."""
+    """Return the pod's spread rules, with the one by node first."""
     pod = target.pod.template
     rules = scene.profile_for(pod).spread_rules(pod, scene.state)
     return sorted(rules, key=lambda rule: rule.key != labels.HOSTNAME)

@@ -37,7 +37,7 @@ def why_pods_pending(symptom: PodsPending, scene: Scene) -> list[Link]:
 
 
 def why_pending(pod: LivePod, scene: Scene) -> list[Link]:
-    """Empty if some node would take the pod."""
+    """Find why no node takes the pod, with the autoscaler's part in it. There is no cause if some node would."""
     links = _why_no_node(pod, scene)
     if not links or not autoscaler_of(scene.world.start.facts):
         return links
@@ -83,14 +83,14 @@ def _blockers(blockage: Blockage, nodes: list[str]) -> list[Link]:
 
 
 def _with_devices(blockage: Blockage, nodes: list[str]) -> list[str]:
-    """A node without any GPU could never take a pod that needs one."""
+    """Keep the nodes that have each resource at all: one without any GPU could never take a pod that needs one."""
     if blockage.scene.state.nodes.everywhere.issuperset({"pods", *blockage.pod.template.demand.real}):
         return nodes
     return [node for node in nodes if all(each.allocatable for each in blockage.evidence([node], Shortfall))]
 
 
 def _nearest(blockage: Blockage, nodes: list[str]) -> list[str]:
-    """Those that fail on the least. One that matches but is out of use comes before one that never matched."""
+    """Return the nodes that fail on the least. One that is only out of use comes before one that never matched."""
 
     def failings(node: str) -> tuple[bool, ...]:
         return tuple(obstacle in blockage.obstacles[node] for obstacle in _NODE_OBSTACLES)
@@ -100,7 +100,10 @@ def _nearest(blockage: Blockage, nodes: list[str]) -> list[str]:
 
 
 def _name_obstacles(blockage: Blockage, nodes: list[str], passed_over: set[Obstacle]) -> list[Link]:
-    """A node is left out if another has only some of its obstacles: whatever frees it frees the other first."""
+    """Ask the detector of each obstacle on these nodes, and chain a skew to what blocks its emptiest domain.
+
+    A node is left out if another has only some of its obstacles: whatever frees it frees the other first.
+    """
     sets = {node: blockage.obstacles[node] - passed_over for node in nodes}
     distinct = set(sets.values())
     least = {each for each in distinct if not any(other < each for other in distinct)}

@@ -61,7 +61,7 @@ def why_added_in_vain(symptom: AddedInVain, scene: Scene) -> list[Link]:
 
 
 def with_autoscaler(pod: LivePod, placement: list[Link], scene: Scene, why_no_node: WhyNoNode) -> list[Link]:
-    """Puts the autoscaler's causes at the root of those that today's nodes give."""
+    """Put the autoscaler's causes at the root of those that today's nodes give."""
     outlook = _forecaster(scene).outlook(pod)
     groups = [] if outlook.idle in _NOT_ITS_CONCERN else [each for each in outlook.groups if _is_up(each, scene)]
     if helping := [each for each in groups if _helps(each, scene)]:
@@ -76,7 +76,7 @@ def with_autoscaler(pod: LivePod, placement: list[Link], scene: Scene, why_no_no
 
 
 def foreseen(stuck: Sequence[LivePod], placed: Sequence[str], scene: Scene) -> list[tuple[Symptom, list[Link]]]:
-    """What a run would show, for a cluster that is only looked at. Without links, the usual detector applies."""
+    """Foresee a run's symptoms for a cluster that is only looked at. Without links, the usual detector applies."""
     setup, start = scene.autoscaler, scene.world.start
     found: list[tuple[Symptom, list[Link]]] = [(each, []) for each in zones_absent(placed, (), setup, scene.world)]
     for pod in stuck:
@@ -98,7 +98,7 @@ def foreseen(stuck: Sequence[LivePod], placed: Sequence[str], scene: Scene) -> l
 def _why_misled(
     template: NodeTemplate, real: Node, rejections: Sequence[Rejection], pod: LivePod, scene: Scene
 ) -> Link:
-    """The pod fits the template, and the real node refuses it."""
+    """Find why a real node refuses a pod that fits the template."""
     group, first = template.group, rejections[0]
     if wanted := zones_wanted(rejections, group):
         return spans_zones(group, wanted, real.zone, pod, scene, grows=True)
@@ -137,7 +137,7 @@ def _forecaster(scene: Scene) -> Forecaster:
 
 
 def _is_up(outlook: GroupOutlook, scene: Scene) -> bool:
-    """A group in a zone that is lost is not at fault."""
+    """Whether the group has a zone that is not lost. One that has none is not at fault."""
     zones = set(outlook.verdict.group.zones)
     return not (zones and zones <= scene.world.cloud.down_zones)
 
@@ -159,7 +159,7 @@ def _why_not(outlook: GroupOutlook, pod: LivePod, scene: Scene) -> list[Link]:
 
 
 def _against_new_nodes(pod: LivePod, groups: list[GroupOutlook], scene: Scene, why_no_node: WhyNoNode) -> list[Link]:
-    """No new node would take the pod either. Those of the empty groups stand beside today's, to show why."""
+    """Find why no new node would take the pod either, by adding one of each empty group to today's nodes."""
     present = {group.name for group in map(scene.autoscaler.group_of, scene.state.nodes.objects) if group}
     empty = [each for each in groups if each.verdict.group.name not in present]
     nodes = [each.real for each in empty if each.real and each.real_rejections]
@@ -183,7 +183,7 @@ def _without_node_changes(links: list[Link]) -> list[Link]:
 
 
 def _changes_nodes(remedy: Remedy) -> bool:
-    """By hand, which the group's next node would not have."""
+    """Whether the remedy changes nodes by hand, which the group's next node would not inherit."""
     refs = [*(obj.ref for obj in remedy.created), *(edit.ref for edit in remedy.edits)]
     return any(parse_ref(ref).is_node for ref in refs)
 

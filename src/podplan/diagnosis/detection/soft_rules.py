@@ -21,7 +21,7 @@ _MOST_DECISIONS = 8
 def why_preference_lost(
     preference: Preference, pod_ids: tuple[int, ...], target: PodTarget, scene: Scene
 ) -> list[Link]:
-    """The youngest decision of each cause. Where the rehearsal placed some of the pods, only those count."""
+    """Judge the youngest decision of each cause. Where the rehearsal placed some of the pods, only those count."""
     pods, before = [scene.pod(each) for each in pod_ids[-_MOST_DECISIONS:]], scene.world.start.state.pods
     placed_here = [pod for pod in pods if not (pod.id < len(before) and (was := before[pod.id]) and was.node)]
     links: dict[str, Link] = {}
@@ -53,7 +53,7 @@ def _judge(preference: Preference, pod: LivePod, state: ClusterState, target: Po
 
 
 def _usable(among: Mask, pod: LivePod, state: ClusterState, scene: Scene) -> list[str]:
-    """Those that the pod could use then, or can now."""
+    """Return those of the nodes that the pod could use then, or can now."""
     profile = scene.profile_for(pod.template)
     then, now = (usable_nodes(pod.template, profile, each) for each in (state, scene.state))
     row_now = scene.state.nodes.row_of
@@ -62,7 +62,10 @@ def _usable(among: Mask, pod: LivePod, state: ClusterState, scene: Scene) -> lis
 
 
 def _joined_after(node: Node, pod: LivePod) -> bool:
-    """A reconstruction has today's nodes. A pod that a rehearsal placed saw only those that were there."""
+    """Whether the node is younger than a pod that was found running.
+
+    A reconstruction has today's nodes. A pod that a rehearsal placed saw only those that were there.
+    """
     joined = node.metadata.creation_timestamp
     if not (joined and pod.found and pod.found.spec.node_name):
         return False

@@ -29,7 +29,7 @@ def refusals_of(workload: str, scene: Scene) -> list[Link]:
 
 
 def why_unready(pod: LivePod, scene: Scene) -> list[Link]:
-    """Empty if the fault lies inside the pod."""
+    """Find what the pod waits for. There is no cause if the fault lies inside the pod."""
     if pod.terminating or pod.node in scene.world.dead:
         return why_still_there(pod, scene)
     ref = scene.workload_of(pod)
@@ -67,7 +67,7 @@ def why_some_unready(pods: list[LivePod], scene: Scene) -> list[Link]:
 def _why_refused_by(
     refusal: CreationRefusal, workload: str, pod: Template | None, count: int, scene: Scene
 ) -> list[Link]:
-    """`count` pods like `pod` are wanted. A quota would refuse them even once a webhook lets them by."""
+    """Find what refuses `count` pods like `pod`. A quota would refuse them even once a webhook lets them by."""
     links = detect_webhook_down(refusal, scene) if refusal.service else []
     return links + detect_quota(refusal, workload, pod, count, scene)
 

@@ -12,7 +12,7 @@ from podplan.scheduler.evidence import VolumeElsewhere
 
 
 def why_volume_ties(blockage: Blockage, inside: list[str], because: list[Link]) -> list[Link]:
-    """`inside` are the nodes that reach all of the pod's volumes. Empty if that is every node."""
+    """Name the volume that ties the pod down, if any. `inside` are the nodes that reach all of its volumes."""
     ties = blockage.evidence(blockage.rejections, VolumeElsewhere)
     if not ties:
         return []
@@ -37,5 +37,5 @@ def why_volume_ties(blockage: Blockage, inside: list[str], because: list[Link]) 
 
 
 def _is_to_one_node(tie: VolumeElsewhere) -> bool:
-    """Local drivers have keys of their own, such as topology.topolvm.io/node."""
+    """Whether the volume's key names a node. Local drivers have their own, such as topology.topolvm.io/node."""
     return tie.clause is not None and tie.clause.key.lower().endswith(("hostname", "node", "nodename", "metadata.name"))

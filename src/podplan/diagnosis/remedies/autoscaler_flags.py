@@ -65,7 +65,7 @@ def set_flags(purpose: Purpose, flags: list[str], group: NodeGroup, scene: Scene
 
 
 def argument_list(scene: Scene) -> ArgumentList | None:
-    """None too where a shell script holds the flags."""
+    """Find where the autoscaler's workload lists its flags. Flags in a shell script do not count."""
     source = scene.autoscaler.source
     workload = scene.state.inventory.find(source)
     document = workload and workload.origin and workload.origin.document()

@@ -11,7 +11,7 @@ _EKS_EFFECTS = {"NoSchedule": "NO_SCHEDULE", "NoExecute": "NO_EXECUTE"}
 
 
 def tag_command(group: NodeGroup, tags: dict[str, str]) -> str | None:
-    """A name that the input does not show is a word in capitals."""
+    """Return the command that tags the group. A name that the input does not show is a word in capitals."""
     at = group.address
     match at.format:
         case "asg" | "eks":

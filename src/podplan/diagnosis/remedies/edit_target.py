@@ -72,7 +72,7 @@ class EditTarget:
         return Location(self.written.origin if self.written else None, (*self._prefix, *(path or ())))
 
     def setting(self, path: FieldPath | None, **fields: Any) -> tuple[Edit, ...]:
-        """Edits that set fields of the block at `path`."""
+        """Return edits that set fields of the block at `path`."""
         if path is None:
             return ()
         return tuple(edit for name, value in fields.items() for edit in self.edit((*path, name), value))
@@ -140,7 +140,7 @@ class PodTarget(EditTarget):
         return super().selector if self.workload else _selector_for(self.pod.template.labels)
 
     def term_path(self, term: Term) -> FieldPath | None:
-        """The block that holds the term's labelSelector and topologyKey."""
+        """Find the block that holds the term's labelSelector and topologyKey."""
         affinity = self.spec.affinity
         rules = affinity and (affinity.pod_anti_affinity if term.anti else affinity.pod_affinity)
         if not rules:
@@ -172,7 +172,7 @@ def defer_to_operators(remedy: Remedy, scene: Scene) -> Remedy:
 
 
 def _stems_from(admitted: Term, written: Term) -> bool:
-    """Admission adds clauses for matchLabelKeys, and changes nothing else."""
+    """Whether the admitted term is the written one. Admission only adds clauses for matchLabelKeys."""
     narrowed = set(written.query.selector) <= set(admitted.query.selector)
     return narrowed and admitted._replace(query=written.query) == written
 

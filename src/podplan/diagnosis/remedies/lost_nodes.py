@@ -43,7 +43,10 @@ class DeleteLostNode(Remedy, frozen=True):
 
 
 def fence_node(node: str, scene: Scene) -> list[Remedy]:
-    """A node that fails during the rehearsal cannot be dealt with before it, so for that one these are advice."""
+    """Offer to taint the node out-of-service, or to delete it.
+
+    A node that fails during the rehearsal cannot be dealt with before it, so for that one these are advice.
+    """
     down_already = node in scene.rehearsal.start.dead
     deletion = DeleteLostNode(node, operations=(Delete(object=make_ref("Node", "", node)),) if down_already else ())
     if not scene.state.release.out_of_service_taint:

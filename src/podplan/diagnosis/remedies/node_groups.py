@@ -44,7 +44,7 @@ def group_location(group: NodeGroup) -> Location:
 
 
 def portable(group: NodeGroup) -> NodeGroup:
-    """For a remedy's own fields. With an origin, it would not equal its copy from another process."""
+    """Return the group without its origin, so that a remedy that holds it equals its copy from another process."""
     return replace(group, source=None)
 
 
@@ -66,7 +66,7 @@ def resize(group: NodeGroup, *, least: int | None = None, most: int | None = Non
 
 
 def empty_twin(group: NodeGroup, name: str, scene: Scene) -> NodeGroup:
-    """A new group with the same nodes, which tells the autoscaler the truth about them."""
+    """Return a new, empty group with the same nodes, which tells the autoscaler the truth about them."""
     setup, real = scene.autoscaler, group.real
     own = [node for node in scene.state.nodes.objects if setup.group_of(node) is group]
     if own:

@@ -71,7 +71,10 @@ def told_with(told: Told, gaps: Sequence[Difference]) -> Told:
 
 
 def template_tags(group: NodeGroup, gaps: Sequence[Difference]) -> dict[str, str]:
-    """For Cluster API these are annotations, and one of them lists all labels or all taints."""
+    """Return the tags that close these gaps.
+
+    For Cluster API these are annotations, and one of them lists all labels or all taints.
+    """
     tags: dict[str, str] = {}
     listed = {
         "label": dict(group.told.labels),

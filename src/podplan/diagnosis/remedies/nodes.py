@@ -72,7 +72,7 @@ def spare_nodes(names: list[str], scene: Scene, operation_fields: dict[str, Any]
 
 
 def nodes_for_waiting(pods: Sequence[Template], scene: Scene) -> list[Remedy]:
-    """Empty if no number of nodes would take them all, or the scene can afford no more trials."""
+    """Add the fewest nodes that take all these pods, if any number does and the scene can afford the trials."""
     if not scene.afford(len(scene.state.pods) * len(_SIZE_FACTORS)):
         return []
     state, profile = scene.state.fork(), scene.profile_for(pods[0])
@@ -100,7 +100,7 @@ def node_like(model: Node, scene: Scene) -> Remedy:
 
 
 def uncordon(node: str, scene: Scene) -> list[Remedy]:
-    """Only for a cordon that was there before: undoing the rehearsed drain is no fix."""
+    """Uncordon the node if it was cordoned at the start. Undoing the rehearsed drain is no fix."""
     before = scene.world.start.state.nodes
     if node in before.row_of and before[node].spec.unschedulable:
         return [UncordonNode(node, operations=(Uncordon(nodes=(node,)),))]
@@ -120,7 +120,7 @@ def _remedy(added: list[tuple[Node, Node, int]], state: ClusterState) -> AddNode
 
 
 def _models(pod: Template, scene: Scene) -> Iterator[tuple[Node, int]]:
-    """One node of each zone and shape that the pod's selectors allow; then the same ones, larger."""
+    """Yield one node of each zone and shape that the pod's selectors allow, and then the same ones, larger."""
     down_zones = {each.zone for each in scene.operations(Fail) if each.zone}
     kinds: dict[object, Node] = {}
     for node in (*scene.state.nodes.objects, *scene.world.start.state.nodes.objects):
@@ -150,7 +150,7 @@ def _copy(model: Node, factor: int, state: ClusterState, suffix: str = "extra") 
 
 
 def _with_node(state: ClusterState, node: Node, model: Node, scene: Scene) -> ClusterState:
-    """A fork with the node, and on it the daemons that its model runs."""
+    """Return a fork with the node, and on it the daemons that its model runs."""
     grown = state.fork()
     grown.add_nodes([node])
     for pod in scene.state.pods_on(model.name):

@@ -21,7 +21,7 @@ class GiveController(Remedy, frozen=True):
 
 
 class Protect(Remedy, frozen=True):
-    """One or more of the three."""
+    """Any mix of more replicas, a budget and a hard spread."""
 
     workload: str
     replicas: int = 0
@@ -63,7 +63,7 @@ class ReplicateWithData(Protect, frozen=True):
 
 
 def protect(ref: str, scene: Scene, *, replicas: int = 0, budget: bool = False, spread_key: str = "") -> list[Remedy]:
-    """Empty if the workload cannot be changed, or has all that is asked for."""
+    """Give the workload what is asked for, unless it cannot be changed or has it all already."""
     target = EditTarget.of_workload(ref, scene)
     workload = target.workload
     if not (workload and target.editable and controller_class(ref).has_scale):
@@ -93,7 +93,7 @@ def hpa_of(ref: str, scene: Scene) -> HorizontalPodAutoscaler | None:
 
 
 def _way_to_replicate(workload: Workload) -> type[Protect]:
-    """A program that runs alone may count on being the only one with its data."""
+    """Pick the remedy by the workload's volumes: a lone replica may count on being the only one with its data."""
     volumes = workload.spec.template.spec.volumes if workload.replicas == 1 else ()
     if workload.replicas == 1 and workload.spec.volume_claim_templates:
         return ReplicateWithData

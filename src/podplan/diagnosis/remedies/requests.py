@@ -59,7 +59,7 @@ def lower_to_fit(
 
 
 def _written_requests(target: PodTarget, resource: str) -> dict[tuple[str, int], int]:
-    """What each container of the user's file asks once it is admitted, by its path."""
+    """Return what each container of the user's file asks once it is admitted, by its path."""
     spec = target.pod.template.spec
     admitted = {each.name: each for each in (*spec.containers, *spec.init_containers)}
     return {
@@ -73,7 +73,7 @@ def _written_requests(target: PodTarget, resource: str) -> dict[tuple[str, int],
 
 
 def _largest_fitting(target: PodTarget, state: ClusterState, nodes: list[str], resource: str, waiting: int) -> int:
-    """The largest request at which these nodes hold the waiting pods, and their siblings that are there."""
+    """Return the largest request at which these nodes hold the waiting pods, and their siblings that are there."""
     step = REQUEST_STEPS[resource]
     room = {node: int(state.free(resource)[state.nodes.row_of[node]]) for node in nodes}
     siblings = [pod for pod in state.pods_of(target.pod.owner) if pod.owner and pod.node in room]
@@ -88,7 +88,7 @@ def _largest_fitting(target: PodTarget, state: ClusterState, nodes: list[str], r
 
 
 def _scaled_requests(target: PodTarget, resource: str, needed: int, fitting: int) -> list[Edit] | None:
-    """All containers shrink in proportion. None if what the file does not set is too much on its own."""
+    """Shrink all containers in proportion. Return None if what admission adds is too much on its own."""
     if target.spec.resources and target.release.pod_level_resources:
         return list(target.edit(("resources", "requests", resource), format_amount(resource, fitting)))
     requests, step = _written_requests(target, resource), REQUEST_STEPS[resource]

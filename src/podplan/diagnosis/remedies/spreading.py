@@ -106,7 +106,7 @@ def prefer_term(target: PodTarget, term: Term) -> list[Remedy]:
 
 
 def without_term(target: PodTarget, path: FieldPath) -> tuple[Edit, ...]:
-    """The last term of a list takes the list with it."""
+    """Return the edit that removes an affinity term. The last term of a list takes the list with it."""
     return target.edit(path[:3] if len(target.value_at(path[:3]) or ()) == 1 else path[:4], None)
 
 
@@ -130,7 +130,7 @@ def _constraint(target: EditTarget, key: str, *, hard: bool) -> dict[str, Any]:
 
 
 def _safeguards(target: EditTarget, path: FieldPath | None = None) -> dict[str, Any]:
-    """What keeps a hard constraint from counting a drained node, or an old revision, as far as the release allows."""
+    """Return the fields of this release that keep a hard constraint from counting a drained node or an old revision."""
     fields: dict[str, Any] = {}
     if target.release.spread_node_policies:
         fields["nodeTaintsPolicy"] = "Honor"

@@ -6,7 +6,7 @@ from podplan.objects.refs import parse_ref
 
 
 def named(ref: str) -> str:
-    """As kubectl users say it: `deployment/web`. Nodes and pods go by their bare names."""
+    """Name an object as kubectl users do: `deployment/web`. Nodes and pods go by their bare names."""
     parts = parse_ref(ref)
     if parts.is_node or parts.is_node_group or parts.is_pod or not parts.kind:
         return parts.name
@@ -23,7 +23,7 @@ def agreeing(count: int, singular: str, plural: str) -> str:
 
 
 def quantity(resource: str, value: int) -> str:
-    """Exact where that is short; else bytes are rounded down to a readable unit."""
+    """Write an amount exactly where that is short, and else round bytes down to a readable unit."""
     exact = format_amount(resource, value)
     if not is_bytes(resource) or abs(value) < MIB or (value % MIB == 0 and (len(exact) <= 6 or value % GIB == 0)):
         return exact
@@ -36,7 +36,7 @@ def domain_noun(topology_key: str) -> str:
 
 
 def sentence(text: str) -> str:
-    """With a full stop, and a capital unless it starts with a name."""
+    """Add a full stop, and a capital unless the text starts with a name."""
     first = text.partition(" ")[0]
     return (text[:1].upper() + text[1:] if first in _OPENERS else text) + ("" if text.endswith(".") else ".")
 

@@ -39,7 +39,7 @@ def refuses(rejection: e.Rejection) -> str:
 
 
 def gist(rejection: e.Rejection) -> str:
-    """The same for every node that fails in the same way."""
+    """Word a rejection in a few words, which are the same for every node that fails in the same way."""
     match rejection.evidence:
         case e.Shortfall("pods" | "cpu" | "memory", allocatable=0):
             return "size not shown"
@@ -81,7 +81,7 @@ def gist(rejection: e.Rejection) -> str:
 
 
 def detail(rejection: e.Rejection, *, approximate: bool = False) -> str:
-    """`approximate`: the node's size was inferred."""
+    """Word a rejection with its numbers. They are `approximate` if the node's size was inferred."""
     match rejection.evidence:
         case e.Shortfall("pods" | "cpu" | "memory", allocatable=0):
             return "the input does not show this node's size"

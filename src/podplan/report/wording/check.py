@@ -34,7 +34,7 @@ _TRIALS = {
 
 
 def describe_trials(names: Iterable[str]) -> str:
-    """`the drain of node-a and 3 node losses`."""
+    """Name some trials: `the drain of node-a and 3 node losses`."""
     targets: dict[str, list[str]] = {}
     for name in dict.fromkeys(names):
         kind, _, target = name.partition(":")

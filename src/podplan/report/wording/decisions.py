@@ -29,7 +29,7 @@ _PLUGIN_MEANINGS = {
 
 
 def overview(pods: list[PodExplanation], workload: str | None, symptoms: list[Symptom], namespace: str) -> str:
-    """The first line for any number of pods."""
+    """Return the first line for any number of pods."""
     if len(pods) == 1:
         return pods[0].summary
     if not pods:
@@ -92,7 +92,7 @@ def placed_summary(pod: str, then: Reconstruction) -> str:
 
 
 def node_summary(assessment: Assessment, node: str, *, approximate: bool) -> str:
-    """For `--node`."""
+    """Say how the pod fares on the node that `--node` names."""
     pod = assessment.pod.key
     if rejections := [each for each in assessment.rejections.get(node, []) if each.evidence]:
         reasons = {

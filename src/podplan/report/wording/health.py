@@ -10,7 +10,7 @@ from podplan.objects.phrases import listed
 
 
 def health_remark(pods: Sequence[LivePod], inventory: Inventory) -> str:
-    """A sentence to append, or "" if no pod is failing."""
+    """Return a sentence to append, or "" if no pod is failing."""
     failing = [pod for pod in pods if pod.node and not pod.ready and pod.found and pod.found.failing]
     if not failing:
         return ""
@@ -31,7 +31,7 @@ def _reasons(pod: LivePod) -> list[str]:
 
 
 def _revision(pod: LivePod, inventory: Inventory) -> int:
-    """0 if it is not known."""
+    """Return the revision of the pod's ReplicaSet, or 0 if it is not known."""
     owner = inventory.find(pod.owner)
     revision = owner.metadata.annotations.get(labels.REVISION, "") if owner else ""
     return int(revision) if revision.isdecimal() else 0

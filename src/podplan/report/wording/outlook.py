@@ -38,7 +38,7 @@ def outlook_summary(outlook: Outlook, release: Version) -> str:
 
 
 def group_summary(outlook: GroupOutlook, release: Version) -> str:
-    """A clause about the group."""
+    """Say in a clause whether the group would grow for the pod, or why not."""
     verdict = outlook.verdict
     if verdict.fits:
         return f"grows in vain: {_in_vain(outlook)}" if outlook.real_rejections else "a new node would take the pod"

@@ -28,7 +28,7 @@ STAY_REASONS = {
 
 
 def nodes_added(increases: Iterable[tuple[str, int, int]]) -> list[str]:
-    """`2 nodes added to spot`, for each group."""
+    """Sum up the scale-ups of each group: `2 nodes added to spot`."""
     added: Counter[str] = Counter()
     for group, before, after in increases:
         added[group] += after - before

@@ -38,7 +38,7 @@ def event_detail(event: Event) -> str | None:
 
 
 def describe_operation(operation: Operation) -> str:
-    """As a noun phrase: `the drain of node-a`."""
+    """Name an operation in a noun phrase: `the drain of node-a`."""
     match operation:
         case Apply():
             return "the apply"

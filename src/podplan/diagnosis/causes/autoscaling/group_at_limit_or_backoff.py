@@ -77,7 +77,7 @@ class RepairNodes(Remedy, frozen=True):
 
 
 def detect_held_back(outlook: GroupOutlook, pod: LivePod, scene: Scene) -> list[Link]:
-    """For a group whose real node would take the pod."""
+    """Find what stops a group from growing, given that its real node would take the pod."""
     group, size = outlook.verdict.group, outlook.verdict.size
     out_of_stock = group.name in scene.world.cloud.out_of_stock
     skip = outlook.verdict.skip
@@ -105,7 +105,7 @@ def detect_held_back(outlook: GroupOutlook, pod: LivePod, scene: Scene) -> list[
 
 
 def _nodes_needed(bare: NodeTemplate, pod: LivePod, scene: Scene) -> int:
-    """For every waiting pod that the group would take, since they all compete for the new nodes."""
+    """Count the new nodes for every waiting pod that the group would take, since they all compete for them."""
     state, setup = scene.state, scene.autoscaler
     real = NodeTemplate(bare.group, bare.source, bare.node, tuple(real_daemons(bare.node, state)))
     trial = Estimator(state, real, setup)
@@ -117,7 +117,7 @@ def _nodes_needed(bare: NodeTemplate, pod: LivePod, scene: Scene) -> int:
 
 
 def _cluster_limits(skip: Skip, outlook: GroupOutlook, nodes: int, scene: Scene) -> dict[str, str]:
-    """From each flag that is in the way, to the same with room for these nodes."""
+    """Map each flag that is in the way to the same flag with room for these nodes."""
     settings, present = scene.autoscaler.settings, scene.state.nodes.objects
     if skip.bar is SkipReason.NODE_TOTAL:
         most = settings.max_nodes_total

@@ -51,7 +51,7 @@ class GroupForEachZone(Remedy, frozen=True):
 
 
 def zones_wanted(rejections: Sequence[e.Rejection], group: NodeGroup) -> tuple[str, ...]:
-    """The group's zones in which a node would not be refused so. None, unless only its zone is at fault."""
+    """Return the group's zones that would mend these rejections, or none unless only the zone is at fault."""
     zones = group.zones if rejections and len(group.zones) > 1 else ()
     for rejection in rejections:
         match rejection.evidence:

@@ -95,7 +95,7 @@ class LeaveToScaleDown(Remedy, frozen=True):
 
 
 def detect_too_few(outlook: GroupOutlook, pod: LivePod, scene: Scene) -> list[Link]:
-    """The autoscaler means the pod for a node on its way, where it will find no room."""
+    """Find a pod that the autoscaler means for an upcoming node, where it will have no room."""
     template, node, setup = outlook.verdict.template, outlook.real, scene.autoscaler
     if template is None or node is None:
         return []

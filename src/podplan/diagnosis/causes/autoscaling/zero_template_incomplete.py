@@ -75,7 +75,7 @@ class UpgradeAutoscaler(Remedy, frozen=True):
 
 
 def detect_incomplete_template(outlook: GroupOutlook, pod: LivePod, scene: Scene) -> list[Link]:
-    """For a group whose real node would take the pod."""
+    """Find why a group's template refuses a pod that its real node would take."""
     template = outlook.verdict.template
     if template is None or template.source is not TemplateSource.DESCRIPTION:
         return []
@@ -92,7 +92,7 @@ def detect_incomplete_template(outlook: GroupOutlook, pod: LivePod, scene: Scene
 
 
 def guess_incomplete_template(outlook: GroupOutlook, pod: LivePod, scene: Scene) -> list[Link]:
-    """For an empty group of which only tags are known, and whose template lacks things that no known node has."""
+    """Guess what the tags of an empty group leave out, where the pod needs things that no known node has."""
     group, setup = outlook.verdict.group, scene.autoscaler
     template = outlook.verdict.template or _of_any_size(group, scene)
     if (
@@ -159,7 +159,7 @@ def _needed(rejection: Rejection, group: NodeGroup) -> Difference | None:
 
 
 def _is_on_some_node(gap: Difference, scene: Scene) -> bool:
-    """Then it is the mark of another group, or the pod has its value wrong."""
+    """Whether the label is in use, so that it marks another group or the pod has its value wrong."""
     if gap.aspect != "label":
         return False
     tagged = any(gap.key in group.told.labels for group in scene.autoscaler.groups)

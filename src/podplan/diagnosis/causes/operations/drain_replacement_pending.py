@@ -49,7 +49,7 @@ def replacement_pending(
 
 
 def _surge(scene: Scene) -> list[Remedy]:
-    """Fresh nodes in place of the first that was emptied, and of all that are."""
+    """Offer fresh nodes in place of the first that was emptied, and in place of all of them."""
     if any(each.max_surge in (0, "0%") for each in scene.operations(Upgrade)):
         return [SurgeFirst(operation_fields={"max_surge": 1, "max_unavailable": 0})]
     cordoned = [event.node for event in scene.events("Cordoned")]

@@ -121,7 +121,7 @@ def detect_uncountable_pods(budget: PodDisruptionBudget, status: PdbStatus, scen
 
 
 def _narrowed(budget: PodDisruptionBudget, wanted: list[LivePod], unwanted: list[LivePod]) -> list[Remedy]:
-    """One more clause that keeps the first pods and drops the second, by a label that outlives a rollout."""
+    """Add a clause that keeps the `wanted` pods and drops the others, by a label that outlives a rollout."""
     if not (wanted and unwanted):
         return []
     selector = budget.spec.selector
@@ -144,7 +144,7 @@ def _narrowed(budget: PodDisruptionBudget, wanted: list[LivePod], unwanted: list
 
 
 def _lasting_labels(pods: list[LivePod]) -> list[tuple[str, str]]:
-    """Those that all the pods have."""
+    """Return the labels that all the pods have, and that a rollout does not change."""
     passing = ("hash", "job-name", "controller-uid", "pod-name", "pod-index", "generation", "version", "chart")
     return [
         (key, value)

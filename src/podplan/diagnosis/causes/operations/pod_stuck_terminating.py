@@ -89,7 +89,7 @@ class DropFinalizers(ForceDelete, frozen=True):
 
 
 def why_still_there(pod: LivePod, scene: Scene, *, by_drain: bool = False) -> list[Link]:
-    """Empty for a pod that is on its way out, or has no reason to be."""
+    """Find why a pod does not go. There is no cause if it is on its way out, or has no reason to be."""
     start, node_down = scene.rehearsal.start, pod.node in scene.world.dead
     if not pod.terminating:
         return detect_stranded_pod(pod, scene) if node_down else []

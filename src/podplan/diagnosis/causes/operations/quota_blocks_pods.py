@@ -82,7 +82,7 @@ class SetResources(Remedy, frozen=True):
 
 
 def detect_quota(refusal: CreationRefusal, ref: str, pod: Template | None, count: int, scene: Scene) -> list[Link]:
-    """Without the pod, only what the refusal itself says is known."""
+    """Find the quotas that refuse `count` such pods. Without the pod, only the refusal itself is known."""
     excesses, unstated = _shortfalls(pod, count, scene) if pod else _from_refusal(refusal, scene)
     if not (excesses or unstated):
         return []
@@ -141,7 +141,7 @@ def _stated(target: EditTarget, unstated: list[tuple[str, str]]) -> list[Remedy]
 
 
 def _lowered(target: EditTarget, excesses: list[Excess], count: int, scene: Scene) -> list[Remedy]:
-    """The most that each replica may ask for, if there is one container to take it from."""
+    """Lower each replica to the most that the quota leaves it, if it has only one container."""
     containers = target.spec.containers
     values: dict[str, int] = {}
     running = len(scene.world.owners.pods_of(target.ref, scene.state))

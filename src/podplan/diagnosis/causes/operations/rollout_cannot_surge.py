@@ -143,7 +143,7 @@ def detect_old_volume(ref: str, scene: Scene) -> list[Link]:
 
 
 def _all_fit(pod: LivePod, count: int, state: ClusterState, scene: Scene) -> bool:
-    """Fills `state` with copies of the pod."""
+    """Whether `count` copies of the pod fit. They are left in `state`."""
     profile = scene.profile_for(pod.template)
     for _ in range(min(count, _MOST_TRIED)):
         fits = profile.feasible(pod.template, state)

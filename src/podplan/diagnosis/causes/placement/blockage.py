@@ -85,7 +85,7 @@ class Blockage:
         return min(nodes, key=lambda node: distance(self.rejections[node]))
 
     def first(self, node: str, *obstacles: Obstacle) -> e.Rejection:
-        """The node's first rejection for the earliest of these obstacles that it has; else its first of all."""
+        """Return the node's rejection for the earliest of these obstacles that it has, or else its first of all."""
         found = self.rejections[node]
         return next((each for obstacle in obstacles for each in found if obstacle_of(each) is obstacle), found[0])
 

@@ -120,7 +120,7 @@ class DropAffinity(Remedy, frozen=True):
 
 
 def detect_no_match(blockage: Blockage, nodes: list[str]) -> list[Link]:
-    """`nodes` are those that come closest, and fail in the same way."""
+    """Find the selector or taint that bars the pod from `nodes`, which come closest and all fail alike."""
     target = blockage.target
     if not nodes:
         return [Link(NoNodeMatches((), (), subject=target.ref), target.location(), list(blockage.more_nodes))]

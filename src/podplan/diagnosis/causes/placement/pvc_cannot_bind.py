@@ -87,7 +87,7 @@ class UseClaim(Remedy, frozen=True):
 
 
 class SupplyStorage(Remedy, frozen=True):
-    """Advice: what is missing is for the user to make."""
+    """Advice to make the storage that is missing."""
 
     cause: ClaimCannotBind
 
@@ -148,7 +148,7 @@ def _lack(claim: PersistentVolumeClaim, state: ClusterState, *, waits: bool) -> 
 
 
 def _written_claim(claim: PersistentVolumeClaim, target: PodTarget) -> tuple[str, Location]:
-    """The object that gives the claim its class, and that field. The ref is empty if there is none to edit."""
+    """Find the object that gives the claim its class, and that field. The ref is empty if there is none to edit."""
     if claim.origin:
         return claim.ref, Location(claim.origin, ("spec", "storageClassName"))
     if isinstance(target.written, Workload):

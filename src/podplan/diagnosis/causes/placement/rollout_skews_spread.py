@@ -26,7 +26,7 @@ class RolloutSkewsSpread(Cause, frozen=True):
 
 
 def detect_rollout_skew(skew: Skewed | PiledUp, rule: SpreadRule, target: PodTarget, scene: Scene) -> list[Link]:
-    """True if the rule counts every revision, and one has replaced another."""
+    """Blame a rollout if the rule counts every revision, and one has replaced another."""
     one_revision = any(clause.key == labels.POD_TEMPLATE_HASH for clause in rule.selector)
     if one_revision or not target.owns_replica_sets or not _has_rolled(target, scene):
         return []

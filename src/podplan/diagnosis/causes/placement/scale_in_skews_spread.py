@@ -34,7 +34,7 @@ class SetDeletionCost(Remedy, frozen=True):
 
 
 def detect_scale_in_skew(skew: Skewed | PiledUp, rule: SpreadRule, target: PodTarget, scene: Scene) -> list[Link]:
-    """True if replicas fell, and no pod has come to the fullest domain since."""
+    """Blame a scale-in if replicas fell, and no pod has come to the fullest domain since."""
     start, workload = scene.world.start, scene.workload(target.ref)
     peaks = [(event.facts or {})["was"] for event in scene.world.timeline if _is_scale(event, target)]
     at_start = start.owners.controllers.get(target.ref)

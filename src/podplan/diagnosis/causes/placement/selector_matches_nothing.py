@@ -67,7 +67,7 @@ def detect_idle_selectors(target: PodTarget, scene: Scene) -> list[Link]:
 
 
 def _matches_any(query: PodQuery, scene: Scene) -> bool:
-    """A workload that has no pod just now counts too."""
+    """Whether the query selects a pod, or would select those of a workload that has none just now."""
     if scene.state.pods_in(scene.state.catalog.matching(query)):
         return True
     scope, owners = query.scopes[0], scene.world.owners

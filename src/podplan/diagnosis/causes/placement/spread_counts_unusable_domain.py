@@ -90,7 +90,7 @@ def lies_in_emptiest_domain(node: str, cause: SpreadCountsUnusableDomain, blocka
 
 
 def _lifts_the_cap(remedy: Remedy, skew: TooSkewed) -> bool:
-    """Nodes elsewhere would be capped like the rest, so each would take one pod or so."""
+    """Whether the remedy adds a node to the emptiest domain. Nodes elsewhere would be capped like the rest."""
     nodes = (each for each in remedy.created if isinstance(each, Node))
     return skew.lowest_domain is None or any(label_of(node, skew.key) == skew.lowest_domain for node in nodes)
 
@@ -98,7 +98,10 @@ def _lifts_the_cap(remedy: Remedy, skew: TooSkewed) -> bool:
 def _policies(
     target: PodTarget, rule: SpreadRule, path: FieldPath | None, obstacles: frozenset[Obstacle]
 ) -> list[Remedy]:
-    """Honouring taints is offered for a domain that is merely full too, since it is the usual advice."""
+    """Offer a node inclusion policy that leaves the domain out.
+
+    Honouring taints is offered for a domain that is merely full too, since it is the usual advice.
+    """
     if not target.release.spread_node_policies:
         return []
     if Obstacle.LABELS in obstacles and not rule.honours_affinity:

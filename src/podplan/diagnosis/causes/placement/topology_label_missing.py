@@ -80,7 +80,7 @@ class UseTopologyKey(Remedy, frozen=True):
 
 
 def detect_missing_labels(target: PodTarget, scene: Scene) -> list[tuple[Link, TopologyLabelMissing]]:
-    """One link for each of the pod's rules, the scheduler's defaults too, whose key some usable node lacks."""
+    """Find each of the pod's rules, the scheduler's defaults too, whose key some usable node lacks."""
     pod, state = target.pod.template, scene.state
     profile = scene.profile_for(pod)
     rules: list[tuple[str, RuleKind, FieldPath | None]] = []
