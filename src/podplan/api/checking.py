@@ -9,9 +9,8 @@ from podplan.api.caller import PYTHON, Caller
 from podplan.api.cluster import Cluster, all_unknowns
 from podplan.api.defaults import timing_assumptions
 from podplan.api.fixing import Fixes, add_fixes
-from podplan.api.ignoring import waivers_for
 from podplan.api.loading import Paths
-from podplan.api.simulating import Rehearsed, rehearsed_from
+from podplan.api.simulating import Rehearsed, rehearsed_from, waivers_for
 from podplan.diagnosis.checking.fix_cases import cases_of
 from podplan.diagnosis.checking.scope import ReportScope
 from podplan.diagnosis.checking.survey import Survey, rehearsal_named, survey_change, survey_cluster

@@ -21,11 +21,11 @@ from podplan.objects.times import parse_duration, parse_time
 from podplan.simulation.addons.cluster_autoscaler.addon import CLUSTER_AUTOSCALER
 from podplan.simulation.engine.start import Facts, Timing, begin
 from podplan.simulation.operations.apply import applying
+from podplan.sources.disk.opening import PathLike
 from podplan.sources.documents import read_documents
 from podplan.sources.files import collection_paused, read_cluster, read_manifests
 
 T = TypeVar("T")
-PathLike = str | os.PathLike[str]
 Paths = PathLike | Sequence[PathLike]
 # When a cluster without any timestamp starts. It is fixed, so that the same input gives the same bytes.
 _UNDATED = parse_time("2025-01-01T00:00:00Z")
@@ -58,10 +58,10 @@ def load(
 
     `paths` are the command line's `--from`, `manifests` its `-f` and `kustomize` its `-k`. The rest go by their names.
     """
-    manifests, kustomize, nodes, node_groups = map(_several, (manifests, kustomize, nodes, node_groups))
+    manifests, kustomize, nodes, node_groups = map(several, (manifests, kustomize, nodes, node_groups))
     if [*paths, *manifests, *node_groups].count("-") > 1:
         raise InputError("stdin can be read only once: give `-` to only one of --from, -f and --node-groups")
-    settling = tuple(option("late", parse_late, each) for each in _several(late))
+    settling = tuple(option("late", parse_late, each) for each in several(late))
     durations = _durations(pod_startup=pod_startup, pod_shutdown=pod_shutdown, node_startup=node_startup)
     described = bool(nodes or node_groups) and not (paths or kubeconfig or context)
     with collection_paused():
@@ -98,7 +98,7 @@ def option(name: str, parse: Callable[[str], T], text: str) -> T:
         raise InputError(f"--{name.replace('_', '-')}: {error}") from None
 
 
-def _several(value: Any) -> list[Any]:
+def several(value: Any) -> list[Any]:
     return [value] if isinstance(value, str | os.PathLike) else list(value)
 
 

@@ -12,16 +12,16 @@ from podplan.api.caller import PYTHON, Caller
 from podplan.api.cluster import Cluster, all_unknowns
 from podplan.api.defaults import timing_assumptions
 from podplan.api.fixing import Fixes, add_fixes
-from podplan.api.ignoring import waivers_for
-from podplan.api.loading import Paths, option
+from podplan.api.loading import Paths, option, several
 from podplan.diagnosis.findings import diagnose
 from podplan.diagnosis.fixes.model import cases_in
-from podplan.diagnosis.ignoring import Waiver, waived
+from podplan.diagnosis.ignoring import Waiver, annotated_waivers, read_waivers, waived
 from podplan.diagnosis.model import Finding
 from podplan.objects.caveats import Unknown
 from podplan.objects.errors import InputError
+from podplan.objects.meta import KubeObject
 from podplan.objects.times import parse_duration
-from podplan.report.building.ignored import reported_ignored
+from podplan.report.building.findings import reported_ignored
 from podplan.report.building.simulation import simulation_result
 from podplan.report.model import Simulation
 from podplan.simulation.exploring.explorer import Effort, Exploration, Progress, explore
@@ -111,6 +111,11 @@ def rehearsed_from(
     result = simulation_result(exploration, findings, assumptions, unknowns)
     result.ignored = reported_ignored(ignored)
     return Rehearsed(result, exploration, findings)
+
+
+def waivers_for(cluster: Cluster, files: Paths, applied_later: Sequence[KubeObject] = ()) -> list[Waiver]:
+    manifests = [*(cluster._manifests.objects if cluster._manifests else ()), *applied_later]
+    return annotated_waivers(cluster._start.facts.inventory, manifests) + read_waivers(several(files))
 
 
 def _scenario(source: ScenarioSource, cluster: Cluster) -> Scenario:

@@ -30,20 +30,6 @@ if TYPE_CHECKING:
 R = TypeVar("R", bound=Result)
 Options = dict[str, Any]
 _WIDEST = 120
-# The options of `check` that change nothing about what happens in a trial.
-_NOT_INPUT = (
-    "selector",
-    "replay",
-    "runs",
-    "seed",
-    "search",
-    "jobs",
-    "fixes",
-    "write_fixes",
-    "strict",
-    "allow_unknown",
-    "output",
-)
 
 
 class _Terminal(Caller):
@@ -56,7 +42,8 @@ class _Terminal(Caller):
 
     def command_line(self) -> list[str]:
         context = click.get_current_context()
-        given = {name: value for name, value in self._options.items() if value and name not in _NOT_INPUT}
+        of_input = {*_arguments_for(load, self._options), "all_namespaces", "ignore_files"}
+        given = {name: value for name, value in self._options.items() if value and name in of_input}
         return [*context.command_path.split(), *command_words(context.command, given)]
 
     def progress(self) -> ProgressBar:

@@ -28,8 +28,9 @@ def render(result: Result, output: str, *, colour: bool = False, width: int = 12
 
             return render_junit(result, strict=strict)
         case "text" | "wide":
-            from podplan.report.text import render_text
+            from podplan.report.text import render_advice, render_answer
             from podplan.report.text.page import Page
 
-            return render_text(result, Page(colour=colour, width=width, wide=output == "wide")).encode(errors="replace")
+            page = Page(colour=colour, width=width, wide=output == "wide")
+            return (render_answer(result, page) + render_advice(result, page)).encode(errors="replace")
     raise InputError(f"-o {output} is not a format")

@@ -79,9 +79,7 @@ class TrialResult:
 def effort_for(planned: Sequence[PlannedTrial], asked: Effort) -> Effort:
     """Choose the runs and the search of each trial, from the input alone and never from the machine."""
     affordable = _WORK // max(1, sum(map(_work_of, planned)))
-    runs = asked.runs or max(1, min(_MOST_RUNS, affordable))
-    search = asked.search if asked.search is not None else min(_MOST_STATES, affordable)
-    return replace(asked, runs=runs, search=search)
+    return _or_default(asked, min(_MOST_RUNS, affordable), min(_MOST_STATES, affordable))
 
 
 def effort_for_apply(start: Start, apply: Apply, asked: Effort) -> Effort:
@@ -90,12 +88,13 @@ def effort_for_apply(start: Start, apply: Apply, asked: Effort) -> Effort:
     pods = sum(
         len(start.state.nodes) if controller_class(each.ref).one_pod_per_node else each.replicas for each in workloads
     )
-    affordable = min(
-        _MOST_FOR_APPLY, _WORK // (_WORK_OF_A_RUN + 2 * _WORK_OF_A_POD * pods + len(start.state.pods) // 500)
-    )
-    return replace(
-        asked, runs=asked.runs or max(1, affordable), search=affordable if asked.search is None else asked.search
-    )
+    work = _WORK_OF_A_RUN + 2 * _WORK_OF_A_POD * pods + len(start.state.pods) // 500
+    affordable = min(_MOST_FOR_APPLY, _WORK // work)
+    return _or_default(asked, affordable, affordable)
+
+
+def _or_default(asked: Effort, runs: int, search: int) -> Effort:
+    return replace(asked, runs=asked.runs or max(1, runs), search=search if asked.search is None else asked.search)
 
 
 def run_trials(

@@ -14,8 +14,7 @@ from podplan.diagnosis.checking.survival import fates
 from podplan.diagnosis.ignoring import Waiver
 from podplan.diagnosis.verdict import verdict_of
 from podplan.objects.caveats import Assumption, Unknown
-from podplan.report.building.findings import reported_findings
-from podplan.report.building.ignored import reported_ignored
+from podplan.report.building.findings import reported_findings, reported_ignored
 from podplan.report.model import Check, CheckFinding, Finding, Survival, Trials
 from podplan.report.wording.check import check_headline
 

@@ -1,12 +1,15 @@
-"""Findings and caveats as the result shows them."""
+"""Findings, and ignored findings, as the result shows them."""
 
 from collections.abc import Sequence
 
+from msgspec.structs import asdict
+
 from podplan.diagnosis import model as diagnosis
+from podplan.diagnosis.ignoring import Waiver
 from podplan.diagnosis.location import Location
 from podplan.diagnosis.wording.phrases import sentence
 from podplan.diagnosis.wording.symptoms import describe_symptom
-from podplan.report.model import Finding, Source
+from podplan.report.model import Finding, Ignored, Source
 
 
 def reported_findings(findings: Sequence[diagnosis.Finding]) -> list[Finding]:
@@ -19,7 +22,7 @@ def reported_findings(findings: Sequence[diagnosis.Finding]) -> list[Finding]:
             subject=finding.cause.subject,
             summary=finding.cause.describe(),
             effects=list(dict.fromkeys(sentence(describe_symptom(each)) for each in finding.symptoms)),
-            source=source_of(finding.location),
+            source=_source_of(finding.location),
             caused_by=[position[each] for each in finding.caused_by if each in position],
             replay=finding.replay,
         )
@@ -27,7 +30,19 @@ def reported_findings(findings: Sequence[diagnosis.Finding]) -> list[Finding]:
     ]
 
 
-def source_of(place: Location | None) -> Source | None:
+def reported_ignored(ignored: dict[diagnosis.Finding, Waiver]) -> list[Ignored]:
+    return [
+        Ignored(
+            **asdict(finding),
+            reason=waiver.reason,
+            ignored_by="annotation" if waiver.annotated else "file",
+            ignored_at=_source_of(waiver.place),
+        )
+        for finding, waiver in zip(reported_findings(list(ignored)), ignored.values(), strict=True)
+    ]
+
+
+def _source_of(place: Location | None) -> Source | None:
     if place is None or place.origin is None or place.origin.file == "<cluster>":
         return None
     return Source(file=place.origin.file, line=place.origin.line(place.path))

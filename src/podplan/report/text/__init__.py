@@ -12,10 +12,6 @@ from podplan.report.text.page import VERDICT_STYLES, Page
 from podplan.report.text.simulation import write_simulation
 
 
-def render_text(result: Result, page: Page) -> str:
-    return render_answer(result, page) + render_advice(result, page)
-
-
 def render_answer(result: Result, page: Page) -> str:
     """Render the part that does not wait for fixes to be verified."""
     if isinstance(result, Simulation | Check):
