@@ -1,11 +1,12 @@
 """Decodes the JSON of one list item straight to a typed object, without building the fields that podplan ignores."""
 
 import re
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
 from msgspec import DecodeError, Raw, Struct
-from msgspec.json import Decoder
+from msgspec.json import Decoder, decode
 
 from podplan.objects.errors import InputError
 from podplan.objects.meta import KubeObject
@@ -14,7 +15,7 @@ from podplan.sources.collecting import addons, recognition
 from podplan.sources.collecting.collector import Collector
 from podplan.sources.collecting.decoding import has_sound_selector
 from podplan.sources.documents import Document
-from podplan.sources.syntax import json_values, plain_text
+from podplan.sources.syntax import json_values, limits, plain_text
 from podplan.sources.syntax.problems import SyntaxProblem
 
 _VERSION = rb'"apiVersion":\s*"(?P<version>[-\w./]*)"'
@@ -75,7 +76,12 @@ def _decoder_for(name: bytes, api_version: bytes) -> Decoder[KubeObject] | None:
 
 
 def _plain(raw: Raw, origin: Origin) -> Any:
+    """Parse an item into plain values: quickly if it is sound and surely not too deep, or else by the general route."""
+    data = bytes(raw)
+    if data.count(b"{") + data.count(b"[") <= limits.MAX_NESTING:
+        with suppress(*_UNDECODABLE):
+            return decode(data)
     try:
-        return next(json_values.values(plain_text.decode(bytes(raw)).text))[0]
+        return next(json_values.values(plain_text.decode(data).text))[0]
     except SyntaxProblem as fault:
         raise InputError(f"{place(origin)}: {fault.problem}") from None
