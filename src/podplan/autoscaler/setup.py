@@ -145,7 +145,7 @@ def _read_expanders(setup: AutoscalerSetup, inventory: Inventory) -> None:
     config_map = find_config_map(inventory, settings.namespace)
     if config_map is None:
         summary = f"The priority expander has no ConfigMap {settings.namespace}/{CONFIG_MAP}, so it passes every group."
-        if ConfigMap.__name__ in inventory.listed:
+        if inventory.is_listed(ConfigMap):
             setup.notes.append(summary)
         else:
             remedy = f"kubectl get configmap -n {settings.namespace} {CONFIG_MAP} -o yaml"

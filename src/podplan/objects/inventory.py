@@ -61,6 +61,10 @@ class Inventory:
     def all(self, kind: type[T]) -> list[T]:
         return cast("list[T]", list(self.objects.get(kind.kind_key, {}).values()))
 
+    def is_listed(self, kind: type[KubeObject]) -> bool:
+        """Whether the input holds every object of this kind."""
+        return kind.kind_key in self.listed
+
     def knows(self, kind: type[KubeObject]) -> bool:
         """Whether the input speaks of this kind: it has some, or it is known to have none."""
         name = kind.kind_key

@@ -1,7 +1,7 @@
 """The objects that own pods."""
 
 import math
-from typing import Any, ClassVar
+from typing import Any
 
 from msgspec import convert, field
 
@@ -60,8 +60,6 @@ class WorkloadStatus(Fields):
 
 
 class Workload(KubeObject):
-    scalable: ClassVar[bool] = True
-
     spec: WorkloadSpec = field(default_factory=WorkloadSpec)
     status: WorkloadStatus = field(default_factory=WorkloadStatus)
 
@@ -99,11 +97,11 @@ class StatefulSet(Workload):
 
 
 class DaemonSet(Workload):
-    scalable: ClassVar[bool] = False
+    pass
 
 
 class Job(Workload):
-    scalable: ClassVar[bool] = False
+    pass
 
 
 # The owners whose selector the scheduler's default spreading uses.

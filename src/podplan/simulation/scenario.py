@@ -6,10 +6,10 @@ from typing import Any, Literal, NamedTuple
 
 import msgspec
 
-from podplan.objects.errors import InputError
+from podplan.objects.errors import InputError, error_at
 from podplan.objects.inventory import Inventory
 from podplan.objects.mismatches import find_mismatch
-from podplan.objects.origin import FieldPath, dotted, place
+from podplan.objects.origin import FieldPath
 from podplan.objects.releases import Release
 from podplan.objects.times import parse_duration
 from podplan.simulation.judging.expectations import Apart, Expectation, MaxPending, MinReady
@@ -104,7 +104,9 @@ def read_scenario(document: Document, folder: Path, namespace: str, release: Rel
             verb = applying(parts, release)
         at = _seconds(step.at, document, ("steps", index, "at"))
         if at is not None and at < max((each.at or 0 for each in steps), default=0):
-            raise _error(document, ("steps", index, "at"), "is before an earlier step; list the steps in order of time")
+            raise error_at(
+                document.origin, ("steps", index, "at"), "is before an earlier step; list the steps in order of time"
+            )
         steps.append(Step(_in_namespace(verb, namespace), at))
     expectations = [_only_verb(each, document, ("expect", index)) for index, each in enumerate(written.expect)]
     until = _seconds(written.until, document, ("for",))
@@ -134,7 +136,7 @@ def _read_manifests(step: ApplyStep, document: Document, folder: Path, namespace
     namespace = step.namespace or namespace or "default"
     inline = [manifests_from(document.at("objects", index), namespace) for index in range(len(step.objects))]
     if not step.files and not inline:
-        raise _error(document, (), "apply needs files or objects")
+        raise error_at(document.origin, (), "apply needs files or objects")
     return [read_manifests([folder / name for name in step.files], (), namespace), *inline] if step.files else inline
 
 
@@ -142,7 +144,9 @@ def _only_verb(entry: WrittenStep | WrittenExpectation, document: Document, path
     fields = [field for field in msgspec.structs.fields(entry) if field.name != "at"]
     given = [value for field in fields if (value := getattr(entry, field.name)) is not None]
     if len(given) != 1:
-        raise _error(document, path, f"needs exactly one of {', '.join(field.encode_name for field in fields)}")
+        raise error_at(
+            document.origin, path, f"needs exactly one of {', '.join(field.encode_name for field in fields)}"
+        )
     return given[0]
 
 
@@ -156,15 +160,11 @@ def _seconds(duration: str | float | None, document: Document, path: FieldPath) 
     try:
         return None if duration is None else parse_duration(duration if isinstance(duration, str) else f"{duration:f}s")
     except ValueError as error:
-        raise _error(document, path, str(error)) from None
+        raise error_at(document.origin, path, str(error)) from None
 
 
 def _located(error: msgspec.ValidationError, document: Document) -> InputError:
     path, problem, *_ = find_mismatch(error)
     if path in (("apiVersion",), ("kind",)) or re.search("missing required field `(apiVersion|kind)`", problem):
         problem = "a scenario starts with `apiVersion: podplan/v1` and `kind: Scenario`"
-    return _error(document, path, problem)
-
-
-def _error(document: Document, path: FieldPath, problem: str) -> InputError:
-    return InputError(": ".join(filter(None, (place(document.origin, path), dotted(path), problem))))
+    return error_at(document.origin, path, problem)

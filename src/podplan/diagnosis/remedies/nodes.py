@@ -14,8 +14,8 @@ from podplan.diagnosis.remedies.base import Harm, Remedy
 from podplan.diagnosis.scene import Scene
 from podplan.diagnosis.wording.phrases import counted
 from podplan.objects import labels
-from podplan.objects.meta import KubeObject
-from podplan.objects.node import Node
+from podplan.objects.meta import KubeObject, ObjectMeta
+from podplan.objects.node import Node, NodeSpec
 from podplan.objects.phrases import listed
 from podplan.objects.quantity import amounts, as_quantities
 from podplan.objects.selectors import matches
@@ -142,11 +142,9 @@ def _copy(model: Node, factor: int, state: ClusterState, suffix: str = "extra") 
     }
     size = node.allocatable | as_quantities(grown)
     own_labels = {key: value for key, value in node.metadata.labels.items() if key != labels.INSTANCE_TYPE}
-    return replace(
-        node,
-        metadata=replace(node.metadata, labels=own_labels),
-        status=replace(node.status, capacity=size, allocatable=size),
-    )
+    # A node of another size belongs to no node group, so it has neither the model's provider id nor its annotations.
+    status = replace(node.status, capacity=size, allocatable=size)
+    return Node("v1", ObjectMeta(name=name, labels=own_labels), spec=NodeSpec(taints=node.spec.taints), status=status)
 
 
 def _with_node(state: ClusterState, node: Node, model: Node, scene: Scene) -> ClusterState:

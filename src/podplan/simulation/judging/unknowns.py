@@ -13,6 +13,7 @@ from podplan.objects.storage import PersistentVolumeClaim
 from podplan.objects.workloads import SPREAD_OWNERS
 from podplan.scheduler.blind_spots import STORAGE_KINDS, kinds_read, unmodelled
 from podplan.simulation.controllers.registry import controller_class
+from podplan.simulation.controllers.workload import WorkloadController
 from podplan.simulation.judging.stale import stale_unknowns
 from podplan.simulation.symptoms import DrainBlocked, Outage, PiledUp, PodsPending, RolloutStuck, Symptom
 from podplan.simulation.world import World
@@ -86,12 +87,15 @@ class RunUnknowns:
 
     def _note_custom_owners(self, symptoms: list[Symptom]) -> None:
         """An operator is taken to recreate its pod. That matters only where the replacement then fits nowhere."""
+        world = self._world
         for symptom in symptoms:
-            if isinstance(symptom, PodsPending) and symptom.severity != "info" and parse_ref(symptom.subject).is_custom:
-                recreated = any((pod := self._world.state.pods[each]) and not pod.found for each in symptom.pod_ids)
-                if recreated:
-                    summary = "A copy of the lost pod fits nowhere, but its operator may do something else instead."
-                    self.unknowns.append(Unknown(summary, (symptom.subject,)))
+            if not isinstance(symptom, PodsPending) or symptom.severity == "info":
+                continue
+            modelled = isinstance(world.owners.controllers.get(symptom.subject), WorkloadController)
+            recreated = any((pod := world.state.pods[each]) and not pod.found for each in symptom.pod_ids)
+            if recreated and not modelled and parse_ref(symptom.subject).is_custom:
+                summary = "A copy of the lost pod fits nowhere, but its operator may do something else instead."
+                self.unknowns.append(Unknown(summary, (symptom.subject,)))
 
     def _note_storage_quotas(self) -> None:
         before, after = self._world.start.state.inventory, self._world.state.inventory

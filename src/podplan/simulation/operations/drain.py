@@ -139,7 +139,7 @@ class Draining(Actor):
     def _orphaned(self, daemon: LivePod) -> bool:
         """Whether its DaemonSet is known to be gone."""
         inventory, controller = self._world.state.inventory, self._world.owners.controllers.get(daemon.owner)
-        return DaemonSet.kind_key in inventory.listed and not isinstance(controller, WorkloadController)
+        return inventory.is_listed(DaemonSet) and not isinstance(controller, WorkloadController)
 
     def _long_terminating(self, pod: LivePod) -> bool:
         patience = self._flags.skip_wait_for_delete_timeout

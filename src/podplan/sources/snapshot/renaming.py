@@ -52,6 +52,7 @@ class Renamer:
         self._mappings: dict[str, Callable[[Plain], Plain]] = {
             "annotations": self._annotations,
             "ownerReferences": self._owner,
+            "scaleTargetRef": self._owner,
             "rules": _webhook_rule,
         }
 
