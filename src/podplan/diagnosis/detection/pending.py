@@ -59,9 +59,8 @@ def _why_no_node(pod: LivePod, scene: Scene) -> list[Link]:
     if pod.is_daemon and not nodes:
         return []
     if pod.is_daemon and any(each.allocatable for each in blockage.evidence(nodes[:1], Shortfall)):
-        return detect_unfit_daemon(blockage, nodes[0]) + _name_obstacles(
-            blockage, nodes, {Obstacle.ROOM, Obstacle.SLOTS}
-        )
+        others = _name_obstacles(blockage, nodes, {Obstacle.ROOM, Obstacle.SLOTS})
+        return detect_unfit_daemon(blockage, nodes[0]) + others
     inside = blockage.free_of(nodes or evident, Obstacle.VOLUME_ELSEWHERE)
     in_use = blockage.free_of(inside, Obstacle.OUT_OF_USE)
     if len(inside) < len(nodes or evident):
@@ -100,7 +99,7 @@ def _nearest(blockage: Blockage, nodes: list[str]) -> list[str]:
 
 
 def _name_obstacles(blockage: Blockage, nodes: list[str], passed_over: set[Obstacle]) -> list[Link]:
-    """Ask the detector of each obstacle on these nodes, and chain a skew to what blocks its emptiest domain.
+    """Ask the detector of each obstacle on these nodes.
 
     A node is left out if another has only some of its obstacles: whatever frees it frees the other first.
     """
@@ -111,18 +110,23 @@ def _name_obstacles(blockage: Blockage, nodes: list[str], passed_over: set[Obsta
     for node in (node for node in nodes if sets[node] in least):
         for obstacle in sets[node]:
             blocked[obstacle].append(node)
-    found = {each: name(blockage, blocked[each]) for each, name in _DETECTORS.items() if blocked[each]}
+    found = {each: detect(blockage, blocked[each]) for each, detect in _DETECTORS.items() if blocked[each]}
     if repelled := blocked[Obstacle.ANTI_AFFINITY]:
         closed = [node for node in nodes if Obstacle.ANTI_AFFINITY in sets[node]]
         everywhere = len(closed) == len(nodes)
         links = detect_anti_affinity(blockage, closed if everywhere else repelled, everywhere=everywhere)
         found[Obstacle.ANTI_AFFINITY] = links
+    _chain_to_skew(found, blocked, blockage)
+    return [link for links in found.values() for link in links]
+
+
+def _chain_to_skew(found: dict[Obstacle, list[Link]], blocked: dict[Obstacle, list[str]], blockage: Blockage) -> None:
+    """Move the causes that close a spread's emptiest domain behind the cause of the skew."""
     for link in found.get(Obstacle.SKEW, []):
         assert isinstance(link.cause, SpreadCountsUnusableDomain)
         for obstacle in [each for each in found if each is not Obstacle.SKEW]:
             if any(lies_in_emptiest_domain(node, link.cause, blockage) for node in blocked[obstacle]):
                 link.because += found.pop(obstacle)
-    return [link for links in found.values() for link in links]
 
 
 _DETECTORS: dict[Obstacle, Callable[[Blockage, list[str]], list[Link]]] = {

@@ -14,23 +14,16 @@ from podplan.simulation.addons.cluster_autoscaler.concerns import NodesKept
 
 def why_nodes_kept(symptom: NodesKept, scene: Scene) -> list[Link]:
     assert scene.scan_loop is not None
-    blockers = scene.scan_loop.scale_down.explained_unremovable
-    own = [blocker for node in symptom.nodes for blocker in blockers[node]]
     if symptom.hold == "minimum":
         return [detect_group_minimum(symptom, scene)]
+    by_node = scene.scan_loop.scale_down.explained_unremovable
+    blockers = [each for node in symptom.nodes for each in by_node[node]]
     if symptom.hold == "threshold":
-        return [
-            detect_unreachable_threshold(
-                symptom, [blocker.utilisation for blocker in own if blocker.utilisation], scene
-            )
-        ]
-    own = [blocker for blocker in own if blocker.pod and scene.workload_of(blocker.pod) == symptom.subject]
+        readings = [each.utilisation for each in blockers if each.utilisation]
+        return [detect_unreachable_threshold(symptom, readings, scene)]
+    own = [each for each in blockers if each.pod and scene.workload_of(each.pod) == symptom.subject]
     if symptom.hold == "pod":
-        return [
-            detect_blocking_pods(
-                symptom, [blocker for blocker in own if blocker.reason is not Reason.NO_DESTINATION], scene
-            )
-        ]
-    return [
-        detect_no_destination(symptom, blocker, scene) for blocker in own if blocker.reason is Reason.NO_DESTINATION
-    ][:1]
+        unevictable = [each for each in own if each.reason is not Reason.NO_DESTINATION]
+        return [detect_blocking_pods(symptom, unevictable, scene)]
+    immovable = [each for each in own if each.reason is Reason.NO_DESTINATION]
+    return [detect_no_destination(symptom, each, scene) for each in immovable[:1]]
