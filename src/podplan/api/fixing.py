@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Literal, get_args
 
 from podplan.api.caller import Caller
-from podplan.diagnosis.wording.phrases import named
 from podplan.objects.errors import InputError
+from podplan.objects.phrases import named
 from podplan.report.model import Result
 
 if TYPE_CHECKING:

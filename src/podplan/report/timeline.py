@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-from podplan.diagnosis.wording.phrases import counted, named
-from podplan.objects.phrases import listed
+from podplan.objects.phrases import counted, listed, named
 from podplan.objects.refs import parse_ref
 from podplan.report.model import Event
 

@@ -2,9 +2,9 @@
 
 from podplan.diagnosis.causes.base import Cause, Link
 from podplan.diagnosis.causes.placement.blockage import Blockage, Obstacle
-from podplan.diagnosis.wording.phrases import counted, named, sentence
 from podplan.diagnosis.wording.rejections import detail
 from podplan.diagnosis.wording.symptoms import describe_symptom
+from podplan.objects.phrases import counted, named, sentence
 from podplan.scheduler.evidence import Rejection
 from podplan.simulation.symptoms import Symptom
 

@@ -8,8 +8,8 @@ from typing import Literal, NamedTuple
 from podplan.diagnosis.remedies.base import Harm, Remedy
 from podplan.diagnosis.remedies.node_groups import is_hosted, portable
 from podplan.diagnosis.scene import Scene
-from podplan.diagnosis.wording.phrases import addressed
 from podplan.objects.node_groups import NodeGroup
+from podplan.objects.phrases import addressed
 from podplan.sources.collecting.addons import addon_in
 
 # AKS runs the autoscaler itself, and lets its users set these.

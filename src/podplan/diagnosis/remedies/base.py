@@ -6,10 +6,10 @@ from typing import Any, ClassVar
 
 from msgspec import Struct
 
-from podplan.diagnosis.wording.phrases import named
 from podplan.objects.edits import Edit
 from podplan.objects.meta import KubeObject
 from podplan.objects.node_groups import NodeGroup
+from podplan.objects.phrases import named
 from podplan.simulation.operations.base import Operation
 
 

@@ -3,9 +3,9 @@
 from podplan.diagnosis.remedies.base import Harm, Remedy
 from podplan.diagnosis.remedies.edit_target import operator_of
 from podplan.diagnosis.scene import Scene
-from podplan.diagnosis.wording.phrases import named
 from podplan.objects.edits import Edit
 from podplan.objects.meta import IntOrPercent, ObjectMeta
+from podplan.objects.phrases import named
 from podplan.objects.policies import BudgetSpec, PodDisruptionBudget
 from podplan.objects.workloads import Workload
 

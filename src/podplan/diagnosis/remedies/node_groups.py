@@ -7,9 +7,9 @@ from podplan.diagnosis.location import Location
 from podplan.diagnosis.remedies.base import Harm, Remedy
 from podplan.diagnosis.remedies.cloud_commands import size_command
 from podplan.diagnosis.scene import Scene
-from podplan.diagnosis.wording.phrases import counted
 from podplan.objects import labels
 from podplan.objects.node_groups import Members, NodeGroup, Told
+from podplan.objects.phrases import counted
 from podplan.objects.real_node import CSI_ZONE_LABELS
 
 ZONE_KEYS = (labels.ZONE, labels.BETA_ZONE, *CSI_ZONE_LABELS.values())

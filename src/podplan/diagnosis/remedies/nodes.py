@@ -12,11 +12,10 @@ from podplan.cluster.state import ClusterState
 from podplan.cluster.template import Template
 from podplan.diagnosis.remedies.base import Harm, Remedy
 from podplan.diagnosis.scene import Scene
-from podplan.diagnosis.wording.phrases import counted
 from podplan.objects import labels
 from podplan.objects.meta import KubeObject, ObjectMeta
 from podplan.objects.node import Node, NodeSpec
-from podplan.objects.phrases import listed
+from podplan.objects.phrases import counted, listed
 from podplan.objects.quantity import amounts, as_quantities
 from podplan.objects.selectors import matches
 from podplan.simulation.operations.nodes import Fail, Uncordon

@@ -2,8 +2,7 @@
 
 from podplan.diagnosis.remedies.base import Harm, Remedy
 from podplan.diagnosis.remedies.edit_target import EditTarget
-from podplan.diagnosis.wording.phrases import named
-from podplan.objects.phrases import listed
+from podplan.objects.phrases import listed, named
 
 
 class RaisePriority(Remedy, frozen=True):

@@ -5,9 +5,8 @@ from podplan.diagnosis.remedies.budgets import budget_for
 from podplan.diagnosis.remedies.edit_target import EditTarget, in_manifests
 from podplan.diagnosis.remedies.spreading import hard_spread_edits
 from podplan.diagnosis.scene import Scene
-from podplan.diagnosis.wording.phrases import domain_noun, named
 from podplan.objects.edits import Edit
-from podplan.objects.phrases import listed
+from podplan.objects.phrases import domain_noun, listed, named
 from podplan.objects.workloads import HorizontalPodAutoscaler, Workload
 from podplan.simulation.controllers.registry import controller_class
 from podplan.simulation.operations.workloads import Scale

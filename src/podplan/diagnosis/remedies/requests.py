@@ -3,9 +3,8 @@
 from podplan.cluster.state import ClusterState
 from podplan.diagnosis.remedies.base import Harm, Remedy
 from podplan.diagnosis.remedies.edit_target import PodTarget
-from podplan.diagnosis.wording.phrases import named, quantity
 from podplan.objects.edits import Edit
-from podplan.objects.phrases import listed
+from podplan.objects.phrases import listed, named, quantity
 from podplan.objects.quantity import MIB, format_amount
 from podplan.objects.requests import container_requests
 from podplan.scheduler.evidence import Shortfall

@@ -3,11 +3,10 @@
 from podplan.diagnosis.remedies.base import Harm, Remedy
 from podplan.diagnosis.remedies.edit_target import EditTarget
 from podplan.diagnosis.scene import Scene
-from podplan.diagnosis.wording.phrases import domain_noun, named
 from podplan.objects import labels
 from podplan.objects.edits import Edit
 from podplan.objects.origin import FieldPath
-from podplan.objects.phrases import listed
+from podplan.objects.phrases import domain_noun, listed, named
 from podplan.simulation.controllers.registry import controller_class
 from podplan.simulation.controllers.workload import RolloutLimits
 from podplan.simulation.operations.workloads import Restart

@@ -5,12 +5,11 @@ from typing import Any
 from podplan.cluster.terms import Term
 from podplan.diagnosis.remedies.base import Harm, Remedy
 from podplan.diagnosis.remedies.edit_target import CONSTRAINTS, EditTarget, PodTarget
-from podplan.diagnosis.wording.phrases import domain_noun, named
 from podplan.objects import labels
 from podplan.objects.affinity import PREFERRED, REQUIRED
 from podplan.objects.edits import Edit
 from podplan.objects.origin import FieldPath
-from podplan.objects.phrases import listed
+from podplan.objects.phrases import domain_noun, listed, named
 
 _WAITS = "A pod that cannot keep the rule stays Pending."
 

@@ -1,8 +1,8 @@
 """Why a node rejects a pod: in a few words, with its numbers, or as a clause after the node's name."""
 
 from podplan.cluster.template import NAME_FIELD
-from podplan.diagnosis.wording.phrases import counted, domain_noun, quantity
 from podplan.objects import labels
+from podplan.objects.phrases import counted, domain_noun, quantity
 from podplan.objects.selectors import Clause, format_selector
 from podplan.scheduler import evidence as e
 

@@ -4,8 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from podplan.diagnosis.causes.base import RuleIneffective
-from podplan.diagnosis.wording.phrases import agreeing, counted, domain_noun, named
-from podplan.objects.phrases import listed
+from podplan.objects.phrases import agreeing, counted, domain_noun, listed, named
 from podplan.objects.refs import parse_ref
 from podplan.objects.selectors import format_selector
 from podplan.objects.times import format_duration

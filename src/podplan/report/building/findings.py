@@ -7,8 +7,8 @@ from msgspec.structs import asdict
 from podplan.diagnosis import model as diagnosis
 from podplan.diagnosis.ignoring import Waiver
 from podplan.diagnosis.location import Location
-from podplan.diagnosis.wording.phrases import sentence
 from podplan.diagnosis.wording.symptoms import describe_symptom
+from podplan.objects.phrases import sentence
 from podplan.report.model import Finding, Ignored, Source
 
 

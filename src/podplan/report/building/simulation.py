@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from podplan.diagnosis.model import Finding
 from podplan.diagnosis.verdict import verdict_of
-from podplan.diagnosis.wording.phrases import sentence
 from podplan.diagnosis.wording.symptoms import describe_symptom
 from podplan.objects.caveats import Assumption, Unknown
+from podplan.objects.phrases import sentence
 from podplan.report.building.findings import reported_findings
 from podplan.report.model import Event, Outcome, Placement, ScaleUp, Simulation, Wait
 from podplan.report.picture import Picture

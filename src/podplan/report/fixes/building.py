@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from podplan.diagnosis.fixes.changes import edits_by_object, with_fields
 from podplan.diagnosis.fixes.model import LOSES_DATA, CandidateFix
 from podplan.diagnosis.remedies.base import Remedy
-from podplan.diagnosis.wording.phrases import named
 from podplan.objects.edits import Edit, edited
 from podplan.objects.meta import KubeObject
 from podplan.objects.node import Node
 from podplan.objects.origin import dotted
+from podplan.objects.phrases import named
 from podplan.objects.storage import CSINode
 from podplan.report.fixes.object_commands import create_command, edit_commands
 from podplan.report.fixes.operation_commands import operation_command

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from typing import Any
 
-from podplan.diagnosis.wording.phrases import addressed
 from podplan.objects.edits import Edit, as_document, edited, set_field
 from podplan.objects.kinds import KINDS
 from podplan.objects.meta import KubeObject
+from podplan.objects.phrases import addressed
 from podplan.objects.pod import Pod
 
 Document = dict[str, Any]

@@ -4,8 +4,8 @@ import shlex
 
 import msgspec
 
-from podplan.diagnosis.wording.phrases import addressed
 from podplan.objects import labels
+from podplan.objects.phrases import addressed
 from podplan.report.fixes.object_commands import label_words
 from podplan.simulation.operations.base import NodeOperation, Operation
 from podplan.simulation.operations.drain import Drain

@@ -12,8 +12,7 @@ from typing import Any
 import jinja2
 from markupsafe import Markup, escape
 
-from podplan.diagnosis.wording.phrases import counted, named
-from podplan.objects.phrases import listed
+from podplan.objects.phrases import counted, listed, named
 from podplan.objects.times import format_duration
 from podplan.report.html.chart import chart_of_explanation, chart_of_simulation
 from podplan.report.html.tables import reasons_of, score_table, workload_rows

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import zip_longest
 from typing import Any
 
-from podplan.diagnosis.wording.phrases import named
+from podplan.objects.phrases import named
 from podplan.objects.refs import make_ref, parse_ref
 from podplan.report.html.places import Heap, Place, Places
 from podplan.report.html.playback import POD_STATES, Playback, Spot

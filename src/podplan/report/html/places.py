@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import zip_longest
 
-from podplan.diagnosis.wording.phrases import counted
+from podplan.objects.phrases import counted
 from podplan.report.picture import Picture
 
 MOST_CARDS = 30

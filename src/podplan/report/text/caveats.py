@@ -2,10 +2,9 @@
 
 import re
 
-from podplan.diagnosis.wording.phrases import named
 from podplan.objects.caveats import Unknown
 from podplan.objects.kinds import KINDS
-from podplan.objects.phrases import listed
+from podplan.objects.phrases import listed, named
 from podplan.objects.refs import parse_ref
 from podplan.report.model import Result
 from podplan.report.text.page import Page

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from podplan.diagnosis.wording.phrases import counted, named
-from podplan.objects.phrases import listed
+from podplan.objects.phrases import counted, listed, named
 from podplan.objects.refs import parse_ref
 from podplan.report.model import Check, CheckFinding, Finding, Fix, Trials
 from podplan.report.text.findings import write_heading

@@ -1,7 +1,6 @@
 """Why each pod lands where it does, within a screen however large the cluster."""
 
-from podplan.diagnosis.wording.phrases import counted
-from podplan.objects.phrases import listed
+from podplan.objects.phrases import counted, listed
 from podplan.report.model import Explanation, NodeVerdict, PodExplanation
 from podplan.report.picture import Picture, picture_of
 from podplan.report.text.page import Cell, Page

@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-from podplan.diagnosis.wording.phrases import named
-from podplan.objects.phrases import listed
+from podplan.objects.phrases import listed, named
 from podplan.report.model import Finding, Fix
 from podplan.report.text.fixes import write_fixes
 from podplan.report.text.page import Page

@@ -1,7 +1,6 @@
 """The autoscaler in the text output: each group's answer to a pod, and the nodes that come, go and stay."""
 
-from podplan.diagnosis.wording.phrases import counted, quantity
-from podplan.objects.phrases import listed
+from podplan.objects.phrases import counted, listed, quantity
 from podplan.objects.quantity import amount
 from podplan.report.model import GroupVerdict, NodeDifference, Outcome, ScaleUpOutlook
 from podplan.report.text.page import Cell, Page

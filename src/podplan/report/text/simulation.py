@@ -2,8 +2,7 @@
 
 from collections import Counter
 
-from podplan.diagnosis.wording.phrases import counted, named
-from podplan.objects.phrases import listed
+from podplan.objects.phrases import counted, listed, named
 from podplan.objects.times import format_duration
 from podplan.report.model import Event, Outcome, Simulation
 from podplan.report.picture import Picture, picture_of

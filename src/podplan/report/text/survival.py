@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from podplan.diagnosis.wording.phrases import named
+from podplan.objects.phrases import named
 from podplan.objects.refs import parse_ref
 from podplan.report.model import Survival
 from podplan.report.text.page import Cell, Page

@@ -6,10 +6,9 @@ from podplan.diagnosis.checking.relevance import TrialSymptom
 from podplan.diagnosis.checking.survey import Survey
 from podplan.diagnosis.model import Finding
 from podplan.diagnosis.verdict import Verdict
-from podplan.diagnosis.wording.phrases import counted, named
 from podplan.diagnosis.wording.symptoms import describe_symptom
 from podplan.objects.caveats import Unknown
-from podplan.objects.phrases import listed
+from podplan.objects.phrases import counted, listed, named
 from podplan.report.wording.headline import in_light_of
 from podplan.simulation.symptoms import DrainBlocked, DrainRefused, EvictionFailed, RolloutStuck
 

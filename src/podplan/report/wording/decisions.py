@@ -2,10 +2,9 @@
 
 from collections import Counter
 
-from podplan.diagnosis.wording.phrases import agreeing, counted, named, sentence
 from podplan.diagnosis.wording.rejections import detail, gist
 from podplan.diagnosis.wording.symptoms import describe_symptom
-from podplan.objects.phrases import listed
+from podplan.objects.phrases import agreeing, counted, listed, named, sentence
 from podplan.report.model import PodExplanation
 from podplan.scheduler.assessment import Assessment
 from podplan.scheduler.evidence import ClaimUnusable

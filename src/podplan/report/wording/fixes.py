@@ -2,9 +2,8 @@
 
 from podplan.diagnosis.fixes.model import CandidateFix, Proof, Setback, Stage
 from podplan.diagnosis.remedies.base import Remedy
-from podplan.diagnosis.wording.phrases import counted, named, sentence
 from podplan.diagnosis.wording.symptoms import describe_symptom
-from podplan.objects.phrases import listed
+from podplan.objects.phrases import counted, listed, named, sentence
 
 _MOST_NAMED = 4
 _UNTRIED = {

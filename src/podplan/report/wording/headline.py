@@ -5,10 +5,9 @@ from collections.abc import Sequence
 
 from podplan.diagnosis.model import Finding
 from podplan.diagnosis.verdict import Verdict
-from podplan.diagnosis.wording.phrases import agreeing, counted, sentence
 from podplan.diagnosis.wording.symptoms import describe_symptom
 from podplan.objects.caveats import Unknown
-from podplan.objects.phrases import listed
+from podplan.objects.phrases import agreeing, counted, listed, sentence
 from podplan.objects.times import format_duration
 from podplan.report.wording.scaling import nodes_added, waiting
 from podplan.report.wording.steps import describe_operation

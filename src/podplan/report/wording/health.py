@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 
 from podplan.cluster.live_pod import LivePod
-from podplan.diagnosis.wording.phrases import agreeing
 from podplan.objects import labels
 from podplan.objects.inventory import Inventory
-from podplan.objects.phrases import listed
+from podplan.objects.phrases import agreeing, listed
 
 
 def health_remark(pods: Sequence[LivePod], inventory: Inventory) -> str:

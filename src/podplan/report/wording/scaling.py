@@ -4,8 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from podplan.diagnosis.wording.phrases import agreeing, counted, named
-from podplan.objects.phrases import listed
+from podplan.objects.phrases import agreeing, counted, listed, named
 from podplan.objects.times import format_duration
 
 Facts = dict[str, Any]

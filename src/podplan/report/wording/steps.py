@@ -3,8 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from podplan.diagnosis.wording.phrases import counted, named
-from podplan.objects.phrases import listed
+from podplan.objects.phrases import counted, listed, named
 from podplan.report.wording.scaling import SCALING_DETAILS
 from podplan.simulation.events import Event
 from podplan.simulation.operations.apply import Apply

@@ -18,8 +18,7 @@ from podplan.diagnosis.remedies.autoscaler_flags import set_flags
 from podplan.diagnosis.remedies.base import Harm, Remedy
 from podplan.diagnosis.remedies.node_groups import empty_twin, group_location, resize
 from podplan.diagnosis.scene import Scene
-from podplan.diagnosis.wording.phrases import counted, named
-from podplan.objects.phrases import listed
+from podplan.objects.phrases import counted, listed, named
 from podplan.objects.quantity import GIB
 from podplan.objects.times import format_duration
 

@@ -10,9 +10,8 @@ from podplan.diagnosis.causes.base import Cause, Link
 from podplan.diagnosis.remedies.base import Harm, Remedy
 from podplan.diagnosis.remedies.node_groups import ZONE_KEYS, empty_twin, group_location, portable, resized
 from podplan.diagnosis.scene import Scene
-from podplan.diagnosis.wording.phrases import named
 from podplan.objects.node_groups import NodeGroup
-from podplan.objects.phrases import listed
+from podplan.objects.phrases import listed, named
 from podplan.scheduler import evidence as e
 
 

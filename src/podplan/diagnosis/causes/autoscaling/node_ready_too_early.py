@@ -11,8 +11,8 @@ from podplan.diagnosis.remedies.base import Remedy
 from podplan.diagnosis.remedies.cloud_commands import label_command, taint_command
 from podplan.diagnosis.remedies.node_groups import group_location, is_hosted, portable
 from podplan.diagnosis.scene import Scene
-from podplan.diagnosis.wording.phrases import named
 from podplan.objects.node_groups import GPU, Late, NodeGroup
+from podplan.objects.phrases import named
 from podplan.objects.real_node import CSI_ZONE_LABELS
 from podplan.objects.times import format_duration
 from podplan.simulation.addons.cluster_autoscaler.concerns import MayGrowTwice

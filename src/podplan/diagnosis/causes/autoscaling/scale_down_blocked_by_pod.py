@@ -9,8 +9,7 @@ from podplan.diagnosis.remedies.base import Harm, Remedy
 from podplan.diagnosis.remedies.budgets import allow_one_down, budget_for
 from podplan.diagnosis.remedies.edit_target import PodTarget
 from podplan.diagnosis.scene import Scene
-from podplan.diagnosis.wording.phrases import agreeing, named
-from podplan.objects.phrases import listed
+from podplan.objects.phrases import agreeing, listed, named
 from podplan.objects.policies import PodDisruptionBudget
 from podplan.objects.refs import parse_ref
 from podplan.objects.workloads import Workload

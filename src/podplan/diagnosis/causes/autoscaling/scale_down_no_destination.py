@@ -7,10 +7,9 @@ from podplan.diagnosis.remedies.edit_target import CONSTRAINTS, PodTarget
 from podplan.diagnosis.remedies.node_groups import group_location, resize
 from podplan.diagnosis.remedies.requests import lower_request
 from podplan.diagnosis.scene import Scene
-from podplan.diagnosis.wording.phrases import agreeing, counted, named
 from podplan.diagnosis.wording.rejections import refuses
 from podplan.objects.affinity import REQUIRED
-from podplan.objects.phrases import listed
+from podplan.objects.phrases import agreeing, counted, listed, named
 from podplan.objects.refs import parse_ref
 from podplan.scheduler import evidence as e
 from podplan.simulation.addons.cluster_autoscaler.concerns import NodesKept

@@ -8,9 +8,8 @@ from podplan.diagnosis.remedies.autoscaler_flags import set_flags
 from podplan.diagnosis.remedies.base import Remedy
 from podplan.diagnosis.remedies.node_groups import group_location
 from podplan.diagnosis.scene import Scene
-from podplan.diagnosis.wording.phrases import named
 from podplan.objects.node_groups import GPU
-from podplan.objects.phrases import listed
+from podplan.objects.phrases import listed, named
 from podplan.simulation.addons.cluster_autoscaler.concerns import NodesKept, resident_requests
 
 

@@ -14,10 +14,9 @@ from podplan.diagnosis.remedies.node_groups import group_location
 from podplan.diagnosis.remedies.node_templates import tell_autoscaler
 from podplan.diagnosis.remedies.requests import lower_request
 from podplan.diagnosis.scene import Scene
-from podplan.diagnosis.wording.phrases import counted, named, quantity
 from podplan.diagnosis.wording.rejections import detail
 from podplan.objects.node_groups import NodeGroup
-from podplan.objects.phrases import listed
+from podplan.objects.phrases import counted, listed, named, quantity
 from podplan.objects.quantity import amount
 from podplan.objects.times import format_duration
 from podplan.scheduler.evidence import Rejection, Shortfall

@@ -17,10 +17,9 @@ from podplan.diagnosis.remedies.node_groups import group_location, is_hosted, re
 from podplan.diagnosis.remedies.node_templates import tell_autoscaler, told_with
 from podplan.diagnosis.remedies.requests import lower_request
 from podplan.diagnosis.scene import Scene
-from podplan.diagnosis.wording.phrases import named, quantity
 from podplan.diagnosis.wording.templates import describe_difference, why_ignored
 from podplan.objects.node_groups import GPU, InstanceSize, NodeGroup
-from podplan.objects.phrases import listed
+from podplan.objects.phrases import listed, named, quantity
 from podplan.objects.quantity import GIB, amount, format_amount
 from podplan.objects.real_node import WINDOWS_ADDRESSES
 from podplan.objects.versions import Version

@@ -13,10 +13,9 @@ from podplan.diagnosis.remedies.edit_target import EditTarget, operator_of
 from podplan.diagnosis.remedies.replicas import GiveController, protect
 from podplan.diagnosis.remedies.rollouts import rolling_update_edits
 from podplan.diagnosis.scene import Scene
-from podplan.diagnosis.wording.phrases import agreeing, named
 from podplan.objects import labels
 from podplan.objects.edits import Edit
-from podplan.objects.phrases import listed
+from podplan.objects.phrases import agreeing, listed, named
 from podplan.objects.policies import PodDisruptionBudget
 from podplan.objects.workloads import Workload
 from podplan.simulation.kubernetes.eviction import pdb_status

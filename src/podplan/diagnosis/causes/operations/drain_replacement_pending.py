@@ -8,7 +8,7 @@ from podplan.diagnosis.remedies.base import Harm, Remedy
 from podplan.diagnosis.remedies.budgets import limit_of
 from podplan.diagnosis.remedies.nodes import spare_nodes
 from podplan.diagnosis.scene import Scene
-from podplan.diagnosis.wording.phrases import named
+from podplan.objects.phrases import named
 from podplan.objects.policies import PodDisruptionBudget
 from podplan.simulation.kubernetes.eviction import PdbStatus
 from podplan.simulation.operations.drain import Drain

@@ -8,10 +8,9 @@ from podplan.diagnosis.remedies.base import Harm, Remedy
 from podplan.diagnosis.remedies.descheduler import policy_changes
 from podplan.diagnosis.remedies.edit_target import EditTarget
 from podplan.diagnosis.scene import Scene
-from podplan.diagnosis.wording.phrases import agreeing, counted, named
 from podplan.diagnosis.wording.rejections import detail, gist
 from podplan.objects import labels
-from podplan.objects.phrases import listed
+from podplan.objects.phrases import agreeing, counted, listed, named
 from podplan.objects.refs import parse_ref
 from podplan.scheduler.evidence import Rejection
 from podplan.simulation.addons.descheduler.policy import Policy

@@ -7,9 +7,8 @@ from podplan.diagnosis.remedies.base import Harm, Remedy
 from podplan.diagnosis.remedies.budgets import limit_of
 from podplan.diagnosis.remedies.edit_target import operator_of
 from podplan.diagnosis.scene import Scene
-from podplan.diagnosis.wording.phrases import agreeing, named
 from podplan.objects.edits import Edit
-from podplan.objects.phrases import listed
+from podplan.objects.phrases import agreeing, listed, named
 from podplan.objects.policies import PodDisruptionBudget
 from podplan.objects.times import format_duration
 from podplan.simulation.kubernetes.eviction import PdbStatus

@@ -8,10 +8,9 @@ from podplan.diagnosis.remedies.base import Harm, Remedy
 from podplan.diagnosis.remedies.budgets import ChangeCustomResource, limit_of
 from podplan.diagnosis.remedies.edit_target import in_manifests, operator_of
 from podplan.diagnosis.scene import Scene
-from podplan.diagnosis.wording.phrases import agreeing, named
 from podplan.objects.edits import Edit
 from podplan.objects.meta import IntOrPercent
-from podplan.objects.phrases import listed
+from podplan.objects.phrases import agreeing, listed, named
 from podplan.objects.policies import PodDisruptionBudget
 from podplan.objects.refs import parse_ref
 from podplan.objects.selectors import from_labels, matches

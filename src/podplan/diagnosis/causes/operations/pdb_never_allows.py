@@ -9,9 +9,8 @@ from podplan.diagnosis.remedies.budgets import allow_one_down, limit_of
 from podplan.diagnosis.remedies.edit_target import operator_of
 from podplan.diagnosis.remedies.replicas import hpa_of, protect
 from podplan.diagnosis.scene import Scene
-from podplan.diagnosis.wording.phrases import agreeing, counted, named
 from podplan.objects.meta import IntOrPercent
-from podplan.objects.phrases import listed
+from podplan.objects.phrases import agreeing, counted, listed, named
 from podplan.objects.policies import PodDisruptionBudget
 from podplan.simulation.kubernetes.eviction import PdbStatus, desired_healthy
 

@@ -6,11 +6,11 @@ from podplan.diagnosis.remedies.base import Harm, Remedy
 from podplan.diagnosis.remedies.edit_target import PodTarget
 from podplan.diagnosis.remedies.lost_nodes import fence_node
 from podplan.diagnosis.scene import Scene
-from podplan.diagnosis.wording.phrases import named
 from podplan.objects import labels
 from podplan.objects.admission import DEFAULT_TOLERATION_SECONDS
 from podplan.objects.affinity import Toleration
 from podplan.objects.node import Taint
+from podplan.objects.phrases import named
 
 _UNREACHABLE = Taint(labels.UNREACHABLE, "", "NoExecute")
 

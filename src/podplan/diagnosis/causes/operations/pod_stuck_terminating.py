@@ -9,8 +9,7 @@ from podplan.diagnosis.location import location_in
 from podplan.diagnosis.remedies.base import Harm, Remedy
 from podplan.diagnosis.remedies.lost_nodes import fence_node
 from podplan.diagnosis.scene import Scene
-from podplan.diagnosis.wording.phrases import agreeing, named
-from podplan.objects.phrases import listed
+from podplan.objects.phrases import agreeing, listed, named
 from podplan.objects.refs import parse_ref
 from podplan.objects.times import format_duration, parse_time
 from podplan.simulation.operations.drain import Drain

@@ -6,10 +6,9 @@ from podplan.diagnosis.remedies.edit_target import PodTarget
 from podplan.diagnosis.remedies.nodes import spare_nodes
 from podplan.diagnosis.remedies.priority import raise_priority
 from podplan.diagnosis.scene import Scene
-from podplan.diagnosis.wording.phrases import agreeing, counted, named
 from podplan.objects.admission import BUILT_IN_PRIORITIES
 from podplan.objects.meta import ObjectMeta
-from podplan.objects.phrases import listed
+from podplan.objects.phrases import agreeing, counted, listed, named
 from podplan.objects.policies import PriorityClass
 from podplan.objects.refs import parse_ref
 from podplan.simulation.symptoms import Symptom

@@ -10,9 +10,8 @@ from podplan.diagnosis.remedies.edit_target import EditTarget
 from podplan.diagnosis.remedies.requests import REQUEST_STEPS
 from podplan.diagnosis.remedies.rollouts import replace_in_place
 from podplan.diagnosis.scene import Scene
-from podplan.diagnosis.wording.phrases import counted, named, quantity
 from podplan.objects.edits import Edit
-from podplan.objects.phrases import listed
+from podplan.objects.phrases import counted, listed, named, quantity
 from podplan.objects.policies import ResourceQuota
 from podplan.objects.quantity import MIB, format_amount
 from podplan.objects.requests import container_limits, container_requests

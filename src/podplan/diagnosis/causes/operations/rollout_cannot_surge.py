@@ -14,12 +14,12 @@ from podplan.diagnosis.remedies.edit_target import CONSTRAINTS, EditTarget
 from podplan.diagnosis.remedies.nodes import spare_nodes
 from podplan.diagnosis.remedies.rollouts import count_one_revision, match_own_revision, replace_in_place
 from podplan.diagnosis.scene import Scene
-from podplan.diagnosis.wording.phrases import counted, named, pod_name
 from podplan.diagnosis.wording.rejections import detail, gist
 from podplan.objects.affinity import REQUIRED
 from podplan.objects.edits import Edit
 from podplan.objects.meta import IntOrPercent
 from podplan.objects.origin import FieldPath
+from podplan.objects.phrases import counted, named, pod_name
 from podplan.objects.selectors import from_label_selector, matches
 from podplan.objects.workloads import Workload
 from podplan.scheduler.evidence import AntiAffinityConflict, Rejection, TooSkewed

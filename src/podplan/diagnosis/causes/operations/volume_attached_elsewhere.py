@@ -7,9 +7,9 @@ from podplan.diagnosis.causes.operations.pod_stuck_terminating import why_still_
 from podplan.diagnosis.remedies.base import Harm, Remedy
 from podplan.diagnosis.remedies.edit_target import PodTarget
 from podplan.diagnosis.scene import Scene
-from podplan.diagnosis.wording.phrases import named
 from podplan.objects import labels
 from podplan.objects.affinity import REQUIRED
+from podplan.objects.phrases import named
 
 
 class VolumeAttachedElsewhere(Cause, frozen=True):

@@ -10,10 +10,9 @@ from podplan.diagnosis.location import location_in
 from podplan.diagnosis.remedies.base import Harm, Remedy
 from podplan.diagnosis.remedies.replicas import protect
 from podplan.diagnosis.scene import Scene
-from podplan.diagnosis.wording.phrases import named
 from podplan.objects import labels
 from podplan.objects.edits import Edit
-from podplan.objects.phrases import listed
+from podplan.objects.phrases import listed, named
 from podplan.objects.policies import PodDisruptionBudget, Service, WebhookConfiguration
 from podplan.simulation.kubernetes.admission import webhooks_for
 from podplan.simulation.symptoms import CreationRefusal, EvictionIntercepted

@@ -5,8 +5,7 @@ from podplan.diagnosis.causes.placement.blockage import Blockage
 from podplan.diagnosis.remedies.base import Harm, Remedy
 from podplan.diagnosis.remedies.edit_target import PodTarget
 from podplan.diagnosis.remedies.spreading import prefer_term, spread_by, without_term
-from podplan.diagnosis.wording.phrases import counted, domain_noun, named, pod_name
-from podplan.objects.phrases import listed
+from podplan.objects.phrases import counted, domain_noun, listed, named, pod_name
 from podplan.objects.selectors import format_selector
 from podplan.scheduler.evidence import AntiAffinityConflict
 

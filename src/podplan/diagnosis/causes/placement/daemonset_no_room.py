@@ -7,9 +7,8 @@ from podplan.diagnosis.causes.placement.blockage import Blockage
 from podplan.diagnosis.remedies.base import Remedy
 from podplan.diagnosis.remedies.priority import raise_priority
 from podplan.diagnosis.remedies.requests import largest_request_path, lower_to_fit
-from podplan.diagnosis.wording.phrases import counted, named
 from podplan.diagnosis.wording.rejections import short_by
-from podplan.objects.phrases import listed
+from podplan.objects.phrases import counted, listed, named
 from podplan.scheduler.assessment import assess
 from podplan.scheduler.evidence import Shortfall
 

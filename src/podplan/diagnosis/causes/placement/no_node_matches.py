@@ -7,13 +7,12 @@ from podplan.diagnosis.causes.placement.blockage import Blockage, Obstacle
 from podplan.diagnosis.remedies.base import Harm, Remedy
 from podplan.diagnosis.remedies.edit_target import PodTarget
 from podplan.diagnosis.remedies.nodes import uncordon
-from podplan.diagnosis.wording.phrases import domain_noun, named
 from podplan.diagnosis.wording.rejections import gist, refuses
 from podplan.objects.affinity import REQUIRED, untolerated
 from podplan.objects.edits import Edit
 from podplan.objects.node import Node, Taint
 from podplan.objects.origin import FieldPath
-from podplan.objects.phrases import listed
+from podplan.objects.phrases import domain_noun, listed, named
 from podplan.objects.refs import make_ref
 from podplan.objects.selectors import Clause, format_selector
 from podplan.scheduler.evidence import AffinityUnmet, LabelMismatch, Rejection

@@ -5,7 +5,7 @@ import math
 from podplan.diagnosis.causes.base import Cause, Link
 from podplan.diagnosis.causes.placement.blockage import Blockage, Obstacle
 from podplan.diagnosis.remedies.base import Remedy
-from podplan.diagnosis.wording.phrases import agreeing, counted, named
+from podplan.objects.phrases import agreeing, counted, named
 from podplan.scheduler.evidence import Shortfall, TooManyVolumes
 
 

@@ -14,9 +14,9 @@ from podplan.diagnosis.causes.base import Cause
 from podplan.diagnosis.remedies.base import Harm, Remedy
 from podplan.diagnosis.remedies.edit_target import PodTarget
 from podplan.diagnosis.remedies.spreading import harden_spread, require_term, spread_by
-from podplan.diagnosis.wording.phrases import domain_noun
 from podplan.objects.affinity import PREFERRED, REQUIRED
 from podplan.objects.origin import FieldPath
+from podplan.objects.phrases import domain_noun
 from podplan.scheduler.plugins.node_affinity import preference_weights
 from podplan.scheduler.plugins.spread_rules import SpreadRule
 

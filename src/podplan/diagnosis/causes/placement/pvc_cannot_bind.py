@@ -10,10 +10,10 @@ from podplan.diagnosis.causes.placement.blockage import Blockage
 from podplan.diagnosis.location import Location
 from podplan.diagnosis.remedies.base import Harm, Remedy
 from podplan.diagnosis.remedies.edit_target import PodTarget
-from podplan.diagnosis.wording.phrases import named, quantity
 from podplan.objects import labels
 from podplan.objects.edits import Edit
 from podplan.objects.origin import FieldPath
+from podplan.objects.phrases import named, quantity
 from podplan.objects.refs import make_ref
 from podplan.objects.storage import PersistentVolumeClaim, StorageClass
 from podplan.objects.workloads import Workload

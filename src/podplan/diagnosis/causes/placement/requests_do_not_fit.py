@@ -6,9 +6,8 @@ from podplan.diagnosis.causes.base import Cause, Link
 from podplan.diagnosis.causes.placement.blockage import Blockage
 from podplan.diagnosis.remedies.edit_target import PodTarget
 from podplan.diagnosis.remedies.requests import largest_request_path, lower_to_fit
-from podplan.diagnosis.wording.phrases import named, quantity
 from podplan.diagnosis.wording.rejections import short_by
-from podplan.objects.phrases import listed
+from podplan.objects.phrases import listed, named, quantity
 from podplan.objects.requests import container_requests, container_total
 from podplan.scheduler.evidence import Shortfall
 

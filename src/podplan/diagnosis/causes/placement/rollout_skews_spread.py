@@ -5,9 +5,9 @@ from podplan.diagnosis.remedies.edit_target import PodTarget
 from podplan.diagnosis.remedies.rollouts import count_one_revision, replace_in_place
 from podplan.diagnosis.remedies.spreading import Rebalance
 from podplan.diagnosis.scene import Scene
-from podplan.diagnosis.wording.phrases import named
 from podplan.diagnosis.wording.symptoms import skew_in_words
 from podplan.objects import labels
+from podplan.objects.phrases import named
 from podplan.scheduler.plugins.spread_rules import SpreadRule
 from podplan.simulation.symptoms import PiledUp, Skewed
 

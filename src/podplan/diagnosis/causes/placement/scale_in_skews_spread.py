@@ -5,8 +5,8 @@ from podplan.diagnosis.remedies.base import Remedy
 from podplan.diagnosis.remedies.edit_target import PodTarget
 from podplan.diagnosis.remedies.spreading import Rebalance
 from podplan.diagnosis.scene import Scene
-from podplan.diagnosis.wording.phrases import named
 from podplan.diagnosis.wording.symptoms import skew_in_words
+from podplan.objects.phrases import named
 from podplan.scheduler.plugins.spread_rules import SpreadRule
 from podplan.simulation.events import Event
 from podplan.simulation.symptoms import PiledUp, Skewed

@@ -8,7 +8,7 @@ from podplan.diagnosis.remedies.base import Remedy
 from podplan.diagnosis.remedies.edit_target import PodTarget
 from podplan.diagnosis.remedies.spreading import harden_spread, require_term
 from podplan.diagnosis.scene import Scene
-from podplan.diagnosis.wording.phrases import domain_noun, named
+from podplan.objects.phrases import domain_noun, named
 from podplan.objects.refs import parse_ref
 from podplan.objects.selectors import NOTHING, Selector, format_selector, from_labels, matches
 from podplan.scheduler.plugins.spread_rules import SpreadRule

@@ -8,8 +8,8 @@ from podplan.diagnosis.remedies.base import Remedy
 from podplan.diagnosis.remedies.edit_target import PodTarget
 from podplan.diagnosis.remedies.nodes import node_like
 from podplan.diagnosis.scene import Scene
-from podplan.diagnosis.wording.phrases import domain_noun
 from podplan.diagnosis.wording.rejections import refuses, short_by
+from podplan.objects.phrases import domain_noun
 from podplan.scheduler.assessment import Assessment
 from podplan.scheduler.evidence import Rejection, Shortfall, distance
 

@@ -7,10 +7,10 @@ from podplan.diagnosis.remedies.base import Harm, Remedy
 from podplan.diagnosis.remedies.edit_target import PodTarget
 from podplan.diagnosis.remedies.nodes import uncordon
 from podplan.diagnosis.remedies.spreading import Soften, spread_by
-from podplan.diagnosis.wording.phrases import counted, domain_noun, named
 from podplan.diagnosis.wording.rejections import refuses
 from podplan.objects.node import Node
 from podplan.objects.origin import FieldPath
+from podplan.objects.phrases import counted, domain_noun, named
 from podplan.scheduler.evidence import Rejection, TooSkewed
 from podplan.scheduler.plugins.spread_rules import SpreadRule
 

@@ -10,9 +10,8 @@ from podplan.diagnosis.remedies.edit_target import CONSTRAINTS, PodTarget
 from podplan.diagnosis.remedies.node_groups import portable, resized
 from podplan.diagnosis.remedies.rollouts import restart
 from podplan.diagnosis.scene import Scene
-from podplan.diagnosis.wording.phrases import addressed, agreeing, counted, named
 from podplan.objects.node_groups import NodeGroup
-from podplan.objects.phrases import listed
+from podplan.objects.phrases import addressed, agreeing, counted, listed, named
 from podplan.objects.times import format_duration, parse_time
 from podplan.simulation.judging.placement_quality import usable_nodes
 

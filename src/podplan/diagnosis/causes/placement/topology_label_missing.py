@@ -10,12 +10,11 @@ from podplan.diagnosis.remedies.base import Remedy
 from podplan.diagnosis.remedies.edit_target import PodTarget
 from podplan.diagnosis.remedies.spreading import spread_by
 from podplan.diagnosis.scene import Scene
-from podplan.diagnosis.wording.phrases import agreeing, counted, domain_noun, named
 from podplan.objects import labels
 from podplan.objects.edits import Edit
 from podplan.objects.node import Node
 from podplan.objects.origin import FieldPath
-from podplan.objects.phrases import listed
+from podplan.objects.phrases import agreeing, counted, domain_noun, listed, named
 from podplan.scheduler.evidence import MissingTopologyKey
 from podplan.simulation.judging.placement_quality import usable_nodes
 
