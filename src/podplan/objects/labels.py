@@ -51,3 +51,9 @@ PRESSURE_TAINTS = (
     "node.kubernetes.io/memory-pressure",
     "node.kubernetes.io/pid-pressure",
 )
+# These tell of a node's state, not of how it was set up.
+STATE_TAINTS = frozenset(
+    {NOT_READY, UNREACHABLE, UNSCHEDULABLE, OUT_OF_SERVICE, NETWORK_UNAVAILABLE, *PRESSURE_TAINTS}
+    | {"node.cloudprovider.kubernetes.io/uninitialized", "node.cloudprovider.kubernetes.io/shutdown"}
+    | {TO_BE_DELETED, DELETION_CANDIDATE}
+)

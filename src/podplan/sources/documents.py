@@ -12,7 +12,7 @@ from podplan.sources.disk.blobs import HEAD_BYTES, packing
 from podplan.sources.disk.opening import PathLike, open_file
 from podplan.sources.syntax import plain_text
 from podplan.sources.syntax.excerpts import Excerpt, InputFile, TextOrigin, split
-from podplan.sources.syntax.origins import inside
+from podplan.sources.syntax.origins import ValueOrigin
 
 
 class Document(Struct, frozen=True):
@@ -24,7 +24,9 @@ class Document(Struct, frozen=True):
         value = self.value
         for step in path:
             value = value[step]
-        return Document(value, inside(self.origin, path, value))
+        if isinstance(self.origin, TextOrigin):
+            return Document(value, TextOrigin(self.origin.excerpt, (*self.origin.path, *path)))
+        return Document(value, ValueOrigin(value, self.origin, path))
 
 
 def read_text(path: PathLike) -> str:

@@ -4,14 +4,14 @@ import re
 from collections.abc import Sequence
 from typing import Literal
 
-from msgspec import Struct, field
+from msgspec import field
 
 from podplan.objects import labels
 from podplan.objects.node import Node
 from podplan.objects.node_groups import Address, Members, NodeGroup, Registered, Told
 from podplan.objects.quantity import GIB
 from podplan.objects.reserved import DISK
-from podplan.sources.groups.entry import Entry, Scalars
+from podplan.sources.groups.entry import CamelCase, Entry, Scalars
 from podplan.sources.groups.node_marks import read_labels, read_taints
 from podplan.sources.groups.reading import Count, Found, Name, check_limits
 
@@ -19,15 +19,11 @@ POOL_LABEL = "kubernetes.azure.com/agentpool"
 _OLD_POOL_LABEL = "agentpool"
 
 
-class _Shape(Struct, rename="camel"):
-    pass
-
-
-class _Power(_Shape):
+class _Power(CamelCase):
     code: str = ""
 
 
-class _Pool(_Shape):
+class _Pool(CamelCase):
     name: Name
     count: Count
     vm_size: str = ""

@@ -110,10 +110,7 @@ def tagged_group(name: str, group_tags: Labels, origin: Origin) -> Found:
     pool = group_tags.get("eks:nodegroup-name") or group_tags.get("alpha.eksctl.io/nodegroup-name", "")
     address = Address("asg", tags.tagged_cluster(group_tags), pool, name)
     group = NodeGroup(name, "aws", tags=group_tags, address=address, source=origin)
-    tags.apply_tags(group)
-    group.os = tags.tagged_os(group.told)
-    group.real = tags.registered_as_tagged(group)
-    found = Found(group, {"real": tags.TAGS_ARE_TRUE})
+    found = tags.as_tagged(group)
     if "eks:nodegroup-name" in group_tags:
         group.real.labels[EKS_POOL_LABEL] = group.told_by_api.labels[EKS_POOL_LABEL] = pool
         found.assumed["api"] = (
@@ -140,12 +137,9 @@ def _read_group(entry: Entry, versions: list[_TemplateVersion]) -> Found:
     group.members = Members(tuple(instance.instance_id for instance in asg.instances))
     _read_machines(asg, versions, found)
     if any(process.process_name == "Launch" for process in asg.suspended_processes):
-        found.missing.append(
-            (
-                f"Group {group.name} has its Launch process suspended, so no node arrives; podplan lets them arrive.",
-                "Resume it with `aws autoscaling resume-processes`, or give the group a stock-out in a scenario.",
-            )
-        )
+        summary = f"Group {group.name} has its Launch process suspended, so no node arrives; podplan lets them arrive."
+        remedy = "Resume it with `aws autoscaling resume-processes`, or give the group a stock-out in a scenario."
+        found.missing.append((summary, remedy))
     return found
 
 

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Sequence
 
-from msgspec import Struct, field
+from msgspec import field
 
 from podplan.objects.meta import Labels, Resources
 from podplan.objects.node import Node
 from podplan.objects.node_groups import GPU, Address, InstanceSize, Members, NodeGroup, Registered, parse_taint
 from podplan.objects.quantity import amount, amounts
 from podplan.objects.reserved import DISK
-from podplan.sources.groups.entry import Entry, Scalars, as_text
+from podplan.sources.groups.entry import CamelCase, Entry, Scalars, as_text
 from podplan.sources.groups.node_marks import CloudTaint, read_taints
 from podplan.sources.groups.reading import Count, Found, Name, check_limits
 from podplan.sources.groups.tags import set_option
@@ -26,51 +26,47 @@ _COPIED_LABEL = re.compile(
 )
 
 
-class _Shape(Struct, rename="camel"):
-    pass
-
-
-class _Metadata(_Shape):
+class _Metadata(CamelCase):
     name: str = ""
     namespace: str = "default"
     labels: Scalars = {}
     annotations: Scalars = {}
 
 
-class _Reference(_Shape):
+class _Reference(CamelCase):
     kind: str = ""
     name: str = ""
 
 
-class _MachineSpec(_Shape):
+class _MachineSpec(CamelCase):
     infrastructure_ref: _Reference = field(default_factory=_Reference)
     failure_domain: str = ""
     taints: tuple[CloudTaint, ...] = ()
 
 
-class _Template(_Shape):
+class _Template(CamelCase):
     metadata: _Metadata = field(default_factory=_Metadata)
     spec: _MachineSpec = field(default_factory=_MachineSpec)
 
 
-class _Spec(_Shape):
+class _Spec(CamelCase):
     cluster_name: str = ""
     replicas: Count | None = None
     template: _Template = field(default_factory=_Template)
 
 
-class _NodeInfo(_Shape):
+class _NodeInfo(CamelCase):
     architecture: str = "amd64"
     operating_system: str = "linux"
 
 
-class _Status(_Shape):
+class _Status(CamelCase):
     capacity: Resources = {}
     node_info: _NodeInfo = field(default_factory=_NodeInfo)
     node_ref: _Reference = field(default_factory=_Reference)
 
 
-class _Object(_Shape):
+class _Object(CamelCase):
     """A MachineDeployment, a Machine or a machine template; each sets its own fields."""
 
     kind: Name

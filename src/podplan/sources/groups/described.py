@@ -1,8 +1,8 @@
 """Builds the nodes that the user describes with `--nodes`, such as `3xm5.large,zones=3` or `2x8cpu/32Gi,os=windows`."""
 
 import re
-from collections.abc import Iterator, Sequence
-from itertools import count, cycle
+from collections.abc import Sequence
+from itertools import count, cycle, islice
 from string import ascii_lowercase
 
 from msgspec.structs import replace
@@ -49,20 +49,13 @@ def described_nodes(specs: Sequence[str], taken: set[str]) -> Inventory:
 
 
 def _add_nodes(inventory: Inventory, group: NodeGroup, used: set[str]) -> None:
-    zones = cycle(group.zones or ("",))
-    names = _free_names(group.name, used)
-    for _ in range(group.desired_size):
-        node = real_node(group, next(names), next(zones))
+    numbered = (f"{group.name}-{number}" for number in count(1))
+    names = list(islice((name for name in numbered if name not in used), group.desired_size))
+    used.update(names)
+    for name, zone in zip(names, cycle(group.zones or ("",))):
+        node = real_node(group, name, zone)
         # These nodes belong to a node group only if they carry its labels.
         inventory.add(replace(node, metadata=replace(node.metadata, annotations={})))
-
-
-def _free_names(prefix: str, used: set[str]) -> Iterator[str]:
-    for number in count(1):
-        name = f"{prefix}-{number}"
-        if name not in used:
-            used.add(name)
-            yield name
 
 
 def _assumption(spec: str, group: NodeGroup) -> Assumption:

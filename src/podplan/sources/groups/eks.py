@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from msgspec import Struct, field
+from msgspec import field
 
 from podplan.objects.meta import Labels
 from podplan.objects.node import Node
@@ -10,32 +10,28 @@ from podplan.objects.node_groups import Address, Members, NodeGroup, Registered,
 from podplan.objects.quantity import GIB
 from podplan.sources.groups import tags
 from podplan.sources.groups.asg import EKS_POOL_LABEL
-from podplan.sources.groups.entry import Entry, Scalars, as_text
+from podplan.sources.groups.entry import CamelCase, Entry, Scalars, as_text
 from podplan.sources.groups.node_marks import CloudTaint, read_labels, read_taints
 from podplan.sources.groups.reading import Count, Found, Name, check_limits
 
 CAPACITY_TYPE_LABEL = "eks.amazonaws.com/capacityType"
 
 
-class _Shape(Struct, rename="camel"):
-    pass
-
-
-class _Scaling(_Shape):
+class _Scaling(CamelCase):
     min_size: Count
     max_size: Count
     desired_size: Count
 
 
-class _Named(_Shape):
+class _Named(CamelCase):
     name: str = ""
 
 
-class _Resources(_Shape):
+class _Resources(CamelCase):
     auto_scaling_groups: tuple[_Named, ...] = ()
 
 
-class _Nodegroup(_Shape):
+class _Nodegroup(CamelCase):
     nodegroup_name: Name
     scaling_config: _Scaling
     nodegroup_arn: str = ""

@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 from typing import Any
 
-from msgspec import Struct, field
+from msgspec import field
 
 from podplan.objects.meta import Labels, Resources
-from podplan.objects.node import Node, Taint
+from podplan.objects.node import Node
 from podplan.objects.node_groups import Address, Members, NodeGroup, Registered
 from podplan.objects.quantity import GIB, amounts
 from podplan.objects.reserved import DISK, threshold_amount
 from podplan.sources.groups import tags
 from podplan.sources.groups.asg import EKS_POOL_LABEL
 from podplan.sources.groups.eks import CAPACITY_TYPE_LABEL, tell_through_api
-from podplan.sources.groups.entry import Entry, Scalars, as_text
+from podplan.sources.groups.entry import CamelCase, Entry, Scalars, as_text
 from podplan.sources.groups.node_marks import CloudTaint, read_labels, read_taints
 from podplan.sources.groups.reading import Count, Found, Name, check_limits
 
@@ -24,30 +24,26 @@ _DEFAULT_DISK_GIB = 80
 _EVICTION_SIGNALS = {"memory.available": "memory", "nodefs.available": DISK}
 
 
-class _Shape(Struct, rename="camel"):
-    pass
-
-
-class _Distribution(_Shape):
+class _Distribution(CamelCase):
     instance_types: tuple[str, ...] = ()
 
 
-class _Policies(_Shape):
+class _Policies(CamelCase):
     auto_scaler: bool = False
 
 
-class _Iam(_Shape):
+class _Iam(CamelCase):
     with_addon_policies: _Policies = field(default_factory=_Policies)
 
 
-class _Kubelet(_Shape):
+class _Kubelet(CamelCase):
     max_pods: Count | None = None
     kube_reserved: Resources = {}
     system_reserved: Resources = {}
     eviction_hard: Resources = {}
 
 
-class _Group(_Shape):
+class _Group(CamelCase):
     name: Name
     instance_type: str = ""
     instance_types: tuple[str, ...] = ()
@@ -71,13 +67,13 @@ class _Group(_Shape):
     kubelet_extra_config: _Kubelet = field(default_factory=_Kubelet)
 
 
-class _Metadata(_Shape):
+class _Metadata(CamelCase):
     name: str = ""
     region: str = ""
     tags: Scalars = {}
 
 
-class _Config(_Shape):
+class _Config(CamelCase):
     metadata: _Metadata = field(default_factory=_Metadata)
     availability_zones: tuple[str, ...] = ()
 
@@ -185,9 +181,5 @@ def _read_machine(given: _Group, found: Found) -> None:
 def _propagated(real: Registered) -> Labels:
     """Return the tags that `propagateASGTags` adds."""
     label_tags = {f"{tags.AWS_PREFIX}label/{key}": value for key, value in real.labels.items()}
-    return label_tags | dict(_taint_tag(taint) for taint in real.taints)
-
-
-def _taint_tag(taint: Taint) -> tuple[str, str]:
     # eksctl leaves the effect out, and so the autoscaler drops the tag.
-    return f"{tags.AWS_PREFIX}taint/{taint.key}", taint.value
+    return label_tags | {f"{tags.AWS_PREFIX}taint/{taint.key}": taint.value for taint in real.taints}

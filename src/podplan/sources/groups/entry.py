@@ -9,14 +9,18 @@ import msgspec
 from podplan.objects.errors import InputError, error_at
 from podplan.objects.meta import Labels
 from podplan.objects.mismatches import find_mismatch
-from podplan.objects.origin import FieldPath, Origin, place
-from podplan.objects.values import without_nulls
+from podplan.objects.origin import FieldPath, Origin
+from podplan.objects.values import dig, without_nulls
 
 T = TypeVar("T")
 
 # YAML makes booleans and numbers of unquoted tag values.
 Scalar = str | bool | int | float
 Scalars = dict[str, Scalar]
+
+
+class CamelCase(msgspec.Struct, rename="camel"):
+    """The fields that are read from one block of a file. The others are skipped."""
 
 
 @dataclass(frozen=True)
@@ -48,14 +52,11 @@ class Entry:
 
     def items(self, key: str) -> list["Entry"]:
         """Return the entries of a list field, which may be absent."""
-        if not self.has(key) or self.data[key] is None:
+        if dig(self.data, key) is None:
             return []
         if not isinstance(self.data[key], list):
             raise self.error((key,), "expected a list")
         return [self.child(key).child(index) for index in range(len(self.data[key]))]
-
-    def place(self, path: FieldPath = ()) -> str:
-        return place(self, path)
 
     def error(self, path: FieldPath, problem: str) -> InputError:
         return error_at(self.document_origin, self.path + path, problem)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from podplan.objects.errors import InputError
 from podplan.objects.node import Node
+from podplan.objects.origin import place
 from podplan.sources.disk.opening import PathLike
 from podplan.sources.documents import parse_documents, read_text
 from podplan.sources.groups import aks, asg, cluster_api, eks, eksctl, gke, own_format, pasted_tags, vmss
@@ -77,11 +78,9 @@ def _sort_entries(text: str, name: str, entries: dict[Format, list[Entry]]) -> l
     if passed_over and not recognised:
         first = passed_over[0]
         what = f"kind {first.text('kind')!r} of {first.text('apiVersion')!r}" if first.text("kind") else "this"
-        raise InputError(f"{first.place()}: {what} is not a node group; {_WHAT_TO_GIVE}")
+        raise InputError(f"{place(first)}: {what} is not a node group; {_WHAT_TO_GIVE}")
     # Kubernetes objects of other kinds are usual beside MachineDeployments.
-    notes = [
-        f"{entry.place()}: passed over, as it is not a node group" for entry in passed_over if not entry.has("kind")
-    ]
+    notes = [f"{place(each)}: passed over, as it is not a node group" for each in passed_over if not each.has("kind")]
     if not recognised:
         notes.append(f"{name}: holds no node group")
     if any(document.text("NextToken") for document in documents):

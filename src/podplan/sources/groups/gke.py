@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from msgspec import Struct, field
+from msgspec import field
 
 from podplan.objects import labels
 from podplan.objects.node import Node, Taint
@@ -11,7 +11,7 @@ from podplan.objects.node_groups import GPU, Address, InstanceSize, Members, Nod
 from podplan.objects.quantity import GIB, as_quantities
 from podplan.objects.real_node import real_capacity
 from podplan.objects.reserved import kept_from_pods
-from podplan.sources.groups.entry import Entry, Scalars
+from podplan.sources.groups.entry import CamelCase, Entry, Scalars
 from podplan.sources.groups.instance_types import find_instance_type
 from podplan.sources.groups.node_marks import CloudTaint, read_labels, read_taints
 from podplan.sources.groups.reading import Count, Found, Name, check_limits
@@ -21,22 +21,18 @@ _SELF_LINK = re.compile(r"/projects/([^/]+)/(?:zones|locations)/([^/]+)/clusters
 _INSTANCE_GROUP = re.compile(r"/zones/([^/]+)/instanceGroup\w*/([^/]+)")
 
 
-class _Shape(Struct, rename="camel"):
-    pass
-
-
-class _Sharing(_Shape):
+class _Sharing(CamelCase):
     max_shared_clients_per_gpu: Count = 1
 
 
-class _Accelerator(_Shape):
+class _Accelerator(CamelCase):
     accelerator_count: Count = 0
     accelerator_type: str = ""
     gpu_partition_size: str = ""
     gpu_sharing_config: _Sharing = field(default_factory=_Sharing)
 
 
-class _Config(_Shape):
+class _Config(CamelCase):
     machine_type: Name
     disk_size_gb: Count = 0
     image_type: str = ""
@@ -47,7 +43,7 @@ class _Config(_Shape):
     spot: bool = False
 
 
-class _Autoscaling(_Shape):
+class _Autoscaling(CamelCase):
     """gcloud leaves out a value that is zero."""
 
     enabled: bool = False
@@ -57,11 +53,11 @@ class _Autoscaling(_Shape):
     total_max_node_count: Count = 0
 
 
-class _MaxPods(_Shape):
+class _MaxPods(CamelCase):
     max_pods_per_node: Count | None = None
 
 
-class _Pool(_Shape):
+class _Pool(CamelCase):
     name: Name
     config: _Config
     initial_node_count: Count = 0

@@ -19,6 +19,7 @@ from podplan.sources.groups.status_map import groups_in_status
 ASSUMED_ROOM = 10
 
 _PROVIDERS: dict[str, Provider] = {"aws": "aws", "azure": "azure", "gce": "gce", "clusterapi": "clusterapi"}
+_KARPENTER_LABELS = {"karpenter.sh/nodepool", "karpenter.sh/provisioner-name"}
 _REMEDY = f"Give the groups with {OPTION}."
 
 
@@ -30,7 +31,7 @@ def infer_node_groups(inventory: Inventory) -> GroupReading:
         return GroupReading()
     notes: list[str] = []
     named = _named_groups(arguments or (), status, notes)
-    nodes = [node for node in inventory.all(Node) if not _is_karpenters(node)]
+    nodes = [node for node in inventory.all(Node) if _KARPENTER_LABELS.isdisjoint(node.metadata.labels)]
     provider = _provider(arguments or (), nodes)
     if named:
         members = _members(named, nodes)
@@ -48,10 +49,6 @@ def infer_node_groups(inventory: Inventory) -> GroupReading:
 def _is_autoscaler(ref: str, arguments: Sequence[str]) -> bool:
     named = "cluster-autoscaler" in ref or any("cluster-autoscaler" in word for word in arguments[:1])
     return named or any(flag_values(arguments, flag) for flag in ("nodes", "node-group-auto-discovery"))
-
-
-def _is_karpenters(node: Node) -> bool:
-    return any(key in node.metadata.labels for key in ("karpenter.sh/nodepool", "karpenter.sh/provisioner-name"))
 
 
 def _status_map(inventory: Inventory, arguments: Sequence[str]) -> ConfigMap | None:

@@ -25,9 +25,8 @@ def find_instance_type(name: str) -> InstanceType | None:
         sibling = find_instance_type(f"{custom[1] or 'n1'}-standard-4")
         if sibling is None or sibling.size.gpus:
             return None
-        return InstanceType(
-            "gce", name, InstanceSize(int(custom[2]) * 1000, int(custom[3]) * MIB, 0, sibling.size.arch)
-        )
+        size = InstanceSize(int(custom[2]) * 1000, int(custom[3]) * MIB, 0, sibling.size.arch)
+        return InstanceType("gce", name, size)
     row = _rows().get(name.lower())
     if row is None:
         return None

@@ -4,6 +4,7 @@ from msgspec.structs import replace
 
 from podplan.objects.errors import InputError
 from podplan.objects.node_groups import NodeGroup
+from podplan.objects.origin import place
 from podplan.sources.groups import tags
 from podplan.sources.groups.reading import Found
 
@@ -39,10 +40,7 @@ def refuse_namesakes(found: list[Found]) -> None:
 
 
 def place_of(group: NodeGroup) -> str:
-    if group.origin is None:
-        return group.ref
-    line = group.origin.line()
-    return f"{group.origin.file}:{line}" if line else group.origin.file
+    return place(group.origin) if group.origin else group.ref
 
 
 def _identity(found: Found) -> tuple[str | bool, ...]:

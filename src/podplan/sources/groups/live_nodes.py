@@ -8,20 +8,7 @@ from podplan.objects.node_groups import GPU, InstanceSize, NodeGroup, Registered
 from podplan.objects.quantity import amounts, as_quantities
 from podplan.objects.real_node import CSI_ZONE_LABELS
 
-_PER_NODE_LABELS = (labels.HOSTNAME, labels.ZONE, labels.BETA_ZONE, *CSI_ZONE_LABELS.values())
-# These tell of a node's state, not of how it was set up.
-_PASSING_TAINTS = (
-    labels.NOT_READY,
-    labels.UNREACHABLE,
-    labels.UNSCHEDULABLE,
-    labels.OUT_OF_SERVICE,
-    labels.NETWORK_UNAVAILABLE,
-    *labels.PRESSURE_TAINTS,
-    "node.cloudprovider.kubernetes.io/uninitialized",
-    "node.cloudprovider.kubernetes.io/shutdown",
-    "ToBeDeletedByClusterAutoscaler",
-    "DeletionCandidateOfClusterAutoscaler",
-)
+PER_NODE_LABELS = (labels.HOSTNAME, labels.ZONE, labels.BETA_ZONE, *CSI_ZONE_LABELS.values())
 
 
 def zones_of(nodes: Sequence[Node]) -> tuple[str, ...]:
@@ -36,7 +23,7 @@ def take_after(group: NodeGroup, nodes: Sequence[Node]) -> None:
     shared_labels = {
         key: value
         for key, value in own.items()
-        if key not in _PER_NODE_LABELS and all(node.metadata.labels.get(key) == value for node in nodes)
+        if key not in PER_NODE_LABELS and all(node.metadata.labels.get(key) == value for node in nodes)
     }
     nothing = as_quantities(dict.fromkeys(capacity, 0))
     group.real = Registered(
@@ -60,4 +47,4 @@ def instance_type_of(node: Node) -> str:
 
 
 def _is_lasting(taint: Taint, nodes: Sequence[Node]) -> bool:
-    return taint.key not in _PASSING_TAINTS and all(taint in node.spec.taints for node in nodes)
+    return taint.key not in labels.STATE_TAINTS and all(taint in node.spec.taints for node in nodes)

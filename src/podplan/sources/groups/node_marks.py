@@ -16,11 +16,6 @@ class CloudTaint(Struct):
     effect: str = ""
     value: Scalar | None = None
 
-    def parsed(self) -> Taint:
-        """Convert to a Kubernetes taint. Raises ValueError with a sentence fit for the user."""
-        effect = _EFFECTS.get(self.effect.replace("_", ""), self.effect)
-        return parse_taint(f"{self.key}={'' if self.value is None else scalar_text(self.value)}:{effect}")
-
 
 def read_taints(entry: Entry, path: FieldPath, taints: tuple[CloudTaint | str, ...]) -> tuple[Taint, ...]:
     return tuple(entry.checked((*path, index), _parsed, taint) for index, taint in enumerate(taints))
@@ -34,4 +29,8 @@ def read_labels(entry: Entry, path: FieldPath, given: Scalars) -> Labels:
 
 
 def _parsed(taint: CloudTaint | str) -> Taint:
-    return parse_taint(taint) if isinstance(taint, str) else taint.parsed()
+    """Convert to a Kubernetes taint. Raises ValueError with a sentence fit for the user."""
+    if isinstance(taint, str):
+        return parse_taint(taint)
+    effect = _EFFECTS.get(taint.effect.replace("_", ""), taint.effect)
+    return parse_taint(f"{taint.key}={'' if taint.value is None else scalar_text(taint.value)}:{effect}")

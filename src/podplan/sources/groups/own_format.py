@@ -99,9 +99,8 @@ def json_schema() -> dict[str, Any]:
 
 
 def recognise(entry: Entry) -> bool:
-    return entry.text("kind") == "NodeGroups" or (
-        entry.has("groups") and entry.text("apiVersion").startswith("podplan/")
-    )
+    looks_like_one = entry.has("groups") and entry.text("apiVersion").startswith("podplan/")
+    return entry.text("kind") == "NodeGroups" or looks_like_one
 
 
 def read(entries: list[Entry], nodes: Sequence[Node]) -> list[Found]:
@@ -109,10 +108,8 @@ def read(entries: list[Entry], nodes: Sequence[Node]) -> list[Found]:
     for entry in entries:
         if entry.text("apiVersion") != "podplan/v1":
             raise entry.error(("apiVersion",), "this podplan reads NodeGroups of podplan/v1")
-        given = entry.shaped(NodeGroups).groups
-        found += [
-            Found(_read_group(item, each, nodes)) for item, each in zip(entry.items("groups"), given, strict=True)
-        ]
+        for given, item in zip(entry.shaped(NodeGroups).groups, entry.items("groups"), strict=True):
+            found.append(Found(_read_group(item, given, nodes)))
     return found
 
 

@@ -2,18 +2,18 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import PurePath
 
 from podplan.objects import labels
 from podplan.objects.meta import Labels
 from podplan.objects.node import Node
 from podplan.objects.node_groups import Address, Members, NodeGroup
-from podplan.objects.origin import FieldPath, Origin
+from podplan.objects.origin import Origin
 from podplan.sources.groups import tags
 from podplan.sources.groups.asg import Tag, tagged_group
 from podplan.sources.groups.entry import Entry, Scalars, as_text, scalar_text
 from podplan.sources.groups.reading import Found
+from podplan.sources.syntax.origins import LossyOrigin
 
 ASSUMED_MAX_SIZE = 100
 
@@ -25,18 +25,6 @@ _JSON_OR_YAML = re.compile(r"""^[ \t]*(- |[\[{][ \t]*($|["{])|(apiVersion|kind|n
 _CLI_ROW = re.compile(r"(\S+) (?i:true|false) (.+?) auto-scaling-group(?: (.*))?")
 # The console adds a column, "Tag new instances".
 _PAIR = re.compile(r"([\w./:~+@-]+?)(?:(?: ?= ?|:? |:$)(.*?))??(?: (?:Yes|No))?")
-
-
-@dataclass(frozen=True)
-class _Line:
-    file: str
-    number: int
-
-    def line(self, path: FieldPath = ()) -> int:
-        return self.number
-
-    def document(self) -> None:
-        return None
 
 
 def is_tag_text(text: str) -> bool:
@@ -55,7 +43,7 @@ def read_tag_text(text: str, file: str) -> list[Found]:
             first_lines.setdefault(name, number)
         elif _AUTOSCALER_TAG.search(line):
             unread.append(f"{file}:{number}: passed over, because it is not `key value`")
-    found = [_group(name, tags_by_group[name], _Line(file, number)) for name, number in first_lines.items()]
+    found = [_group(name, tags_by_group[name], LossyOrigin(file, number)) for name, number in first_lines.items()]
     for each in found[:1]:
         each.notes += unread
     return found
@@ -91,7 +79,8 @@ def _row(line: str) -> tuple[str, str, str]:
 def _group(name: str, group_tags: Labels, origin: Origin) -> Found:
     shown = name or group_tags.get("eks:nodegroup-name") or _named_after(origin.file)
     if any(tags.AZURE_PREFIX in key for key in group_tags):
-        found = _scale_set(shown, group_tags, origin)
+        found = tags.as_tagged(NodeGroup(shown, "azure", tags=group_tags, address=Address("vmss"), source=origin))
+        found.size_remedy = "Give the whole output of `az vmss list`."
     else:
         found = tagged_group(shown, group_tags, origin)
         found.size_remedy = "Give the whole output of `aws autoscaling describe-auto-scaling-groups`."
@@ -112,10 +101,3 @@ def _group(name: str, group_tags: Labels, origin: Origin) -> Found:
 def _named_after(file: str) -> str:
     stem = PurePath(file).name.partition(".")[0]
     return stem if re.fullmatch(r"\w[\w-]*", stem) and stem != "stdin" else "tagged-group"
-
-
-def _scale_set(name: str, group_tags: Labels, origin: Origin) -> Found:
-    group = NodeGroup(name, "azure", tags=group_tags, address=Address("vmss"), source=origin)
-    tags.apply_tags(group)
-    group.os, group.real = tags.tagged_os(group.told), tags.registered_as_tagged(group)
-    return Found(group, {"real": tags.TAGS_ARE_TRUE}, size_remedy="Give the whole output of `az vmss list`.")

@@ -2,24 +2,22 @@
 
 import re
 
-from msgspec import Struct
-
 from podplan.sources.documents import parse_documents
 from podplan.sources.groups.discovery import NamedGroup
-from podplan.sources.groups.entry import Entry
+from podplan.sources.groups.entry import CamelCase, Entry
 from podplan.sources.groups.reading import Count, Name
 
 _NAME = re.compile(r"^ *Name: +", re.MULTILINE)
 _SIZES = re.compile(r"cloudProviderTarget=([0-9]{1,6}) \(minSize=([0-9]{1,6}), maxSize=([0-9]{1,6})\)")
 
 
-class _Health(Struct, rename="camel"):
+class _Health(CamelCase):
     max_size: Count
     min_size: Count = 0
     cloud_provider_target: Count | None = None
 
 
-class _Group(Struct):
+class _Group(CamelCase):
     name: Name
     health: _Health
 

@@ -8,11 +8,12 @@ from typing import Any
 from podplan.objects import labels
 from podplan.objects.meta import Labels
 from podplan.objects.node import Taint
-from podplan.objects.node_groups import EFFECTS, GroupOptions, NodeGroup, Registered, Told, check_label
+from podplan.objects.node_groups import EFFECTS, GroupOptions, NodeGroup, Registered, check_label
 from podplan.objects.quantity import amount
-from podplan.objects.real_node import CSI_ZONE_LABELS
 from podplan.objects.reserved import DISK
 from podplan.objects.times import parse_duration
+from podplan.sources.groups.live_nodes import PER_NODE_LABELS
+from podplan.sources.groups.reading import Found
 
 AWS_PREFIX = "k8s.io/cluster-autoscaler/node-template/"
 AZURE_PREFIX = "k8s.io_cluster-autoscaler_node-template_"
@@ -21,14 +22,7 @@ TAGS_ARE_TRUE = "A new node of {groups} is assumed to have the labels, taints an
 
 _OS_LABELS = (labels.OS, "beta.kubernetes.io/os")
 # A node finds these out for itself, whatever a tag says.
-_OWN_LABELS = (
-    *_OS_LABELS,
-    *CSI_ZONE_LABELS.values(),
-    labels.ARCH,
-    labels.HOSTNAME,
-    labels.ZONE,
-    labels.BETA_ZONE,
-)
+_OWN_LABELS = (*_OS_LABELS, labels.ARCH, *PER_NODE_LABELS)
 
 
 def apply_tags(group: NodeGroup) -> None:
@@ -114,6 +108,14 @@ _OPTIONS: dict[str, tuple[str, Callable[[str], Any]]] = {
 _OPTIONS_WITHOUT_BEARING = ("maxnodeprovisiontime", "maxnodestartuptime")
 
 
+def as_tagged(group: NodeGroup) -> Found:
+    """Fill in a group of which the input shows only the tags."""
+    apply_tags(group)
+    group.os = next((group.told.labels[key] for key in _OS_LABELS if key in group.told.labels), "linux")
+    group.real = registered_as_tagged(group)
+    return Found(group, {"real": TAGS_ARE_TRUE})
+
+
 def registered_as_tagged(group: NodeGroup) -> Registered:
     """Describe the real node of a group whose input shows only its tags, taking them to be true."""
     told = group.told
@@ -136,10 +138,6 @@ def label_problem(key: str, value: str) -> str:
     except ValueError as problem:
         return str(problem)
     return ""
-
-
-def tagged_os(told: Told) -> str:
-    return next((told.labels[key] for key in _OS_LABELS if key in told.labels), "linux")
 
 
 def tagged_cluster(tags: Labels) -> str:

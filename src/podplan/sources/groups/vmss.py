@@ -3,46 +3,42 @@
 from collections.abc import Sequence
 from typing import Any
 
-from msgspec import Struct, field
+from msgspec import field
 
 from podplan.objects.node import Node
 from podplan.objects.node_groups import Address, Members, NodeGroup
 from podplan.objects.quantity import GIB
 from podplan.objects.reserved import DISK
 from podplan.sources.groups import aks, tags
-from podplan.sources.groups.entry import Entry, Scalars, as_text
+from podplan.sources.groups.entry import CamelCase, Entry, Scalars, as_text
 from podplan.sources.groups.reading import Count, Found, Name, check_limits
 
 
-class _Shape(Struct, rename="camel"):
-    pass
-
-
-class _Sku(_Shape):
+class _Sku(CamelCase):
     name: Name
     capacity: Count
 
 
-class _Disk(_Shape):
+class _Disk(CamelCase):
     # The CLI has printed both spellings.
     disk_size_gb: Count = 0
     size: Count = field(default=0, name="diskSizeGB")
 
 
-class _Storage(_Shape):
+class _Storage(CamelCase):
     os_disk: _Disk = field(default_factory=_Disk)
 
 
-class _System(_Shape):
+class _System(CamelCase):
     windows_configuration: dict[str, Any] | None = None
 
 
-class _Profile(_Shape):
+class _Profile(CamelCase):
     os_profile: _System = field(default_factory=_System)
     storage_profile: _Storage = field(default_factory=_Storage)
 
 
-class _ScaleSet(_Shape):
+class _ScaleSet(CamelCase):
     name: Name
     sku: _Sku
     id: str = ""
@@ -52,7 +48,7 @@ class _ScaleSet(_Shape):
     virtual_machine_profile: _Profile = field(default_factory=_Profile)
 
 
-class _Limits(Struct):
+class _Limits(CamelCase):
     min: Count | None = None
     max: Count | None = None
 

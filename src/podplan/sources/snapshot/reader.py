@@ -4,14 +4,14 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from msgspec import Raw, Struct, ValidationError, convert
+from msgspec import Raw, ValidationError, convert
 
 from podplan.objects.errors import InputError, error_at
 from podplan.objects.inventory import Inventory
 from podplan.objects.kinds import COMPLETE_KINDS, KINDS
 from podplan.objects.mismatches import find_mismatch
 from podplan.objects.node_groups import Late, NodeGroup
-from podplan.objects.origin import FieldPath, Origin, place
+from podplan.objects.origin import FieldPath, place
 from podplan.objects.quantity import amounts
 from podplan.objects.times import parse_duration, parse_time
 from podplan.objects.values import dig
@@ -23,24 +23,11 @@ from podplan.sources.disk.blobs import Buffer
 from podplan.sources.documents import Document, parse_documents
 from podplan.sources.groups.reading import check_limits
 from podplan.sources.snapshot.format import API_VERSION, KIND, Header
+from podplan.sources.syntax.origins import LossyOrigin
 
 _LINES_BEGIN = re.compile(rb'\n(?:items:|"items": \[)\r?\n(?=(?:- )?\{")')
 _ONE_LINE_ITEM = re.compile(rb'(?:- )?(\{".*\}),?\r?\n')
 _LONGEST_ENDING = 256
-
-
-class SnapshotOrigin(Struct, frozen=True, gc=False):
-    """A place in a snapshot, which has lost the fields that podplan does not read."""
-
-    file: str
-    # Its line, or else where to look its lines up.
-    at: int | Origin
-
-    def line(self, path: FieldPath = ()) -> int | None:
-        return self.at if isinstance(self.at, int) else self.at.line(path)
-
-    def document(self) -> None:
-        return None
 
 
 def read_snapshot(document: Document, collector: Collector) -> None:
@@ -69,7 +56,7 @@ def read_large_snapshot(name: str, data: Buffer, collector: Collector) -> bool:
         return False
     header, reader = _header(shell, collector), ItemReader(collector, "List", "")
     for line, (start, end) in enumerate(spans, head.count(b"\n") + 1):
-        reader.add_json(Raw(data[start:end]), SnapshotOrigin(name, line))
+        reader.add_json(Raw(data[start:end]), LossyOrigin(name, line))
     _finish(shell, header, collector.inventory)
     return True
 
@@ -116,7 +103,7 @@ def _collect(document: Document, key: str, collector: Collector) -> None:
     if not isinstance(values, list):
         raise error_at(document.origin, (key,), "expected a list")
     for index, value in enumerate(values):
-        origin = SnapshotOrigin(document.origin.file, document.at(key, index).origin)
+        origin = LossyOrigin(document.origin.file, document.at(key, index).origin)
         if not isinstance(value, dict) or not collector.add_item(Document(value, origin), "List", ""):
             raise error_at(document.origin, (key, index), "expected an object with a kind and a metadata.name")
 

@@ -21,12 +21,8 @@ KEYS_WITH_VALUES = frozenset(
     | {"beta.kubernetes.io/os", "beta.kubernetes.io/arch", "beta.kubernetes.io/instance-type"}
     | {"node.kubernetes.io/windows-build", "eks.amazonaws.com/capacityType", "karpenter.sh/capacity-type"}
 )
-_TAINTS = (
-    {labels.NOT_READY, labels.UNREACHABLE, labels.UNSCHEDULABLE, labels.OUT_OF_SERVICE, labels.NETWORK_UNAVAILABLE}
-    | {"node.cloudprovider.kubernetes.io/uninitialized", "node.cloudprovider.kubernetes.io/shutdown"}
-    | {"ToBeDeletedByClusterAutoscaler", "DeletionCandidateOfClusterAutoscaler", "CriticalAddonsOnly"}
-    | {"ebs.csi.aws.com/agent-not-ready", "node.cilium.io/agent-not-ready", *labels.PRESSURE_TAINTS}
-)
+_ADDON_TAINTS = {"CriticalAddonsOnly", "ebs.csi.aws.com/agent-not-ready", "node.cilium.io/agent-not-ready"}
+_TAINTS = labels.STATE_TAINTS | _ADDON_TAINTS
 _OF_CONTROLLERS = (
     {labels.POD_TEMPLATE_HASH, labels.REVISION_HASH, labels.STATEFUL_POD_NAME, "kubernetes.io/metadata.name"}
     | {"job-name", "controller-uid", "batch.kubernetes.io/job-name", "batch.kubernetes.io/controller-uid"}

@@ -8,7 +8,6 @@ from msgspec import Struct
 from msgspec.json import decode
 
 from podplan.objects.origin import FieldPath, Origin
-from podplan.sources.syntax.excerpts import TextOrigin
 
 
 class ValueOrigin(Struct, frozen=True):
@@ -45,8 +44,15 @@ class LiveOrigin(Struct, frozen=True, gc=False):
         return decode(zlib.decompress(self.packed), type=dict[str, Any])
 
 
-def inside(origin: Origin, path: FieldPath, value: Any) -> Origin:
-    """Return the origin of `value`, which stands at `path` below `origin`."""
-    if isinstance(origin, TextOrigin):
-        return TextOrigin(origin.excerpt, (*origin.path, *path))
-    return ValueOrigin(value, origin, path)
+class LossyOrigin(Struct, frozen=True, gc=False):
+    """A place in input that does not hold the whole object as it was written, such as a snapshot or pasted tags."""
+
+    file: str
+    # Its line, or else where to look its lines up.
+    at: int | Origin
+
+    def line(self, path: FieldPath = ()) -> int | None:
+        return self.at if isinstance(self.at, int) else self.at.line(path)
+
+    def document(self) -> None:
+        return None
