@@ -30,7 +30,8 @@ class FileReader:
     def __init__(self, collector: Collector) -> None:
         self._collector = collector
         self._notes = collector.inventory.notes
-        self._partials: list[Inventory] = []
+        # What kubectl printed for people, each with the name of its file.
+        self._texts: list[tuple[str, str]] = []
 
     def read(self, name: str, blobs: Iterable[Blob]) -> None:
         """Collect the objects in all the files under one of the user's paths."""
@@ -50,10 +51,10 @@ class FileReader:
 
     def finish(self) -> Inventory:
         inventory = self._collector.finish()
-        if self._partials:
-            from podplan.sources.text import merge_partial
+        if self._texts:
+            from podplan.sources.text import merge_partial, read_kubectl_text
 
-            merge_partial(inventory, *self._partials)
+            merge_partial(inventory, *(read_kubectl_text(text, name) for text, name in self._texts))
         return inventory
 
     def _read_file(self, blob: Blob, data: Buffer) -> bool:
@@ -88,9 +89,7 @@ class FileReader:
                 if not was_found:
                     self._point_to_other_option(document, blob)
         if (unread or not read) and self._is_kubectl_text(rest := _without(text, read)):
-            from podplan.sources.text import read_kubectl_text
-
-            self._partials.append(read_kubectl_text(rest, blob.source.name))
+            self._texts.append((rest, blob.source.name))
             return True
         if not read:
             return False

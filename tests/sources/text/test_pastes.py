@@ -8,7 +8,7 @@ import pytest
 from podplan.objects.affinity import Toleration
 from podplan.objects.node import Node, Taint
 from podplan.objects.pod import Pod
-from podplan.sources.text import looks_like_kubectl_text, read_kubectl_text
+from podplan.sources.text import looks_like_kubectl_text
 from tests.sources.text.texts import HERE, TEXTS, documents, read, summaries, unknown_of
 
 TERMINAL, PENDING, NODES = TEXTS["paste-terminal"], TEXTS["paste-pending-pod"], TEXTS["describe-nodes-1.34"]
@@ -208,7 +208,7 @@ DEPLOYMENT = "Name: web\nNamespace: shop\nLabels: app=web\nPod Template:\n  Cont
 
 
 def test_the_description_of_another_kind_is_skipped_with_a_note():
-    inventory = read_kubectl_text(DEPLOYMENT + "\n" + PENDING, "paste.txt")
+    inventory = read(DEPLOYMENT + "\n" + PENDING)
     assert inventory.partial == {BUILDER}
     assert inventory.notes[0].startswith("paste.txt:1: skipped")
 

@@ -52,7 +52,7 @@ def _add_nodes(inventory: Inventory, group: NodeGroup, used: set[str]) -> None:
     numbered = (f"{group.name}-{number}" for number in count(1))
     names = list(islice((name for name in numbered if name not in used), group.desired_size))
     used.update(names)
-    for name, zone in zip(names, cycle(group.zones or ("",))):
+    for name, zone in zip(names, cycle(group.zones or ("",)), strict=False):
         node = real_node(group, name, zone)
         # These nodes belong to a node group only if they carry its labels.
         inventory.add(replace(node, metadata=replace(node.metadata, annotations={})))

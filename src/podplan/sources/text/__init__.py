@@ -6,6 +6,6 @@ cannot show as unknowns and assumptions.
 """
 
 from podplan.sources.text.merging import merge_partial
-from podplan.sources.text.reading import looks_like_kubectl_text, read_kubectl_text
+from podplan.sources.text.scanning import looks_like_kubectl_text, read_kubectl_text
 
 __all__ = ["looks_like_kubectl_text", "merge_partial", "read_kubectl_text"]

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from podplan.objects.caveats import Assumption, Unknown
 from podplan.objects.meta import KubeObject
@@ -75,8 +75,8 @@ def missing_of_pod(facts: PodFacts, pod: Pod, has_model: bool) -> tuple[str, ...
         return tuple(missing)
     if not facts.shows("containers"):
         missing.append("containers" if facts.totals else "requests")
-    elif not facts.totals and (facts.runtime_class or (facts.init_containers and facts.phase != "Running")):
-        missing.append("overhead" if facts.runtime_class else "sidecars")
+    elif not facts.totals and (facts.runtime_class_name or (facts.init_containers and facts.phase != "Running")):
+        missing.append("overhead" if facts.runtime_class_name else "sidecars")
     missing += [words for fact, words in _POD_FACTS.items() if not facts.shows(fact)]
     if not pod.spec.node_name and not facts.failure:
         # Either would explain why no scheduler has spoken.
@@ -84,20 +84,15 @@ def missing_of_pod(facts: PodFacts, pod: Pod, has_model: bool) -> tuple[str, ...
     return (*missing, "affinity")
 
 
-def grouped_unknowns(missing: dict[str, tuple[str, ...]], plural: str) -> list[TextUnknown]:
+def grouped_unknowns(missing: dict[str, tuple[str, ...]], plural: str) -> Iterator[TextUnknown]:
     """Make one unknown for all the objects that lack the same things, those that lack the most first."""
     groups: defaultdict[tuple[str, ...], list[str]] = defaultdict(list)
     for ref, facts in missing.items():
         if facts:
             groups[facts].append(ref)
-    return [
-        TextUnknown(
-            f"The text does not show the {listed_exactly(facts, joiner='or')} of {names_of(refs)}.",
-            tuple(refs),
-            fetch(plural, refs),
-        )
-        for facts, refs in sorted(groups.items(), key=lambda group: -len(group[0]))
-    ]
+    for facts, refs in sorted(groups.items(), key=lambda group: -len(group[0])):
+        summary = f"The text does not show the {listed_exactly(facts, joiner='or')} of {names_of(refs)}."
+        yield TextUnknown(summary, tuple(refs), fetch(plural, refs))
 
 
 def size_assumption(node: Node, estimates: dict[str, Estimate]) -> TextAssumption:

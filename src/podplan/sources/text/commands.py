@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from podplan.objects.kinds import kind_named
-from podplan.sources.text.values import is_name
+from podplan.sources.text.values import name_or_none
 
 _PROMPT = re.compile(r"(?:\(\S+\) )?(?:[\w.-]+@[\w.-]+[: ].*?[$#%]|\[.*?\] ?[$#]|PS(?: .*?)?>|[A-Z]:\\.*?>|[$#%>])")
 _KUBECTL = re.compile(r"(?:^|[\s$#%>`/\\])(?:kubectl(?:\.exe)?|oc|kc?)\s+(?=(?:.*\s)?(?:get|describe)\s)([^`]*)")
@@ -65,6 +65,4 @@ def _parse(words: list[str], pipe: str) -> Command:
     kind = kind_named(resource)
     namespace = flags.get("-n") or flags.get("--namespace") or ""
     selects = any(flag in flags for flag in _SELECTORS)
-    return Command(
-        verb, kind.name if kind else resource, tuple(names), namespace if is_name(namespace) else None, selects, pipe
-    )
+    return Command(verb, kind.name if kind else resource, tuple(names), name_or_none(namespace), selects, pipe)

@@ -3,15 +3,7 @@
 import re
 
 from podplan.objects.meta import Resources
-from podplan.objects.pod import (
-    ClaimSource,
-    Container,
-    ContainerPort,
-    EmptyDir,
-    Present,
-    ResourceRequirements,
-    Volume,
-)
+from podplan.objects.pod import ClaimSource, Container, ContainerPort, EmptyDir, Present, ResourceRequirements, Volume
 from podplan.objects.storage import Disk
 from podplan.sources.text.blocks import Section, nested
 from podplan.sources.text.sections import SectionReader

@@ -1,16 +1,19 @@
 """What a text says about a node or a pod. None always means "not shown"."""
 
 from dataclasses import dataclass, field
+from hashlib import blake2s
 from typing import Any, NamedTuple, TypeVar
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from podplan.objects.affinity import SpreadConstraint, Toleration
-from podplan.objects.meta import Condition, KubeObject, Labels, Resources
+from podplan.objects.meta import Condition, KubeObject, Labels, ObjectMeta, Resources
 from podplan.objects.node import Taint
 from podplan.objects.origin import FieldPath
 from podplan.objects.pod import Container, ResourceRequirements, Volume
+from podplan.objects.refs import make_ref
+from podplan.objects.times import format_time
 
 
 class FileLine(NamedTuple):
@@ -45,6 +48,23 @@ class ObjectFacts(Struct, kw_only=True):
     def shows(self, fact: str) -> bool:
         return getattr(self, fact) is not None and fact not in self.cut
 
+    def metadata(self, kind: str, namespace: str, written: ObjectMeta, now: float) -> ObjectMeta:
+        """Build the object's metadata, from the `written` one where the text does not show it all."""
+        created = self.created or (None if self.age is None else max(now - self.age, 0))
+        return ObjectMeta(
+            name=self.name,
+            namespace=namespace,
+            uid=made_up_uid(make_ref(kind, namespace, self.name)),
+            labels=({} if self.shows("labels") else written.labels) | (self.labels or {}),
+            annotations=({} if self.shows("annotations") else written.annotations) | (self.annotations or {}),
+            creation_timestamp=None if created is None else format_time(created),
+        )
+
+
+def made_up_uid(ref: str) -> str:
+    """Text shows no uid, and an object without one would be taken for a manifest."""
+    return f"text-{blake2s(ref.encode(errors='replace'), digest_size=12).hexdigest()}"
+
 
 class NodeFacts(ObjectFacts, kw_only=True):
     # True if it was seen in a listing that nothing narrowed.
@@ -71,19 +91,19 @@ class PodFacts(ObjectFacts, kw_only=True):
     ready: bool | None = None
     # Seconds since its grace period ran out; negative while that lasts.
     overdue: float | None = None
-    grace_period: int | None = None
+    termination_grace_period_seconds: int | None = None
     gated: bool | None = None
     failure: str | None = None
-    scheduler: str | None = None
+    scheduler_name: str | None = None
     # Kind/name, or "" for a pod that has no controller.
     owner: str | None = None
     priority: int | None = None
-    priority_class: str | None = None
-    runtime_class: str | None = None
+    priority_class_name: str | None = None
+    runtime_class_name: str | None = None
     containers: tuple[Container, ...] | None = None
     init_containers: tuple[Container, ...] | None = None
     restarts: dict[str, int] | None = None
-    pod_resources: ResourceRequirements | None = None
+    resources: ResourceRequirements | None = None
     # CPU and memory for the whole pod, as its node's table lists them.
     totals: ResourceRequirements | None = None
     node_selector: Labels | None = None

@@ -8,7 +8,6 @@ from msgspec.structs import replace
 from podplan.objects.inventory import Inventory
 from podplan.objects.phrases import listed
 from podplan.objects.pod import Pod
-from podplan.sources.text.caveats import TextAssumption
 from podplan.sources.text.facts import NodeFacts, PodFacts, TextFacts, joined
 
 # Ages need a moment to count back from, and a text of tables alone has none: 2025-01-01T00:00:00Z.
@@ -20,11 +19,11 @@ class Joined(NamedTuple):
     pods: list[PodFacts]
     # When the text was printed, as nearly as it tells.
     now: float
-    assumptions: list[TextAssumption]
+    assumptions: list[str]
 
 
 def join(text_facts: TextFacts, inventory: Inventory) -> Joined:
-    assumptions: list[TextAssumption] = []
+    assumptions: list[str] = []
     pods = _join_pods(_with_namespaces(text_facts.pods, inventory, assumptions), assumptions)
     nodes: dict[str, NodeFacts] = {}
     for node in text_facts.nodes:
@@ -33,17 +32,13 @@ def join(text_facts: TextFacts, inventory: Inventory) -> Joined:
         if pod.node and pod.node not in nodes and pod.phase not in ("Succeeded", "Failed"):
             nodes[pod.node] = NodeFacts(name=pod.node, place=pod.place)
     if places := [str(place) for place in text_facts.bridged]:
-        assumptions.append(
-            TextAssumption(f"The text from {listed(places)} on is of one node or pod, despite the part left out.")
-        )
+        assumptions.append(f"The text from {listed(places)} on is of one node or pod, despite the part left out.")
     if any(pod.created or pod.age is not None for pod in pods):
-        assumptions.append(
-            TextAssumption("Pods were created when the text says that they started, or as long ago as their age.")
-        )
+        assumptions.append("Pods were created when the text says that they started, or as long ago as their age.")
     return Joined(list(nodes.values()), pods, inventory.read_at or max(text_facts.times, default=_UNDATED), assumptions)
 
 
-def _with_namespaces(pods: list[PodFacts], inventory: Inventory, assumptions: list[TextAssumption]) -> list[PodFacts]:
+def _with_namespaces(pods: list[PodFacts], inventory: Inventory, assumptions: list[str]) -> list[PodFacts]:
     """Give each pod a namespace. A table without -A or -n shows none, but another mention of the pod may."""
     if all(pod.namespace for pod in pods):
         return pods
@@ -63,11 +58,11 @@ def _with_namespaces(pods: list[PodFacts], inventory: Inventory, assumptions: li
             settled.append(replace(pod, namespace="default"))
             assumed[pod.name] = None
     if assumed:
-        assumptions.append(TextAssumption(f"The text shows no namespace for {listed(assumed)}; default is assumed."))
+        assumptions.append(f"The text shows no namespace for {listed(assumed)}; default is assumed.")
     return settled
 
 
-def _join_pods(mentions: list[PodFacts], assumptions: list[TextAssumption]) -> list[PodFacts]:
+def _join_pods(mentions: list[PodFacts], assumptions: list[str]) -> list[PodFacts]:
     pods: dict[str, PodFacts] = {}
     moved: dict[str, None] = {}
     for pod in mentions:
@@ -80,9 +75,7 @@ def _join_pods(mentions: list[PodFacts], assumptions: list[TextAssumption]) -> l
             earlier = replace(earlier, node=None)  # It has found a node since.
         pods[key] = joined(earlier, pod) if earlier else pod
     if moved:
-        assumptions.append(
-            TextAssumption(f"The text shows {listed(moved)} in more than one place; the last one counts.")
-        )
+        assumptions.append(f"The text shows {listed(moved)} in more than one place; the last one counts.")
     return list(pods.values())
 
 

@@ -1,24 +1,17 @@
 """Brings rebuilt objects together with full objects, manifests and other texts."""
 
 from contextlib import suppress
-from dataclasses import dataclass, field
 
 from podplan.objects.errors import InputError
 from podplan.objects.inventory import Inventory
+from podplan.objects.phrases import listed
 from podplan.objects.versions import Version
 from podplan.sources.text.caveats import TextAssumption, TextUnknown
 from podplan.sources.text.facts import RebuiltOrigin, TextFacts
-from podplan.sources.text.rebuilding import rebuild
+from podplan.sources.text.rebuilding import Rebuilder
 
 
-@dataclass
-class TextInventory(Inventory):
-    """The inventory of one text. It keeps its facts even if they make no object."""
-
-    text_facts: TextFacts = field(default_factory=TextFacts)
-
-
-def merge_partial(inventory: Inventory, *partials: Inventory) -> None:
+def merge_partial(inventory: Inventory, *texts: TextFacts) -> None:
     """Add what `read_kubectl_text` found. Later texts win over earlier ones, and full objects over both.
 
     Everything that came from text is built anew, so one call for many texts is quicker than a call for each,
@@ -29,15 +22,16 @@ def merge_partial(inventory: Inventory, *partials: Inventory) -> None:
         _remove_rebuilt(inventory)
         if inventory.server_version == _version_in(text_facts):
             inventory.server_version = None
-    for partial in partials:
-        text_facts.extend(partial.text_facts if isinstance(partial, TextInventory) else _facts_in(partial))
-        inventory.notes += partial.notes
-    if text_facts.nodes or text_facts.pods or text_facts.unread:
-        add_facts(text_facts, inventory)
-
-
-def add_facts(text_facts: TextFacts, inventory: Inventory) -> None:
-    rebuild(text_facts, inventory)
+    for text in texts:
+        text_facts.extend(text)
+        if text.other_kinds:
+            inventory.notes.append(
+                f"{listed(map(str, text.other_kinds))}: skipped, as only the describe text of nodes and pods is read; "
+                "give other kinds with kubectl get -o yaml"
+            )
+    if not (text_facts.nodes or text_facts.pods or text_facts.unread):
+        return
+    Rebuilder(text_facts, inventory).run()
     inventory.unknowns = list(dict.fromkeys(inventory.unknowns))
     if inventory.server_version is None and (version := _version_in(text_facts)):
         inventory.server_version = version
@@ -64,9 +58,7 @@ def _remove_rebuilt(inventory: Inventory) -> None:
                 inventory.add(obj.source.manifest)
     inventory.partial.clear()
     inventory.unknowns = [unknown for unknown in inventory.unknowns if not isinstance(unknown, TextUnknown)]
-    inventory.assumptions = [
-        assumption for assumption in inventory.assumptions if not isinstance(assumption, TextAssumption)
-    ]
+    inventory.assumptions = [each for each in inventory.assumptions if not isinstance(each, TextAssumption)]
 
 
 def _version_in(text_facts: TextFacts) -> str | None:

@@ -20,7 +20,7 @@ _COLUMNS = ("cpu", "cpu", "memory", "memory")
 
 
 def read_node_block(block: Block) -> tuple[NodeFacts, list[PodFacts]]:
-    reader, lines = SectionReader(block), block.all_lines()
+    reader = SectionReader(block)
     pods, shares = _read_pod_table(block)
     allocated, total_shares = _read_totals(block)
     conditions = _read_conditions(block)
@@ -44,7 +44,7 @@ def read_node_block(block: Block) -> tuple[NodeFacts, list[PodFacts]]:
         shares=(*shares, *total_shares) or None,
         pod_count=int(count[1]) if count else None,
         provider_id=block.value("ProviderID") or None,
-        version=_read_version(block, lines),
+        version=_read_version(block),
         cut=frozenset(reader.cut),
     )
     return node, pods
@@ -97,9 +97,8 @@ def _totals(cpu: str, cpu_limit: str, memory: str, memory_limit: str) -> Resourc
     """Read a pod's row. 0 means unset, except for a request beside a limit, which it would otherwise have copied."""
     limits: Resources = {name: limit for name, limit in (("cpu", cpu_limit), ("memory", memory_limit)) if limit != "0"}
     requests: Resources = {"cpu": cpu, "memory": memory}
-    return ResourceRequirements(
-        {name: each for name, each in requests.items() if each != "0" or name in limits}, limits
-    )
+    requests = {name: each for name, each in requests.items() if each != "0" or name in limits}
+    return ResourceRequirements(requests, limits)
 
 
 def _read_conditions(block: Block) -> tuple[Condition, ...]:
@@ -107,14 +106,12 @@ def _read_conditions(block: Block) -> tuple[Condition, ...]:
     for text in block.entries("Conditions"):
         if match := _CONDITION.match(text):
             times = values.read_times(text)
-            changed = times[1] if len(times) > 1 else None
-            conditions.append(
-                Condition(match[1], match[2], last_transition_time=format_time(changed) if changed else None)
-            )
+            changed = format_time(times[1]) if len(times) > 1 and times[1] else None
+            conditions.append(Condition(match[1], match[2], last_transition_time=changed))
     return tuple(conditions)
 
 
-def _read_version(block: Block, lines: list[str]) -> str | None:
+def _read_version(block: Block) -> str | None:
     prefix = "Kubelet Version:"
-    indented = (text.removeprefix(prefix).strip() for text in lines if text.startswith(prefix))
+    indented = (text.removeprefix(prefix).strip() for text in block.all_lines() if text.startswith(prefix))
     return block.value("Kubelet Version") or next(indented, "") or None

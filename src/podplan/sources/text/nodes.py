@@ -4,10 +4,7 @@ from podplan.objects import labels
 from podplan.objects.meta import Condition, ObjectMeta, Resources
 from podplan.objects.node import Node, NodeInfo, NodeSpec, NodeStatus, Taint
 from podplan.objects.quantity import format_amount
-from podplan.objects.refs import make_ref
-from podplan.objects.times import format_time
 from podplan.sources.text.facts import NodeFacts
-from podplan.sources.text.identity import made_up_uid
 from podplan.sources.text.sizes import Estimate, estimate
 
 # The kubelet's default.
@@ -17,14 +14,6 @@ USUAL_POD_LIMIT = 110
 def build_node(facts: NodeFacts, manifest: Node | None, now: float) -> tuple[Node, dict[str, Estimate]]:
     """Return the node, and the estimates that its size rests on."""
     written = manifest or Node(metadata=ObjectMeta(labels={labels.HOSTNAME: facts.name}))
-    created = facts.created or (None if facts.age is None else max(now - facts.age, 0))
-    metadata = ObjectMeta(
-        name=facts.name,
-        uid=made_up_uid(make_ref("Node", "", facts.name)),
-        labels=({} if facts.shows("labels") else written.metadata.labels) | (facts.labels or {}),
-        annotations=({} if facts.shows("annotations") else written.metadata.annotations) | (facts.annotations or {}),
-        creation_timestamp=None if created is None else format_time(created),
-    )
     spec = NodeSpec(
         unschedulable=written.spec.unschedulable if facts.unschedulable is None else facts.unschedulable,
         taints=_taints(facts, written.spec.taints),
@@ -39,7 +28,7 @@ def build_node(facts: NodeFacts, manifest: Node | None, now: float) -> tuple[Nod
         images=written.status.images,
         node_info=NodeInfo(facts.version) if facts.version else written.status.node_info,
     )
-    return Node("v1", metadata, spec=spec, status=status), estimates
+    return Node("v1", facts.metadata("Node", "", written.metadata, now), spec=spec, status=status), estimates
 
 
 def _taints(facts: NodeFacts, written: tuple[Taint, ...]) -> tuple[Taint, ...]:
@@ -57,9 +46,8 @@ def _taints(facts: NodeFacts, written: tuple[Taint, ...]) -> tuple[Taint, ...]:
 def _conditions(facts: NodeFacts) -> tuple[Condition, ...]:
     """Build a node's conditions. A table row that came later may know better whether the node is Ready."""
     described = facts.conditions or ()
-    if facts.ready is None or any(
-        each.type == "Ready" and (each.status == "True") == facts.ready for each in described
-    ):
+    agrees = any(each.type == "Ready" and (each.status == "True") == facts.ready for each in described)
+    if facts.ready is None or agrees:
         return described
     return (*(each for each in described if each.type != "Ready"), Condition("Ready", str(facts.ready)))
 

@@ -14,8 +14,7 @@ from podplan.objects.pod import Pod, PodTemplateSpec
 from podplan.objects.refs import make_ref
 from podplan.objects.validation import validate_readable
 from podplan.objects.workloads import Deployment, ReplicaSet, Workload, WorkloadSpec
-from podplan.sources.text.facts import PodFacts
-from podplan.sources.text.identity import made_up_uid
+from podplan.sources.text.facts import PodFacts, made_up_uid
 from podplan.sources.text.requests import ANY_FIELD_COUNTS
 
 _API_VERSIONS = {

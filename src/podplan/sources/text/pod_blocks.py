@@ -8,6 +8,7 @@ from podplan.sources.text.blocks import Block, nested
 from podplan.sources.text.containers import read_containers, read_requirements, read_volumes
 from podplan.sources.text.facts import PodFacts
 from podplan.sources.text.sections import SectionReader
+from podplan.sources.text.values import name_or_none
 
 _FAILURE = re.compile(
     rf"\bFailedScheduling\s+(?:(?P<age>{values.AGE})(?: \(x[0-9]+ over \S+\))?\s+"
@@ -29,28 +30,28 @@ def read_pod_block(block: Block) -> PodFacts:
     failure, scheduler = _read_failure(block)
     return PodFacts(
         name=block.name,
-        namespace=_name(block.value("Namespace")) or block.command.namespace,
+        namespace=name_or_none(block.value("Namespace")) or block.command.namespace,
         place=block.place,
         described=True,
         labels=reader.labels("Labels", "labels"),
         annotations=reader.annotations(),
         created=values.read_time(block.value("Start Time")),
         node=_read_node(block, conditions, failure),
-        nominated_node=_name(block.value("NominatedNodeName")),
+        nominated_node=name_or_none(block.value("NominatedNodeName")),
         phase=status if status in _PHASES else None,
         ready=conditions["Ready"] == "True" if "Ready" in conditions else None,
         overdue=_read_overdue(status),
-        grace_period=values.read_integer(block.value("Termination Grace Period").removesuffix("s")),
+        termination_grace_period_seconds=values.read_integer(block.value("Termination Grace Period").removesuffix("s")),
         failure=failure,
-        scheduler=scheduler,
+        scheduler_name=scheduler,
         owner=_read_owner(block),
         priority=values.read_integer(block.value("Priority")),
-        priority_class=_name(block.value("Priority Class Name") or block.value("PriorityClassName")),
-        runtime_class=_name(block.value("Runtime Class Name")),
+        priority_class_name=name_or_none(block.value("Priority Class Name") or block.value("PriorityClassName")),
+        runtime_class_name=name_or_none(block.value("Runtime Class Name")),
         containers=containers or None,
         init_containers=init_containers if containers or init_containers else None,
         restarts=restarts | init_restarts or None,
-        pod_resources=read_requirements(reader, dict(nested(resources.lines))) if resources else None,
+        resources=read_requirements(reader, dict(nested(resources.lines))) if resources else None,
         node_selector=reader.labels("Node-Selectors", "node_selector"),
         tolerations=_read_tolerations(reader),
         spread=reader.entries("Topology Spread Constraints", "spread", values.read_spread),
@@ -59,14 +60,10 @@ def read_pod_block(block: Block) -> PodFacts:
     )
 
 
-def _name(text: str) -> str | None:
-    return text if values.is_name(text) else None
-
-
 def _read_node(block: Block, conditions: dict[str, str], failure: str | None) -> str | None:
     if "Node" in block.sections:
         name = block.value("Node").partition("/")[0]
-        return "" if name in ("<none>", "") else _name(name)
+        return "" if name in ("<none>", "") else name_or_none(name)
     if "PodScheduled" in conditions:
         return "" if conditions["PodScheduled"] == "False" else None
     was_placed = any("Successfully assigned" in line for line in block.all_lines())

@@ -6,43 +6,25 @@ from msgspec.structs import replace
 
 from podplan.objects.affinity import Affinity, NodeAffinity, NodeSelector, NodeSelectorTerm, SpreadConstraint
 from podplan.objects.meta import Condition, ObjectMeta, OwnerReference, Requirement
-from podplan.objects.pod import ClaimSource, ContainerStatus, Named, Pod, PodSpec, PodStatus, PodTemplateSpec, Volume
-from podplan.objects.refs import make_ref
+from podplan.objects.pod import ClaimSource, ContainerStatus, Named, Pod, PodSpec, PodStatus, Volume
 from podplan.objects.times import format_time
 from podplan.objects.workloads import StatefulSet
 from podplan.sources.text.facts import PodFacts
-from podplan.sources.text.identity import made_up_uid
 from podplan.sources.text.owners import Model
 from podplan.sources.text.requests import agreeing_with_totals
 
-_SPEC_FIELDS = {
-    "node_selector": "node_selector",
-    "tolerations": "tolerations",
-    "volumes": "volumes",
-    "containers": "containers",
-    "init_containers": "init_containers",
-    "pod_resources": "resources",
-    "priority": "priority",
-    "priority_class": "priority_class_name",
-    "runtime_class": "runtime_class_name",
-    "scheduler": "scheduler_name",
-    "grace_period": "termination_grace_period_seconds",
-}
+# The facts that go into the spec as they are, under the same names.
+_SPEC_FIELDS = (
+    *("node_selector", "tolerations", "volumes", "containers", "init_containers", "resources", "priority"),
+    *("priority_class_name", "runtime_class_name", "scheduler_name", "termination_grace_period_seconds"),
+)
 
 
 def build_pod(facts: PodFacts, owner: OwnerReference | None, model: Model | None, now: float) -> Pod:
-    template = model.template if model else PodTemplateSpec()
-    namespace, spec = facts.namespace or "default", _spec(facts, model)
-    created = facts.created or (None if facts.age is None else max(now - facts.age, 0))
-    metadata = ObjectMeta(
-        name=facts.name,
-        namespace=namespace,
-        uid=made_up_uid(make_ref("Pod", namespace, facts.name)),
-        labels=({} if facts.shows("labels") else template.metadata.labels) | (facts.labels or {}),
-        annotations=({} if facts.shows("annotations") else template.metadata.annotations) | (facts.annotations or {}),
-        owner_references=(owner,) if owner else (),
-        creation_timestamp=None if created is None else format_time(created),
-    )
+    written = model.template.metadata if model else ObjectMeta()
+    spec = _spec(facts, model)
+    metadata = facts.metadata("Pod", facts.namespace or "default", written, now)
+    metadata.owner_references = (owner,) if owner else ()
     if facts.overdue is not None:
         grace = spec.termination_grace_period_seconds
         # kubectl prints no number while the grace period lasts.
@@ -54,9 +36,9 @@ def build_pod(facts: PodFacts, owner: OwnerReference | None, model: Model | None
 def _spec(facts: PodFacts, model: Model | None) -> PodSpec:
     written = _written_spec(facts, model) if model else PodSpec()
     shown: dict[str, Any] = {
-        field: getattr(facts, fact)
-        for fact, field in _SPEC_FIELDS.items()
-        if facts.shows(fact) or (getattr(facts, fact) is not None and not getattr(written, field))
+        field: getattr(facts, field)
+        for field in _SPEC_FIELDS
+        if facts.shows(field) or (getattr(facts, field) is not None and not getattr(written, field))
     }
     spec = replace(written, **shown, node_name=facts.node or "")
     sidecars = {container.name for container in written.init_containers if container.restart_policy == "Always"}
@@ -111,11 +93,6 @@ def _status(facts: PodFacts, spec: PodSpec, started: str | None) -> PodStatus:
         )
     phase, restarts = facts.phase or "Running", facts.restarts or {}
     ready = phase == "Running" and facts.ready is not False
-    return PodStatus(
-        phase=phase,
-        conditions=(Condition("PodScheduled", "True"), Condition("Ready", str(ready), last_transition_time=started)),
-        start_time=started,
-        container_statuses=tuple(
-            ContainerStatus(each.name, restart_count=restarts.get(each.name, 0)) for each in spec.containers
-        ),
-    )
+    conditions = (Condition("PodScheduled", "True"), Condition("Ready", str(ready), last_transition_time=started))
+    statuses = tuple(ContainerStatus(each.name, restart_count=restarts.get(each.name, 0)) for each in spec.containers)
+    return PodStatus(phase, conditions, start_time=started, container_statuses=statuses)

@@ -5,7 +5,7 @@ from collections import defaultdict
 from msgspec.structs import replace
 
 from podplan.objects.inventory import Inventory
-from podplan.objects.meta import KubeObject, owner_ref
+from podplan.objects.meta import KubeObject
 from podplan.objects.node import Node
 from podplan.objects.phrases import listed
 from podplan.objects.pod import Pod, ResourceRequirements
@@ -16,7 +16,7 @@ from podplan.objects.workloads import ReplicaSet
 from podplan.sources.text import caveats, owners
 from podplan.sources.text.caveats import ALL_PODS, TextAssumption, TextUnknown, names_of
 from podplan.sources.text.facts import FileLine, NodeFacts, PodFacts, RebuiltOrigin, TextFacts
-from podplan.sources.text.joining import Joined, join
+from podplan.sources.text.joining import join
 from podplan.sources.text.nodes import build_node
 from podplan.sources.text.pods import build_pod
 from podplan.sources.text.requests import unaccounted
@@ -24,15 +24,12 @@ from podplan.sources.text.requests import unaccounted
 _OWNERS = "kubectl get deployments,replicasets,statefulsets,daemonsets,jobs -A -o yaml"
 
 
-def rebuild(text_facts: TextFacts, inventory: Inventory) -> None:
-    """Add the rebuilt objects. The inventory may hold full objects and manifests, but nothing rebuilt before."""
-    _Rebuilder(text_facts, join(text_facts, inventory), inventory).run()
+class Rebuilder:
+    """Adds the rebuilt objects. The inventory may hold full objects and manifests, but nothing rebuilt before."""
 
-
-class _Rebuilder:
-    def __init__(self, text_facts: TextFacts, facts: Joined, inventory: Inventory) -> None:
+    def __init__(self, text_facts: TextFacts, inventory: Inventory) -> None:
         self._text_facts = text_facts
-        self._facts = facts
+        self._facts = join(text_facts, inventory)
         self._inventory = inventory
         self._has_node_dump = any(node.metadata.uid for node in inventory.all(Node))
         self._dumped_onto = {pod.spec.node_name for pod in inventory.all(Pod) if pod.metadata.uid}
@@ -49,7 +46,7 @@ class _Rebuilder:
         if places := [str(place) for place in self._text_facts.unread]:
             summary = f"The text at {listed(places)} is cut off, or does not name its node or pod, and is left out."
             self._inventory.unknowns.append(TextUnknown(summary, remedy="kubectl get nodes,pods -A -o yaml"))
-        self._inventory.assumptions += self._facts.assumptions
+        self._inventory.assumptions += map(TextAssumption, self._facts.assumptions)
 
     def _add(self, obj: KubeObject, place: FileLine) -> None:
         obj.source = RebuiltOrigin(place, self._text_facts, self._inventory.find(obj.ref))
@@ -115,7 +112,7 @@ class _Rebuilder:
                 self._add(owners.missing_replica_set(name, deployment, live, self._inventory), pods[0].source.place)
 
     def _check_owners(self) -> None:
-        refs = (owner_ref(owner, pod.namespace) for pod in self._rebuilt_pods() if (owner := pod.metadata.controller))
+        refs = filter(None, (pod.controller_ref for pod in self._rebuilt_pods()))
         if absent := [ref for ref in dict.fromkeys(refs) if not self._inventory.find(ref)]:
             summary = f"The text does not show the replicas or pod template of {listed(absent)}."
             self._inventory.unknowns.append(TextUnknown(summary, tuple(absent), _OWNERS))
@@ -126,7 +123,7 @@ class _Rebuilder:
             if not pod.finished:
                 on_node[pod.spec.node_name].append(pod)
         facts = {node.name: node for node in self._facts.nodes}
-        unsure, upcoming_nodes = [], []
+        unsure, with_stand_in = [], []
         for node in self._inventory.all(Node):
             seen, pods = facts.get(node.name), on_node[node.name]
             if seen and seen.pod_count is not None:
@@ -136,17 +133,17 @@ class _Rebuilder:
             if not is_sure:
                 unsure.append(node.ref)
             if seen and self._add_stand_in(seen, pods):
-                upcoming_nodes.append(node.ref)
+                with_stand_in.append(node.ref)
         if unsure:
             only = f" --field-selector spec.nodeName={parse_ref(unsure[0]).name}" if len(unsure) == 1 else ""
             summary = f"The text may not show all the pods on {names_of(unsure)}."
             self._inventory.unknowns.append(TextUnknown(summary, tuple(unsure), ALL_PODS + only))
-        if upcoming_nodes:
+        if with_stand_in:
             summary = (
-                f"The text does not show which pods request some of what is allocated on {names_of(upcoming_nodes)}; "
+                f"The text does not show which pods request some of what is allocated on {names_of(with_stand_in)}; "
                 "a pod named unlisted-on-NODE stands in for them."
             )
-            self._inventory.unknowns.append(TextUnknown(summary, tuple(upcoming_nodes), ALL_PODS))
+            self._inventory.unknowns.append(TextUnknown(summary, tuple(with_stand_in), ALL_PODS))
 
     def _add_stand_in(self, node: NodeFacts, pods: list[Pod]) -> bool:
         if not node.allocated:

@@ -15,9 +15,22 @@ _SERVER_VERSION = re.compile(r'Server Version: (?:version\.Info\{.*?GitVersion:"
 _SHOWS_ITS_END = re.compile(r"[.>]$|%\)")
 # No line that matters comes near this, and it bounds the work that a pattern can be made to do.
 _LONGEST_LINE = 8000
+# One of these is in any text that is worth a scan.
+_HINT = re.compile(r"Name:|Ready|[0-9]/[0-9]|%\)|describe|Allocatable:|Taints:|Containers:|Tolerations:")
+# Enough to get past a long story above the output.
+_HEAD = 1_000_000
 
 
-def scan(text: str, file: str) -> TextFacts:
+def looks_like_kubectl_text(text: str) -> bool:
+    """Tell whether the text holds `kubectl describe` or a `kubectl get` table of nodes or pods."""
+    if not _HINT.search(text, 0, _HEAD):
+        return False
+    text_facts = read_kubectl_text(text[:_HEAD], "")
+    return bool(text_facts.nodes or text_facts.pods or text_facts.unread)
+
+
+def read_kubectl_text(text: str, file: str) -> TextFacts:
+    """Gather the facts of one text. What cannot be read is no error: it becomes an unknown."""
     scanner = _Scanner(file)
     lines = _COLOURS.sub("", text).replace("\N{NO-BREAK SPACE}", " ").lstrip("\N{BYTE ORDER MARK}").split("\n")
     for number, raw in enumerate(lines, 1):

@@ -5,7 +5,7 @@ import re
 from podplan.objects.meta import Labels
 from podplan.sources.text.commands import Command
 from podplan.sources.text.facts import FileLine, NodeFacts, PodFacts, TextFacts
-from podplan.sources.text.values import AGE, NAME, is_name, read_age, read_label
+from podplan.sources.text.values import AGE, NAME, name_or_none, read_age, read_label
 
 _NODE_ROW = re.compile(
     rf"(?:node/)?(?P<name>{NAME})\s+(?P<status>(?:Ready|NotReady|Unknown)(?:,\w+)*)\s+(?:\S+\s+)?(?P<age>{AGE})"
@@ -18,15 +18,7 @@ _POD_ROW = re.compile(
 _HEADER = re.compile(r"(?:NAMESPACE\s+)?NAME\s+[-A-Z()_\s]+")
 _ADDRESS = re.compile(r"<none>|[0-9a-f]*[.:][0-9a-f.:]+")
 _ROW_START = re.compile(rf"{NAME}(?:\s{{2,}}|$)")
-_FINISHED = {
-    "Completed": "Succeeded",
-    "Succeeded": "Succeeded",
-    "Evicted": "Failed",
-    "Failed": "Failed",
-    "DeadlineExceeded": "Failed",
-    "ContainerStatusUnknown": "Failed",
-    "UnexpectedAdmissionError": "Failed",
-}
+_FAILED = ("Evicted", "Failed", "DeadlineExceeded", "ContainerStatusUnknown", "UnexpectedAdmissionError")
 _WAITING = ("Pending", "SchedulingGated")
 _STARTING = ("Init:", "ContainerCreating", "PodInitializing", "ErrImage", "ImagePull", "CreateContainer")
 
@@ -95,10 +87,8 @@ class TableReader:
         """Read a pod's node and nominated node. In a wide table the cells after AGE are IP, NODE, NOMINATED NODE."""
         if len(cells) < 2 or not _ADDRESS.fullmatch(cells[0]) or (self._columns and "NODE" not in self._columns):
             return None, None
-        nominated = cells[2] if len(cells) > 2 and is_name(cells[2]) else None
-        if cells[1] == "<none>":
-            return "", nominated
-        return (cells[1] if is_name(cells[1]) else None), nominated
+        nominated = name_or_none(cells[2]) if len(cells) > 2 else None
+        return "" if cells[1] == "<none>" else name_or_none(cells[1]), nominated
 
     def _labels(self, cells: list[str], ends_early: bool) -> Labels | None:
         if cells and "=" in cells[-1]:
@@ -108,8 +98,10 @@ class TableReader:
 
 
 def _phase(status: str) -> str | None:
-    if status in _FINISHED or status.startswith("OutOf"):
-        return _FINISHED.get(status, "Failed")
+    if status in ("Completed", "Succeeded"):
+        return "Succeeded"
+    if status in _FAILED or status.startswith("OutOf"):
+        return "Failed"
     if status in _WAITING or status.startswith(_STARTING):
         return "Pending"
     return None if status == "Terminating" else "Running"

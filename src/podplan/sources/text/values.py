@@ -36,6 +36,10 @@ def is_name(text: str) -> bool:
     return re.fullmatch(NAME, text) is not None
 
 
+def name_or_none(text: str) -> str | None:
+    return text if is_name(text) else None
+
+
 def is_quantity(text: str) -> bool:
     try:
         return parse_quantity(text) >= 0
