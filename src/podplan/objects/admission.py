@@ -7,10 +7,10 @@ from msgspec.structs import replace
 
 from podplan.objects import labels
 from podplan.objects.affinity import Affinity, PodAffinity, PodAffinityTerm, Toleration
+from podplan.objects.errors import FieldProblem
 from podplan.objects.inventory import Inventory
 from podplan.objects.limit_ranges import limit_range_violation, with_default_resources
 from podplan.objects.meta import Labels, Requirement
-from podplan.objects.origin import FieldPath
 from podplan.objects.pod import PodSpec
 from podplan.objects.policies import LimitRange, PriorityClass, RuntimeClass
 from podplan.objects.quantity import amounts
@@ -21,13 +21,8 @@ BUILT_IN_PRIORITIES = {"system-cluster-critical": 2_000_000_000, "system-node-cr
 DEFAULT_TOLERATION_SECONDS = 300
 
 
-class Refused(Exception):
+class Refused(FieldProblem):
     """Admission would not let the pod or claim be created. `path` starts at its spec."""
-
-    def __init__(self, path: FieldPath, problem: str) -> None:
-        super().__init__(path, problem)
-        self.path = path
-        self.problem = problem
 
 
 def admit(spec: PodSpec, pod_labels: Labels, namespace: str, inventory: Inventory, release: Release) -> PodSpec:

@@ -1,11 +1,21 @@
 """The one error that users see."""
 
+from dataclasses import dataclass
+
 from podplan.objects.meta import KubeObject
 from podplan.objects.origin import FieldPath, Origin, dotted, place
 
 
 class InputError(Exception):
     """Bad input or usage. The message names the file and line, or the object and field."""
+
+
+@dataclass(eq=False)
+class FieldProblem(Exception):
+    """A fault in a field, raised by code that does not know the object or its file."""
+
+    path: FieldPath
+    problem: str
 
 
 def error_at(origin: Origin, path: FieldPath, problem: str) -> InputError:

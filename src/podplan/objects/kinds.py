@@ -72,11 +72,7 @@ COMPLETE_KINDS = frozenset(
 def kind_named(word: str) -> Kind | None:
     """The kind that kubectl takes this word for: `deploy`, `deployments.apps`, `Deployment`."""
     word = word.lower().partition(".")[0]
-    return next(
-        (
-            kind
-            for kind in KINDS.values()
-            if word and word in (kind.type.__name__.lower(), kind.plural, kind.short_name)
-        ),
-        None,
-    )
+    for kind in KINDS.values():
+        if word and word in (kind.type.__name__.lower(), kind.plural, kind.short_name):
+            return kind
+    return None

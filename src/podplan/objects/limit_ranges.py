@@ -38,9 +38,8 @@ def limit_range_violation(spec: PodSpec, ranges: list[LimitRange], release: Rele
         for field, containers in (("containers", spec.containers), ("initContainers", spec.init_containers))
         for index, container in enumerate(containers)
     ]
-    subjects.append(
-        ("Pod", ("containers",), container_total(spec, release), container_total(spec, release, container_limits))
-    )
+    totals = container_total(spec, release), container_total(spec, release, container_limits)
+    subjects.append(("Pod", ("containers",), *totals))
     for kind, path, requests, limits in subjects:
         for limit_range in ranges:
             for item in limit_range.spec.limits:

@@ -67,7 +67,6 @@ class Release(Versioned):
 
     # Volumes
     storage_capacity = since("1.21")
-    ephemeral_volumes = since("1.21")
     read_write_once_pod = since("1.27")
     beta_zone_matches_stable = since("1.29")
     attachments_count = since("1.32")
@@ -116,6 +115,12 @@ class Release(Versioned):
             "1.32": "node(s) didn't satisfy plugin(s) [NodeAffinity]",
         },
     )
+
+    # Checks that the API server makes only in some releases
+    stateful_set_name_without_dots = since("1.27")
+    spread_keys_apart_from_selector = between("1.27", "1.34")
+    restart_policy_only_for_sidecars = between("1.29", "1.34")
+    node_affinity_values_are_labels = since("1.33")
 
     # Controllers
     deletion_cost = since("1.22")

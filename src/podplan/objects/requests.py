@@ -112,7 +112,6 @@ def _pod_level(spec: PodSpec, release: Release, containers: Amounts) -> Amounts:
         return {}
     defaults: Amounts = {}
     if spec.resources.limits:
-        defaults = amounts(spec.resources.limits) | {
-            name: containers[name] for name in NON_ZERO_DEFAULTS if name in containers
-        }
+        requested = {name: containers[name] for name in NON_ZERO_DEFAULTS if name in containers}
+        defaults = amounts(spec.resources.limits) | requested
     return defaults | amounts(spec.resources.requests)

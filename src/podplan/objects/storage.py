@@ -31,9 +31,7 @@ class DiskSources(Fields):
 
     @property
     def has_disk(self) -> bool:
-        return bool(
-            self.aws_elastic_block_store or self.gce_persistent_disk or self.azure_disk or self.iscsi or self.rbd
-        )
+        return any((self.aws_elastic_block_store, self.gce_persistent_disk, self.azure_disk, self.iscsi, self.rbd))
 
 
 class StorageRequest(Fields):

@@ -1,8 +1,8 @@
 """Nodes and their taints."""
 
-from podplan.objects.node import Node, Taint
+from podplan.objects.node import Node
+from podplan.objects.node_groups import EFFECTS
 from podplan.objects.validation.names import KEY, LABEL_VALUE
-from podplan.objects.validation.placement import EFFECTS
 from podplan.objects.validation.resources import check_quantities
 from podplan.objects.validation.rules import Invalid, Rules
 from podplan.objects.validation.values import INT64, check_choice, check_conditions, check_range
@@ -17,13 +17,10 @@ def check_node(node: Node, rules: Rules) -> None:
     for index, image in enumerate(node.status.images):
         if not -INT64 <= image.size_bytes <= INT64:
             check_range(image.size_bytes, ("status", "images", index, "sizeBytes"), 0, INT64)
-    if rules.strict:
-        _check_taints(node.spec.taints)
-
-
-def _check_taints(taints: tuple[Taint, ...]) -> None:
+    if not rules.strict:
+        return
     seen = set()
-    for index, taint in enumerate(taints):
+    for index, taint in enumerate(node.spec.taints):
         path = ("spec", "taints", index)
         KEY.check(taint.key, (*path, "key"))
         LABEL_VALUE.check(taint.value, (*path, "value"))

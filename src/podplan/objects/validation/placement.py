@@ -11,6 +11,7 @@ from podplan.objects.affinity import (
     Toleration,
 )
 from podplan.objects.meta import LabelSelector
+from podplan.objects.node_groups import EFFECTS
 from podplan.objects.origin import FieldPath
 from podplan.objects.selectors import from_label_selector
 from podplan.objects.validation.names import DNS_LABEL, KEY, LABEL_VALUE
@@ -18,7 +19,6 @@ from podplan.objects.validation.rules import Invalid, Rules
 from podplan.objects.validation.selectors import check_label_selector, check_node_selector, check_node_term
 from podplan.objects.validation.values import INT64, check_choice, check_range, check_set
 
-EFFECTS = ("NoSchedule", "PreferNoSchedule", "NoExecute")
 _OPERATORS = ("", "Equal", "Exists")
 # A feature gate adds these, and a stored pod shows that it was on.
 _GATED_OPERATORS = (*_OPERATORS, "Gt", "Lt")
@@ -111,7 +111,7 @@ def _check_constraint(constraint: SpreadConstraint, path: FieldPath, rules: Rule
         raise Invalid((*path, "minDomains"), "needs whenUnsatisfiable: DoNotSchedule")
     if rules.release.spread_match_label_keys:
         _check_label_keys(constraint.match_label_keys, constraint.label_selector, (*path, "matchLabelKeys"))
-    if rules.tightenings.spread_keys_apart_from_selector:
+    if rules.release.spread_keys_apart_from_selector:
         for clause in from_label_selector(constraint.label_selector):
             if clause.key in constraint.match_label_keys:
                 raise Invalid((*path, "matchLabelKeys"), f"{clause.key!r} is in labelSelector too")

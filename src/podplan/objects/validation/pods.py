@@ -68,7 +68,7 @@ def _check_container(container: Container, path: FieldPath, rules: Rules) -> Non
         return
     DNS_LABEL.check(container.name, (*path, "name"))
     check_set(container.image, (*path, "image"))
-    if container.restart_policy is not None and rules.tightenings.restart_policy_only_for_sidecars:
+    if container.restart_policy is not None and rules.release.restart_policy_only_for_sidecars:
         if path[-2] != "initContainers":
             raise Invalid((*path, "restartPolicy"), "can be set only on an init container")
         check_choice(container.restart_policy, ("Always",), (*path, "restartPolicy"))

@@ -2,7 +2,7 @@
 
 from itertools import combinations
 
-from podplan.objects.meta import Resources
+from podplan.objects.admission import BUILT_IN_PRIORITIES
 from podplan.objects.origin import FieldPath
 from podplan.objects.policies import (
     LimitRange,
@@ -23,7 +23,6 @@ from podplan.objects.validation.rules import Invalid, Rules
 from podplan.objects.validation.selectors import SET_OPERATORS, check_label_selector, check_operands
 from podplan.objects.validation.values import INT32, check_choice, check_count_or_percent, check_range, check_unique
 
-_SYSTEM_PRIORITIES = {"system-cluster-critical": 2_000_000_000, "system-node-critical": 2_000_001_000}
 _HIGHEST_USER_PRIORITY = 1_000_000_000
 _SCOPES = (
     "Terminating",
@@ -61,7 +60,7 @@ def check_service(service: Service, rules: Rules) -> None:
 def check_priority_class(priority: PriorityClass, rules: Rules) -> None:
     check_choice(priority.preemption_policy, PREEMPTION_POLICIES, ("preemptionPolicy",))
     check_range(priority.value, ("value",), -INT32 - 1)
-    if not rules.strict or _SYSTEM_PRIORITIES.get(priority.name) == priority.value:
+    if not rules.strict or BUILT_IN_PRIORITIES.get(priority.name) == priority.value:
         return
     if priority.name.startswith("system-"):
         raise Invalid(("metadata", "name"), "the prefix system- is kept for the built-in classes")
@@ -90,11 +89,8 @@ def _check_limit(item: LimitRangeItem, path: FieldPath, rules: Rules) -> None:
             check_container_resources(resources, (*path, field), rules)
         else:
             check_quantities(resources, (*path, field))
-    if rules.strict:
-        _check_limit_order(item, ascending, path)
-
-
-def _check_limit_order(item: LimitRangeItem, ascending: dict[str, Resources], path: FieldPath) -> None:
+    if not rules.strict:
+        return
     if "/" not in item.type:
         check_choice(item.type, ("Container", "Pod", "PersistentVolumeClaim"), (*path, "type"))
     for field in ("default", "defaultRequest"):

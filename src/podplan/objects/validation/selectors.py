@@ -30,7 +30,7 @@ def check_node_selector(selector: NodeSelector | None, path: FieldPath, rules: R
     for index, term in enumerate(selector.node_selector_terms):
         at = (*path, "nodeSelectorTerms", index)
         check_node_term(term, at, rules)
-        if rules.strict and rules.tightenings.node_affinity_values_are_labels:
+        if rules.strict and rules.release.node_affinity_values_are_labels:
             _check_values(term.match_expressions, (*at, "matchExpressions"))
 
 

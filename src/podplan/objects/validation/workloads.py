@@ -33,7 +33,7 @@ def check_workload(workload: Workload, rules: Rules) -> None:
         return
     check_labels_and_annotations(metadata, _TEMPLATE_METADATA)
     _check_selects_own_pods(workload)
-    if isinstance(workload, StatefulSet) and workload.name and rules.tightenings.stateful_set_name_without_dots:
+    if isinstance(workload, StatefulSet) and workload.name and rules.release.stateful_set_name_without_dots:
         DNS_LABEL.check(workload.name, ("metadata", "name"))
     if isinstance(workload, Job) and spec.selector is None:
         # The server labels the pods with it.
