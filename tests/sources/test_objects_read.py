@@ -9,7 +9,7 @@ from podplan.objects.errors import InputError
 from podplan.objects.pod import Pod
 from podplan.objects.policies import ConfigMap
 from podplan.sources.documents import parse_documents
-from podplan.sources.files import objects_from, read_cluster, read_manifests
+from podplan.sources.files import manifests_from, read_cluster, read_manifests
 from podplan.sources.patching import why_not_editable
 from tests.sources.samples import as_json, as_yaml, install_program, listing, node, pod, write
 
@@ -79,17 +79,17 @@ def test_nulls_act_as_absent():
     value["spec"] |= {"replicas": 3.0, "strategy": {"type": None}}
     value["spec"]["selector"]["matchLabels"]["gone"] = None
     value["spec"]["template"]["spec"] |= {"tolerations": [None], "nodeSelector": None}
-    [web] = objects_from(value, "shop")
+    [web] = manifests_from(value, "shop")
     assert (web.replicas, web.spec.strategy.type, web.spec.template.spec.tolerations) == (3, "RollingUpdate", ())
     assert web.selector.match_labels == {"app": "web"}
 
 
 def test_inline_objects_keep_their_lines():
     [scenario] = parse_documents("steps:\n- apply:\n    kind: Pod\n    metadata:\n      name: a\n", "scenario.yaml")
-    [found] = objects_from(scenario.at("steps", 0, "apply"), "shop")
+    [found] = manifests_from(scenario.at("steps", 0, "apply"), "shop")
     assert (found.ref, found.origin.file, found.origin.line(("metadata", "name"))) == ("Pod/shop/a", "scenario.yaml", 5)
     with pytest.raises(InputError, match=r"scenario\.yaml:1: is not a Kubernetes object"):
-        objects_from(scenario, "shop")
+        manifests_from(scenario, "shop")
 
 
 def test_other_kinds_are_skipped_but_a_manifest_that_makes_pods_is_an_unknown(tmp_path):

@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 from podplan.objects.edits import Edit, set_field
-from podplan.sources.files import objects_from, read_manifests
+from podplan.sources.files import manifests_from, read_manifests
 from podplan.sources.patching import PatchRefused, patch_files, why_not_editable, write_patches
 from tests.sources.samples import as_json, as_yaml, listing, pod, write
 
@@ -120,7 +120,7 @@ def test_what_is_not_a_manifest_on_disk_is_not_editable(tmp_path):
     [plain], [helm], [packed] = (read_manifests([write(tmp_path / name, data)]) for name, data in files.items())
     assert why_not_editable(plain) is None
     assert "compressed" in why_not_editable(packed)
-    assert "not read from a manifest" in why_not_editable(objects_from(pod())[0])
+    assert "not read from a manifest" in why_not_editable(next(iter(manifests_from(pod()))))
     with pytest.raises(PatchRefused, match=r"template shop/templates/web\.yaml"):
         patch_files([(helm, Edit(helm.ref, ("spec", "priority"), 1))])
 

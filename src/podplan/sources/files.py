@@ -8,7 +8,6 @@ from typing import Any
 
 from podplan.objects.errors import InputError
 from podplan.objects.inventory import Inventory
-from podplan.objects.meta import KubeObject
 from podplan.objects.origin import place
 from podplan.sources.collecting.collector import Collector
 from podplan.sources.disk.blobs import Blob
@@ -36,16 +35,10 @@ def read_manifests(
     for folder in [os.fspath(folder) for folder in kustomize_dirs]:
         from podplan.sources.kubectl.process import kustomize
 
-        source = InputFile(
-            f"<kustomize {folder}>", why_not_editable=f"kustomize renders it; edit the files in {folder}"
-        )
+        why_not = f"kustomize renders it; edit the files in {folder}"
+        source = InputFile(f"<kustomize {folder}>", why_not_editable=why_not)
         reader.read(folder, [Blob(source, kustomize(folder))])
     return reader.finish()
-
-
-def objects_from(document: Document | dict[str, Any], namespace: str = "default") -> list[KubeObject]:
-    """Return the objects in one document: itself, or the items of a list."""
-    return list(manifests_from(document, namespace))
 
 
 def manifests_from(document: Document | dict[str, Any], namespace: str = "default") -> Inventory:

@@ -4,7 +4,7 @@ import time
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 from urllib.parse import quote
 
 from msgspec import DecodeError
@@ -12,7 +12,8 @@ from msgspec.json import decode
 
 from podplan.objects.errors import InputError
 from podplan.objects.inventory import Inventory
-from podplan.objects.kinds import KINDS
+from podplan.objects.kinds import KINDS, Kind
+from podplan.objects.meta import KubeObject
 from podplan.objects.values import dig
 from podplan.sources.bulk.items import ItemReader
 from podplan.sources.bulk.json_list import RawList
@@ -36,18 +37,11 @@ _PARALLEL_REQUESTS = 4
 _EXPIRED = ("Expired", "Gone")
 
 
-class _Resource(NamedTuple):
-    """Where the server lists the objects of one kind."""
-
-    # `kind` as the server spells it, and `key` with the group of a custom kind.
-    kind: str
-    key: str
-    plural: str
-    api_versions: tuple[str, ...]
+class CronJob(KubeObject):
+    """Never decoded: these are listed only to find a descheduler."""
 
 
-# Listed only to find a descheduler.
-_CRON_JOBS = _Resource("CronJob", "CronJob", "cronjobs", ("batch/v1", "batch/v1beta1"))
+_CRON_JOBS = Kind(CronJob, "cronjobs", ("batch/v1", "batch/v1beta1"))
 
 
 @dataclass
@@ -70,15 +64,11 @@ def read_live(connection: Connection, progress: Progress) -> Inventory:
     # Alone and first, so that a login prompt or a dead connection shows only once.
     inventory = Inventory(server_version=_server_version(connection), read_at=float(int(time.time())))
     config_maps = {("kube-system", name) for name in addons.AUTOSCALER_CONFIG_MAPS}
-    kinds = [kind for kind in KINDS.values() if kind.name != "ConfigMap"]
-    resources = [
-        *(_Resource(kind.type.__name__, kind.name, kind.plural, kind.api_versions) for kind in kinds),
-        _CRON_JOBS,
-    ]
+    resources = [*(kind for kind in KINDS.values() if kind.name != "ConfigMap"), _CRON_JOBS]
     with collection_paused(), ThreadPoolExecutor(_PARALLEL_REQUESTS) as pool:
         listings = pool.map(lambda resource: _list(connection, resource, progress), resources)
         for resource, listing in zip(resources, listings, strict=True):
-            _merge(inventory, resource.key, listing)
+            _merge(inventory, resource.name, listing)
             config_maps |= listing.collector.config_maps_used
     _merge(inventory, "ConfigMap", _fetch_config_maps(connection, config_maps))
     if "Node" in inventory.listed and not inventory.objects and inventory.server_version is None:
@@ -107,7 +97,7 @@ def _merge(inventory: Inventory, kind: str, listing: _Listing) -> None:
         inventory.notes.append(f"{kind}s could not be listed, so a descheduler that runs as one may go unseen.")
 
 
-def _list(connection: Connection, resource: _Resource, progress: Progress) -> _Listing:
+def _list(connection: Connection, resource: Kind, progress: Progress) -> _Listing:
     for api_version in resource.api_versions:
         for attempt in range(1, _ATTEMPTS + 1):
             try:
@@ -122,8 +112,8 @@ def _list(connection: Connection, resource: _Resource, progress: Progress) -> _L
     return _Listing()
 
 
-def _read_pages(connection: Connection, resource: _Resource, api_version: str, progress: Progress) -> Collector:
-    kind, plural = resource.kind, resource.plural
+def _read_pages(connection: Connection, resource: Kind, api_version: str, progress: Progress) -> Collector:
+    kind, plural = resource.type.__name__, resource.plural
     path = f"/{'apis' if '/' in api_version else 'api'}/{api_version}/{plural}"
     collector, count, token = Collector(), 0, ""
     items = ItemReader(collector, f"{kind}List", api_version)

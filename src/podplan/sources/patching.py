@@ -45,10 +45,10 @@ def why_not_editable(obj: KubeObject) -> str | None:
     origin = obj.origin
     if isinstance(origin, SpanOrigin):
         return origin.store.source.why_not_editable or "it is part of a dump of the cluster"
+    if isinstance(origin, LiveOrigin):
+        return "it was read from the live cluster"
     if not isinstance(origin, TextOrigin):
-        return (
-            "it was read from the live cluster" if isinstance(origin, LiveOrigin) else "it was not read from a manifest"
-        )
+        return "it was not read from a manifest"
     if helm := _HELM_SOURCE.search(origin.excerpt.text):
         return f"Helm rendered it; change the chart's template {helm[1]} or its values"
     return origin.excerpt.source.why_not_editable

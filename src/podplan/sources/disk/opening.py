@@ -35,9 +35,8 @@ def open_file(path: PathLike, *, is_member: bool = False) -> Blob:
     name = os.fspath(path)
     if name == "-":
         stream = getattr(sys.stdin, "buffer", None) or io.BytesIO(sys.stdin.read().encode() if sys.stdin else b"")
-        return Blob(
-            InputFile("<stdin>", why_not_editable="it was read from standard input"), read_all(stream, "<stdin>")
-        )
+        source = InputFile("<stdin>", why_not_editable="it was read from standard input")
+        return Blob(source, read_all(stream, source.name))
     try:
         with Path(path).open("rb") as file:
             status = os.fstat(file.fileno())
@@ -62,11 +61,10 @@ def unreadable(name: str, error: Exception) -> InputError:
     return InputError(f"{name}: {str(getattr(error, 'strerror', None) or error).lower()}")
 
 
-def _unpacked(blob: Blob) -> Iterator[Blob]:
+def _unpacked(blob: Blob) -> list[Blob]:
     if blob.data is None or not packing(blob.data[:512]):
-        yield blob
-        return
-    yield from unpack(blob.source.name, blob.data, is_member=blob.is_member)
+        return [blob]
+    return unpack(blob.source.name, blob.data, is_member=blob.is_member)
 
 
 def _is_folder(path: Path) -> bool:

@@ -44,9 +44,8 @@ def _in_mapping(old: dict[str, Any], new: dict[str, Any], path: FieldPath) -> Va
 
 def _in_list(old: list[Any], new: list[Any], path: FieldPath) -> ValueChange | None:
     if len(old) > len(new):
-        return ValueChange(
-            "remove", (*path, min(range(len(old)), key=lambda index: _cost_of_removing(index, old, new)))
-        )
+        cheapest = min(range(len(old)), key=lambda index: _cost_of_removing(index, old, new))
+        return ValueChange("remove", (*path, cheapest))
     for index, item in enumerate(old):
         if step := next_change(item, new[index], (*path, index)):
             return step

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from podplan.sources.editing.differences import ValueChange
 from podplan.sources.editing.style import Style, column, is_nested
+from podplan.sources.syntax.plain_text import skip
 from podplan.sources.syntax.positions import SyntaxEntry, SyntaxNode
 from podplan.sources.syntax.yaml_writing import spell
 
@@ -44,7 +45,7 @@ class Splicer:
         node, style = entry.node, self._style
         is_written = node.end > node.start
         if is_written and node.flow and (parent.flow or not is_nested(value)):
-            start = self._end_of(_ANCHOR, node.start)
+            start = skip(_ANCHOR, self._text, node.start)
             quote = self._text[start] if self._text[start] in "'\"" else ""
             if isinstance(value, str) and not style.is_json:
                 return [Splice(start, node.end, spell(value, quote))]
@@ -70,7 +71,7 @@ class Splicer:
         written = (style.key(key) if isinstance(key, str) else "") + style.flow(value, margin)
         if margin is None:
             return [Splice(end, end, f",{style.gap}{written}")]
-        if self._text[end : self._end_of(_REST_OF_LINE, end)].lstrip().startswith("#"):
+        if self._text[end : skip(_REST_OF_LINE, self._text, end)].lstrip().startswith("#"):
             return [Splice(end, end, ","), self._after_line(end, style.newline + margin + written)]
         return [Splice(end, end, f",{style.newline}{margin}{written}")]
 
@@ -80,7 +81,7 @@ class Splicer:
         if self._own_margin(entry) is not None and not parent.flow:
             line_break = max(self._text.rfind("\n", 0, entry.start), 0)
             start = line_break - self._text.endswith("\r", 0, line_break)
-            return [Splice(start, self._end_of(_REST_OF_LINE, entry.node.end), "")]
+            return [Splice(start, skip(_REST_OF_LINE, self._text, entry.node.end), "")]
         if after:
             return [Splice(entry.start, after[0].start, "")]
         return [Splice(before[-1].node.end, entry.node.end, "")] if before else []
@@ -94,9 +95,5 @@ class Splicer:
         return "".join(self._style.newline + " " * margin + line for line in lines)
 
     def _after_line(self, offset: int, text: str) -> Splice:
-        end = self._end_of(_REST_OF_LINE, offset)
+        end = skip(_REST_OF_LINE, self._text, offset)
         return Splice(end, end, text)
-
-    def _end_of(self, pattern: re.Pattern[str], offset: int) -> int:
-        match = pattern.match(self._text, offset)
-        return match.end() if match else offset

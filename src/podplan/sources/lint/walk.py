@@ -40,13 +40,9 @@ def _walk(kind: str, block: Any, shape: Shape, path: FieldPath) -> Iterator[Fiel
             else:
                 yield from _walk(kind, value, child, (*path, field))
         elif field in _QUANTITIES and isinstance(value, dict):
-            yield from _odd_units(value, (*path, field), of_container=shape.name == "ResourceRequirements")
-
-
-def _odd_units(quantities: dict[str, Any], path: FieldPath, *, of_container: bool) -> Iterator[FieldWarning]:
-    for resource, quantity in quantities.items():
-        if warning := odd_unit(str(resource), quantity, of_container=of_container):
-            yield (*path, str(resource)), warning
+            for resource, quantity in value.items():
+                if warning := odd_unit(str(resource), quantity, of_container=shape.name == "ResourceRequirements"):
+                    yield (*path, field, str(resource)), warning
 
 
 def _without_indexes(path: FieldPath) -> tuple[str, ...]:

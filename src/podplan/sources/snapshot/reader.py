@@ -28,6 +28,7 @@ from podplan.sources.syntax.origins import LossyOrigin
 _LINES_BEGIN = re.compile(rb'\n(?:items:|"items": \[)\r?\n(?=(?:- )?\{")')
 _ONE_LINE_ITEM = re.compile(rb'(?:- )?(\{".*\}),?\r?\n')
 _LONGEST_ENDING = 256
+_UPGRADE = "if a newer podplan wrote it, upgrade"
 
 
 def read_snapshot(document: Document, collector: Collector) -> None:
@@ -76,7 +77,7 @@ def _header(document: Document, collector: Collector) -> Header:
     try:
         header = convert(as_the_server_reads(fields), Header)
     except ValidationError as error:
-        mismatch = find_mismatch(error, unknown_field="is not a field here; if a newer podplan wrote it, upgrade")
+        mismatch = find_mismatch(error, unknown_field=f"is not a field here; {_UPGRADE}")
         raise error_at(document.origin, mismatch.path, mismatch.problem) from None
     _check_header(document, header)
     return header
@@ -89,9 +90,7 @@ def _check_header(document: Document, header: Header) -> None:
         _check(document, ("options", name), parse_duration, dig(document.value, "options", name) or "0")
     for index, kind in enumerate(header.listed):
         if kind not in KINDS:
-            raise error_at(
-                document.origin, ("listed", index), f"there is no kind {kind!r}; if a newer podplan wrote it, upgrade"
-            )
+            raise error_at(document.origin, ("listed", index), f"there is no kind {kind!r}; {_UPGRADE}")
     for index, group in enumerate(header.node_groups):
         _check(document, ("options", "autoscaler", "groups", index), _check_group, group)
     for index, late in enumerate(header.options.late):

@@ -60,9 +60,9 @@ class Renamer:
         if isinstance(value, str):
             if field in _NAMELESS:
                 return value
-            return (
-                self._texts[field](value) if field in self._texts else self.names.name(value, _SORTS.get(field, "name"))
-            )
+            if field in self._texts:
+                return self._texts[field](value)
+            return self.names.name(value, _SORTS.get(field, "name"))
         if isinstance(value, list):
             return [self.rename(item, field) for item in value]
         if not isinstance(value, dict):

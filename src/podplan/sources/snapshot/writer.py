@@ -1,6 +1,7 @@
 """Writes a snapshot as YAML or JSON."""
 
 import gzip
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -18,9 +19,7 @@ _LONGEST_IN_BRACKETS = 110
 
 def as_yaml(snapshot: Snapshot, comment: str = "") -> bytes:
     heading = "".join(f"# {line}\n" for line in comment.splitlines())
-    head = _head(snapshot)
-    if snapshot.manifests:
-        head["manifests"] = [json.decode(each) for each in snapshot.manifests]
+    head = _head(snapshot, json.decode)
     if len(snapshot.items) <= _MOST_LAID_OUT:
         head |= {"items": [json.decode(each) for each in snapshot.items], "end": True}
         return (heading + dump(head, _LONGEST_IN_BRACKETS)).encode()
@@ -29,9 +28,7 @@ def as_yaml(snapshot: Snapshot, comment: str = "") -> bytes:
 
 
 def as_json(snapshot: Snapshot) -> bytes:
-    head = _head(snapshot)
-    if snapshot.manifests:
-        head["manifests"] = list(map(Raw, snapshot.manifests))
+    head = _head(snapshot, Raw)
     if len(snapshot.items) <= _MOST_LAID_OUT:
         return json.format(json.encode(head | {"items": list(map(Raw, snapshot.items)), "end": True})) + b"\n"
     opening = json.format(json.encode(head)).removesuffix(b"\n}")
@@ -52,5 +49,6 @@ def save(name: str, data: bytes, *, private: bool = False) -> None:
         raise InputError(f"{name}: cannot be written: {error.strerror}") from None
 
 
-def _head(snapshot: Snapshot) -> dict[str, Any]:
-    return {key: value for key, value in as_plain(snapshot.header).items() if value}
+def _head(snapshot: Snapshot, embed: Callable[[bytes], Any]) -> dict[str, Any]:
+    head = as_plain(snapshot.header) | {"manifests": list(map(embed, snapshot.manifests))}
+    return {key: value for key, value in head.items() if value}

@@ -112,10 +112,8 @@ _CLUTTER_IN_JSON = re.compile(r"\n[^ \t\r\n{}\[\]]")
 
 
 def _is_bare_json(text: str) -> bool:
-    return text.startswith(("{", "[")) and text.isascii() and "\x1b" not in text and _has_only_json_lines(text)
-
-
-def _has_only_json_lines(text: str) -> bool:
+    if not text.startswith(("{", "[")) or not text.isascii() or "\x1b" in text:
+        return False
     return "\n" in text and text.rstrip().endswith(("}", "]")) and not _CLUTTER_IN_JSON.search(text)
 
 

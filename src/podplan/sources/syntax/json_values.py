@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from podplan.sources.syntax import limits
+from podplan.sources.syntax.plain_text import skip
 from podplan.sources.syntax.problems import SyntaxProblem
 
 _GAP = re.compile(r"[\s,\x1e]*")
@@ -25,7 +26,7 @@ _DECODER = json.JSONDecoder(parse_float=_finite, parse_constant=_finite, strict=
 
 def values(text: str) -> Iterator[tuple[Any, int, int]]:
     """Return each value with its start and end: one document, concatenated JSON or JSON Lines."""
-    position = _skip_gap(text, 0)
+    position = skip(_GAP, text, 0)
     while position < len(text):
         value, end = value_at(text, position)
         if end - position > _DEEP_ENOUGH_TO_COUNT and _is_too_deep(value):
@@ -34,7 +35,7 @@ def values(text: str) -> Iterator[tuple[Any, int, int]]:
             # Half of a surrogate pair cannot be printed; Go replaces it too.
             value = json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
         yield value, position, end
-        position = _skip_gap(text, end)
+        position = skip(_GAP, text, end)
 
 
 def value_at(text: str, position: int) -> tuple[Any, int]:
@@ -48,11 +49,6 @@ def value_at(text: str, position: int) -> tuple[Any, int]:
         raise SyntaxProblem(limits.TOO_DEEP, position) from None
     except ValueError as error:
         raise SyntaxProblem(f"not valid JSON: {str(error).partition(';')[0]}", position) from None
-
-
-def _skip_gap(text: str, position: int) -> int:
-    gap = _GAP.match(text, position)
-    return gap.end() if gap else position
 
 
 def _is_too_deep(value: Any) -> bool:

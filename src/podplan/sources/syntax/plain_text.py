@@ -1,6 +1,7 @@
-"""Turns bytes into text."""
+"""Turns bytes into text, and steps through it."""
 
 import json
+import re
 from typing import NamedTuple
 
 
@@ -18,3 +19,9 @@ def decode(data: bytes) -> Decoded:
     codecs = [json.detect_encoding(data).removesuffix("-sig"), "cp1252", "cp437"]
     match = from_bytes(data, steps=1, chunk_size=0, cp_isolation=codecs, preemptive_behaviour=False)[0]
     return Decoded(str(match), match.encoding)
+
+
+def skip(pattern: re.Pattern[str], text: str, position: int) -> int:
+    """Return the position after whatever the pattern matches there."""
+    match = pattern.match(text, position)
+    return match.end() if match else position

@@ -8,10 +8,12 @@ from typing import Any, Literal, NamedTuple
 
 from podplan.objects.origin import FieldPath
 from podplan.sources.syntax import json_values
+from podplan.sources.syntax.plain_text import skip
 from podplan.sources.syntax.yaml_scalars import as_key
 
 SyntaxForm = Literal["mapping", "list", "scalar", "alias"]
 _JSON_GAP = re.compile(r"[\s,:]*")
+_BEFORE_DASH = re.compile(r"(?:\s|#.*|[&!]\S*)*+")
 
 
 class SyntaxEntry(NamedTuple):
@@ -52,28 +54,22 @@ class SyntaxNode:
 
 def json_tree(text: str, position: int = 0) -> SyntaxNode:
     """Locate the JSON value at this position. Its inner levels are taken apart only when they are asked for."""
-    start = _skip_json_gap(text, position)
+    start = skip(_JSON_GAP, text, position)
     value, end = json_values.value_at(text, start)
     if not isinstance(value, dict | list):
         return SyntaxNode("scalar", start, end)
-    return SyntaxNode(
-        "mapping" if isinstance(value, dict) else "list", start, end, True, lambda: _json_entries(text, start)
-    )
+    shape: SyntaxForm = "mapping" if isinstance(value, dict) else "list"
+    return SyntaxNode(shape, start, end, True, lambda: _json_entries(text, start))
 
 
 def _json_entries(text: str, opening: int) -> list[SyntaxEntry]:
     entries: list[SyntaxEntry] = []
-    position = _skip_json_gap(text, opening + 1)
+    position = skip(_JSON_GAP, text, opening + 1)
     while text[position] not in "]}":
         step, key_end = json_values.value_at(text, position) if text[opening] == "{" else (len(entries), position)
         entries.append(SyntaxEntry(step, position, key_end, json_tree(text, key_end)))
-        position = _skip_json_gap(text, entries[-1].node.end)
+        position = skip(_JSON_GAP, text, entries[-1].node.end)
     return entries
-
-
-def _skip_json_gap(text: str, position: int) -> int:
-    gap = _JSON_GAP.match(text, position)
-    return gap.end() if gap else position
 
 
 def yaml_tree(text: str) -> SyntaxNode:
@@ -88,26 +84,18 @@ def yaml_tree(text: str) -> SyntaxNode:
         if name == "ScalarEvent":
             # A block scalar takes the blank lines after it along.
             return SyntaxNode("scalar", start, start + len(text[start:end].rstrip()), event.style not in ("|", ">"))
+        shape: SyntaxForm = "mapping" if name == "MappingStartEvent" else "list"
         entries: list[SyntaxEntry] = []
         while not type(child := next_event()).__name__.endswith("EndEvent"):
             node = build(child)
-            if name == "MappingStartEvent":
+            if shape == "mapping":
                 key = as_key(yaml_values.scalar(child)) if node.shape == "scalar" else ""
                 entries.append(SyntaxEntry(key, node.start, node.end, build(next_event())))
             else:
-                dash = node.start if event.flow_style else _dash(text, entries[-1].node.end if entries else start)
+                after = entries[-1].node.end if entries else start
+                dash = node.start if event.flow_style else skip(_BEFORE_DASH, text, after)
                 entries.append(SyntaxEntry(len(entries), dash, dash, node))
         end = child.end_mark.index if event.flow_style else entries[-1].node.end
-        return SyntaxNode(
-            "mapping" if name == "MappingStartEvent" else "list", start, end, event.flow_style, entries.copy
-        )
+        return SyntaxNode(shape, start, end, event.flow_style, entries.copy)
 
     return build(first) if first else SyntaxNode("scalar", 0, 0)
-
-
-_BEFORE_DASH = re.compile(r"(?:\s|#.*|[&!]\S*)*+")
-
-
-def _dash(text: str, position: int) -> int:
-    gap = _BEFORE_DASH.match(text, position)
-    return gap.end() if gap else position

@@ -5,15 +5,6 @@ from collections.abc import Callable
 from typing import Any
 
 import yaml
-from yaml.events import (
-    AliasEvent,
-    DocumentStartEvent,
-    MappingEndEvent,
-    MappingStartEvent,
-    ScalarEvent,
-    SequenceEndEvent,
-    StreamEndEvent,
-)
 
 from podplan.sources.syntax import limits
 from podplan.sources.syntax.problems import SyntaxProblem
@@ -28,8 +19,8 @@ def load(text: str) -> Any:
     try:
         next_event, first = open_document(text)
         value = None if first is None else _Builder(next_event).value(first, 0)
-        while first is not None and not isinstance(event := next_event(), StreamEndEvent):
-            if isinstance(event, DocumentStartEvent):
+        while first is not None and not isinstance(event := next_event(), yaml.StreamEndEvent):
+            if isinstance(event, yaml.DocumentStartEvent):
                 raise _problem("a second document starts here without a --- line", event)
     except yaml.MarkedYAMLError as error:
         raise _explained(error, text) from None
@@ -43,7 +34,7 @@ def open_document(text: str) -> tuple[Callable[[], Any], Any]:
     """Return a function that gives the next event, and the event of the root value if there is one."""
     next_event = _Parser(text).get_event
     next_event()
-    return next_event, None if isinstance(next_event(), StreamEndEvent) else next_event()
+    return next_event, None if isinstance(next_event(), yaml.StreamEndEvent) else next_event()
 
 
 def scalar(event: Any) -> Scalar:
@@ -57,10 +48,6 @@ def scalar(event: Any) -> Scalar:
         raise _problem(str(error), event) from None
 
 
-def is_merge_key(event: Any) -> bool:
-    return type(event) is ScalarEvent and event.value == "<<" and not event.style
-
-
 class _Builder:
     def __init__(self, next_event: Callable[[], Any]) -> None:
         self._next = next_event
@@ -70,19 +57,19 @@ class _Builder:
     def value(self, event: Any, depth: int) -> Any:
         kind = type(event)
         value: Any
-        if kind is ScalarEvent:
+        if kind is yaml.ScalarEvent:
             value = scalar(event)
-        elif kind is AliasEvent:
+        elif kind is yaml.AliasEvent:
             if event.anchor not in self._anchors:
                 raise _problem(f"not valid YAML: no anchor &{event.anchor} ends before this alias", event)
             return self._copy(self._anchors[event.anchor], event, depth)
         elif depth >= limits.MAX_NESTING:
             raise _problem(limits.TOO_DEEP, event)
-        elif kind is MappingStartEvent:
+        elif kind is yaml.MappingStartEvent:
             value = self._mapping(depth + 1)
         else:
             value = []
-            while type(item := self._next()) is not SequenceEndEvent:
+            while type(item := self._next()) is not yaml.SequenceEndEvent:
                 value.append(self.value(item, depth + 1))
         if event.anchor:
             self._anchors[event.anchor] = value
@@ -90,9 +77,9 @@ class _Builder:
 
     def _mapping(self, depth: int) -> dict[str, Any]:
         mapping: dict[str, Any] = {}
-        while type(event := self._next()) is not MappingEndEvent:
+        while type(event := self._next()) is not yaml.MappingEndEvent:
             key = self.value(event, depth)
-            if key == "<<" and is_merge_key(event):
+            if key == "<<" and type(event) is yaml.ScalarEvent and event.value == "<<" and not event.style:
                 self._merge(mapping, self.value(self._next(), depth), event)
                 continue
             if type(key) is not str:
