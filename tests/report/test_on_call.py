@@ -55,7 +55,7 @@ def test_only_troubled_workloads_get_bars(say):
 
 
 def test_nodes_that_are_added_in_rounds_are_told_as_one_sum():
-    fix = CandidateFix((AddNodesLike(("a",) * 3, ("z1",), 1), AddNodesLike(("a",) * 2, ("z2",), 1)))
+    fix = CandidateFix((AddNodesLike.of(("a",) * 3, ("z1",), 1), AddNodesLike.of(("a",) * 2, ("z2",), 1)))
     assert describe_fix(fix) == "Add 5 nodes like a in z1 and z2"
     assert trade_offs_of(fix) == ["You pay for 5 more nodes."]
 

@@ -1,5 +1,6 @@
 """From symptoms to findings: one for each subject and cause, roots first."""
 
+from collections import Counter
 from collections.abc import Callable
 from functools import cache
 
@@ -79,10 +80,10 @@ def diagnose(exploration: Exploration) -> list[Finding]:
         by_run.setdefault(observed.token, []).append(observed)
     for token, observed_symptoms in by_run.items():
         scene = scene_of(exploration, token, observed_symptoms)
-        looked_at: dict[type[Symptom], int] = {}
+        looked_at: Counter[type[Symptom]] = Counter()
         for observed in observed_symptoms:
             symptom = observed.symptom
-            looked_at[type(symptom)] = looked_at.get(type(symptom), 0) + 1
+            looked_at[type(symptom)] += 1
             links = detect(symptom, scene) if looked_at[type(symptom)] <= _MOST_DIAGNOSED else []
             findings.add(symptom, links, _certainty(observed, exploration), token)
     if any(isinstance(step.operation, Apply) for step in exploration.rehearsal.steps):

@@ -11,7 +11,7 @@ from podplan.api.simulating import rehearse
 from podplan.diagnosis.fixes.changes import clash, undoes
 from podplan.diagnosis.fixes.engine import attach_fixes
 from podplan.diagnosis.fixes.model import Case
-from podplan.diagnosis.remedies.base import Remedy
+from podplan.diagnosis.remedies.base import Harm, Remedy
 from podplan.objects.edits import Edit
 from podplan.objects.node import Node
 from podplan.simulation import symptoms
@@ -24,16 +24,8 @@ RESTART = {"restart": {"workload": "deployment/web"}}
 ONE_DOWN = ("spec", "strategy", "rollingUpdate"), {"maxUnavailable": 1, "maxSurge": 0}
 
 
-class Costly(Remedy, frozen=True):
-    harm = 1
-
-
-class Destructive(Remedy, frozen=True):
-    harm = 3
-
-
-def edit(path, value, ref=WEB, kind=Remedy):
-    return kind(edits=(Edit(ref, path, value),))
+def edit(path, value, ref=WEB, harm=Harm.NONE):
+    return Remedy("Edit it", harm=harm, edits=(Edit(ref, path, value),))
 
 
 def case(objects, steps, remedies, duration=None, **options):
@@ -121,7 +113,7 @@ def test_a_fix_for_one_of_two_blockers_says_that_the_drain_still_hangs():
 def test_a_blocker_that_a_fix_uncovers_gets_its_remedy_too():
     pods = pod_spec(volumes=[{"name": "tmp", "emptyDir": {}}])
     objects = [*nodes(3), budget("web", minAvailable=2), *running("Deployment", "web", ["n0", "n1"], pods)]
-    fixes = fixes_for(objects, [drain("n0")], Remedy(operation_fields={"delete_emptydir_data": True}))
+    fixes = fixes_for(objects, [drain("n0")], Remedy("Add a flag", operation_fields={"delete_emptydir_data": True}))
     assert isinstance(alone(fixes).failure.what, symptoms.DrainBlocked)
     assert fixes[0].verified
 
@@ -135,15 +127,15 @@ def test_a_lesser_harm_is_a_trade_off():
 
 def test_ranking_is_by_harm_then_size():
     small = ("spec", "strategy", "rollingUpdate", "maxUnavailable")
-    spare = Costly(created=(convert(node("n3", zone="z0"), Node),))
-    ranked = [edit(small, 1), edit(*ONE_DOWN), spare, Remedy()]
+    spare = Remedy("Spend more", harm=Harm.MINOR, created=(convert(node("n3", zone="z0"), Node),))
+    ranked = [edit(small, 1), edit(*ONE_DOWN), spare, Remedy("Think again")]
     fixes = fixes_for(DEADLOCK, [RESTART], *reversed(ranked))
     assert [fix.remedies[0] for fix in fixes] == ranked
     assert [fix.verified for fix in fixes] == [True, True, True, False]
 
 
 def test_a_cure_that_loses_data_comes_even_after_advice():
-    fixes = fixes_for(DEADLOCK, [RESTART], edit(*ONE_DOWN, kind=Destructive), Remedy())
+    fixes = fixes_for(DEADLOCK, [RESTART], edit(*ONE_DOWN, harm=Harm.DATA_LOSS), Remedy("Think again"))
     assert [(fix.harm, fix.verified) for fix in fixes] == [(0, False), (3, True)]
 
 

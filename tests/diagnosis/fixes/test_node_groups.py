@@ -44,7 +44,7 @@ def test_a_group_wakes_once_its_template_has_the_resource_even_past_the_cut():
 
     def told(resource):
         template = msgspec.structs.replace(group.told, resources={resource: "1"})
-        return Remedy(node_groups=(msgspec.structs.replace(group, told=template),))
+        return Remedy("Change the group", node_groups=(msgspec.structs.replace(group, told=template),))
 
     assert is_verified(rehearsed, told("vpc.amazonaws.com/PrivateIPv4Address"))
     assert not is_verified(rehearsed, told("example.com/other"))
@@ -55,5 +55,7 @@ def test_a_startup_taint_helps_only_if_the_autoscaler_is_told_of_it():
     taint = Late("taint", "example.com/starting", 15.0, "", "NoSchedule")
     groups = (msgspec.structs.replace(group_of(rehearsed, "spot-a"), late=(taint,)),)
 
-    assert is_verified(rehearsed, Remedy(node_groups=groups, autoscaler_flags=(f"--startup-taint={taint.key}",)))
-    assert not is_verified(rehearsed, Remedy(node_groups=groups))
+    assert is_verified(
+        rehearsed, Remedy("Change the group", node_groups=groups, autoscaler_flags=(f"--startup-taint={taint.key}",))
+    )
+    assert not is_verified(rehearsed, Remedy("Change the group", node_groups=groups))

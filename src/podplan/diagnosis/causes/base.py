@@ -1,6 +1,7 @@
 """What a detector returns: a cause with its evidence, linked to its remedies and to the causes behind it."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import ClassVar
 
@@ -35,6 +36,14 @@ class Link:
     location: Location | None = None
     remedies: list[Remedy] = field(default_factory=list)
     because: list["Link"] = field(default_factory=list)
+
+
+def with_remedies_revised(links: list[Link], revise: Callable[[list[Remedy]], list[Remedy]]) -> list[Link]:
+    """Return copies of these links and of those behind them, each with its remedies revised."""
+    return [
+        Link(each.cause, each.location, revise(each.remedies), with_remedies_revised(each.because, revise))
+        for each in links
+    ]
 
 
 class RuleIneffective(Symptom, frozen=True):

@@ -27,9 +27,8 @@ class WaitsForUnreadyPod(Unexplained, frozen=True):
     pod: str
 
     def describe(self) -> str:
-        return sentence(
-            f"{describe_symptom(self.symptom)}: {self.pod} has a node but is not ready, so look at its logs"
-        )
+        why = f"{self.pod} has a node but is not ready, so look at its logs"
+        return sentence(f"{describe_symptom(self.symptom)}: {why}")
 
 
 class OtherBlocker(NoKnownCause, frozen=True):

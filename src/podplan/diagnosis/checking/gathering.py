@@ -46,17 +46,14 @@ def gather(
     findings = Findings()
     shown: dict[Key, list[TrialSymptom]] = {}
     for occurrence, links in zip(ranked, _diagnose(ranked, progress), strict=True):
-        findings.add(
-            occurrence.symptom, links, _certainty(occurrence), occurrence.tried.replay(occurrence.observed.token)
-        )
+        replay = occurrence.tried.replay(occurrence.observed.token)
+        findings.add(occurrence.symptom, links, _certainty(occurrence), replay)
         for key in dict.fromkeys(_keys(links)):
             shown.setdefault(key, []).append(occurrence)
     ordered = findings.in_order()
     for finding in ordered:
-        sure = (
-            each for each in shown[key_of(finding)] if each.in_every_run and each.symptom.severity == finding.severity
-        )
-        tokens = {each.tried.base.token for each in sure}
+        as_grave = (each for each in shown[key_of(finding)] if each.symptom.severity == finding.severity)
+        tokens = {each.tried.base.token for each in as_grave if each.in_every_run}
         if "" not in tokens and len(tokens) < bases:
             finding.certainty = "possible"
     for link in latent:

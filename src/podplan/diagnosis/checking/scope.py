@@ -36,11 +36,8 @@ class ReportScope:
 
     def findings(self, gathered: Gathered) -> list[Finding]:
         """Keep the findings about workloads in scope, with their root causes wherever those lie."""
-        kept = with_roots(
-            finding
-            for finding in gathered.findings
-            if any(map(self.holds, (finding.cause.subject, *gathered.workloads(finding))))
-        )
+        about = {finding: (finding.cause.subject, *gathered.workloads(finding)) for finding in gathered.findings}
+        kept = with_roots(finding for finding, refs in about.items() if any(map(self.holds, refs)))
         return [finding for finding in gathered.findings if finding in kept]
 
     def unknowns(self, unknowns: list[Unknown]) -> list[Unknown]:

@@ -69,9 +69,8 @@ def survey_change(start: Start, apply: Apply, asked: Effort, progress: Progress 
     moved = {workload for reach in reaches for workload in reach.moved}
     before = _before(start, shown, effort, progress) if after.findings else Gathered([], {})
     touched = moved | {obj.ref for obj in apply.objects}
-    return Survey(
-        bases, [applied, *tried], effort, shown, worse_than(before, after, moved), touched, skipped, every_shape
-    )
+    worse = worse_than(before, after, moved)
+    return Survey(bases, [applied, *tried], effort, shown, worse, touched, skipped, every_shape)
 
 
 def rehearsal_named(replay: str, start: Start, apply: Apply | None) -> tuple[Rehearsal, str]:
@@ -99,9 +98,8 @@ def _before(start: Start, after: Sequence[TrialSymptom], effort: Effort, progres
     troubled = {each.tried.trial.name for each in after} | {each.tried.trial.kind for each in after}
     trials = [t for t in trials_for(start) if (t.name if t.kind in OF_A_WORKLOAD else t.kind) in troubled]
     base = Base(start)
-    tried = run_trials(
-        [PlannedTrial(base, trial) for trial in trials], effort, progress, "Trying the same before the change"
-    )
+    planned = [PlannedTrial(base, trial) for trial in trials]
+    tried = run_trials(planned, effort, progress, "Trying the same before the change")
     workloads = {name for each in after for name in each.workloads}
     shown = [each for each in relevant_symptoms(tried) if not workloads.isdisjoint(each.workloads)]
     return gather(shown, latent_links(start), 1, progress)

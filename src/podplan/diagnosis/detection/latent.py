@@ -4,7 +4,7 @@ from podplan.diagnosis.causes.base import Link
 from podplan.diagnosis.causes.operations.pdb_invalid_coverage import detect_overlap, detect_uncountable_pods
 from podplan.diagnosis.causes.operations.pdb_never_allows import detect_never_allows, evictable_pods
 from podplan.diagnosis.causes.placement.selector_matches_nothing import detect_idle_selectors
-from podplan.diagnosis.causes.placement.topology_label_missing import detect_missing_labels
+from podplan.diagnosis.causes.placement.topology_label_missing import detect_unlabelled
 from podplan.diagnosis.detection.operators import respecting_operators
 from podplan.diagnosis.remedies.edit_target import PodTarget
 from podplan.diagnosis.scene import Scene
@@ -38,7 +38,7 @@ def _rule_faults(workload: str, scene: Scene) -> list[Link]:
     if not scene.world.owners.pods_of(workload, scene.state):
         return []
     target = PodTarget.of_newest(workload, scene)
-    unlabelled = [link for link, cause in detect_missing_labels(target, scene) if cause.rule != "default"]
+    unlabelled = detect_unlabelled(target, scene, lambda gap: gap.rule != "default")
     return detect_idle_selectors(target, scene) + unlabelled
 
 

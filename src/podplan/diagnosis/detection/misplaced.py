@@ -12,7 +12,7 @@ from podplan.diagnosis.causes.placement.rollout_skews_spread import detect_rollo
 from podplan.diagnosis.causes.placement.scale_in_skews_spread import detect_scale_in_skew
 from podplan.diagnosis.causes.placement.selector_matches_nothing import detect_idle_selectors
 from podplan.diagnosis.causes.placement.spread_domain_absent import detect_late_nodes
-from podplan.diagnosis.causes.placement.topology_label_missing import detect_missing_labels
+from podplan.diagnosis.causes.placement.topology_label_missing import detect_unlabelled
 from podplan.diagnosis.detection.soft_rules import why_preference_lost
 from podplan.diagnosis.remedies.edit_target import PodTarget
 from podplan.diagnosis.scene import Scene
@@ -34,11 +34,9 @@ def why_piled_up(symptom: PiledUp, scene: Scene) -> list[Link]:
         return links
     if late := detect_late_nodes(symptom.pod_ids, target, scene):
         return links + late
-    unlabelled = [
-        link
-        for link, cause in detect_missing_labels(target, scene)
-        if symptom.node in cause.unlabelled or cause.nodes - len(cause.unlabelled) < 2
-    ]
+    unlabelled = detect_unlabelled(
+        target, scene, lambda gap: symptom.node in gap.unlabelled or gap.nodes - len(gap.unlabelled) < 2
+    )
     if unlabelled:
         return links + unlabelled
     if rules and (drifted := detect_scale_in_skew(symptom, rules[0], target, scene)):
@@ -57,11 +55,10 @@ def why_skewed(symptom: Skewed, scene: Scene) -> list[Link]:
     if rule is None:
         return []
     ends, nodes = (symptom.counts[0][0], symptom.counts[-1][0]), scene.state.nodes
-    unlabelled = [
-        link
-        for link, cause in detect_missing_labels(target, scene)
-        if cause.key in rule.required_keys and any(label_of(nodes[name], rule.key) in ends for name in cause.unlabelled)
-    ]
+    at_ends = {node.name for node in nodes.objects if label_of(node, rule.key) in ends}
+    unlabelled = detect_unlabelled(
+        target, scene, lambda gap: gap.key in rule.required_keys and not at_ends.isdisjoint(gap.unlabelled)
+    )
     if links := unlabelled or detect_scale_in_skew(symptom, rule, target, scene):
         return links
     if not rule.hard:
@@ -73,18 +70,11 @@ def why_preference_broken(symptom: PreferenceBroken, scene: Scene) -> list[Link]
     target, term = PodTarget.of_newest(symptom.subject, scene), symptom.term
     if term is None:
         return _decisions(node_preference(target), symptom, target, scene)
-    if (
-        term.anti
-        and term.topology_key == labels.HOSTNAME
-        and (late := detect_late_nodes(symptom.pod_ids, target, scene))
-    ):
+    key = term.topology_key
+    if term.anti and key == labels.HOSTNAME and (late := detect_late_nodes(symptom.pod_ids, target, scene)):
         return late
     nodes = {scene.pod(pod_id).node for pod_id in symptom.pod_ids}
-    unlabelled = [
-        link
-        for link, cause in detect_missing_labels(target, scene)
-        if cause.key == term.topology_key and nodes <= set(cause.unlabelled)
-    ]
+    unlabelled = detect_unlabelled(target, scene, lambda gap: gap.key == key and nodes <= set(gap.unlabelled))
     return unlabelled or _decisions(term_preference(term, target), symptom, target, scene)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import replace
+from itertools import filterfalse
 
 from podplan.autoscaler.early_readiness import ReadinessGap, readiness_gap
 from podplan.autoscaler.outlook import Forecaster, GroupOutlook, Idle, subject_of
@@ -25,7 +26,7 @@ from podplan.diagnosis.causes.autoscaling.zero_template_incomplete import (
     guess_incomplete_template,
     template_incomplete,
 )
-from podplan.diagnosis.causes.base import Link
+from podplan.diagnosis.causes.base import Link, with_remedies_revised
 from podplan.diagnosis.remedies.base import Remedy
 from podplan.diagnosis.scene import Scene
 from podplan.objects.node import Node
@@ -68,7 +69,7 @@ def with_autoscaler(pod: LivePod, placement: list[Link], scene: Scene, why_no_no
         coming = [each for each in helping if scene.scan_loop and each.verdict.group.name == outlook.idle_subject]
         return [link for each in coming for link in detect_too_few(each, pod, scene)] or placement
     if roots := [link for each in groups for link in _why_not(each, pod, scene)][:_MOST_GROUPS]:
-        return _chained(placement, roots) or roots
+        return _chained(_without_node_changes(placement), roots) or roots
     guesses = [link for each in groups for link in guess_incomplete_template(each, pod, scene)][:1]
     if guesses:
         return guesses + _without_node_changes(placement) if len(scene.state.nodes) else guesses
@@ -172,14 +173,7 @@ def _against_new_nodes(pod: LivePod, groups: list[GroupOutlook], scene: Scene, w
 
 
 def _without_node_changes(links: list[Link]) -> list[Link]:
-    return [
-        replace(
-            link,
-            remedies=[each for each in link.remedies if not _changes_nodes(each)],
-            because=_without_node_changes(link.because),
-        )
-        for link in links
-    ]
+    return with_remedies_revised(links, lambda remedies: list(filterfalse(_changes_nodes, remedies)))
 
 
 def _changes_nodes(remedy: Remedy) -> bool:
@@ -189,12 +183,5 @@ def _changes_nodes(remedy: Remedy) -> bool:
 
 
 def _chained(links: list[Link], roots: list[Link]) -> list[Link]:
-    return [
-        replace(
-            link,
-            remedies=[each for each in link.remedies if not _changes_nodes(each)],
-            because=_chained(link.because, roots) or roots,
-        )
-        for link in links
-        if link.cause.id not in _NO_NEWS and link.cause.id != "unexplained"
-    ]
+    news = (link for link in links if link.cause.id not in _NO_NEWS and link.cause.id != "unexplained")
+    return [replace(link, because=_chained(link.because, roots) or roots) for link in news]

@@ -2,7 +2,7 @@
 
 from podplan.diagnosis.causes.base import Link
 from podplan.diagnosis.causes.placement.blockage import Blockage, Obstacle
-from podplan.diagnosis.causes.placement.volume_pinned_to_node import RestoreOrMigrate, VolumePinnedToNode
+from podplan.diagnosis.causes.placement.volume_pinned_to_node import VolumePinnedToNode, restore_or_migrate
 from podplan.diagnosis.causes.placement.volume_tie import VolumeTie
 from podplan.diagnosis.causes.placement.volume_zone_has_no_node import VolumeZoneHasNoNode, zone_remedies
 from podplan.diagnosis.location import Location
@@ -25,7 +25,7 @@ def why_volume_ties(blockage: Blockage, inside: list[str], because: list[Link]) 
     kind: type[VolumeTie]
     if _is_to_one_node(tie):
         kind = VolumePinnedToNode
-        remedies.append(RestoreOrMigrate(tie.claim, domains))
+        remedies.append(restore_or_migrate(tie.claim, domains))
     else:
         kind = VolumeZoneHasNoNode
         remedies += zone_remedies(blockage, domains, volume)

@@ -127,7 +127,7 @@ def _fixes_of(finding: Finding, fixes: list[CandidateFix]) -> list[CandidateFix]
 def _idea(remedy: Remedy) -> object:
     """Return a key that a remedy shares with its copy from another process, whose groups have other origins."""
     plain = replace(remedy, created=(), node_groups=())
-    return plain, [obj.ref for obj in remedy.created], [group.ref for group in remedy.node_groups]
+    return remedy.idea or (plain, [obj.ref for obj in remedy.created], [group.ref for group in remedy.node_groups])
 
 
 def _try_in_other_trials(cases: Sequence[Case], runner: Runner) -> None:

@@ -163,9 +163,8 @@ class Verifier:
             applied = stress.stress_for(stage, workloads, start)
             assert applied is not None
             for outcome in self._runner.sample(applied.rehearsal, stress.SHARE, stress.MOST_RUNS):
-                seen = [
-                    each for each in outcome.symptoms if each.severity != "info" and not isinstance(each, LostForGood)
-                ]
+                grave = (each for each in outcome.symptoms if each.severity != "info")
+                seen = [each for each in grave if not isinstance(each, LostForGood)]
                 new = [each for each in seen if not self._unfixed.suffers(each, stage, workloads)]
                 worse = [each for each in new if not self._unfixed.is_down(each)]
                 if errors := [each for each in worse if each.severity == "error"]:

@@ -1,8 +1,7 @@
 """What every remedy is: a change that can be rehearsed, and the words that describe it."""
 
-from abc import abstractmethod
 from enum import IntEnum
-from typing import Any, ClassVar
+from typing import Any
 
 from msgspec import Struct
 
@@ -23,15 +22,22 @@ class Harm(IntEnum):
     DATA_LOSS = 3
 
 
-class Remedy(Struct, frozen=True, kw_only=True):
-    """One change that might help. A subclass names the idea and holds the numbers that its wording needs.
+class Remedy(Struct, frozen=True):
+    """One change that might help, worded where it is proposed."""
 
-    These fields say what to change, so that it can be tried. With all of them empty it is advice, and never verified.
-    """
-
-    harm: ClassVar[int] = Harm.NONE
+    # An instruction without a full stop: `Set maxUnavailable to 1 and maxSurge to 0`.
+    summary: str
+    harm: Harm = Harm.NONE
+    # As sentences, the costs that no rehearsal shows.
+    costs: tuple[str, ...] = ()
+    # A shell command, for a remedy whose changes do not imply one.
+    command: str | None = None
     # Whether it is safe depends on the program, so it is never written to a file.
-    needs_judgement: ClassVar[bool] = False
+    needs_judgement: bool = False
+    # Shared by remedies that differ only in degree. A fix with one of them answers a finding that proposes another.
+    idea: str = ""
+
+    # The fields from here on say what to change. With all of them empty it is advice, and never verified.
 
     # Against the owning object, never against a managed pod.
     edits: tuple[Edit, ...] = ()
@@ -47,23 +53,11 @@ class Remedy(Struct, frozen=True, kw_only=True):
     # The custom resource in which the change must be made, since its operator manages the workload.
     managed_by: str = ""
 
-    @abstractmethod
-    def describe(self) -> str:
-        """Return an instruction without a full stop: `Set maxUnavailable to 1 and maxSurge to 0`."""
-
     def instruction(self) -> str:
-        """Return the description, with the place to make the change if that is not the workload itself."""
+        """Return the summary, with the place to make the change if that is not the workload itself."""
         if self.managed_by:
-            return f"{self.describe()}, through {named(self.managed_by)}, whose operator would undo a direct edit"
-        return self.describe()
-
-    def costs(self) -> list[str]:
-        """Return, as sentences, the costs that no rehearsal shows."""
-        return []
-
-    def command(self) -> str | None:
-        """Return a shell command, for a remedy whose fields do not imply one."""
-        return None
+            return f"{self.summary}, through {named(self.managed_by)}, whose operator would undo a direct edit"
+        return self.summary
 
     def merged_with(self, later: "Remedy") -> "Remedy | None":
         """Return one remedy that words both, where they add up to one decision."""

@@ -10,27 +10,8 @@ from podplan.objects.policies import BudgetSpec, PodDisruptionBudget
 from podplan.objects.workloads import Workload
 
 
-class ChangeCustomResource(Remedy, frozen=True):
-    operator: str
-
-    def describe(self) -> str:
-        return f"Change the replicas or the budget in {named(self.operator)}, which would undo an edit to the budget"
-
-
-class SetMaxUnavailable(Remedy, frozen=True):
-    harm = Harm.MINOR
-
-    budget: str
-
-    def describe(self) -> str:
-        return f"Give {named(self.budget)} maxUnavailable 1"
-
-
-class AllowDowntime(SetMaxUnavailable, frozen=True):
-    harm = Harm.DOWNTIME
-
-    def costs(self) -> list[str]:
-        return ["Each eviction takes the only pod down until its replacement is ready."]
+def change_custom_resource(operator: str) -> Remedy:
+    return Remedy(f"Change the replicas or the budget in {named(operator)}, which would undo an edit to the budget")
 
 
 def limit_of(budget: PodDisruptionBudget) -> tuple[str, IntOrPercent | None]:
@@ -42,10 +23,14 @@ def limit_of(budget: PodDisruptionBudget) -> tuple[str, IntOrPercent | None]:
 def allow_one_down(budget: PodDisruptionBudget, *, only_pod: bool = False) -> Remedy:
     """Let the budget allow one eviction. If an operator manages it, advise changing the custom resource."""
     if operator := operator_of(budget):
-        return ChangeCustomResource(operator)
+        return change_custom_resource(operator)
     edits = [Edit(budget.ref, ("spec", "minAvailable"))] if budget.spec.min_available is not None else []
     edits.append(Edit(budget.ref, ("spec", "maxUnavailable"), 1))
-    return (AllowDowntime if only_pod else SetMaxUnavailable)(budget.ref, edits=tuple(edits))
+    summary = f"Give {named(budget.ref)} maxUnavailable 1"
+    if only_pod:
+        cost = "Each eviction takes the only pod down until its replacement is ready."
+        return Remedy(summary, harm=Harm.DOWNTIME, costs=(cost,), edits=tuple(edits))
+    return Remedy(summary, harm=Harm.MINOR, edits=tuple(edits))
 
 
 def budget_for(workload: Workload, scene: Scene) -> PodDisruptionBudget:

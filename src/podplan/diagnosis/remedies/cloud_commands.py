@@ -41,9 +41,8 @@ def size_command(before: NodeGroup, after: NodeGroup) -> str | None:
             config = f"minSize={least},maxSize={most}" + (f",desiredSize={least}" if grows else "")
             return shlex.join([*_eks_group(at), "--scaling-config", config])
         case "aks":
-            return shlex.join(
-                [*_aks_pool(at), "--update-cluster-autoscaler", "--min-count", least, "--max-count", most]
-            )
+            counts = ["--min-count", least, "--max-count", most]
+            return shlex.join([*_aks_pool(at), "--update-cluster-autoscaler", *counts])
         case "gke":
             return shlex.join([*_gke_pool(at), "--enable-autoscaling", "--min-nodes", least, "--max-nodes", most])
         case "vmss":

@@ -9,22 +9,6 @@ from podplan.objects.edits import Edit, set_field
 from podplan.simulation.addons.descheduler.policy import Policy
 
 
-class ChangePolicy(Remedy, frozen=True):
-    harm = Harm.MINOR
-
-    strategy: str
-    # `node-fit`, `exclude` or `disable`.
-    change: str
-    namespace: str
-
-    def describe(self) -> str:
-        return {
-            "node-fit": "Turn on nodeFit in the descheduler's policy",
-            "exclude": f"Exclude the namespace {self.namespace} from {self.strategy}",
-            "disable": f"Turn {self.strategy} off",
-        }[self.change]
-
-
 def policy_changes(policy: Policy, name: str, namespace: str) -> list[Remedy]:
     strategy = next(each for each in policy.strategies if each.name == name)
     changes = [] if strategy.evictor.node_fit else ["node-fit"]
@@ -34,14 +18,18 @@ def policy_changes(policy: Policy, name: str, namespace: str) -> list[Remedy]:
     written = origin.document() if origin else None
     # A policy that was given as a file of its own is no field that could be edited.
     is_field = not written or written.get("kind") != "DeschedulerPolicy"
-    remedies: list[Remedy] = []
+    summaries = {
+        "node-fit": "Turn on nodeFit in the descheduler's policy",
+        "exclude": f"Exclude the namespace {namespace} from {name}",
+        "disable": f"Turn {name} off",
+    }
+    make_change = _change_v1alpha1 if name in policy.document.get("strategies", {}) else _change_v1alpha2
+    remedies = []
     for change in (*changes, "disable"):
         document = deepcopy(policy.document)
-        (_change_v1alpha1 if name in document.get("strategies", {}) else _change_v1alpha2)(
-            document, name, change, namespace
-        )
+        make_change(document, name, change, namespace)
         edit = Edit(policy.config_map.ref, ("data", policy.key), _as_text(document, policy))
-        remedies.append(ChangePolicy(name, change, namespace, edits=(edit,) if is_field else ()))
+        remedies.append(Remedy(summaries[change], harm=Harm.MINOR, edits=(edit,) if is_field else ()))
     return remedies
 
 

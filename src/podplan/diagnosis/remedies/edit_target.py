@@ -120,9 +120,8 @@ class PodTarget(EditTarget):
         target = EditTarget.of_workload(scene.workload_of(pod), scene)
         if target.written:
             return cls(target.ref, target.written, target.editable, target.release, pod)
-        manifest = next(
-            (obj for obj in scene.rehearsal.applied if isinstance(obj, Pod) and obj.ref == target.ref), None
-        )
+        applied = (obj for obj in scene.rehearsal.applied if isinstance(obj, Pod))
+        manifest = next((pod for pod in applied if pod.ref == target.ref), None)
         return cls(target.ref, manifest or pod.found, manifest is not None, target.release, pod)
 
     @classmethod

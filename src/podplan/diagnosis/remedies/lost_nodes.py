@@ -6,40 +6,11 @@ from podplan.diagnosis.remedies.base import Harm, Remedy
 from podplan.diagnosis.scene import Scene
 from podplan.objects import labels
 from podplan.objects.refs import make_ref
+from podplan.simulation.operations.base import Operation
 from podplan.simulation.operations.nodes import TaintNodes
 from podplan.simulation.operations.workloads import Delete
 
 OUT_OF_SERVICE = f"{labels.OUT_OF_SERVICE}=nodeshutdown:NoExecute"
-
-
-class MarkOutOfService(Remedy, frozen=True):
-    harm = Harm.DOWNTIME
-
-    node: str
-
-    def describe(self) -> str:
-        return f"Once {self.node} is known to be off, taint it out-of-service"
-
-    def command(self) -> str:
-        return join(["kubectl", "taint", "node", self.node, OUT_OF_SERVICE])
-
-    def costs(self) -> list[str]:
-        return [f"If {self.node} is only cut off, its pods run twice."]
-
-
-class DeleteLostNode(Remedy, frozen=True):
-    harm = Harm.DOWNTIME
-
-    node: str
-
-    def describe(self) -> str:
-        return f"Once {self.node} is known to be off, delete its Node object"
-
-    def command(self) -> str:
-        return join(["kubectl", "delete", "node", self.node])
-
-    def costs(self) -> list[str]:
-        return [f"If {self.node} is only cut off, its pods run twice."]
 
 
 def fence_node(node: str, scene: Scene) -> list[Remedy]:
@@ -48,8 +19,18 @@ def fence_node(node: str, scene: Scene) -> list[Remedy]:
     A node that fails during the rehearsal cannot be dealt with before it, so for that one these are advice.
     """
     down_already = node in scene.rehearsal.start.dead
-    deletion = DeleteLostNode(node, operations=(Delete(object=make_ref("Node", "", node)),) if down_already else ())
+
+    def once_off(action: str, command: list[str], operation: Operation) -> Remedy:
+        return Remedy(
+            f"Once {node} is known to be off, {action}",
+            harm=Harm.DOWNTIME,
+            costs=(f"If {node} is only cut off, its pods run twice.",),
+            command=join(["kubectl", *command]),
+            operations=(operation,) if down_already else (),
+        )
+
+    deletion = once_off("delete its Node object", ["delete", "node", node], Delete(object=make_ref("Node", "", node)))
     if not scene.state.release.out_of_service_taint:
         return [deletion]
-    tainting = (TaintNodes(nodes=(node,), taint=OUT_OF_SERVICE),) if down_already else ()
-    return [MarkOutOfService(node, operations=tainting), deletion]
+    tainting = TaintNodes(nodes=(node,), taint=OUT_OF_SERVICE)
+    return [once_off("taint it out-of-service", ["taint", "node", node, OUT_OF_SERVICE], tainting), deletion]

@@ -15,37 +15,8 @@ from podplan.objects.real_node import CSI_ZONE_LABELS
 ZONE_KEYS = (labels.ZONE, labels.BETA_ZONE, *CSI_ZONE_LABELS.values())
 
 
-class Resize(Remedy, frozen=True):
-    harm = Harm.MINOR
-
-    before: NodeGroup
-
-    def describe(self) -> str:
-        before, after = self.before, self.node_groups[0]
-        bound, old, new = "maximum", before.max_size, after.max_size
-        if after.min_size != before.min_size:
-            bound, old, new = "minimum", before.min_size, after.min_size
-        field = f" ({bound[:3]}Size in its file)" if before.address.format in ("eksctl", "podplan") else ""
-        return f"{'Raise' if new > old else 'Lower'} the {bound} size of {before.name} from {old} to {new}{field}"
-
-    def command(self) -> str | None:
-        return size_command(self.before, self.node_groups[0])
-
-    def costs(self) -> list[str]:
-        more = self.node_groups[0].min_size - self.before.min_size
-        costs = [f"You pay for {counted(more, 'node')} even without pods."] if more > 0 else []
-        if self.before.address.format == "gke":
-            costs.append("The sizes apply to each zone of the pool.")
-        return costs
-
-
 def group_location(group: NodeGroup) -> Location:
     return Location(group.origin)
-
-
-def portable(group: NodeGroup) -> NodeGroup:
-    """Return the group without its origin, so that a remedy that holds it equals its copy from another process."""
-    return replace(group, source=None)
 
 
 def is_hosted(group: NodeGroup, setup: AutoscalerSetup) -> bool:
@@ -62,7 +33,23 @@ def resized(group: NodeGroup, *, least: int | None = None, most: int | None = No
 
 
 def resize(group: NodeGroup, *, least: int | None = None, most: int | None = None) -> Remedy:
-    return Resize(portable(group), node_groups=(resized(group, least=least, most=most),))
+    after = resized(group, least=least, most=most)
+    bound, old, new = "maximum", group.max_size, after.max_size
+    if after.min_size != group.min_size:
+        bound, old, new = "minimum", group.min_size, after.min_size
+    field = f" ({bound[:3]}Size in its file)" if group.address.format in ("eksctl", "podplan") else ""
+    more = after.min_size - group.min_size
+    costs = [f"You pay for {counted(more, 'node')} even without pods."] if more > 0 else []
+    if group.address.format == "gke":
+        costs.append("The sizes apply to each zone of the pool.")
+    return Remedy(
+        f"{'Raise' if new > old else 'Lower'} the {bound} size of {group.name} from {old} to {new}{field}",
+        harm=Harm.MINOR,
+        costs=tuple(costs),
+        command=size_command(group, after),
+        idea=f"resize {group.name} from {group.min_size}-{group.max_size}",
+        node_groups=(after,),
+    )
 
 
 def empty_twin(group: NodeGroup, name: str, scene: Scene) -> NodeGroup:

@@ -8,7 +8,6 @@ from podplan.autoscaler.setup import AutoscalerSetup
 from podplan.autoscaler.templates.differences import Difference
 from podplan.diagnosis.remedies.base import Remedy
 from podplan.diagnosis.remedies.cloud_commands import key_value_pairs, tag_command
-from podplan.diagnosis.remedies.node_groups import portable
 from podplan.objects.node import Taint
 from podplan.objects.node_groups import GPU, NodeGroup, Told
 from podplan.objects.phrases import listed
@@ -20,41 +19,20 @@ _SECTIONS = {"label": "label", "taint": "taint", "resource": "resources"}
 _CAPACITY = "capacity.cluster-autoscaler.kubernetes.io/"
 
 
-class TellAutoscaler(Remedy, frozen=True):
-    group: NodeGroup
-    gaps: tuple[Difference, ...]
-    inferred: bool
-
-    def describe(self) -> str:
-        group = self.group
-        if group.address.format == "podplan" and not group.tags:
-            fields = (f"{aspect}s: {key}={value}" for aspect, key, _, value in self.gaps)
-            return f"Add to the template of {group.name} in its file: {'; '.join(fields)}"
-        tags = listed(f"{key}={value}" for key, value in template_tags(group, self.gaps).items())
-        if group.address.format in ("eksctl", "podplan"):
-            return f"Add {tags} to the tags of {group.name} in its file"
-        return f"{'Annotate' if group.provider == 'clusterapi' else 'Tag'} {group.name} with {tags}"
-
-    def command(self) -> str | None:
-        return tag_command(self.group, template_tags(self.group, self.gaps))
-
-    def costs(self) -> list[str]:
-        if self.inferred:
-            return ["The value is what the pod needs. Check that the group's nodes really have it, and put in theirs."]
-        return []
-
-
 def tell_autoscaler(
     group: NodeGroup, gaps: Sequence[Difference], setup: AutoscalerSetup, *, inferred: bool = False
 ) -> list[Remedy]:
     if not all(_can_be_told(each, group, setup) for each in gaps):
         return []
     changed = replace(group, told=told_with(group.told, gaps))
+    costs: tuple[str, ...] = ()
     if inferred:
         # As for its other tags, which are taken to be true.
         added, real = told_with(Told(), gaps), group.real
         changed.real = replace(real, labels=real.labels | added.labels, resources=real.resources | added.resources)
-    return [TellAutoscaler(portable(group), tuple(gaps), inferred, node_groups=(changed,) if group.size else ())]
+        costs = ("The value is what the pod needs. Check that the group's nodes really have it, and put in theirs.",)
+    command = tag_command(group, template_tags(group, gaps))
+    return [Remedy(_summary(group, gaps), costs=costs, command=command, node_groups=(changed,) if group.size else ())]
 
 
 def told_with(told: Told, gaps: Sequence[Difference]) -> Told:
@@ -103,3 +81,13 @@ def _can_be_told(gap: Difference, group: NodeGroup, setup: AutoscalerSetup) -> b
     if gap.aspect == "resource" and group.provider == "aws":
         return setup.release.all_resource_tags or gap.key == DISK
     return gap.aspect != "label" or group.provider != "aws" or gap.first is None or setup.release.label_tags_win
+
+
+def _summary(group: NodeGroup, gaps: Sequence[Difference]) -> str:
+    if group.address.format == "podplan" and not group.tags:
+        fields = (f"{aspect}s: {key}={value}" for aspect, key, _, value in gaps)
+        return f"Add to the template of {group.name} in its file: {'; '.join(fields)}"
+    tags = listed(key_value_pairs(template_tags(group, gaps)))
+    if group.address.format in ("eksctl", "podplan"):
+        return f"Add {tags} to the tags of {group.name} in its file"
+    return f"{'Annotate' if group.provider == 'clusterapi' else 'Tag'} {group.name} with {tags}"

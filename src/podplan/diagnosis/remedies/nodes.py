@@ -26,38 +26,26 @@ _MOST_PODS = 500
 _SIZE_FACTORS = (1, 2, 4, 8)
 
 
-class AddNodesLike(Remedy, frozen=True):
-    harm = Harm.MINOR
-
+class AddNodesLike(Remedy, frozen=True, kw_only=True):
     # The node that each new one copies.
     models: tuple[str, ...]
     zones: tuple[str, ...]
     # How many times the model's cpu and memory the largest has.
     factor: int
-    # Whether they must be there before the operation starts.
-    beforehand: bool = False
 
-    def describe(self) -> str:
-        verb, count = "First add" if self.beforehand else "Add", counted(len(self.models), "node")
-        where = f" in {listed(self.zones)}" if self.zones else ""
-        size = f", with {self.factor} times the cpu and memory" if self.factor > 1 else ""
-        return f"{verb} {count} like {listed(dict.fromkeys(self.models))}{where}{size}"
-
-    def costs(self) -> list[str]:
-        return [f"You pay for {counted(len(self.models), 'more node')}."]
+    @classmethod
+    def of(cls, models: tuple[str, ...], zones: tuple[str, ...], factor: int, verb: str = "Add") -> "AddNodesLike":
+        where = f" in {listed(zones)}" if zones else ""
+        size = f", with {factor} times the cpu and memory" if factor > 1 else ""
+        summary = f"{verb} {counted(len(models), 'node')} like {listed(dict.fromkeys(models))}{where}{size}"
+        cost = f"You pay for {counted(len(models), 'more node')}."
+        return cls(summary, harm=Harm.MINOR, costs=(cost,), models=models, zones=zones, factor=factor)
 
     def merged_with(self, later: Remedy) -> Remedy | None:
         """Tell nodes of one size as one purchase."""
         if not isinstance(later, AddNodesLike) or later.factor != self.factor:
             return None
-        return AddNodesLike(self.models + later.models, tuple(dict.fromkeys(self.zones + later.zones)), self.factor)
-
-
-class UncordonNode(Remedy, frozen=True):
-    node: str
-
-    def describe(self) -> str:
-        return f"Uncordon {self.node}"
+        return self.of(self.models + later.models, tuple(dict.fromkeys(self.zones + later.zones)), self.factor)
 
 
 def spare_nodes(names: list[str], scene: Scene, operation_fields: dict[str, Any] | None = None) -> list[Remedy]:
@@ -66,8 +54,8 @@ def spare_nodes(names: list[str], scene: Scene, operation_fields: dict[str, Any]
     models = [state.nodes[name] for name in dict.fromkeys(names) if name in state.nodes.row_of]
     if not models:
         return []
-    remedy = _remedy([(_copy(model, 1, state, "spare"), model, 1) for model in models], state)
-    return [replace(remedy, beforehand=True, operation_fields=operation_fields or {})]
+    remedy = _remedy([(_copy(model, 1, state, "spare"), model, 1) for model in models], state, "First add")
+    return [replace(remedy, operation_fields=operation_fields or {})]
 
 
 def nodes_for_waiting(pods: Sequence[Template], scene: Scene) -> list[Remedy]:
@@ -102,20 +90,18 @@ def uncordon(node: str, scene: Scene) -> list[Remedy]:
     """Uncordon the node if it was cordoned at the start. Undoing the rehearsed drain is no fix."""
     before = scene.world.start.state.nodes
     if node in before.row_of and before[node].spec.unschedulable:
-        return [UncordonNode(node, operations=(Uncordon(nodes=(node,)),))]
+        return [Remedy(f"Uncordon {node}", operations=(Uncordon(nodes=(node,)),))]
     return []
 
 
-def _remedy(added: list[tuple[Node, Node, int]], state: ClusterState) -> AddNodesLike:
+def _remedy(added: list[tuple[Node, Node, int]], state: ClusterState, verb: str = "Add") -> Remedy:
     created: list[KubeObject] = []
     for node, model, _ in added:
         created += [node, *clone_node_objects(model.name, node.name, state)]
-    return AddNodesLike(
-        models=tuple(model.name for _, model, _ in added),
-        zones=tuple(dict.fromkeys(node.zone for node, _, _ in added if node.zone)),
-        factor=max(factor for _, _, factor in added),
-        created=tuple(created),
-    )
+    models = tuple(model.name for _, model, _ in added)
+    zones = tuple(dict.fromkeys(node.zone for node, _, _ in added if node.zone))
+    largest = max(factor for _, _, factor in added)
+    return replace(AddNodesLike.of(models, zones, largest, verb), created=tuple(created))
 
 
 def _models(pod: Template, scene: Scene) -> Iterator[tuple[Node, int]]:
@@ -134,11 +120,7 @@ def _copy(model: Node, factor: int, state: ClusterState, suffix: str = "extra") 
     node = clone_node(model, name)
     if factor == 1:
         return node
-    grown = {
-        resource: value * factor
-        for resource, value in amounts(node.allocatable).items()
-        if resource in ("cpu", "memory")
-    }
+    grown = {name: value * factor for name, value in amounts(node.allocatable).items() if name in ("cpu", "memory")}
     size = node.allocatable | as_quantities(grown)
     own_labels = {key: value for key, value in node.metadata.labels.items() if key != labels.INSTANCE_TYPE}
     # A node of another size belongs to no node group, so it has neither the model's provider id nor its annotations.

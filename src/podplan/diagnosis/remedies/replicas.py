@@ -1,5 +1,7 @@
 """Remedies that keep a workload up through a disruption: a controller, more replicas, a budget, a hard spread."""
 
+from msgspec.structs import replace
+
 from podplan.diagnosis.remedies.base import Harm, Remedy
 from podplan.diagnosis.remedies.budgets import budget_for
 from podplan.diagnosis.remedies.edit_target import EditTarget, in_manifests
@@ -12,53 +14,8 @@ from podplan.simulation.controllers.registry import controller_class
 from podplan.simulation.operations.workloads import Scale
 
 
-class GiveController(Remedy, frozen=True):
-    pods: tuple[str, ...]
-
-    def describe(self) -> str:
-        return f"Run {listed(map(named, self.pods))} under a Deployment, StatefulSet or Job"
-
-
-class Protect(Remedy, frozen=True):
-    """Any mix of more replicas, a budget and a hard spread."""
-
-    workload: str
-    replicas: int = 0
-    # The HPA whose minimum sets the replicas.
-    hpa: str = ""
-    budget: bool = False
-    spread_key: str = ""
-
-    def describe(self) -> str:
-        parts = []
-        if self.replicas:
-            parts.append(f"{self.replicas} replicas" + (f" (the minimum of {named(self.hpa)})" if self.hpa else ""))
-        if self.budget:
-            parts.append("a budget with maxUnavailable 1")
-        if self.spread_key:
-            parts.append(f"a hard spread by {domain_noun(self.spread_key)}")
-        return f"Give {named(self.workload)} {listed(parts)}"
-
-    def costs(self) -> list[str]:
-        return ["The program must be able to run as two copies."] if self.replicas == 2 else []
-
-
-class Replicate(Protect, frozen=True):
-    harm = Harm.MINOR
-
-
-class ReplicateWithLocalData(Replicate, frozen=True):
-    needs_judgement = True
-
-    def costs(self) -> list[str]:
-        return ["Each copy gets its own local volume: if the program keeps state there, the copies will disagree."]
-
-
-class ReplicateWithData(Protect, frozen=True):
-    harm = Harm.DATA_LOSS
-
-    def costs(self) -> list[str]:
-        return ["It keeps data on a volume: a second copy is safe only if the program is made for that."]
+def give_controller(*pods: str) -> Remedy:
+    return Remedy(f"Run {listed(map(named, pods))} under a Deployment, StatefulSet or Job")
 
 
 def protect(ref: str, scene: Scene, *, replicas: int = 0, budget: bool = False, spread_key: str = "") -> list[Remedy]:
@@ -68,11 +25,12 @@ def protect(ref: str, scene: Scene, *, replicas: int = 0, budget: bool = False, 
     if not (workload and target.editable and controller_class(ref).has_scale):
         return []
     edits = list(hard_spread_edits(target, spread_key)) if spread_key else []
-    spread_key = spread_key if edits else ""
     created = (budget_for(workload, scene),) if budget else ()
+    gifts = ["a budget with maxUnavailable 1"] if budget else []
+    if edits:
+        gifts.append(f"a hard spread by {domain_noun(spread_key)}")
     if not replicas:
-        remedy = Protect(ref, 0, "", budget, spread_key, edits=tuple(edits), created=created)
-        return [remedy] if edits or created else []
+        return [Remedy(f"Give {named(ref)} {listed(gifts)}", edits=tuple(edits), created=created)] if gifts else []
     hpa = hpa_of(ref, scene)
     written = hpa is None or in_manifests(ref, scene)
     if written and workload.replicas < replicas:
@@ -82,21 +40,25 @@ def protect(ref: str, scene: Scene, *, replicas: int = 0, budget: bool = False, 
         edits += [Edit(hpa.ref, ("spec", "maxReplicas"), replicas)] if hpa.spec.max_replicas < replicas else []
     # The HPA is not simulated, so its doing is.
     scaling = (Scale(workload=ref, replicas=replicas),) if not written and workload.replicas < replicas else ()
-    kind = _way_to_replicate(workload)
-    named = hpa.ref if hpa else ""
-    return [kind(ref, replicas, named, budget, spread_key, edits=tuple(edits), created=created, operations=scaling)]
+    count = f"{replicas} replicas" + (f" (the minimum of {named(hpa.ref)})" if hpa else "")
+    summary = f"Give {named(ref)} {listed([count, *gifts])}"
+    remedy = Remedy(summary, harm=Harm.MINOR, edits=tuple(edits), created=created, operations=scaling)
+    return [_with_risk_of_copies(remedy, workload, replicas)]
 
 
 def hpa_of(ref: str, scene: Scene) -> HorizontalPodAutoscaler | None:
     return next((hpa for hpa in scene.state.inventory.all(HorizontalPodAutoscaler) if hpa.target == ref), None)
 
 
-def _way_to_replicate(workload: Workload) -> type[Protect]:
-    """Pick the remedy by the workload's volumes: a lone replica may count on being the only one with its data."""
-    volumes = workload.spec.template.spec.volumes if workload.replicas == 1 else ()
-    if workload.replicas == 1 and workload.spec.volume_claim_templates:
-        return ReplicateWithData
-    if any(each.persistent_volume_claim for each in volumes):
-        return ReplicateWithData
-    local = (source for each in volumes for source in (each.empty_dir, each.host_path, each.ephemeral))
-    return ReplicateWithLocalData if any(source is not None for source in local) else Replicate
+def _with_risk_of_copies(remedy: Remedy, workload: Workload, replicas: int) -> Remedy:
+    """Judge by the workload's volumes: a lone replica may count on being the only one with its data."""
+    if workload.replicas == 1:
+        volumes = workload.spec.template.spec.volumes
+        if workload.spec.volume_claim_templates or any(each.persistent_volume_claim for each in volumes):
+            cost = "It keeps data on a volume: a second copy is safe only if the program is made for that."
+            return replace(remedy, harm=Harm.DATA_LOSS, costs=(cost,))
+        local = (source for each in volumes for source in (each.empty_dir, each.host_path, each.ephemeral))
+        if any(source is not None for source in local):
+            cost = "Each copy gets its own local volume: if the program keeps state there, the copies will disagree."
+            return replace(remedy, needs_judgement=True, costs=(cost,))
+    return replace(remedy, costs=("The program must be able to run as two copies.",)) if replicas == 2 else remedy

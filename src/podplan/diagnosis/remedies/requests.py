@@ -13,30 +13,13 @@ from podplan.scheduler.evidence import Shortfall
 REQUEST_STEPS = {"cpu": 10, "memory": MIB, "ephemeral-storage": MIB}
 
 
-class LowerRequests(Remedy, frozen=True):
-    harm = Harm.MINOR
-
-    # Resource, and the whole pod's request before and after.
-    changes: tuple[tuple[str, int, int], ...]
-    # Set where the finding is about something else, such as a node group.
-    workload: str = ""
-
-    def describe(self) -> str:
-        changes = (f"{name} from {quantity(name, old)} to {quantity(name, new)}" for name, old, new in self.changes)
-        whose = f"the request of {named(self.workload)}" if self.workload else "the pod's request"
-        return f"Lower {whose} for {listed(changes)}"
-
-    def costs(self) -> list[str]:
-        return ["A pod that uses more than it requests is slowed or evicted first on a busy node. Check its real use."]
-
-
 def lower_request(target: PodTarget, shortfall: Shortfall) -> list[Remedy]:
     """Lower the request of a pod with one container to what one node has free, if that leaves at least half."""
     resource, needed, free = shortfall.resource, shortfall.needed, shortfall.free
     if resource not in ("cpu", "memory") or free * 2 < needed or len(target.spec.containers) != 1:
         return []
     step = REQUEST_STEPS[resource]
-    return _lowered(target, [(resource, needed, free // step * step)], target.ref)
+    return _lowered(target, [(resource, needed, free // step * step)], f"the request of {named(target.ref)}")
 
 
 def largest_request_path(target: PodTarget, resource: str) -> tuple[str | int, ...]:
@@ -54,7 +37,7 @@ def lower_to_fit(
         (each.resource, each.needed, _largest_fitting(target, state, nodes, each.resource, waiting))
         for each in shortfalls
     ]
-    return _lowered(target, changes)
+    return _lowered(target, changes, "the pod's request")
 
 
 def _written_requests(target: PodTarget, resource: str) -> dict[tuple[str, int], int]:
@@ -102,11 +85,14 @@ def _scaled_requests(target: PodTarget, resource: str, needed: int, fitting: int
     return edits if any(requests.values()) else None
 
 
-def _lowered(target: PodTarget, changes: list[tuple[str, int, int]], workload: str = "") -> list[Remedy]:
+def _lowered(target: PodTarget, changes: list[tuple[str, int, int]], what: str) -> list[Remedy]:
+    """Each change is a resource, and the whole pod's request before and after."""
     edits: list[Edit] = []
     for resource, needed, fitting in changes:
         scaled = _scaled_requests(target, resource, needed, fitting) if 0 < fitting < needed else None
         if scaled is None:
             return []
         edits += scaled
-    return [LowerRequests(tuple(changes), workload, edits=tuple(edits))]
+    amounts = listed(f"{name} from {quantity(name, old)} to {quantity(name, new)}" for name, old, new in changes)
+    cost = "A pod that uses more than it requests is slowed or evicted first on a busy node. Check its real use."
+    return [Remedy(f"Lower {what} for {amounts}", harm=Harm.MINOR, costs=(cost,), edits=tuple(edits))]

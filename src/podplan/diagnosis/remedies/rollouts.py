@@ -12,40 +12,6 @@ from podplan.simulation.controllers.workload import RolloutLimits
 from podplan.simulation.operations.workloads import Restart
 
 
-class ReplaceInPlace(Remedy, frozen=True):
-    harm = Harm.MINOR
-
-    replicas: int
-
-    def describe(self) -> str:
-        return "Set maxUnavailable to 1 and maxSurge to 0"
-
-    def costs(self) -> list[str]:
-        if self.replicas <= 1:
-            return ["Each rollout takes the only pod down until the new one is ready."]
-        return [f"A rollout runs with {self.replicas - 1} of {self.replicas} pods."]
-
-
-class ReplaceOnlyPod(ReplaceInPlace, frozen=True):
-    harm = Harm.DOWNTIME
-
-
-class RestartWorkload(Remedy, frozen=True):
-    workload: str
-
-    def describe(self) -> str:
-        return f"Restart {named(self.workload)}, so that its pods are placed again"
-
-
-class CountOneRevision(Remedy, frozen=True):
-    harm = Harm.MINOR
-
-    keys: tuple[str, ...]
-
-    def describe(self) -> str:
-        return f"Add pod-template-hash to the matchLabelKeys of the {listed(map(domain_noun, self.keys))} spread"
-
-
 def replace_in_place(ref: str, scene: Scene) -> list[Remedy]:
     """Have one old pod go before each new one comes, unless the rollout does so already."""
     controller = scene.controller(ref)
@@ -54,21 +20,24 @@ def replace_in_place(ref: str, scene: Scene) -> list[Remedy]:
         return []
     if (limits.max_surge, limits.max_unavailable) == (0, 1):
         return []
-    kind = ReplaceInPlace if controller.replicas > 1 else ReplaceOnlyPod
-    return [kind(controller.replicas, edits=rolling_update_edits(ref, limits, max_unavailable=1, max_surge=0))]
+    harm, cost = Harm.DOWNTIME, "Each rollout takes the only pod down until the new one is ready."
+    if controller.replicas > 1:
+        harm, cost = Harm.MINOR, f"A rollout runs with {controller.replicas - 1} of {controller.replicas} pods."
+    edits = rolling_update_edits(ref, limits, max_unavailable=1, max_surge=0)
+    return [Remedy("Set maxUnavailable to 1 and maxSurge to 0", harm=harm, costs=(cost,), edits=edits)]
 
 
 def restart(target: EditTarget) -> Remedy:
     """Have the pods placed again. It is advice where no restart can be rehearsed, or one would move no pod."""
     kind = controller_class(target.ref)
     moves_pods = target.editable and kind.restartable and not kind.one_pod_per_node
-    return RestartWorkload(target.ref, operations=(Restart(workload=target.ref),) if moves_pods else ())
+    summary = f"Restart {named(target.ref)}, so that its pods are placed again"
+    return Remedy(summary, operations=(Restart(workload=target.ref),) if moves_pods else ())
 
 
 def rolling_update_edits(ref: str, limits: RolloutLimits, *, max_unavailable: int, max_surge: int) -> tuple[Edit, ...]:
-    return Edit(ref, (*limits.path, "maxUnavailable"), max_unavailable), Edit(
-        ref, (*limits.path, "maxSurge"), max_surge
-    )
+    path = limits.path
+    return Edit(ref, (*path, "maxUnavailable"), max_unavailable), Edit(ref, (*path, "maxSurge"), max_surge)
 
 
 def count_one_revision(target: EditTarget, paths: list[FieldPath]) -> list[Remedy]:
@@ -76,7 +45,8 @@ def count_one_revision(target: EditTarget, paths: list[FieldPath]) -> list[Remed
     if not (paths and target.release.spread_match_label_keys):
         return []
     keys = tuple(target.value_at((*path, "topologyKey")) for path in paths)
-    return [CountOneRevision(keys, edits=match_own_revision(target, paths))]
+    summary = f"Add pod-template-hash to the matchLabelKeys of the {listed(map(domain_noun, keys))} spread"
+    return [Remedy(summary, harm=Harm.MINOR, edits=match_own_revision(target, paths))]
 
 
 def match_own_revision(target: EditTarget, paths: list[FieldPath]) -> tuple[Edit, ...]:

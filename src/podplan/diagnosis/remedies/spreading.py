@@ -14,86 +14,43 @@ from podplan.objects.phrases import domain_noun, listed, named
 _WAITS = "A pod that cannot keep the rule stays Pending."
 
 
-class Rebalance(Remedy, frozen=True):
-    workload: str
-
-    def describe(self) -> str:
-        return f"Run the descheduler's RemovePodsViolatingTopologySpreadConstraint for {named(self.workload)}"
+def rebalance(workload: str) -> Remedy:
+    return Remedy(f"Run the descheduler's RemovePodsViolatingTopologySpreadConstraint for {named(workload)}")
 
 
-class SpreadBy(Remedy, frozen=True):
-    """A new constraint with maxSkew 1."""
-
-    key: str
-    hard: bool
-
-    def describe(self) -> str:
-        return f"Add a {'hard' if self.hard else 'soft'} spread constraint by {domain_noun(self.key)} with maxSkew 1"
-
-    def costs(self) -> list[str]:
-        return [_WAITS] if self.hard else []
+def loosened(summary: str, key: str, edits: tuple[Edit, ...]) -> Remedy:
+    """Return a remedy that keeps pods less strictly apart by that key."""
+    cost = f"More replicas may then share a {domain_noun(key)}, and they do not move apart later."
+    return Remedy(summary, harm=Harm.MINOR, costs=(cost,), edits=edits)
 
 
-class HardenSpread(Remedy, frozen=True):
-    key: str
-    # The fields that are set with it, so that drains and rollouts still work.
-    safeguards: tuple[str, ...]
-
-    def describe(self) -> str:
-        safeguards = f", with {listed(self.safeguards)}" if self.safeguards else ""
-        return f"Make the {domain_noun(self.key)} spread hard (DoNotSchedule){safeguards}"
-
-    def costs(self) -> list[str]:
-        return [_WAITS]
-
-
-class RequireTerm(Remedy, frozen=True):
-    key: str
-    anti: bool
-
-    def describe(self) -> str:
-        return f"Make the {'anti-affinity' if self.anti else 'pod affinity'} required"
-
-    def costs(self) -> list[str]:
-        return [_WAITS]
-
-
-class Soften(Remedy, frozen=True):
-    harm = Harm.MINOR
-
-    key: str
-    anti_affinity: bool
-
-    def describe(self) -> str:
-        if self.anti_affinity:
-            return "Make the anti-affinity preferred instead of required"
-        return f"Make the {domain_noun(self.key)} spread soft (ScheduleAnyway)"
-
-    def costs(self) -> list[str]:
-        return [f"More replicas may then share a {domain_noun(self.key)}, and they do not move apart later."]
-
-
-def spread_by(target: EditTarget, key: str, *, hard: bool) -> list[SpreadBy]:
+def spread_by(target: EditTarget, key: str, *, hard: bool) -> list[Remedy]:
     """Add a constraint, unless the pod has such a one already: the API server refuses a second."""
     if target.constraint_path(key, hard=hard):
         return []
     end = len(target.spec.topology_spread_constraints)
-    return [SpreadBy(key, hard, edits=target.edit((CONSTRAINTS, end), _constraint(target, key, hard=hard)))]
+    edits = target.edit((CONSTRAINTS, end), _constraint(target, key, hard=hard))
+    summary = f"Add a {'hard' if hard else 'soft'} spread constraint by {domain_noun(key)} with maxSkew 1"
+    return [Remedy(summary, costs=(_WAITS,) if hard else (), edits=edits)]
 
 
-def harden_spread(target: PodTarget, key: str, path: FieldPath | None) -> list[HardenSpread]:
+def harden_spread(target: PodTarget, key: str, path: FieldPath | None) -> list[Remedy]:
     if path is None or target.constraint_path(key, hard=True):
         return []
     fields = _safeguards(target, path)
-    return [HardenSpread(key, tuple(fields), edits=target.setting(path, whenUnsatisfiable="DoNotSchedule", **fields))]
+    edits = target.setting(path, whenUnsatisfiable="DoNotSchedule", **fields)
+    safeguards = f", with {listed(fields)}" if fields else ""
+    summary = f"Make the {domain_noun(key)} spread hard (DoNotSchedule){safeguards}"
+    return [Remedy(summary, costs=(_WAITS,), edits=edits)]
 
 
-def require_term(target: PodTarget, term: Term, **changed: Any) -> list[RequireTerm]:
+def require_term(target: PodTarget, term: Term, **changed: Any) -> list[Remedy]:
     path = target.term_path(term)
     if path is None:
         return []
     edits = _move_term(target, path, REQUIRED, target.value_at(path) | changed)
-    return [RequireTerm(term.topology_key, term.anti, edits=edits)]
+    cost = _WAITS
+    return [Remedy(f"Make the {'anti-affinity' if term.anti else 'pod affinity'} required", costs=(cost,), edits=edits)]
 
 
 def prefer_term(target: PodTarget, term: Term) -> list[Remedy]:
@@ -101,7 +58,7 @@ def prefer_term(target: PodTarget, term: Term) -> list[Remedy]:
     if path is None:
         return []
     edits = _move_term(target, path, PREFERRED, {"weight": 100, "podAffinityTerm": target.value_at(path)})
-    return [Soften(term.topology_key, True, edits=edits)]
+    return [loosened("Make the anti-affinity preferred instead of required", term.topology_key, edits)]
 
 
 def without_term(target: PodTarget, path: FieldPath) -> tuple[Edit, ...]:

@@ -152,10 +152,8 @@ def _autoscaler_symptom(symptom: s.Symptom) -> str:
             return f"the autoscaler may add a node too many to {named(symptom.subject)} for {named(symptom.workload)}"
         case concerns.NodesKept():
             whose = "in" if parse_ref(symptom.subject).is_node_group else "for"
-            return (
-                f"the autoscaler keeps "
-                f"{counted(len(symptom.nodes), 'little-used node')} {whose} {named(symptom.subject)}"
-            )
+            nodes = counted(len(symptom.nodes), "little-used node")
+            return f"the autoscaler keeps {nodes} {whose} {named(symptom.subject)}"
         case concerns.GroupsUneven():
             sizes = "/".join(str(size) for _, size in symptom.sizes)
             return f"the groups {listed(name for name, _ in symptom.sizes)} end at {sizes} nodes"

@@ -73,8 +73,8 @@ def _edit_in_words(edit: Edit) -> str:
 
 def _commands(fix: CandidateFix) -> Iterator[str]:
     """Yield the commands of a fix, in the order in which its verification did these things."""
-    yield from filter(None, (each.command() for each in fix.remedies))
-    remedies = [each for each in fix.remedies if not each.command()]
+    yield from filter(None, (each.command for each in fix.remedies))
+    remedies = [each for each in fix.remedies if not each.command]
     edits = edits_by_object(remedies)
     created = [obj for remedy in remedies for obj in remedy.created if not isinstance(obj, Node | CSINode)]
     if created:
@@ -90,6 +90,6 @@ def _commands(fix: CandidateFix) -> Iterator[str]:
 
 
 def _by_hand(remedy: Remedy) -> list[str]:
-    if remedy.autoscaler_flags and not remedy.command():
+    if remedy.autoscaler_flags and not remedy.command:
         return [f"Add to the autoscaler's command line: {' '.join(remedy.autoscaler_flags)}"]
     return []

@@ -30,7 +30,7 @@ def describe_trial(fix: CandidateFix) -> str:
 
 def trade_offs_of(fix: CandidateFix) -> list[str]:
     """Return the costs that the fix's trial showed, then those that no trial can."""
-    costs = (cost for remedy in _merged(fix.remedies) for cost in remedy.costs())
+    costs = (cost for remedy in _merged(fix.remedies) for cost in remedy.costs)
     return list(dict.fromkeys([*map(describe_trade_off, fix.trade_offs), *costs]))
 
 

@@ -47,32 +47,12 @@ class GroupHeldBack(Cause, frozen=True):
             why = f"is at its maximum of {counted(self.size, 'node')}"
         elif self.bar is SkipReason.BACKOFF:
             why = "the cloud has no instances for it" if self.out_of_stock else "its last scale-up failed"
-            why += (
-                f", and it is in backoff until {format_duration(round(self.backoff_ends))}" if self.backoff_ends else ""
-            )
+            if self.backoff_ends:
+                why += f", and it is in backoff until {format_duration(round(self.backoff_ends))}"
         else:
             why = "too many of its nodes are unready"
         needed = f"The waiting pods need {counted(self.nodes, 'more node')}."
         return f"{named(self.subject)} would take {named(self.workload)}, but {why}. {needed}"
-
-
-class AddFallbackGroup(Remedy, frozen=True):
-    harm = Harm.MINOR
-
-    like: str
-
-    def describe(self) -> str:
-        return f"Add a fallback group like {self.like}, with another instance type or capacity type"
-
-    def costs(self) -> list[str]:
-        return ["It was tried with nodes of the same size, on the assumption that the cloud has those."]
-
-
-class RepairNodes(Remedy, frozen=True):
-    group: str
-
-    def describe(self) -> str:
-        return f"Repair or delete the unready nodes of {self.group}"
 
 
 def detect_held_back(outlook: GroupOutlook, pod: LivePod, scene: Scene) -> list[Link]:
@@ -87,19 +67,19 @@ def detect_held_back(outlook: GroupOutlook, pod: LivePod, scene: Scene) -> list[
     nodes = _nodes_needed(NodeTemplate(group, TemplateSource.LIVE_NODE, outlook.real, ()), pod, scene)
     limits = _cluster_limits(skip, outlook, nodes, scene)
     ends = skip.until and skip.until - scene.world.start.now
-    cause = GroupHeldBack(
-        scene.workload_of(pod), skip.bar, size, nodes, tuple(limits), ends, out_of_stock, subject=group.ref
-    )
-    remedies: list[Remedy]
+    workload = scene.workload_of(pod)
+    cause = GroupHeldBack(workload, skip.bar, size, nodes, tuple(limits), ends, out_of_stock, subject=group.ref)
     if limits:
-        remedies = set_flags("limit", list(limits.values()), group, scene)
+        remedies = set_flags(list(limits.values()), group, scene)
     elif skip.bar is SkipReason.AT_MAXIMUM:
         remedies = [resize(group, most=size + nodes)]
     elif skip.bar is SkipReason.BACKOFF:
         fallback = replace(empty_twin(group, f"{group.name}-fallback", scene), max_size=max(nodes, group.max_size))
-        remedies = [AddFallbackGroup(group.name, node_groups=(fallback,))]
+        summary = f"Add a fallback group like {group.name}, with another instance type or capacity type"
+        cost = "It was tried with nodes of the same size, on the assumption that the cloud has those."
+        remedies = [Remedy(summary, harm=Harm.MINOR, costs=(cost,), node_groups=(fallback,))]
     else:
-        remedies = [RepairNodes(group.name)]
+        remedies = [Remedy(f"Repair or delete the unready nodes of {group.name}")]
     return [Link(cause, group_location(group), remedies)]
 
 

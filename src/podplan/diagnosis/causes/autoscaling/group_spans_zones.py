@@ -8,7 +8,7 @@ from podplan.autoscaler.outlook import sizes_as_found
 from podplan.cluster.live_pod import LivePod
 from podplan.diagnosis.causes.base import Cause, Link
 from podplan.diagnosis.remedies.base import Harm, Remedy
-from podplan.diagnosis.remedies.node_groups import ZONE_KEYS, empty_twin, group_location, portable, resized
+from podplan.diagnosis.remedies.node_groups import ZONE_KEYS, empty_twin, group_location, resized
 from podplan.diagnosis.scene import Scene
 from podplan.objects.node_groups import NodeGroup
 from podplan.objects.phrases import listed, named
@@ -36,19 +36,6 @@ class GroupSpansZones(Cause, frozen=True):
         return f"{opening} Its template names {self.other}, so it does not grow at all."
 
 
-class GroupForEachZone(Remedy, frozen=True):
-    harm = Harm.MINOR
-
-    group: NodeGroup
-
-    def describe(self) -> str:
-        name = self.group.name
-        return f"Add a group like {name} for each of {listed(self.group.zones)}, and stop {name} from growing"
-
-    def costs(self) -> list[str]:
-        return ["The new groups stay even only with --balance-similar-node-groups."]
-
-
 def zones_wanted(rejections: Sequence[e.Rejection], group: NodeGroup) -> tuple[str, ...]:
     """Return the group's zones that would mend these rejections, or none unless only the zone is at fault."""
     zones = group.zones if rejections and len(group.zones) > 1 else ()
@@ -72,8 +59,7 @@ def spans_zones(
     start = scene.world.start
     size = sizes_as_found(scene.autoscaler, start.state, start.now)[group.name].target
     zonal = [replace(empty_twin(group, f"{group.name}-{zone}", scene), zones=(zone,)) for zone in group.zones]
-    return Link(
-        cause,
-        group_location(group),
-        [GroupForEachZone(portable(group), node_groups=(resized(group, most=size), *zonal))],
-    )
+    summary = f"Add a group like {group.name} for each of {listed(group.zones)}, and stop {group.name} from growing"
+    cost = "The new groups stay even only with --balance-similar-node-groups."
+    remedy = Remedy(summary, harm=Harm.MINOR, costs=(cost,), node_groups=(resized(group, most=size), *zonal))
+    return Link(cause, group_location(group), [remedy])

@@ -55,11 +55,6 @@ def detect_uneven_groups(symptom: GroupsUneven, scene: Scene) -> list[Link]:
     elif apart:
         by_type = setup.release.has_balancing_label and not setup.settings.balancing_ignore_label
         flags = [*flags, f"--balancing-label={labels.INSTANCE_TYPE}"] if by_type else []
-    remedies = set_flags("balance", flags, group, scene) if flags else []
-    return [
-        Link(
-            GroupsNotBalanced(sizes, balancing, twin, difference, subject=symptom.subject),
-            group_location(group),
-            remedies,
-        )
-    ]
+    remedies = set_flags(flags, group, scene) if flags else []
+    cause = GroupsNotBalanced(sizes, balancing, twin, difference, subject=symptom.subject)
+    return [Link(cause, group_location(group), remedies)]

@@ -6,10 +6,10 @@ from podplan.autoscaler.early_readiness import ReadinessGap
 from podplan.autoscaler.readiness import GPU_LABELS
 from podplan.autoscaler.taints import IGNORE_PREFIX, STARTUP_PREFIX
 from podplan.diagnosis.causes.base import Cause, Link
-from podplan.diagnosis.remedies.autoscaler_flags import ArgumentList, argument_list, flags_command, set_flags
+from podplan.diagnosis.remedies.autoscaler_flags import flags_command, set_flags
 from podplan.diagnosis.remedies.base import Remedy
 from podplan.diagnosis.remedies.cloud_commands import label_command, taint_command
-from podplan.diagnosis.remedies.node_groups import group_location, is_hosted, portable
+from podplan.diagnosis.remedies.node_groups import group_location, is_hosted
 from podplan.diagnosis.scene import Scene
 from podplan.objects.node_groups import GPU, Late, NodeGroup
 from podplan.objects.phrases import named
@@ -47,45 +47,6 @@ class ReadyTooEarly(Cause, frozen=True):
         return f"{opening} A scan in between (one every {format_duration(self.scan_interval)}) can add another node."
 
 
-class AddStartupTaint(Remedy, frozen=True):
-    group: NodeGroup
-    taint: Late
-    awaited: str
-    where: ArgumentList | None
-
-    def describe(self) -> str:
-        flags = f", and run the autoscaler with {' '.join(self.autoscaler_flags)}" if self.autoscaler_flags else ""
-        return f"Have the nodes of {self.group.name} register with the taint {self.taint.taint}{flags}"
-
-    def command(self) -> str | None:
-        flags = flags_command(self.autoscaler_flags, self.group, self.where)
-        return "\n".join(filter(None, (flags, taint_command(self.group, self.taint)))) or None
-
-    def costs(self) -> list[str]:
-        if self.taint.key == EBS_TAINT:
-            return ["A node takes no pods until the EBS driver has removed the taint."]
-        return [f"Whatever sets {self.awaited} must tolerate the taint, and remove it afterwards."]
-
-
-class LabelAtRegistration(Remedy, frozen=True):
-    group: NodeGroup
-    key: str
-    # None where it differs from node to node.
-    value: str | None
-
-    def describe(self) -> str:
-        label = f"{self.key}={self.value or 'VALUE'}"
-        if self.group.address.format == "eksctl":
-            return f"Add {label} to the labels of {self.group.name} in its file"
-        return f"Have the nodes of {self.group.name} register with the label (kubelet --node-labels={label})"
-
-    def command(self) -> str | None:
-        return label_command(self.group, self.key, self.value) if self.value else None
-
-    def costs(self) -> list[str]:
-        return [] if self.value else ["The boot script must find out the value for its own node."]
-
-
 def detect_early_readiness(symptom: MayGrowTwice, scene: Scene) -> list[Link]:
     return [ready_too_early(scene.node_group(symptom.subject), symptom.workload, symptom.gap, None, scene)]
 
@@ -101,7 +62,7 @@ def ready_too_early(
 def _remedies(group: NodeGroup, late: Late, scene: Scene) -> list[Remedy]:
     if late.kind == "taint":
         flags = _declaring(late.key, scene)
-        return set_flags("wait", flags, group, scene) if flags else []
+        return set_flags(flags, group, scene) if flags else []
     remedies: list[Remedy] = []
     if late.kind == "label":
         is_zone = late.key in CSI_ZONE_LABELS.values()
@@ -114,8 +75,15 @@ def _remedies(group: NodeGroup, late: Late, scene: Scene) -> list[Remedy]:
 
 
 def _at_registration(group: NodeGroup, key: str, value: str | None) -> Remedy:
+    """`value` is None where it differs from node to node."""
+    label = f"{key}={value or 'VALUE'}"
+    summary = f"Have the nodes of {group.name} register with the label (kubelet --node-labels={label})"
+    if group.address.format == "eksctl":
+        summary = f"Add {label} to the labels of {group.name} in its file"
     changed = replace(group, late=(*group.late, Late("label", key, 0, value)))
-    return LabelAtRegistration(portable(group), key, value, node_groups=(changed,))
+    if value:
+        return Remedy(summary, command=label_command(group, key, value), node_groups=(changed,))
+    return Remedy(summary, costs=("The boot script must find out the value for its own node.",), node_groups=(changed,))
 
 
 def _startup_taint(group: NodeGroup, late: Late, scene: Scene) -> list[Remedy]:
@@ -123,15 +91,19 @@ def _startup_taint(group: NodeGroup, late: Late, scene: Scene) -> list[Remedy]:
     flags = _declaring(EBS_TAINT, scene)
     if late.key == CSI_ZONE_LABELS["aws"] and flags:
         taint = Late("taint", EBS_TAINT, delay, "true", "NoExecute")
+        cost = "A node takes no pods until the EBS driver has removed the taint."
     elif release.ignore_taint_prefix:
         prefix = STARTUP_PREFIX if release.startup_and_status_taints else IGNORE_PREFIX
         taint, flags = Late("taint", prefix + "not-settled", delay, "true", "NoSchedule"), []
+        cost = f"Whatever sets {late.key} must tolerate the taint, and remove it afterwards."
     else:
         return []
-    changed, where = replace(group, late=(*group.late, taint)), argument_list(scene)
-    return [
-        AddStartupTaint(portable(group), taint, late.key, where, node_groups=(changed,), autoscaler_flags=tuple(flags))
-    ]
+    summary = f"Have the nodes of {group.name} register with the taint {taint.taint}"
+    if flags:
+        summary += f", and run the autoscaler with {' '.join(flags)}"
+    command = "\n".join(filter(None, (flags_command(flags, group, scene), taint_command(group, taint)))) or None
+    changed = replace(group, late=(*group.late, taint))
+    return [Remedy(summary, costs=(cost,), command=command, node_groups=(changed,), autoscaler_flags=tuple(flags))]
 
 
 def _declaring(taint: str, scene: Scene) -> list[str]:

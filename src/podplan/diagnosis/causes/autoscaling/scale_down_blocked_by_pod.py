@@ -56,38 +56,6 @@ class BlockedByPod(Cause, frozen=True):
         return f"{text} Other pods hold {listed(node for node in self.nodes if node not in self.alone)} too."
 
 
-class MarkEvictable(Remedy, frozen=True):
-    harm = Harm.MINOR
-
-    workload: str
-    key: str
-    value: str
-    reason: Reason
-
-    def describe(self) -> str:
-        pods = "" if parse_ref(self.workload).is_pod else "the pods of "
-        return f"Annotate {pods}{named(self.workload)} with {self.key}={self.value}"
-
-    def costs(self) -> list[str]:
-        return [_COSTS[self.reason]] if self.reason in _COSTS else []
-
-
-class AddSystemBudget(Remedy, frozen=True):
-    workload: str
-
-    def describe(self) -> str:
-        return f"Give {named(self.workload)} a disruption budget with maxUnavailable 1"
-
-
-class MoveByHand(Remedy, frozen=True):
-    harm = Harm.DOWNTIME
-
-    nodes: tuple[str, ...]
-
-    def describe(self) -> str:
-        return f"Drain {listed(self.nodes)} by hand"
-
-
 def detect_blocking_pods(symptom: NodesKept, blockers: list[Unremovable], scene: Scene) -> Link:
     first = blockers[0].pod
     assert first is not None
@@ -95,7 +63,8 @@ def detect_blocking_pods(symptom: NodesKept, blockers: list[Unremovable], scene:
     reasons = tuple((reason, blocker.subjects) for reason, blocker in by_reason.items())
     remedies = [remedy for blocker in by_reason.values() for remedy in _remedies(blocker, target, scene)]
     cause = BlockedByPod(symptom.nodes, symptom.alone, reasons, subject=symptom.subject)
-    return Link(cause, target.location(), remedies or [MoveByHand(symptom.nodes)])
+    by_hand = Remedy(f"Drain {listed(symptom.nodes)} by hand", harm=Harm.DOWNTIME)
+    return Link(cause, target.location(), remedies or [by_hand])
 
 
 def _remedies(blocker: Unremovable, target: PodTarget, scene: Scene) -> list[Remedy]:
@@ -108,14 +77,18 @@ def _remedies(blocker: Unremovable, target: PodTarget, scene: Scene) -> list[Rem
         listed = filter(None, (target.pod.annotations.get(SAFE_VOLUMES), *blocker.subjects))
         remedies.append(_marked(target, SAFE_VOLUMES, ",".join(listed), reason))
     elif reason is Reason.SYSTEM_POD and isinstance(target.written, Workload):
-        remedies.append(AddSystemBudget(target.ref, created=(budget_for(target.written, scene),)))
+        summary = f"Give {named(target.ref)} a disruption budget with maxUnavailable 1"
+        remedies.append(Remedy(summary, created=(budget_for(target.written, scene),)))
     elif reason not in (Reason.CONTROLLER_GONE, Reason.TOO_FEW_REPLICAS):
         remedies.append(_marked(target, SAFE_TO_EVICT, "true", reason))
     group = setup.group_of(scene.state.nodes[target.pod.node])
     if group and reason in _FLAGS:
-        remedies += set_flags("evict", [_FLAGS[reason]], group, scene)
+        remedies += set_flags([_FLAGS[reason]], group, scene, "It applies to every such pod in the cluster.")
     return remedies
 
 
 def _marked(target: PodTarget, key: str, value: str, reason: Reason) -> Remedy:
-    return MarkEvictable(target.ref, key, value, reason, edits=target.annotate_pods(key, value))
+    pods = "" if parse_ref(target.ref).is_pod else "the pods of "
+    summary = f"Annotate {pods}{named(target.ref)} with {key}={value}"
+    costs = (_COSTS[reason],) if reason in _COSTS else ()
+    return Remedy(summary, harm=Harm.MINOR, costs=costs, edits=target.annotate_pods(key, value))

@@ -47,27 +47,6 @@ class HeldAtMinimum(ScaleDownNoDestination, frozen=True):
         return f"{listed(self.nodes)} {empty}, because {named(self.subject)} is at its minimum of {self.minimum}."
 
 
-class RelaxRule(Remedy, frozen=True):
-    harm = Harm.MINOR
-
-    workload: str
-    rule: str
-
-    def describe(self) -> str:
-        return {
-            "selector": "Drop that label from the node selector of {}",
-            "anti-affinity": "Drop the required anti-affinity term of {}",
-            "spread": "Make the spread constraint of {} ScheduleAnyway",
-        }[self.rule].format(named(self.workload))
-
-
-class MakeRoom(Remedy, frozen=True):
-    pod: str
-
-    def describe(self) -> str:
-        return f"Make a place for {self.pod} on another node, or accept that its node stays"
-
-
 def detect_no_destination(symptom: NodesKept, blocker: Unremovable, scene: Scene) -> Link:
     assert blocker.pod is not None
     target, found = PodTarget.of(blocker.pod, scene), blocker.rejections or {}
@@ -75,7 +54,8 @@ def detect_no_destination(symptom: NodesKept, blocker: Unremovable, scene: Scene
     refusals = tuple((node, next((each for each in found[node] if each.evidence), found[node][0])) for node in closest)
     cause = NoDestination(symptom.nodes, refusals, len(found), subject=symptom.subject)
     remedies = _relaxed(target, refusals[0][1]) if refusals else []
-    return Link(cause, target.location(), remedies or [MakeRoom(blocker.pod.name)])
+    advice = Remedy(f"Make a place for {blocker.pod.name} on another node, or accept that its node stays")
+    return Link(cause, target.location(), remedies or [advice])
 
 
 def detect_group_minimum(symptom: NodesKept, scene: Scene) -> Link:
@@ -89,11 +69,16 @@ def _relaxed(target: PodTarget, rejection: e.Rejection) -> list[Remedy]:
         case e.Shortfall() as shortfall:
             return lower_request(target, shortfall)
         case e.LabelMismatch(clause) if clause and clause.key in target.spec.node_selector:
-            return [RelaxRule(target.ref, "selector", edits=target.edit(("nodeSelector", clause.key), None))]
+            summary = f"Drop that label from the node selector of {named(target.ref)}"
+            edits = target.edit(("nodeSelector", clause.key), None)
         case e.AntiAffinityConflict(term, own_rule=True) if (path := target.term_path(term)) and REQUIRED in path:
-            return [RelaxRule(target.ref, "anti-affinity", edits=target.edit(path, None))]
+            summary = f"Drop the required anti-affinity term of {named(target.ref)}"
+            edits = target.edit(path, None)
         case e.TooSkewed(key):
             keys = [each.topology_key for each in target.spec.topology_spread_constraints]
             path = (CONSTRAINTS, keys.index(key)) if key in keys else None
-            return [RelaxRule(target.ref, "spread", edits=target.setting(path, whenUnsatisfiable="ScheduleAnyway"))]
-    return []
+            summary = f"Make the spread constraint of {named(target.ref)} ScheduleAnyway"
+            edits = target.setting(path, whenUnsatisfiable="ScheduleAnyway")
+        case _:
+            return []
+    return [Remedy(summary, harm=Harm.MINOR, edits=edits)]

@@ -12,6 +12,8 @@ from podplan.objects.node_groups import GPU
 from podplan.objects.phrases import listed, named
 from podplan.simulation.addons.cluster_autoscaler.concerns import NodesKept, resident_requests
 
+_EVERY_GROUP = "It applies to every group, so busier nodes get drained too."
+
 
 class ThresholdUnreachable(Cause, frozen=True):
     id = "scale-down-threshold-unreachable"
@@ -29,22 +31,16 @@ class ThresholdUnreachable(Cause, frozen=True):
         )
 
 
-class UseLargerNodes(Remedy, frozen=True):
-    group: str
-
-    def describe(self) -> str:
-        return f"Give {self.group} larger nodes, or the DaemonSets smaller requests"
-
-
 def detect_unreachable_threshold(symptom: NodesKept, readings: list[Utilisation], scene: Scene) -> Link:
     group, setup, first = scene.node_group(symptom.subject), scene.autoscaler, readings[0]
     empty = first._replace(requested=resident_requests(symptom.nodes[0], first.resource, group, setup, scene.world))
     remedies: list[Remedy] = []
     if empty.requested and not setup.group_settings[group.name].ignore_daemonsets_utilization:
-        remedies += set_flags("measure", ["--ignore-daemonsets-utilization=true"], group, scene)
+        remedies += set_flags(["--ignore-daemonsets-utilization=true"], group, scene, _EVERY_GROUP)
     higher = max(0.5, math.floor(max(each.ratio for each in readings) * 20 + 2) / 20)
     if higher < 1:
         flag = f"--scale-down-{'gpu-' if first.resource == GPU else ''}utilization-threshold={higher:g}"
-        remedies += set_flags("measure", [flag], group, scene)
-    remedies += [UseLargerNodes(group.name)] if empty.requested else []
+        remedies += set_flags([flag], group, scene, _EVERY_GROUP)
+    if empty.requested:
+        remedies.append(Remedy(f"Give {group.name} larger nodes, or the DaemonSets smaller requests"))
     return Link(ThresholdUnreachable(symptom.nodes, empty, subject=group.ref), group_location(group), remedies)

@@ -23,6 +23,7 @@ from podplan.scheduler.evidence import Rejection, Shortfall
 
 # Long enough for the old pods of a rollout or a drain to make room.
 _DELAY_FLAG = "--new-pod-scale-up-delay=60s"
+_DELAY_COST = "Every pod that does need a node waits that much longer."
 
 
 class ScaleUpEstimateWrong(Cause, frozen=True):
@@ -84,15 +85,6 @@ class AskedForTooFew(ScaleUpEstimateWrong, frozen=True):
         )
 
 
-class LeaveToScaleDown(Remedy, frozen=True):
-    seconds: float
-    enabled: bool
-
-    def describe(self) -> str:
-        start = "Let scale-down remove" if self.enabled else "Turn scale-down on, which removes"
-        return f"{start} an unused node after about {format_duration(self.seconds)}"
-
-
 def detect_too_few(outlook: GroupOutlook, pod: LivePod, scene: Scene) -> list[Link]:
     """Find a pod that the autoscaler means for an upcoming node, where it will have no room."""
     template, node, setup = outlook.verdict.template, outlook.real, scene.autoscaler
@@ -114,7 +106,7 @@ def detect_too_few(outlook: GroupOutlook, pod: LivePod, scene: Scene) -> list[Li
         gaps = [each for each in outlook.differences if (each.aspect, each.key) == ("resource", name)]
         remedies = tell_autoscaler(group, gaps, setup) if gaps else []
     elif len(daemons) > len(template.pods) and setup.release.has_forced_daemons:
-        remedies = set_flags("estimate", ["--force-ds=true"], group, scene)
+        remedies = set_flags(["--force-ds=true"], group, scene)
     cause = AskedForTooFew(scene.workload_of(pod), name, expected[name], real.get(name, 0), subject=group.ref)
     return [Link(cause, group_location(group), remedies)]
 
@@ -138,6 +130,8 @@ def asked_for_too_many(group: NodeGroup, growths: list[tuple[Option, int]], unus
     workloads = tuple(dict.fromkeys(scene.workload_of(pod) for option, _ in growths for pod in option.pods))
     cause = AskedForTooMany(workloads, tuple(count for _, count in growths), unused, subject=group.ref)
     settings = scene.autoscaler.group_settings[group.name]
-    remedies = [] if settings.new_pod_scale_up_delay else set_flags("delay", [_DELAY_FLAG], group, scene)
+    remedies = [] if settings.new_pod_scale_up_delay else set_flags([_DELAY_FLAG], group, scene, _DELAY_COST)
     wait = max(settings.scale_down_unneeded_time, settings.scale_down_delay_after_add)
-    return Link(cause, group_location(group), [*remedies, LeaveToScaleDown(wait, settings.scale_down_enabled)])
+    start = "Let scale-down remove" if settings.scale_down_enabled else "Turn scale-down on, which removes"
+    remedies.append(Remedy(f"{start} an unused node after about {format_duration(wait)}"))
+    return Link(cause, group_location(group), remedies)

@@ -53,10 +53,8 @@ class TemplateIncomplete(Cause, frozen=True):
             gaps = f"lacks {listed(names)}, and no input shows whether its nodes do"
         if short := self.crowded:
             free, needed = (quantity(short.resource, each) for each in (short.free, short.needed))
-            gaps = (
-                f"has {free} {short.resource} left beside DaemonSets and a made-up kube-proxy, "
-                f"and the pod needs {needed}"
-            )
+            left = f"has {free} {short.resource} left beside DaemonSets and a made-up kube-proxy"
+            gaps = f"{left}, and the pod needs {needed}"
         if self.in_vain:
             return f"The group {group} grows for {workload}, which its nodes then refuse: its template {gaps}."
         reasons = "".join(f"; {why_ignored(hint, self.release)}" for hint in self.unheeded)
@@ -64,13 +62,6 @@ class TemplateIncomplete(Cause, frozen=True):
             f"The group {group} cannot wake for {workload}: with no node to copy, its template {gaps}{reasons}. "
             "It may work until the autoscaler restarts and forgets the last real node."
         )
-
-
-class UpgradeAutoscaler(Remedy, frozen=True):
-    to: Version
-
-    def describe(self) -> str:
-        return f"Upgrade cluster-autoscaler to {self.to} or later"
 
 
 def detect_incomplete_template(outlook: GroupOutlook, pod: LivePod, scene: Scene) -> list[Link]:
@@ -94,11 +85,8 @@ def guess_incomplete_template(outlook: GroupOutlook, pod: LivePod, scene: Scene)
     """Guess what the tags of an empty group leave out, where the pod needs things that no known node has."""
     group, setup = outlook.verdict.group, scene.autoscaler
     template = outlook.verdict.template or _of_any_size(group, scene)
-    if (
-        group.address.format not in ("asg", "vmss")
-        or template is None
-        or template.source is not TemplateSource.DESCRIPTION
-    ):
+    is_described = template is not None and template.source is TemplateSource.DESCRIPTION
+    if group.address.format not in ("asg", "vmss") or not is_described:
         return []
     gaps: dict[Difference, None] = {}
     # A filter names only the first label that fails, so each is granted in turn.
@@ -124,14 +112,13 @@ def template_incomplete(
     in_vain: bool = False,
     inferred: bool = False,
 ) -> Link:
-    setup, workload = scene.autoscaler, scene.workload_of(pod)
-    cause = TemplateIncomplete(
-        workload, tuple(gaps), tuple(unheeded), setup.release.version, in_vain, inferred, subject=group.ref
-    )
+    setup = scene.autoscaler
+    workload, release = scene.workload_of(pod), setup.release.version
+    cause = TemplateIncomplete(workload, tuple(gaps), tuple(unheeded), release, in_vain, inferred, subject=group.ref)
     remedies = [] if unheeded else tell_autoscaler(group, gaps, setup, inferred=inferred)
     upgrades = [hint.heeded_from for hint in unheeded if hint.heeded_from]
     if upgrades and not is_hosted(group, setup):
-        remedies.append(UpgradeAutoscaler(max(upgrades)))
+        remedies.append(Remedy(f"Upgrade cluster-autoscaler to {max(upgrades)} or later"))
     if not (in_vain or inferred or group.min_size):
         remedies.append(resize(group, least=1))
     return Link(cause, group_location(group), remedies)

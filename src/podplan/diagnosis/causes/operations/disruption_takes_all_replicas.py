@@ -10,7 +10,7 @@ from podplan.diagnosis.location import location_in
 from podplan.diagnosis.remedies.base import Remedy
 from podplan.diagnosis.remedies.budgets import allow_one_down
 from podplan.diagnosis.remedies.edit_target import EditTarget, operator_of
-from podplan.diagnosis.remedies.replicas import GiveController, protect
+from podplan.diagnosis.remedies.replicas import give_controller, protect
 from podplan.diagnosis.remedies.rollouts import rolling_update_edits
 from podplan.diagnosis.scene import Scene
 from podplan.objects import labels
@@ -87,38 +87,11 @@ class NothingRecreates(DisruptionTakesAllReplicas, frozen=True):
         )
 
 
-class CorrectBudgetSelector(Remedy, frozen=True):
-    budget: str
-    workload: str
-
-    def describe(self) -> str:
-        return f"Give {named(self.budget)} the selector of {named(self.workload)}"
-
-
-class SurgeBeforeStopping(Remedy, frozen=True):
-    def describe(self) -> str:
-        return "Set maxUnavailable to 0 and maxSurge to 1"
-
-
-class KeepToBudgets(Remedy, frozen=True):
-    def describe(self) -> str:
-        return "Drain without --disable-eviction"
-
-
-class RaiseBackoffLimit(Remedy, frozen=True):
-    job: str
-    limit: int
-
-    def describe(self) -> str:
-        return f"Raise the backoffLimit of {named(self.job)} to {self.limit}"
-
-
 def detect_outage(symptom: Outage, scene: Scene) -> list[Link]:
     ref, disruption = symptom.subject, _disruption(symptom, scene)
     nodes = scene.world.availability.downtimes[ref].nodes
-    cause = TakesAllReplicas(
-        disruption, symptom.replicas, symptom.ready_before, nodes, _shared_zone(nodes, scene), subject=ref
-    )
+    zone = _shared_zone(nodes, scene)
+    cause = TakesAllReplicas(disruption, symptom.replicas, symptom.ready_before, nodes, zone, subject=ref)
     link = Link(cause, location_in(scene.workload(ref), "spec", "replicas"))
     # What to raise the replicas to, or 0 to leave them.
     replicas = 2 if symptom.replicas < 2 else 0
@@ -130,10 +103,10 @@ def detect_outage(symptom: Outage, scene: Scene) -> list[Link]:
     if disruption == "eviction":
         _blame_budget(link, cause, replicas, scene)
     elif disruption == "bypass":
-        link.remedies.append(KeepToBudgets(operation_fields={"disable_eviction": False}))
+        link.remedies.append(Remedy("Drain without --disable-eviction", operation_fields={"disable_eviction": False}))
     elif disruption == "preemption":
         link.because = detect_preemption(symptom, scene)
-    link.remedies += protect(ref, scene, replicas=replicas, spread_key=_key_to_spread_by(cause.zone, scene))
+    link.remedies += protect(ref, scene, replicas=replicas, spread_key=_key_to_spread_by(zone, scene))
     return [link]
 
 
@@ -142,12 +115,13 @@ def detect_loss(symptom: LostForGood, scene: Scene) -> list[Link]:
     ref, owners = symptom.subject, scene.world.owners
     if ref in owners.bare:
         location = location_in(scene.rehearsal.start.state.inventory.find(ref))
-        return [Link(NothingRecreates(symptom.node, None, subject=ref), location, [GiveController((ref,))])]
+        return [Link(NothingRecreates(symptom.node, None, subject=ref), location, [give_controller(ref)])]
     job = next(each for each in map(scene.controller, owners.family(ref)) if each and each.gave_up_on is not None)
     limit, path = job.failures + job.workload.spec.parallelism, ("spec", "backoffLimit")
     edits = (Edit(ref, path, limit),) if EditTarget.of_workload(ref, scene).editable else ()
     cause = NothingRecreates(symptom.node, job.workload.spec.backoff_limit, subject=ref)
-    return [Link(cause, location_in(job.workload, *path), [RaiseBackoffLimit(ref, limit, edits=edits)])]
+    remedy = Remedy(f"Raise the backoffLimit of {named(ref)} to {limit}", edits=edits)
+    return [Link(cause, location_in(job.workload, *path), [remedy])]
 
 
 def _disruption(symptom: Outage, scene: Scene) -> Disruption:
@@ -172,11 +146,8 @@ def _idle_budget(workload: Workload, scene: Scene) -> PodDisruptionBudget | None
     for budget in scene.state.inventory.all(PodDisruptionBudget):
         values = budget.spec.selector.match_labels.values() if budget.spec.selector else ()
         meant = budget.name.removesuffix("-pdb") == workload.name or workload.name in values
-        if (
-            meant
-            and budget.namespace == workload.namespace
-            and not pdb_status(budget, scene.state, scene.world.owners).pods
-        ):
+        is_beside = budget.namespace == workload.namespace
+        if meant and is_beside and not pdb_status(budget, scene.state, scene.world.owners).pods:
             return budget
     return None
 
@@ -192,7 +163,8 @@ def _surge_before_stopping(cause: TakesAllReplicas, scene: Scene) -> Link | None
     limits = controller.rollout_limits() if controller else None
     if not (limits and target.editable and target.owns_replica_sets):
         return None
-    remedy = SurgeBeforeStopping(edits=rolling_update_edits(target.ref, limits, max_unavailable=0, max_surge=1))
+    summary = "Set maxUnavailable to 0 and maxSurge to 1"
+    remedy = Remedy(summary, edits=rolling_update_edits(target.ref, limits, max_unavailable=0, max_surge=1))
     return Link(cause, location_in(target.written, *limits.path, "maxUnavailable"), [remedy])
 
 
@@ -212,5 +184,5 @@ def _blame_budget(link: Link, cause: TakesAllReplicas, replicas: int, scene: Sce
     if target.workload and (idle := _idle_budget(target.workload, scene)):
         link.cause, link.location = replace(cause, idle_budget=idle.ref), location_in(idle, "spec", "selector")
         edit = Edit(idle.ref, ("spec", "selector"), target.selector)
-        link.remedies.append(CorrectBudgetSelector(idle.ref, ref, edits=(edit,)))
+        link.remedies.append(Remedy(f"Give {named(idle.ref)} the selector of {named(ref)}", edits=(edit,)))
     link.remedies += protect(ref, scene, replicas=replicas, budget=True)

@@ -4,7 +4,7 @@ from podplan.diagnosis.causes.base import Cause, Link
 from podplan.diagnosis.location import location_in
 from podplan.diagnosis.remedies.base import Harm, Remedy
 from podplan.diagnosis.remedies.edit_target import PodTarget
-from podplan.diagnosis.remedies.replicas import GiveController
+from podplan.diagnosis.remedies.replicas import give_controller
 from podplan.diagnosis.scene import Scene
 from podplan.objects.phrases import agreeing, listed, named
 from podplan.objects.refs import parse_ref
@@ -56,27 +56,12 @@ class ForcedOut(DrainRefusesPod, frozen=True):
         )
 
 
-class AddDrainFlags(Remedy, frozen=True):
-    flags: tuple[str, ...]
-
-    def describe(self) -> str:
-        return f"Drain with {' '.join(self.flags)}"
-
-    def costs(self) -> list[str]:
-        return [_LOSSES[flag] for flag in self.flags if flag in _LOSSES]
-
-
-class AddLossyDrainFlags(AddDrainFlags, frozen=True):
-    harm = Harm.DATA_LOSS
-
-
 def detect_refused_drain(symptom: DrainRefused, scene: Scene) -> list[Link]:
     by_flag = {flag: tuple(pod for needed, pod in symptom.needs if needed == flag) for flag in _FIELDS}
     needs = {flag: pods for flag, pods in by_flag.items() if pods}
-    kind = AddDrainFlags if list(needs) == ["--ignore-daemonsets"] else AddLossyDrainFlags
-    remedies: list[Remedy] = [kind(tuple(needs), operation_fields={_FIELDS[flag]: True for flag in needs})]
+    remedies = [_drain_with(list(needs))]
     if "--force" in needs:
-        remedies.insert(0, GiveController(needs["--force"]))
+        remedies.insert(0, give_controller(*needs["--force"]))
     flag, pods = list(needs.items())[-1]
     there = scene.state.pods_on(parse_ref(symptom.subject).name)
     pod, location = next((each for each in there if each.ref == pods[0]), None), None
@@ -89,11 +74,9 @@ def detect_refused_drain(symptom: DrainRefused, scene: Scene) -> list[Link]:
 
 def _was_forced_out(pod: str, scene: Scene) -> bool:
     forced = any(isinstance(step.operation, Drain | Upgrade) and step.operation.force for step in scene.rehearsal.steps)
-    timeline = scene.world.timeline
-    cordoned = {event.node for event in timeline if event.event == "Cordoned"}
-    return forced and any(
-        e.subject == pod and e.event in ("Evicted", "Deleted") and e.node in cordoned for e in timeline
-    )
+    cordoned = {event.node for event in scene.events("Cordoned")}
+    removals = scene.events("Evicted") + scene.events("Deleted")
+    return forced and any(event.subject == pod and event.node in cordoned for event in removals)
 
 
 def detect_forced_out(symptom: LostForGood, scene: Scene) -> list[Link]:
@@ -102,4 +85,10 @@ def detect_forced_out(symptom: LostForGood, scene: Scene) -> list[Link]:
     if ref not in scene.world.owners.bare or not _was_forced_out(ref, scene):
         return []
     location = location_in(scene.rehearsal.start.state.inventory.find(ref))
-    return [Link(ForcedOut(symptom.node, subject=ref), location, [GiveController((ref,))])]
+    return [Link(ForcedOut(symptom.node, subject=ref), location, [give_controller(ref)])]
+
+
+def _drain_with(flags: list[str]) -> Remedy:
+    losses = tuple(_LOSSES[flag] for flag in flags if flag in _LOSSES)
+    harm, fields = Harm.DATA_LOSS if losses else Harm.NONE, {_FIELDS[flag]: True for flag in flags}
+    return Remedy(f"Drain with {' '.join(flags)}", harm=harm, costs=losses, operation_fields=fields)

@@ -34,13 +34,6 @@ class ReplacementPending(Cause, frozen=True):
         )
 
 
-class SurgeFirst(Remedy, frozen=True):
-    harm = Harm.MINOR
-
-    def describe(self) -> str:
-        return "Upgrade with a surge node: max-surge 1 and max-unavailable 0"
-
-
 def replacement_pending(
     budget: PodDisruptionBudget, status: PdbStatus, workload: str, pod: str, because: list[Link], scene: Scene
 ) -> Link:
@@ -51,7 +44,8 @@ def replacement_pending(
 def _surge(scene: Scene) -> list[Remedy]:
     """Offer fresh nodes in place of the first that was emptied, and in place of all of them."""
     if any(each.max_surge in (0, "0%") for each in scene.operations(Upgrade)):
-        return [SurgeFirst(operation_fields={"max_surge": 1, "max_unavailable": 0})]
+        summary = "Upgrade with a surge node: max-surge 1 and max-unavailable 0"
+        return [Remedy(summary, harm=Harm.MINOR, operation_fields={"max_surge": 1, "max_unavailable": 0})]
     cordoned = [event.node for event in scene.events("Cordoned")]
     fields: dict[str, Any] = {}
     drains = scene.operations(Drain)

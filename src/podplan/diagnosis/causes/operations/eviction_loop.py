@@ -50,51 +50,23 @@ class AutoscalerLoop(EvictionCycle, frozen=True):
     strategy: str
 
     def describe(self) -> str:
-        node = (
-            f"evicts {counted(self.evictions, 'pod')} of {listed(map(named, self.evicted))}" if self.evictions else ""
-        )
-        removal = f"Scale-down {node} and removes a node" if node else "Scale-down removes an empty node"
+        removal = "Scale-down removes an empty node"
+        if self.evictions:
+            pods = f"{counted(self.evictions, 'pod')} of {listed(map(named, self.evicted))}"
+            removal = f"Scale-down evicts {pods} and removes a node"
         between = f", the descheduler's {self.strategy} evicts pods" if self.strategy else ""
         reason = f"for {listed(map(named, self.grows_for))}" if self.grows_for else "to reach its minimum"
         return f"{removal} of {named(self.subject)}{between}, and scale-up adds one again {reason}."
 
 
-class PackTightly(Remedy, frozen=True):
-    harm = Harm.MINOR
-
-    def describe(self) -> str:
-        return "Have the scheduler score by MostAllocated, where the provider lets you"
-
-
-class KeepItsNode(Remedy, frozen=True):
-    harm = Harm.MINOR
-
-    workloads: tuple[str, ...]
-
-    def describe(self) -> str:
-        return f"Mark the pods of {listed(map(named, self.workloads))} as not safe to evict"
-
-    def costs(self) -> list[str]:
-        return ["The autoscaler never removes the nodes that they are on."]
-
-
-class KeepGroupSize(Remedy, frozen=True):
-    harm = Harm.MINOR
-
-    group: str
-    size: int
-
-    def describe(self) -> str:
-        return f"Raise the minimum size of {self.group} to {self.size}"
-
-
 def detect_descheduler_loop(symptom: EvictionLoop, scene: Scene) -> list[Link]:
     policy = _policy_with(symptom.strategy, scene)
-    cause = DeschedulerLoop(
-        symptom.strategy, symptom.evictions, symptom.nodes, *_why_back(symptom, scene), subject=symptom.subject
-    )
+    why_back = _why_back(symptom, scene)
+    cause = DeschedulerLoop(symptom.strategy, symptom.evictions, symptom.nodes, *why_back, subject=symptom.subject)
     remedies = policy_changes(policy, symptom.strategy, parse_ref(symptom.subject).namespace) if policy else []
-    remedies += [PackTightly()] if symptom.strategy == "HighNodeUtilization" else []
+    if symptom.strategy == "HighNodeUtilization":
+        summary = "Have the scheduler score by MostAllocated, where the provider lets you"
+        remedies.append(Remedy(summary, harm=Harm.MINOR))
     return [Link(cause, location_in(policy.config_map, "data", policy.key) if policy else None, remedies)]
 
 
@@ -114,15 +86,20 @@ def detect_autoscaler_loop(symptom: ScalingLoop, scene: Scene) -> list[Link]:
     strategy, policy_remedies = _deschedulers_part(symptom.rounds, scene)
     size = max(growth["to"] for growth in growths[1 - symptom.rounds :])
     group = replace(scene.node_group(symptom.subject), min_size=size)
-    remedies = [*_keep_their_nodes(pinned), *policy_remedies, KeepGroupSize(group.name, size, node_groups=(group,))]
+    keep_size = Remedy(f"Raise the minimum size of {group.name} to {size}", harm=Harm.MINOR, node_groups=(group,))
+    remedies = [*policy_remedies, keep_size]
+    if pinned:
+        remedies.insert(0, _keep_their_nodes(pinned))
     cause = AutoscalerLoop(len(removals[-1].pods), evicted, grows_for, strategy, subject=symptom.subject)
     return [Link(cause, location_in(pinned[0].written) if pinned else None, remedies)]
 
 
-def _keep_their_nodes(targets: list[EditTarget]) -> list[Remedy]:
+def _keep_their_nodes(targets: list[EditTarget]) -> Remedy:
     key = f"{labels.AUTOSCALER_PREFIX}safe-to-evict"
     edits = tuple(edit for target in targets for edit in target.annotate_pods(key, "false"))
-    return [KeepItsNode(tuple(target.ref for target in targets), edits=edits)] if targets else []
+    summary = f"Mark the pods of {listed(named(target.ref) for target in targets)} as not safe to evict"
+    cost = "The autoscaler never removes the nodes that they are on."
+    return Remedy(summary, harm=Harm.MINOR, costs=(cost,), edits=edits)
 
 
 def _deschedulers_part(rounds: int, scene: Scene) -> tuple[str, list[Remedy]]:

@@ -35,35 +35,6 @@ class HeldByUnhealthyPods(Cause, frozen=True):
         return f"{named(self.subject)} allows no eviction because {why}: {numbers}."
 
 
-class RepairPods(Remedy, frozen=True):
-    pods: tuple[str, ...]
-
-    def describe(self) -> str:
-        return f"Get {listed(map(named, self.pods))} ready"
-
-
-class AlwaysAllowUnhealthy(Remedy, frozen=True):
-    harm = Harm.MINOR
-
-    budget: str
-
-    def describe(self) -> str:
-        return f"Set unhealthyPodEvictionPolicy to AlwaysAllow in {named(self.budget)}"
-
-    def costs(self) -> list[str]:
-        return ["It frees only the unready pods, which may be evicted while they are still starting."]
-
-
-class BypassBudgets(Remedy, frozen=True):
-    harm = Harm.DOWNTIME
-
-    def describe(self) -> str:
-        return "Drain with --disable-eviction"
-
-    def costs(self) -> list[str]:
-        return ["It ignores every budget on the node, not only this one."]
-
-
 def held_by_unhealthy_pods(
     budget: PodDisruptionBudget,
     status: PdbStatus,
@@ -80,14 +51,18 @@ def held_by_unhealthy_pods(
         max(0.0, scene.rehearsal.start.now - since) if since else 0.0,
         subject=budget.ref,
     )
-    remedies: list[Remedy] = [RepairPods(tuple(pod.ref for pod in pods))] if pods else []
+    remedies = [Remedy(f"Get {listed(named(pod.ref) for pod in pods)} ready")] if pods else []
     allows_already = budget.spec.unhealthy_pod_eviction_policy == "AlwaysAllow"
     can_allow = scene.state.release.unhealthy_pod_eviction_policy and not allows_already and not operator_of(budget)
     if can_allow and any(pod.node and not pod.terminating for pod in pods):
         edit = Edit(budget.ref, ("spec", "unhealthyPodEvictionPolicy"), "AlwaysAllow")
-        remedies.insert(1 if held.ready else 0, AlwaysAllowUnhealthy(budget.ref, edits=(edit,)))
+        summary = f"Set unhealthyPodEvictionPolicy to AlwaysAllow in {named(budget.ref)}"
+        cost = "It frees only the unready pods, which may be evicted while they are still starting."
+        remedies.insert(1 if held.ready else 0, Remedy(summary, harm=Harm.MINOR, costs=(cost,), edits=(edit,)))
     if scene.operations(Drain):
-        remedies.append(BypassBudgets(operation_fields={"disable_eviction": True}))
+        summary = "Drain with --disable-eviction"
+        cost = "It ignores every budget on the node, not only this one."
+        remedies.append(Remedy(summary, harm=Harm.DOWNTIME, costs=(cost,), operation_fields={"disable_eviction": True}))
     return Link(cause, location_in(budget, "spec", limit_of(budget)[0]), remedies, because)
 
 

@@ -5,7 +5,7 @@ from podplan.cluster.object_store import pod_selector
 from podplan.diagnosis.causes.base import Cause, Link
 from podplan.diagnosis.location import location_in
 from podplan.diagnosis.remedies.base import Harm, Remedy
-from podplan.diagnosis.remedies.budgets import ChangeCustomResource, limit_of
+from podplan.diagnosis.remedies.budgets import change_custom_resource, limit_of
 from podplan.diagnosis.remedies.edit_target import in_manifests, operator_of
 from podplan.diagnosis.scene import Scene
 from podplan.objects.edits import Edit
@@ -26,7 +26,6 @@ class PdbInvalidCoverage(Cause, frozen=True):
 
 
 class BudgetsOverlap(PdbInvalidCoverage, frozen=True):
-    pod: str
     budgets: tuple[str, ...]
 
     def describe(self) -> str:
@@ -51,37 +50,6 @@ class BudgetCannotCount(PdbInvalidCoverage, frozen=True):
         )
 
 
-class DeleteBudget(Remedy, frozen=True):
-    harm = Harm.MINOR
-
-    budget: str
-
-    def describe(self) -> str:
-        return f"Delete {named(self.budget)}{', or take its selector away' if self.edits else ''}"
-
-    def costs(self) -> list[str]:
-        return [f"Pods that only {named(self.budget)} selects are left without a budget."]
-
-
-class NarrowBudget(Remedy, frozen=True):
-    budget: str
-    # The selector's new clause, as kubectl writes it.
-    clause: str
-
-    def describe(self) -> str:
-        return f"Narrow the selector of {named(self.budget)} with {self.clause}"
-
-
-class CountByNumber(Remedy, frozen=True):
-    harm = Harm.MINOR
-
-    budget: str
-    min_available: int
-
-    def describe(self) -> str:
-        return f"Give {named(self.budget)} minAvailable {self.min_available}, a number that needs no scale"
-
-
 def detect_failed_eviction(symptom: EvictionFailed, scene: Scene) -> list[Link]:
     pods = scene.state.pods_on(parse_ref(symptom.subject).name)
     pod = next((each for each in pods if each.ref == symptom.pod), None)
@@ -98,12 +66,9 @@ def detect_overlap(pod: LivePod, budgets: list[PodDisruptionBudget], scene: Scen
     for budget in ours:
         others = [each for each in covered[budget.ref] if scene.workload_of(each) != workload]
         remedies += _narrowed(budget, others, scene.live_pods(workload))
-        if in_manifests(budget.ref, scene):
-            remedies.append(DeleteBudget(budget.ref, edits=(Edit(budget.ref, ("spec", "selector")),)))
-        else:
-            remedies.append(DeleteBudget(budget.ref, operations=(Delete(object=budget.ref),)))
-    remedies += [ChangeCustomResource(operator_of(each)) for each in budgets if operator_of(each)]
-    cause = BudgetsOverlap(pod.ref, tuple(sorted(covered)), subject=workload)
+        remedies.append(_delete_budget(budget.ref, scene))
+    remedies += [change_custom_resource(operator_of(each)) for each in budgets if operator_of(each)]
+    cause = BudgetsOverlap(tuple(sorted(covered)), subject=workload)
     return Link(cause, location_in((ours or budgets)[0], "spec", "selector"), remedies)
 
 
@@ -130,15 +95,15 @@ def _narrowed(budget: PodDisruptionBudget, wanted: list[LivePod], unwanted: list
             matches((*pod_selector(budget), *from_labels({key: value})), each.template.labels) for each in unwanted
         ):
             edit = Edit(budget.ref, ("spec", "selector", "matchLabels", key), value)
-            return [NarrowBudget(budget.ref, f"{key}={value}", edits=(edit,))]
+            return [_narrow_with(f"{key}={value}", edit)]
     for key, value in _lasting_labels(unwanted):
         if all(each.template.labels.get(key) != value for each in wanted):
             edit = Edit(budget.ref, path, {"key": key, "operator": "NotIn", "values": [value]})
-            return [NarrowBudget(budget.ref, f"{key}!={value}", edits=(edit,))]
+            return [_narrow_with(f"{key}!={value}", edit)]
     key = controller_class(unwanted[0].owner).name_label or ""
     if key and all(key in pod.template.labels for pod in unwanted):
         edit = Edit(budget.ref, path, {"key": key, "operator": "DoesNotExist"})
-        return [NarrowBudget(budget.ref, f"!{key}", edits=(edit,))]
+        return [_narrow_with(f"!{key}", edit)]
     return []
 
 
@@ -154,9 +119,23 @@ def _lasting_labels(pods: list[LivePod]) -> list[tuple[str, str]]:
 
 def _mend_coverage(budget: PodDisruptionBudget, status: PdbStatus, strays: list[str], scene: Scene) -> list[Remedy]:
     if operator := operator_of(budget):
-        return [ChangeCustomResource(operator)]
+        return [change_custom_resource(operator)]
     wanted = [pod for pod in status.pods if scene.workload_of(pod) not in strays]
     unwanted = [pod for pod in status.pods if scene.workload_of(pod) in strays]
     least = max(0, sum(not pod.terminating for pod in status.pods) - 1)
     edits = (Edit(budget.ref, ("spec", "maxUnavailable")), Edit(budget.ref, ("spec", "minAvailable"), least))
-    return [*_narrowed(budget, wanted, unwanted), CountByNumber(budget.ref, least, edits=edits)]
+    summary = f"Give {named(budget.ref)} minAvailable {least}, a number that needs no scale"
+    return [*_narrowed(budget, wanted, unwanted), Remedy(summary, harm=Harm.MINOR, edits=edits)]
+
+
+def _narrow_with(clause: str, edit: Edit) -> Remedy:
+    """`clause` is what the edit adds to a budget's selector, as kubectl writes it."""
+    return Remedy(f"Narrow the selector of {named(edit.ref)} with {clause}", edits=(edit,))
+
+
+def _delete_budget(ref: str, scene: Scene) -> Remedy:
+    summary, costs = f"Delete {named(ref)}", (f"Pods that only {named(ref)} selects are left without a budget.",)
+    if in_manifests(ref, scene):
+        edit = Edit(ref, ("spec", "selector"))
+        return Remedy(f"{summary}, or take its selector away", harm=Harm.MINOR, costs=costs, edits=(edit,))
+    return Remedy(summary, harm=Harm.MINOR, costs=costs, operations=(Delete(object=ref),))

@@ -31,15 +31,6 @@ class PodStranded(Cause, frozen=True):
         return f"{named(self.pod)} stays on the lost node {self.node} and is not replaced: {why}."
 
 
-class LimitToleration(Remedy, frozen=True):
-    harm = Harm.MINOR
-
-    seconds: int
-
-    def describe(self) -> str:
-        return f"Tolerate node.kubernetes.io/unreachable for {self.seconds} seconds only"
-
-
 def detect_stranded_pod(pod: LivePod, scene: Scene) -> list[Link]:
     first = next((each for each in pod.template.spec.tolerations if each.tolerates(_UNREACHABLE)), None)
     tolerates = first is not None and first.toleration_seconds is None
@@ -57,4 +48,5 @@ def _limit_toleration(target: PodTarget, toleration: Toleration) -> Remedy:
     written, path = target.spec.tolerations, None
     if toleration in written and toleration.key == labels.UNREACHABLE and toleration.effect == "NoExecute":
         path = ("tolerations", written.index(toleration), "tolerationSeconds")
-    return LimitToleration(DEFAULT_TOLERATION_SECONDS, edits=target.edit(path, DEFAULT_TOLERATION_SECONDS))
+    summary = f"Tolerate node.kubernetes.io/unreachable for {DEFAULT_TOLERATION_SECONDS} seconds only"
+    return Remedy(summary, harm=Harm.MINOR, edits=target.edit(path, DEFAULT_TOLERATION_SECONDS))

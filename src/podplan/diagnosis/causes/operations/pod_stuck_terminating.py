@@ -10,7 +10,6 @@ from podplan.diagnosis.remedies.base import Harm, Remedy
 from podplan.diagnosis.remedies.lost_nodes import fence_node
 from podplan.diagnosis.scene import Scene
 from podplan.objects.phrases import agreeing, listed, named
-from podplan.objects.refs import parse_ref
 from podplan.objects.times import format_duration, parse_time
 from podplan.simulation.operations.drain import Drain
 from podplan.simulation.operations.workloads import Delete
@@ -32,59 +31,11 @@ class PodStuckTerminating(Cause, frozen=True):
     def describe(self) -> str:
         reasons = [f"{self.node} is down, so no kubelet confirms that it has stopped"] if self.node_down else []
         if self.finalizers:
-            reasons.append(
-                f"it has the {agreeing(len(self.finalizers), 'finalizer', 'finalizers')} {listed(self.finalizers)}"
-            )
+            noun = agreeing(len(self.finalizers), "finalizer", "finalizers")
+            reasons.append(f"it has the {noun} {listed(self.finalizers)}")
         late = f", {format_duration(self.overdue)} past its deadline" if self.overdue else ""
         why = "; ".join(reasons) or f"the kubelet on {self.node} has not stopped it"
         return f"{named(self.pod)} stays Terminating{late}: {why}."
-
-
-class RepairFinalizer(Remedy, frozen=True):
-    finalizers: tuple[str, ...]
-
-    def describe(self) -> str:
-        return f"Repair the controller that should remove {listed(self.finalizers)}"
-
-
-class SkipWaiting(Remedy, frozen=True):
-    harm = Harm.MINOR
-
-    seconds: int
-
-    def describe(self) -> str:
-        return f"Drain with --skip-wait-for-delete-timeout={self.seconds}"
-
-    def costs(self) -> list[str]:
-        return ["The drain ends, but the pod is still there."]
-
-
-class ForceDelete(Remedy, frozen=True):
-    harm = Harm.DATA_LOSS
-
-    pod: str
-
-    def describe(self) -> str:
-        return f"Force-delete {named(self.pod)}"
-
-    def command(self) -> str:
-        pod = parse_ref(self.pod)
-        return join(["kubectl", "-n", pod.namespace, "delete", "pod", pod.name, "--force", "--grace-period=0"])
-
-    def costs(self) -> list[str]:
-        return ["If the pod is still running, two copies run at once."]
-
-
-class DropFinalizers(ForceDelete, frozen=True):
-    def describe(self) -> str:
-        return f"Remove the finalizers of {named(self.pod)}"
-
-    def command(self) -> str:
-        pod, patch = parse_ref(self.pod), '{"metadata":{"finalizers":null}}'
-        return join(["kubectl", "-n", pod.namespace, "patch", "pod", pod.name, "--type=merge", "-p", patch])
-
-    def costs(self) -> list[str]:
-        return ["Whatever the finalizers were to clean up is left behind."]
 
 
 def why_still_there(pod: LivePod, scene: Scene, *, by_drain: bool = False) -> list[Link]:
@@ -97,12 +48,28 @@ def why_still_there(pod: LivePod, scene: Scene, *, by_drain: bool = False) -> li
     if not (node_down or overdue):
         return []
     finalizers = pod.found.metadata.finalizers if pod.found else ()
-    remedies: list[Remedy] = [RepairFinalizer(finalizers)] if finalizers else []
+    remedies = [Remedy(f"Repair the controller that should remove {listed(finalizers)}")] if finalizers else []
     remedies += fence_node(pod.node, scene) if node_down else []
     if by_drain and scene.operations(Drain):
-        remedies.append(SkipWaiting(_PATIENCE, operation_fields={"skip_wait_for_delete_timeout": _PATIENCE}))
+        summary = f"Drain with --skip-wait-for-delete-timeout={_PATIENCE}"
+        cost = "The drain ends, but the pod is still there."
+        fields = {"skip_wait_for_delete_timeout": _PATIENCE}
+        remedies.append(Remedy(summary, harm=Harm.MINOR, costs=(cost,), operation_fields=fields))
     deletion = (Delete(object=pod.ref, force=True),) if deadline else ()
-    remedies.append((DropFinalizers if finalizers else ForceDelete)(pod.ref, operations=deletion))
+    remedies.append(_remove_by_force(pod, finalizers, deletion))
     cause = PodStuckTerminating(pod.ref, pod.node, node_down, finalizers, overdue, subject=scene.workload_of(pod))
     field = "finalizers" if finalizers else "deletionTimestamp"
     return [Link(cause, location_in(pod.found, "metadata", field) if deadline else None, remedies)]
+
+
+def _remove_by_force(pod: LivePod, finalizers: tuple[str, ...], deletion: tuple[Delete, ...]) -> Remedy:
+    if finalizers:
+        summary = f"Remove the finalizers of {named(pod.ref)}"
+        cost = "Whatever the finalizers were to clean up is left behind."
+        words = ["patch", "pod", pod.name, "--type=merge", "-p", '{"metadata":{"finalizers":null}}']
+    else:
+        summary = f"Force-delete {named(pod.ref)}"
+        cost = "If the pod is still running, two copies run at once."
+        words = ["delete", "pod", pod.name, "--force", "--grace-period=0"]
+    command = join(["kubectl", "-n", pod.namespace, *words])
+    return Remedy(summary, harm=Harm.DATA_LOSS, costs=(cost,), command=command, operations=deletion)

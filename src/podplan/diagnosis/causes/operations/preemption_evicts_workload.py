@@ -44,16 +44,6 @@ class PreemptionEvicts(Cause, frozen=True):
         return f"{text} Nothing recreates it." if parse_ref(self.subject).is_pod else text
 
 
-class NeverPreempt(Remedy, frozen=True):
-    harm = Harm.MINOR
-
-    workload: str
-    priority_class: str
-
-    def describe(self) -> str:
-        return f"Give {named(self.workload)} a new PriorityClass, {self.priority_class}, with preemptionPolicy Never"
-
-
 def detect_preemption(symptom: Symptom, scene: Scene) -> list[Link]:
     ref, world = symptom.subject, scene.world
     hits = [
@@ -98,5 +88,6 @@ def _priority_remedies(victim: PodTarget, preemptor: PodTarget) -> list[Remedy]:
         metadata = ObjectMeta(name=f"{name}-no-preemption")
         patient = PriorityClass("scheduling.k8s.io/v1", metadata, value=template.priority, preemption_policy="Never")
         edits = preemptor.edit(("priorityClassName",), patient.name)
-        remedies.append(NeverPreempt(preemptor.ref, patient.name, edits=edits, created=(patient,)))
+        summary = f"Give {named(preemptor.ref)} a new PriorityClass, {patient.name}, with preemptionPolicy Never"
+        remedies.append(Remedy(summary, harm=Harm.MINOR, edits=edits, created=(patient,)))
     return remedies

@@ -55,31 +55,6 @@ class QuotaBlocksPods(Cause, frozen=True):
         return " ".join(sentences)
 
 
-class RaiseQuota(Remedy, frozen=True):
-    harm = Harm.MINOR
-
-    excesses: tuple[Excess, ...]
-
-    def describe(self) -> str:
-        raised = (f"{e.key} of {named(e.quota)} to {_amount(e.key, e.used + e.asked)}" for e in self.excesses)
-        return f"Raise {listed(raised)}"
-
-
-class SetResources(Remedy, frozen=True):
-    harm = Harm.MINOR
-
-    # By the quota's key, such as `requests.cpu`.
-    values: tuple[tuple[str, int], ...]
-    lowered: bool
-
-    def describe(self) -> str:
-        values = listed((f"{key} to {_amount(key, value)}" for key, value in self.values), 4)
-        return f"{'Lower' if self.lowered else 'Set'} {values}"
-
-    def costs(self) -> list[str]:
-        return ["podplan cannot see what the containers really use; check these amounts."]
-
-
 def detect_quota(refusal: CreationRefusal, ref: str, pod: Template | None, count: int, scene: Scene) -> list[Link]:
     """Find the quotas that refuse `count` such pods. Without the pod, only the refusal itself is known."""
     excesses, unstated = _shortfalls(pod, count, scene) if pod else _from_refusal(refusal, scene)
@@ -89,7 +64,8 @@ def detect_quota(refusal: CreationRefusal, ref: str, pod: Template | None, count
     surge = bool(controller and controller.pods_by_revision(scene.world)[0])
     remedies = _stated(target, unstated) if target.editable else []
     if excesses:
-        remedies.append(RaiseQuota(tuple(excesses), edits=tuple(map(_raised, excesses))))
+        limits = listed(f"{e.key} of {named(e.quota)} to {_amount(e.key, e.used + e.asked)}" for e in excesses)
+        remedies.append(Remedy(f"Raise {limits}", harm=Harm.MINOR, edits=tuple(map(_raised, excesses))))
     if excesses and target.editable:
         remedies += replace_in_place(ref, scene) if surge else _lowered(target, excesses, count, scene)
     location = target.location(("containers", 0, "resources")) if unstated and target.written else None
@@ -136,7 +112,7 @@ def _stated(target: EditTarget, unstated: list[tuple[str, str]]) -> list[Remedy]
                     values[key] = container_requests(container).get(resource, _MODEST[resource])
                     path = (field, index, "resources", section, resource)
                     edits += target.edit(path, format_amount(resource, values[key]))
-    return [SetResources(tuple(values.items()), lowered=False, edits=tuple(edits))] if edits else []
+    return [_set_resources("Set", values, edits)] if edits else []
 
 
 def _lowered(target: EditTarget, excesses: list[Excess], count: int, scene: Scene) -> list[Remedy]:
@@ -150,9 +126,8 @@ def _lowered(target: EditTarget, excesses: list[Excess], count: int, scene: Scen
             return []
         room = each.hard - each.used + running * each.asked // count
         value = room // (running + count) // REQUEST_STEPS[resource] * REQUEST_STEPS[resource]
-        if value <= 0 or (
-            _section(each.key) == "limits" and value < container_requests(containers[0]).get(resource, 0)
-        ):
+        below_request = _section(each.key) == "limits" and value < container_requests(containers[0]).get(resource, 0)
+        if value <= 0 or below_request:
             return []
         key = f"{_section(each.key)}.{resource}"
         values[key] = min(value, values.get(key, value))
@@ -160,7 +135,14 @@ def _lowered(target: EditTarget, excesses: list[Excess], count: int, scene: Scen
     for key, value in values.items():
         section, _, resource = key.partition(".")
         edits += target.edit(("containers", 0, "resources", section, resource), format_amount(resource, value))
-    return [SetResources(tuple(values.items()), lowered=True, edits=tuple(edits))]
+    return [_set_resources("Lower", values, edits)]
+
+
+def _set_resources(verb: str, values: dict[str, int], edits: list[Edit]) -> Remedy:
+    """`values` go by the quota's key, such as `requests.cpu`."""
+    amounts = listed((f"{key} to {_amount(key, value)}" for key, value in values.items()), 4)
+    cost = "podplan cannot see what the containers really use; check these amounts."
+    return Remedy(f"{verb} {amounts}", harm=Harm.MINOR, costs=(cost,), edits=tuple(edits))
 
 
 def _amount(key: str, value: int) -> str:

@@ -46,40 +46,14 @@ class RolloutCannotSurge(Cause, frozen=True):
     claim: str = ""
 
     def describe(self) -> str:
-        old = named(self.old_pod)
         if self.rejection is None:
-            opening = (
-                f"The new pod cannot start: {old} has the ReadWriteOnce claim {self.claim} attached to {self.node}."
-            )
-            return f"{opening} {_old_pods_stay(self)} It works only when the new pod happens to land on {self.node}."
+            holds = f"{named(self.old_pod)} has the ReadWriteOnce claim {self.claim} attached to {self.node}"
+            luck = f"It works only when the new pod happens to land on {self.node}."
+            return f"The new pod cannot start: {holds}. {_old_pods_stay(self)} {luck}"
         why = f"{gist(self.rejection)} on {self.node}: {detail(self.rejection)}"
         if isinstance(self.rejection.evidence, AntiAffinityConflict):
             why = f"required anti-affinity with {pod_name(self.rejection.evidence.other)} on {self.node}"
         return f"The new pod fits only once an old pod is gone ({why}). {_old_pods_stay(self)}"
-
-
-class Recreate(Remedy, frozen=True):
-    harm = Harm.DOWNTIME
-
-    def describe(self) -> str:
-        return "Use the Recreate strategy"
-
-    def costs(self) -> list[str]:
-        return ["Each rollout stops all pods before it starts any."]
-
-
-class AvoidOwnRevision(Remedy, frozen=True):
-    # Pods that run with the old rule still repel new ones, so the rollout that brings it must take them down first.
-    harm = Harm.DOWNTIME
-
-    def describe(self) -> str:
-        return "Add matchLabelKeys [pod-template-hash] to the anti-affinity rule"
-
-    def costs(self) -> list[str]:
-        return [
-            "Old and new pods may share a node during a rollout.",
-            "Pods that already run with the old rule still repel new ones: replacing those takes maxUnavailable 1.",
-        ]
 
 
 class _Rollout(NamedTuple):
@@ -157,15 +131,16 @@ def _recreate(rollout: _Rollout, scene: Scene) -> list[Remedy]:
     target, path = EditTarget.of_workload(rollout.workload.ref, scene), rollout.limits.path
     if not (target.editable and target.owns_replica_sets):
         return []
-    return [Recreate(edits=(Edit(target.ref, (*path[:-1], "type"), "Recreate"), Edit(target.ref, path)))]
+    cost = "Each rollout stops all pods before it starts any."
+    edits = (Edit(target.ref, (*path[:-1], "type"), "Recreate"), Edit(target.ref, path))
+    return [Remedy("Use the Recreate strategy", harm=Harm.DOWNTIME, costs=(cost,), edits=edits)]
 
 
 def _old_pods_stay(cause: RolloutCannotSurge) -> str:
     written = "25% (the default)" if cause.max_unavailable is None else cause.max_unavailable
     if cause.unavailable:
-        return (
-            f"No more old pods go, since the {counted(cause.unavailable, 'pod')} that maxUnavailable allows is used up."
-        )
+        allowed = counted(cause.unavailable, "pod")
+        return f"No more old pods go, since the {allowed} that maxUnavailable allows is used up."
     limit = "is 0" if written == 0 else f"{written} of {cause.replicas} rounds down to 0"
     return f"No old pod goes until it is ready, since maxUnavailable {limit}."
 
@@ -192,10 +167,20 @@ def _own_revision_only(target: EditTarget, rejections: list[Rejection]) -> list[
             for index, term in enumerate(anti.required)
             if matches(from_label_selector(term.label_selector), own_labels) and not term.match_label_keys
         ]
-        return [AvoidOwnRevision(edits=match_own_revision(target, terms))] if terms else []
+        return [_avoid_own_revision(target, terms)] if terms else []
     constraints: list[FieldPath] = [
         (CONSTRAINTS, index)
         for index, each in enumerate(target.spec.topology_spread_constraints)
         if each.when_unsatisfiable == "DoNotSchedule" and not each.match_label_keys
     ]
     return count_one_revision(target, constraints) if TooSkewed in met else []
+
+
+def _avoid_own_revision(target: EditTarget, terms: list[FieldPath]) -> Remedy:
+    summary = "Add matchLabelKeys [pod-template-hash] to the anti-affinity rule"
+    costs = (
+        "Old and new pods may share a node during a rollout.",
+        "Pods that already run with the old rule still repel new ones: replacing those takes maxUnavailable 1.",
+    )
+    # The rollout that brings the rule must take the old pods down first.
+    return Remedy(summary, harm=Harm.DOWNTIME, costs=costs, edits=match_own_revision(target, terms))

@@ -29,36 +29,20 @@ class VolumeAttachedElsewhere(Cause, frozen=True):
         )
 
 
-class ShareNode(Remedy, frozen=True):
-    harm = Harm.DOWNTIME
-
-    workload: str
-
-    def describe(self) -> str:
-        return f"Require the same node as the pods of {named(self.workload)}"
-
-    def costs(self) -> list[str]:
-        return ["Losing that node takes all of these pods."]
-
-
-class UseOwnOrSharedVolume(Remedy, frozen=True):
-    claim: str
-
-    def describe(self) -> str:
-        return f"Give each pod its own claim, or replace {self.claim} with a ReadWriteMany one"
-
-
 def detect_attached_volume(pod: LivePod, scene: Scene) -> list[Link]:
     held = attached_elsewhere(pod, scene.state, scene.world.dead, scene.world.clock.now)
     if held is None:
         return []
     target, holder = PodTarget.of(pod, scene), held.holder
-    remedies: list[Remedy] = [UseOwnOrSharedVolume(held.claim)]
+    remedies = [Remedy(f"Give each pod its own claim, or replace {held.claim} with a ReadWriteMany one")]
     other = PodTarget.of(holder, scene)
     if target.workload and target.editable and other.workload:
         affinity = target.spec.affinity
         index = len(affinity.pod_affinity.required) if affinity and affinity.pod_affinity else 0
         term = {"labelSelector": other.selector, "topologyKey": labels.HOSTNAME}
-        remedies.append(ShareNode(other.ref, edits=target.edit(("affinity", "podAffinity", REQUIRED, index), term)))
+        summary = f"Require the same node as the pods of {named(other.ref)}"
+        cost = "Losing that node takes all of these pods."
+        edits = target.edit(("affinity", "podAffinity", REQUIRED, index), term)
+        remedies.append(Remedy(summary, harm=Harm.DOWNTIME, costs=(cost,), edits=edits))
     cause = VolumeAttachedElsewhere(pod.ref, pod.node, held.claim, holder.ref, holder.node, subject=target.ref)
     return [Link(cause, target.location(("volumes",)), remedies, why_still_there(holder, scene))]

@@ -47,43 +47,6 @@ class WebhookSeesEvictions(WebhookInThePath, frozen=True):
         return f"The webhook {self.webhook} may refuse the eviction of {named(self.pod)}; its answer is not simulated."
 
 
-class ExemptNamespace(Remedy, frozen=True):
-    harm = Harm.MINOR
-
-    webhook: str
-    namespace: str
-
-    def describe(self) -> str:
-        return f"Exempt the namespace {self.namespace} from {self.webhook}"
-
-    def costs(self) -> list[str]:
-        return [f"The webhook no longer sees any pod in {self.namespace}."]
-
-
-class FailOpen(Remedy, frozen=True):
-    harm = Harm.DOWNTIME
-
-    webhook: str
-
-    def describe(self) -> str:
-        return f"Set the failurePolicy of {self.webhook} to Ignore"
-
-    def costs(self) -> list[str]:
-        return ["While the webhook is down, pods are created without its checks or changes."]
-
-
-class TryEviction(Remedy, frozen=True):
-    node: str
-
-    def describe(self) -> str:
-        return "Ask the cluster itself, with a dry run"
-
-    def command(self) -> str:
-        return join(
-            ["kubectl", "drain", self.node, "--dry-run=server", "--ignore-daemonsets", "--delete-emptydir-data"]
-        )
-
-
 def detect_webhook_down(refusal: CreationRefusal, scene: Scene) -> list[Link]:
     state = scene.state
     configuration, service = state.inventory.find(refusal.by), state.inventory.find(refusal.service)
@@ -99,15 +62,18 @@ def detect_webhook_down(refusal: CreationRefusal, scene: Scene) -> list[Link]:
         end = len(webhook.namespace_selector.match_expressions)
         path = ("webhooks", index, "namespaceSelector", "matchExpressions", end)
         clause = {"key": _NAMESPACE_NAME, "operator": "NotIn", "values": [service.namespace]}
-        remedies.append(
-            ExemptNamespace(webhook.name, service.namespace, edits=(Edit(configuration.ref, path, clause),))
-        )
+        summary = f"Exempt the namespace {service.namespace} from {webhook.name}"
+        cost = f"The webhook no longer sees any pod in {service.namespace}."
+        remedies.append(Remedy(summary, harm=Harm.MINOR, costs=(cost,), edits=(Edit(configuration.ref, path, clause),)))
     for ref, template in backends.items():
         unbudgeted = not state.store.selecting(PodDisruptionBudget, template)
         replicas = 2 if scene.world.owners.replicas_of(ref) < 2 else 0
         remedies += protect(ref, scene, replicas=replicas, budget=unbudgeted, spread_key=labels.HOSTNAME)
     policy = ("webhooks", index, "failurePolicy")
-    remedies.append(FailOpen(webhook.name, edits=(Edit(configuration.ref, policy, "Ignore"),)))
+    summary = f"Set the failurePolicy of {webhook.name} to Ignore"
+    cost = "While the webhook is down, pods are created without its checks or changes."
+    edits = (Edit(configuration.ref, policy, "Ignore"),)
+    remedies.append(Remedy(summary, harm=Harm.DOWNTIME, costs=(cost,), edits=edits))
     cause = WebhookDown(webhook.name, service.ref, tuple(backends), blocks_itself, subject=configuration.ref)
     return [Link(cause, location_in(configuration, *policy), remedies)]
 
@@ -115,17 +81,20 @@ def detect_webhook_down(refusal: CreationRefusal, scene: Scene) -> list[Link]:
 def detect_eviction_webhook(symptom: EvictionIntercepted, scene: Scene) -> list[Link]:
     configuration = scene.state.inventory.find(symptom.subject)
     names = [each.name for each in configuration.webhooks] if isinstance(configuration, WebhookConfiguration) else []
-    location = (
-        location_in(configuration, "webhooks", names.index(symptom.webhook), "rules")
-        if symptom.webhook in names
-        else None
-    )
+    location = None
+    if symptom.webhook in names:
+        location = location_in(configuration, "webhooks", names.index(symptom.webhook), "rules")
     nodes = [event.node for event in scene.events("Cordoned")]
     cause = WebhookSeesEvictions(symptom.webhook, symptom.pod, subject=symptom.subject)
-    return [Link(cause, location, [TryEviction(node) for node in nodes[:1]])]
+    return [Link(cause, location, [_dry_run(node) for node in nodes[:1]])]
 
 
 def _workloads(templates: list[Template], scene: Scene) -> dict[str, Template]:
     owners = scene.world.owners
     owned = (each for each in templates if each.owner.ref in owners.controllers)
     return {owners.parents.get(each.owner.ref, each.owner.ref): each for each in owned}
+
+
+def _dry_run(node: str) -> Remedy:
+    command = join(["kubectl", "drain", node, "--dry-run=server", "--ignore-daemonsets", "--delete-emptydir-data"])
+    return Remedy("Ask the cluster itself, with a dry run", command=command)

@@ -4,7 +4,7 @@ from podplan.diagnosis.causes.base import Cause, Link
 from podplan.diagnosis.causes.placement.blockage import Blockage
 from podplan.diagnosis.remedies.base import Harm, Remedy
 from podplan.diagnosis.remedies.edit_target import PodTarget
-from podplan.diagnosis.remedies.spreading import prefer_term, spread_by, without_term
+from podplan.diagnosis.remedies.spreading import loosened, prefer_term, spread_by, without_term
 from podplan.objects.phrases import counted, domain_noun, listed, named, pod_name
 from podplan.objects.selectors import format_selector
 from podplan.scheduler.evidence import AntiAffinityConflict
@@ -39,27 +39,6 @@ class AntiAffinityBlocks(Cause, frozen=True):
         return f"{rule} keeps {whose} off {where}: {holders}."
 
 
-class ReplaceWithSpread(Remedy, frozen=True):
-    harm = Harm.MINOR
-
-    key: str
-
-    def describe(self) -> str:
-        return f"Replace the anti-affinity with a hard spread constraint by {domain_noun(self.key)}"
-
-    def costs(self) -> list[str]:
-        return [f"More replicas may then share a {domain_noun(self.key)}, and they do not move apart later."]
-
-
-class NarrowSelector(Remedy, frozen=True):
-    harm = Harm.MINOR
-
-    workload: str
-
-    def describe(self) -> str:
-        return f"Narrow the anti-affinity of {named(self.workload)} to its own pods"
-
-
 def detect_anti_affinity(blockage: Blockage, nodes: list[str], *, everywhere: bool) -> list[Link]:
     by_rule: dict[object, dict[str, AntiAffinityConflict]] = {}
     for each in blockage.evidence(nodes, AntiAffinityConflict):
@@ -79,10 +58,12 @@ def _link_for_rule(blockage: Blockage, blockers: tuple[AntiAffinityConflict, ...
     path = holder.term_path(term)
     remedies = list(blockage.more_nodes)
     if path and not only_siblings and state.catalog.selects(term.query, holder.pod.template):
-        remedies.insert(0, NarrowSelector(holder.ref, edits=holder.setting(path, labelSelector=holder.selector)))
+        summary = f"Narrow the anti-affinity of {named(holder.ref)} to its own pods"
+        remedies.insert(0, Remedy(summary, harm=Harm.MINOR, edits=holder.setting(path, labelSelector=holder.selector)))
     if path and only_siblings:
+        summary = f"Replace the anti-affinity with a hard spread constraint by {domain_noun(term.topology_key)}"
         for spread in spread_by(holder, term.topology_key, hard=True):
-            remedies.append(ReplaceWithSpread(term.topology_key, edits=without_term(holder, path) + spread.edits))
+            remedies.append(loosened(summary, term.topology_key, without_term(holder, path) + spread.edits))
     remedies += prefer_term(holder, term)
     workload = scene.workload(blockage.target.ref)
     replicas = workload.replicas if workload else 0

@@ -10,7 +10,7 @@ from podplan.diagnosis.remedies.nodes import uncordon
 from podplan.diagnosis.wording.rejections import gist, refuses
 from podplan.objects.affinity import REQUIRED, untolerated
 from podplan.objects.edits import Edit
-from podplan.objects.node import Node, Taint
+from podplan.objects.node import Node
 from podplan.objects.origin import FieldPath
 from podplan.objects.phrases import domain_noun, listed, named
 from podplan.objects.refs import make_ref
@@ -38,84 +38,19 @@ class NoNodeMatches(Cause, frozen=True):
         match first.evidence:
             case AffinityUnmet(term):
                 wanted, domain = format_selector(term.query.selector), domain_noun(term.topology_key)
-                return (
-                    f"{workload} must share a {domain} with a pod that has {wanted}, and none runs where it could go."
-                )
+                rule = f"{workload} must share a {domain} with a pod that has {wanted}"
+                return f"{rule}, and none runs where it could go."
             case LabelMismatch(None):
                 return f"The required node affinity of {workload} has no terms, so it matches no node."
             case LabelMismatch():
-                text = (
-                    f"{workload} wants a node with {gist(first).removeprefix('not ')}, "
-                    f"and none that it could use has it"
-                )
+                wanted = gist(first).removeprefix("not ")
+                text = f"{workload} wants a node with {wanted}, and none that it could use has it"
                 text += f"; the nearest is {listed(self.near_labels, joiner='or')}." if self.near_labels else "."
                 return text + (f" Besides, {self.nodes[0]} {listed(map(refuses, rest))}." if rest else "")
         why = f"{self.nodes[0]} {listed(map(refuses, self.rejections))}"
         if len(self.nodes) == 1:
             return f"Only one node suits {workload}, and it takes no such pod: {why}."
         return f"None of the {len(self.nodes):,} nodes that suit {workload} takes its pods: {why}."
-
-
-class CorrectNodeSelector(Remedy, frozen=True):
-    key: str
-    value: str
-
-    def describe(self) -> str:
-        return f"Select nodes by {self.key}={self.value}"
-
-
-class DropNodeSelector(Remedy, frozen=True):
-    harm = Harm.MINOR
-
-    clause: Clause
-
-    def describe(self) -> str:
-        return f"Stop requiring {self.clause}"
-
-    def costs(self) -> list[str]:
-        return [f"The pods may then run on nodes that lack whatever {self.clause.key} stands for."]
-
-
-class LabelMatchingNodes(Remedy, frozen=True):
-    harm = Harm.MINOR
-
-    key: str
-    value: str
-    nodes: tuple[str, ...]
-
-    def describe(self) -> str:
-        return f"Label {listed(self.nodes)} with {self.key}={self.value}"
-
-    def costs(self) -> list[str]:
-        return ["Put the label on the node pool too, or replacement nodes will lack it."]
-
-
-class ProvideNodes(Remedy, frozen=True):
-    harm = Harm.MINOR
-
-    clause: Clause
-
-    def describe(self) -> str:
-        return f"Add a node that has {self.clause}"
-
-
-class Tolerate(Remedy, frozen=True):
-    harm = Harm.MINOR
-
-    taints: tuple[Taint, ...]
-
-    def describe(self) -> str:
-        return f"Tolerate {listed(map(str, self.taints))}"
-
-    def costs(self) -> list[str]:
-        return ["The pods then use nodes that were set aside."]
-
-
-class DropAffinity(Remedy, frozen=True):
-    harm = Harm.MINOR
-
-    def describe(self) -> str:
-        return "Remove the required pod affinity term"
 
 
 def detect_no_match(blockage: Blockage, nodes: list[str]) -> list[Link]:
@@ -146,7 +81,8 @@ def detect_unmet_affinity(blockage: Blockage, nodes: list[str]) -> list[Link]:
     target = blockage.target
     path = target.term_path(blockage.evidence(nodes[:1], AffinityUnmet)[0].term)
     cause = NoNodeMatches(tuple(nodes), (blockage.first(nodes[0], Obstacle.AFFINITY),), subject=target.ref)
-    return [Link(cause, target.location(path), [DropAffinity(edits=target.edit(path, None))])]
+    removal = Remedy("Remove the required pod affinity term", harm=Harm.MINOR, edits=target.edit(path, None))
+    return [Link(cause, target.location(path), [removal])]
 
 
 def _near_labels(clause: Clause, nodes: list[Node]) -> list[tuple[str, str]]:
@@ -184,12 +120,16 @@ def _selector_remedies(
     if clause.operator == "In" and clause.values and not is_fact and not near:
         value = clause.values[0]
         labelling = tuple(Edit(make_ref("Node", "", node), ("metadata", "labels", clause.key), value) for node in nodes)
-        remedies.append(LabelMatchingNodes(clause.key, value, tuple(nodes), edits=labelling))
+        summary = f"Label {listed(nodes)} with {clause.key}={value}"
+        cost = "Put the label on the node pool too, or replacement nodes will lack it."
+        remedies.append(Remedy(summary, harm=Harm.MINOR, costs=(cost,), edits=labelling))
     if path and not clause.key.endswith(("/os", "/arch")):
         # A term without expressions matches no node, so the last one takes the whole requirement with it.
         is_last = path[0] == "affinity" and len(target.value_at(path[:-1])) == 1
-        remedies.append(DropNodeSelector(clause, edits=target.edit(path[:3] if is_last else path, None)))
-    return remedies or [ProvideNodes(clause)]
+        cost = f"The pods may then run on nodes that lack whatever {clause.key} stands for."
+        edits = target.edit(path[:3] if is_last else path, None)
+        remedies.append(Remedy(f"Stop requiring {clause}", harm=Harm.MINOR, costs=(cost,), edits=edits))
+    return remedies or [Remedy(f"Add a node that has {clause}", harm=Harm.MINOR)]
 
 
 def _tolerate(blockage: Blockage, node: Node) -> Remedy:
@@ -200,11 +140,14 @@ def _tolerate(blockage: Blockage, node: Node) -> Remedy:
     for position, taint in enumerate(taints, len(target.spec.tolerations)):
         test = {"operator": "Equal", "value": taint.value} if taint.value else {"operator": "Exists"}
         edits += target.edit(("tolerations", position), {"key": taint.key, **test, "effect": taint.effect})
-    return Tolerate(tuple(taints), edits=edits)
+    cost = "The pods then use nodes that were set aside."
+    return Remedy(f"Tolerate {listed(map(str, taints))}", harm=Harm.MINOR, costs=(cost,), edits=edits)
 
 
 def _corrected(target: PodTarget, path: FieldPath, key: str, value: str) -> Remedy:
-    if path[0] != "nodeSelector":
-        return CorrectNodeSelector(key, value, edits=target.setting(path, key=key, values=[value]))
-    removal = () if path[1] == key else target.edit(path, None)
-    return CorrectNodeSelector(key, value, edits=removal + target.edit(("nodeSelector", key), value))
+    if path[0] == "nodeSelector":
+        removal = () if path[1] == key else target.edit(path, None)
+        edits = removal + target.edit(("nodeSelector", key), value)
+    else:
+        edits = target.setting(path, key=key, values=[value])
+    return Remedy(f"Select nodes by {key}={value}", edits=edits)

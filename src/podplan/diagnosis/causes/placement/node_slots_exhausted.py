@@ -30,13 +30,6 @@ class NodeSlotsExhausted(Cause, frozen=True):
         return f"{self.node} {spare}{used}.{others}"
 
 
-class RaisePodLimit(Remedy, frozen=True):
-    limit: int
-
-    def describe(self) -> str:
-        return f"Raise the kubelet's maxPods to {self.limit} or more, if the network has addresses for them"
-
-
 def detect_exhausted_slots(blockage: Blockage, nodes: list[str]) -> list[Link]:
     node = blockage.closest(nodes)
     limit = blockage.first(node, Obstacle.SLOTS).evidence
@@ -44,6 +37,8 @@ def detect_exhausted_slots(blockage: Blockage, nodes: list[str]) -> list[Link]:
     has_room = Obstacle.ROOM not in blockage.obstacles[node]
     remedies = list(blockage.more_nodes)
     if isinstance(limit, Shortfall):
-        remedies.append(RaisePodLimit(limit.allocatable - limit.free + math.ceil(len(blockage.waiting) / len(nodes))))
+        needed = limit.allocatable - limit.free + math.ceil(len(blockage.waiting) / len(nodes))
+        summary = f"Raise the kubelet's maxPods to {needed} or more, if the network has addresses for them"
+        remedies.append(Remedy(summary))
     cause = NodeSlotsExhausted(node, limit, len(nodes), has_room, subject=blockage.target.ref)
     return [Link(cause, blockage.target.location(), remedies)]

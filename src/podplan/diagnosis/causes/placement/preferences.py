@@ -45,30 +45,6 @@ class SoftRuleBroken(Cause, frozen=True):
     node: str
 
 
-class RaiseWeight(Remedy, frozen=True):
-    weight: int
-
-    def describe(self) -> str:
-        return f"Raise the term's weight to {self.weight}"
-
-
-class TightenSkew(Remedy, frozen=True):
-    key: str
-
-    def describe(self) -> str:
-        return f"Lower maxSkew to 1 on the {domain_noun(self.key)} spread"
-
-
-class RequireNodes(Remedy, frozen=True):
-    harm = Harm.MINOR
-
-    def describe(self) -> str:
-        return "Require the most preferred kind of node"
-
-    def costs(self) -> list[str]:
-        return ["Pods stay Pending when those nodes are full or gone."]
-
-
 def spread_preference(rule: SpreadRule, target: PodTarget, margin: int) -> Preference:
     def cost(state: ClusterState) -> Ints:
         domains = state.nodes.labels.domains(rule.key)
@@ -77,10 +53,11 @@ def spread_preference(rule: SpreadRule, target: PodTarget, margin: int) -> Prefe
 
     if rule.position is None:
         soft, hard = (spread_by(target, rule.key, hard=each) for each in (False, True))
-        return Preference("default-spread", rule.key, None, cost, margin, [*soft], [*hard])
+        return Preference("default-spread", rule.key, None, cost, margin, soft, hard)
     path = target.rule_path(rule)
-    louder: list[Remedy] = [TightenSkew(rule.key, edits=target.setting(path, maxSkew=1))] if rule.max_skew > 1 else []
-    return Preference("spread", rule.key, path, cost, margin, louder, [*harden_spread(target, rule.key, path)])
+    tighter = Remedy(f"Lower maxSkew to 1 on the {domain_noun(rule.key)} spread", edits=target.setting(path, maxSkew=1))
+    louder = [tighter] if rule.max_skew > 1 else []
+    return Preference("spread", rule.key, path, cost, margin, louder, harden_spread(target, rule.key, path))
 
 
 def term_preference(term: Term, target: PodTarget) -> Preference:
@@ -92,8 +69,9 @@ def term_preference(term: Term, target: PodTarget) -> Preference:
     path = target.term_path(term)
     louder: list[Remedy] = []
     if path and term.weight < _TOP_WEIGHT:
-        louder.append(RaiseWeight(_TOP_WEIGHT, edits=target.setting(path[:-1], weight=_TOP_WEIGHT)))
-    harder: list[Remedy] = [*require_term(target, term)]
+        summary = f"Raise the term's weight to {_TOP_WEIGHT}"
+        louder.append(Remedy(summary, edits=target.setting(path[:-1], weight=_TOP_WEIGHT)))
+    harder = require_term(target, term)
     if term.anti and any(term in members.terms for members in target.pod.template.sets):
         harder = [*spread_by(target, term.topology_key, hard=True), *harder]
     return Preference("anti-affinity" if term.anti else "affinity", term.topology_key, path, cost, 1, louder, harder)
@@ -108,7 +86,9 @@ def node_preference(target: PodTarget) -> Preference:
     harder: list[Remedy] = []
     if affinity.required is None and affinity.preferred:
         term = to_builtins(max(affinity.preferred, key=lambda each: each.weight).preference)
-        harder.append(RequireNodes(edits=target.edit((*block, REQUIRED), {"nodeSelectorTerms": [term]})))
+        edits = target.edit((*block, REQUIRED), {"nodeSelectorTerms": [term]})
+        costs = ("Pods stay Pending when those nodes are full or gone.",)
+        harder.append(Remedy("Require the most preferred kind of node", harm=Harm.MINOR, costs=costs, edits=edits))
     return Preference("node-affinity", "", (*block, PREFERRED), cost, 1, [], harder)
 
 

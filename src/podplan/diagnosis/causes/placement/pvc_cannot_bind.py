@@ -56,45 +56,6 @@ class ClaimCannotBind(Cause, frozen=True):
         return f"The claim {self.claim} of {named(self.subject)} {problem}.{futile}"
 
 
-class UseClass(Remedy, frozen=True):
-    claim: str
-    storage_class: str
-
-    def describe(self) -> str:
-        return f"Set the storageClassName of {self.claim} to {self.storage_class}"
-
-    def costs(self) -> list[str]:
-        return ["A claim or a StatefulSet that is already in the cluster may have to be recreated to change its class."]
-
-
-class MarkDefaultClass(Remedy, frozen=True):
-    harm = Harm.MINOR
-
-    storage_class: str
-
-    def describe(self) -> str:
-        return f"Make {self.storage_class} the default storage class"
-
-    def costs(self) -> list[str]:
-        return ["Every claim that names no class then gets this one."]
-
-
-class UseClaim(Remedy, frozen=True):
-    claim: str
-
-    def describe(self) -> str:
-        return f"Mount the existing claim {self.claim}, if that is the one that was meant"
-
-
-class SupplyStorage(Remedy, frozen=True):
-    """Advice to make the storage that is missing."""
-
-    cause: ClaimCannotBind
-
-    def describe(self) -> str:
-        return _filled(_LACKS[self.cause.lack][1], self.cause)
-
-
 def detect_unbound_claim(blockage: Blockage, nodes: list[str]) -> list[Link]:
     target, state = blockage.target, blockage.scene.state
     unusable = blockage.evidence(nodes, ClaimUnusable)
@@ -108,13 +69,10 @@ def detect_unbound_claim(blockage: Blockage, nodes: list[str]) -> list[Link]:
     remedies: list[Remedy] = []
     if lack in ("default-class", "class", "volume"):
         classes = [each.name for each in state.inventory.all(StorageClass) if each.provisions][:_MOST_CLASSES]
-        remedies += [UseClass(name, each, edits=(Edit(ref, location.path, each),) if ref else ()) for each in classes]
+        remedies += [_use_class(name, each, ref, location.path) for each in classes]
         if lack == "default-class" and classes:
-            marking = Edit(
-                make_ref("StorageClass", "", classes[0]), ("metadata", "annotations", labels.DEFAULT_CLASS[0]), "true"
-            )
-            remedies.append(MarkDefaultClass(classes[0], edits=(marking,)))
-    return [Link(cause, location, [*remedies, SupplyStorage(cause)])]
+            remedies.append(_make_default(classes[0]))
+    return [Link(cause, location, [*remedies, Remedy(_filled(_LACKS[cause.lack][1], cause))])]
 
 
 def _missing_claim(name: str, target: PodTarget, state: ClusterState) -> Link:
@@ -123,13 +81,15 @@ def _missing_claim(name: str, target: PodTarget, state: ClusterState) -> Link:
     for position, volume in enumerate(target.spec.volumes):
         if volume.persistent_volume_claim and volume.persistent_volume_claim.claim_name == name:
             path = ("volumes", position, "persistentVolumeClaim", "claimName")
-    others = [
-        each.name for each in state.inventory.all(PersistentVolumeClaim) if each.namespace == target.pod.namespace
-    ]
+    claims = state.inventory.all(PersistentVolumeClaim)
+    others = [each.name for each in claims if each.namespace == target.pod.namespace]
     # A claim that differs in its number belongs to another replica.
     alike = [each for each in get_close_matches(name, others, 1, 0.8) if not each[-1].isdigit()]
-    remedies: list[Remedy] = [UseClaim(each, edits=target.edit(path, each)) for each in alike]
-    return Link(cause, target.location(path), [*remedies, SupplyStorage(cause)])
+    remedies = [
+        Remedy(f"Mount the existing claim {each}, if that is the one that was meant", edits=target.edit(path, each))
+        for each in alike
+    ]
+    return Link(cause, target.location(path), [*remedies, Remedy(_filled(_LACKS[cause.lack][1], cause))])
 
 
 def _lack(claim: PersistentVolumeClaim, state: ClusterState, *, waits: bool) -> Lack:
@@ -166,3 +126,16 @@ def _written_claim(claim: PersistentVolumeClaim, target: PodTarget) -> tuple[str
 def _filled(text: str, cause: ClaimCannotBind) -> str:
     size = quantity("storage", cause.size)
     return text.format(claim=cause.claim, cls=cause.storage_class, volume=cause.volume, size=size)
+
+
+def _use_class(claim: str, storage_class: str, ref: str, path: FieldPath) -> Remedy:
+    summary = f"Set the storageClassName of {claim} to {storage_class}"
+    cost = "A claim or a StatefulSet that is already in the cluster may have to be recreated to change its class."
+    return Remedy(summary, costs=(cost,), edits=(Edit(ref, path, storage_class),) if ref else ())
+
+
+def _make_default(storage_class: str) -> Remedy:
+    ref = make_ref("StorageClass", "", storage_class)
+    edit = Edit(ref, ("metadata", "annotations", labels.DEFAULT_CLASS[0]), "true")
+    cost = "Every claim that names no class then gets this one."
+    return Remedy(f"Make {storage_class} the default storage class", harm=Harm.MINOR, costs=(cost,), edits=(edit,))

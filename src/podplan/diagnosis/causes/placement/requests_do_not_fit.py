@@ -66,10 +66,7 @@ def detect_full_nodes(blockage: Blockage, nodes: list[str]) -> list[Link]:
         source=_source(target, shortfalls[0]),
         subject=target.ref,
     )
-    remedies = [
-        *blockage.more_nodes,
-        *lower_to_fit(target, blockage.scene.state, nodes, shortfalls, len(blockage.waiting)),
-    ]
+    remedies = blockage.more_nodes + lower_to_fit(target, state, nodes, shortfalls, len(blockage.waiting))
     return [Link(cause, target.location(largest_request_path(target, resource)), remedies)]
 
 

@@ -3,7 +3,7 @@
 from podplan.diagnosis.causes.base import Cause, Link
 from podplan.diagnosis.remedies.edit_target import PodTarget
 from podplan.diagnosis.remedies.rollouts import count_one_revision, replace_in_place
-from podplan.diagnosis.remedies.spreading import Rebalance
+from podplan.diagnosis.remedies.spreading import rebalance
 from podplan.diagnosis.scene import Scene
 from podplan.diagnosis.wording.symptoms import skew_in_words
 from podplan.objects import labels
@@ -32,7 +32,7 @@ def detect_rollout_skew(skew: Skewed | PiledUp, rule: SpreadRule, target: PodTar
         return []
     path = target.rule_path(rule)
     remedies = count_one_revision(target, [path] if path else [])
-    remedies += [*replace_in_place(target.ref, scene), Rebalance(target.ref)]
+    remedies += [*replace_in_place(target.ref, scene), rebalance(target.ref)]
     return [Link(RolloutSkewsSpread(skew, subject=target.ref), target.location(path), remedies)]
 
 

@@ -3,7 +3,7 @@
 from podplan.diagnosis.causes.base import Cause, Link
 from podplan.diagnosis.remedies.base import Remedy
 from podplan.diagnosis.remedies.edit_target import PodTarget
-from podplan.diagnosis.remedies.spreading import Rebalance
+from podplan.diagnosis.remedies.spreading import rebalance
 from podplan.diagnosis.scene import Scene
 from podplan.diagnosis.wording.symptoms import skew_in_words
 from podplan.objects.phrases import named
@@ -28,11 +28,6 @@ class ScaleInSkewsSpread(Cause, frozen=True):
         )
 
 
-class SetDeletionCost(Remedy, frozen=True):
-    def describe(self) -> str:
-        return "Before scaling in, give the pods that should go a lower controller.kubernetes.io/pod-deletion-cost"
-
-
 def detect_scale_in_skew(skew: Skewed | PiledUp, rule: SpreadRule, target: PodTarget, scene: Scene) -> list[Link]:
     """Blame a scale-in if replicas fell, and no pod has come to the fullest domain since."""
     start, workload = scene.world.start, scene.workload(target.ref)
@@ -47,9 +42,10 @@ def detect_scale_in_skew(skew: Skewed | PiledUp, rule: SpreadRule, target: PodTa
             return []
         if _is_scale(event, target):
             break
-    remedies: list[Remedy] = [Rebalance(target.ref)]
+    remedies: list[Remedy] = [rebalance(target.ref)]
     if target.release.deletion_cost and target.owns_replica_sets:
-        remedies.append(SetDeletionCost())
+        summary = "Before scaling in, give the pods that should go a lower controller.kubernetes.io/pod-deletion-cost"
+        remedies.append(Remedy(summary))
     cause = ScaleInSkewsSpread(skew, before, workload.replicas, subject=target.ref)
     return [Link(cause, target.location(target.rule_path(rule)), remedies)]
 

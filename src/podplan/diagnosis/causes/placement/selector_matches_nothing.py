@@ -2,12 +2,15 @@
 
 from typing import Any, Literal
 
+from msgspec.structs import replace
+
 from podplan.cluster.terms import PodQuery, Term
 from podplan.diagnosis.causes.base import Cause, Link
 from podplan.diagnosis.remedies.base import Remedy
 from podplan.diagnosis.remedies.edit_target import PodTarget
 from podplan.diagnosis.remedies.spreading import harden_spread, require_term
 from podplan.diagnosis.scene import Scene
+from podplan.objects.edits import Edit
 from podplan.objects.phrases import domain_noun, named
 from podplan.objects.refs import parse_ref
 from podplan.objects.selectors import NOTHING, Selector, format_selector, from_labels, matches
@@ -38,19 +41,6 @@ class SelectorMatchesNothing(Cause, frozen=True):
             return f"The anti-affinity of {named(self.subject)} does nothing: {fault}."
         rule = f"{domain_noun(self.key)} spread constraint"
         return f"The {rule} of {named(self.subject)} does nothing: {fault}. It also turns default spreading off."
-
-
-class SelectOwnPods(Remedy, frozen=True):
-    own: Selector
-    # Whether the rule is made hard too.
-    hardened: bool = False
-
-    def describe(self) -> str:
-        hardened = ", and make it a hard rule" if self.hardened else ""
-        return f"Have the rule select the workload's own pods ({format_selector(self.own)}){hardened}"
-
-    def costs(self) -> list[str]:
-        return ["A pod that cannot keep the rule stays Pending."] if self.hardened else []
 
 
 def detect_idle_selectors(target: PodTarget, scene: Scene) -> list[Link]:
@@ -88,10 +78,10 @@ def _idle_rule(rule: SpreadRule, target: PodTarget) -> Link:
     fault: Fault = "absent" if rule.selector == NOTHING else "labels" if rule.selector else "empty"
     path, own = target.rule_path(rule), _own(target)
     edits = target.setting(path, labelSelector=target.selector)
-    remedies: list[Remedy] = [SelectOwnPods(own, edits=edits)]
-    remedies += [SelectOwnPods(own, True, edits=edits + each.edits) for each in harden_spread(target, rule.key, path)]
+    hardened = [replace(each, edits=edits + each.edits) for each in harden_spread(target, rule.key, path)]
+    remedies = _select_own_pods(own, edits, hardened)
     cause = SelectorMatchesNothing(False, rule.key, fault, rule.selector, own, subject=target.ref)
-    return Link(cause, target.location(path and (*path, "labelSelector")), remedies if own else [])
+    return Link(cause, target.location(path and (*path, "labelSelector")), remedies)
 
 
 def _idle_term(term: Term, target: PodTarget) -> Link:
@@ -100,8 +90,16 @@ def _idle_term(term: Term, target: PodTarget) -> Link:
     fields: dict[str, Any] = {"labelSelector": target.selector}
     if matches(selector, target.pod.template.labels):
         fault, fields = "namespaces", {"namespaces": [*term.query.scopes[0].names, target.pod.namespace]}
-    remedies: list[Remedy] = [SelectOwnPods(own, edits=target.setting(path, **fields))]
-    if term.weight:
-        remedies += [SelectOwnPods(own, True, edits=each.edits) for each in require_term(target, term, **fields)]
+    hardened = require_term(target, term, **fields) if term.weight else []
+    remedies = _select_own_pods(own, target.setting(path, **fields), hardened)
     cause = SelectorMatchesNothing(True, term.topology_key, fault, selector, own, subject=target.ref)
-    return Link(cause, target.location(path and (*path, *fields)), remedies if own else [])
+    return Link(cause, target.location(path and (*path, *fields)), remedies)
+
+
+def _select_own_pods(own: Selector, edits: tuple[Edit, ...], hardened: list[Remedy]) -> list[Remedy]:
+    """Offer the edits that mend the selector, and then the remedies that also make the rule hard."""
+    if not own:
+        return []
+    summary = f"Have the rule select the workload's own pods ({format_selector(own)})"
+    both = (replace(each, summary=f"{summary}, and make it a hard rule") for each in hardened)
+    return [Remedy(summary, edits=edits), *both]

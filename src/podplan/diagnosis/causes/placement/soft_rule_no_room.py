@@ -30,14 +30,6 @@ class SoftRuleNoRoom(SoftRuleBroken, frozen=True):
         return f"{goes_against(self)}: {self.closest}, {which} that would honour it, {refuses(self.refusal)}."
 
 
-class FreeRoom(Remedy, frozen=True):
-    node: str
-    shortfall: Shortfall
-
-    def describe(self) -> str:
-        return f"Free {short_by(self.shortfall)} on {self.node}"
-
-
 def detect_no_room(
     preference: Preference,
     pod: LivePod,
@@ -50,10 +42,9 @@ def detect_no_room(
     """Name the closest of the `honouring` nodes, all of which refused the pod in that state."""
     closest = min(honouring, key=lambda node: distance(assessment.rejections[node]), default="")
     refusal = next((each for each in assessment.rejections.get(closest, []) if each.evidence), None)
-    cause = SoftRuleNoRoom(
-        preference.kind, preference.key, pod.name, pod.node, len(honouring), closest, refusal, subject=target.ref
-    )
+    broken = preference.kind, preference.key, pod.name, pod.node
+    cause = SoftRuleNoRoom(*broken, len(honouring), closest, refusal, subject=target.ref)
     remedies = [node_like(state.nodes[closest or pod.node], scene)]
     if refusal and isinstance(refusal.evidence, Shortfall):
-        remedies.append(FreeRoom(closest, refusal.evidence))
+        remedies.append(Remedy(f"Free {short_by(refusal.evidence)} on {closest}"))
     return Link(cause, target.location(preference.path), remedies + preference.harder)

@@ -53,18 +53,6 @@ class SoftRuleOutscored(SoftRuleBroken, frozen=True):
         return f"{goes_against(self)}: {self.node} {advantage} and {result} ({table}).{idle}"
 
 
-class SetRequests(Remedy, frozen=True):
-    harm = Harm.MINOR
-
-    requests: tuple[tuple[str, str], ...]
-
-    def describe(self) -> str:
-        return f"Request {listed(f'{amount} {resource}' for resource, amount in self.requests)} for each pod"
-
-    def costs(self) -> list[str]:
-        return ["These amounts are a trial: request what the pods really use, and rehearse again."]
-
-
 def detect_outscored(
     preference: Preference, pod: LivePod, expected: str, assessment: Assessment, target: PodTarget
 ) -> Link:
@@ -72,21 +60,15 @@ def detect_outscored(
     leads = sorted(((plugin, ours[plugin] - theirs[plugin]) for plugin in ours), key=lambda each: -each[1])
     totals = assessment.total(pod.node), assessment.total(expected)
     has_requests = any(pod.template.demand.real.get(resource) for resource in _TRIAL_REQUESTS)
-    cause = SoftRuleOutscored(
-        preference.kind,
-        preference.key,
-        pod.name,
-        pod.node,
-        expected,
-        totals,
-        tuple(each for each in leads if each[1]),
-        has_requests,
-        subject=target.ref,
-    )
+    broken = preference.kind, preference.key, pod.name, pod.node
+    deciding = tuple(each for each in leads if each[1])
+    cause = SoftRuleOutscored(*broken, expected, totals, deciding, has_requests, subject=target.ref)
     remedies = [*preference.harder, *preference.louder]
     if totals[0] < totals[1]:
         remedies.insert(0, restart(target))
     if not has_requests:
         edits = target.setting(("containers", 0, "resources", "requests"), **_TRIAL_REQUESTS)
-        remedies.append(SetRequests(tuple(_TRIAL_REQUESTS.items()), edits=edits))
+        amounts = listed(f"{amount} {resource}" for resource, amount in _TRIAL_REQUESTS.items())
+        cost = "These amounts are a trial: request what the pods really use, and rehearse again."
+        remedies.append(Remedy(f"Request {amounts} for each pod", harm=Harm.MINOR, costs=(cost,), edits=edits))
     return Link(cause, target.location(preference.path), remedies)

@@ -6,7 +6,7 @@ from podplan.diagnosis.causes.placement.blockage import Blockage, Obstacle
 from podplan.diagnosis.remedies.base import Harm, Remedy
 from podplan.diagnosis.remedies.edit_target import PodTarget
 from podplan.diagnosis.remedies.nodes import uncordon
-from podplan.diagnosis.remedies.spreading import Soften, spread_by
+from podplan.diagnosis.remedies.spreading import loosened, spread_by
 from podplan.diagnosis.wording.rejections import refuses
 from podplan.objects.node import Node
 from podplan.objects.origin import FieldPath
@@ -38,29 +38,6 @@ class SpreadCountsUnusableDomain(Cause, frozen=True):
         )
 
 
-class HonourTaints(Remedy, frozen=True):
-    key: str
-
-    def describe(self) -> str:
-        return f"Set nodeTaintsPolicy to Honor on the {domain_noun(self.key)} spread"
-
-
-class HonourNodeAffinity(Remedy, frozen=True):
-    key: str
-
-    def describe(self) -> str:
-        return f"Set nodeAffinityPolicy to Honor on the {domain_noun(self.key)} spread"
-
-
-class LowerMinDomains(Remedy, frozen=True):
-    harm = Harm.MINOR
-
-    domains: int
-
-    def describe(self) -> str:
-        return f"Lower minDomains to {self.domains}" if self.domains > 1 else "Remove minDomains"
-
-
 def detect_unusable_domain(blockage: Blockage, nodes: list[str]) -> list[Link]:
     target, state, pod = blockage.target, blockage.scene.state, blockage.pod.template
     skew = min(blockage.evidence(nodes, TooSkewed), key=lambda each: each.count)
@@ -70,17 +47,18 @@ def detect_unusable_domain(blockage: Blockage, nodes: list[str]) -> list[Link]:
     domains, refusal = len(counted.occupied), None
     if skew.lowest_domain is None:
         lowered = target.setting(path, minDomains=domains if domains > 1 else None)
-        remedies: list[Remedy] = [LowerMinDomains(domains, edits=lowered)]
+        summary = f"Lower minDomains to {domains}" if domains > 1 else "Remove minDomains"
+        remedies = [Remedy(summary, harm=Harm.MINOR, edits=lowered)]
     else:
-        inside = [
-            node for node in blockage.rejections if counted.value_at(state.nodes.row_of[node]) == skew.lowest_domain
-        ]
+        row_of = state.nodes.row_of
+        inside = [node for node in blockage.rejections if counted.value_at(row_of[node]) == skew.lowest_domain]
         closest = blockage.closest(inside)
         refusal = blockage.first(closest, Obstacle.OUT_OF_USE, Obstacle.TAINT, Obstacle.LABELS)
         remedies = [*_policies(target, rule, path, blockage.obstacles[closest]), *uncordon(closest, blockage.scene)]
     remedies += [each for each in blockage.more_nodes if _lifts_the_cap(each, skew)]
     if spread_by(target, rule.key, hard=False):
-        remedies.append(Soften(rule.key, False, edits=target.setting(path, whenUnsatisfiable="ScheduleAnyway")))
+        edits = target.setting(path, whenUnsatisfiable="ScheduleAnyway")
+        remedies.append(loosened(f"Make the {domain_noun(rule.key)} spread soft (ScheduleAnyway)", rule.key, edits))
     cause = SpreadCountsUnusableDomain(skew, refusal, domains, rule.min_domains, subject=target.ref)
     return [Link(cause, target.location(path), remedies)]
 
@@ -105,5 +83,7 @@ def _policies(
     if not target.release.spread_node_policies:
         return []
     if Obstacle.LABELS in obstacles and not rule.honours_affinity:
-        return [HonourNodeAffinity(rule.key, edits=target.setting(path, nodeAffinityPolicy="Honor"))]
-    return [] if rule.honours_taints else [HonourTaints(rule.key, edits=target.setting(path, nodeTaintsPolicy="Honor"))]
+        summary = f"Set nodeAffinityPolicy to Honor on the {domain_noun(rule.key)} spread"
+        return [Remedy(summary, edits=target.setting(path, nodeAffinityPolicy="Honor"))]
+    summary = f"Set nodeTaintsPolicy to Honor on the {domain_noun(rule.key)} spread"
+    return [] if rule.honours_taints else [Remedy(summary, edits=target.setting(path, nodeTaintsPolicy="Honor"))]

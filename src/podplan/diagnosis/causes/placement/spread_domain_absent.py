@@ -7,7 +7,7 @@ from podplan.diagnosis.causes.base import Cause, Link
 from podplan.diagnosis.remedies.base import Harm, Remedy
 from podplan.diagnosis.remedies.cloud_commands import size_command
 from podplan.diagnosis.remedies.edit_target import CONSTRAINTS, PodTarget
-from podplan.diagnosis.remedies.node_groups import portable, resized
+from podplan.diagnosis.remedies.node_groups import resized
 from podplan.diagnosis.remedies.rollouts import restart
 from podplan.diagnosis.scene import Scene
 from podplan.objects.node_groups import NodeGroup
@@ -54,39 +54,6 @@ class SpreadMissesZones(SpreadDomainAbsent, frozen=True):
         )
 
 
-class RequireDomains(Remedy, frozen=True):
-    harm = Harm.MINOR
-
-    domains: int
-    # Whether the rule is made hard too.
-    hardened: bool
-
-    def describe(self) -> str:
-        return f"Set minDomains to {self.domains}" + (", and make the rule hard" if self.hardened else "")
-
-    def costs(self) -> list[str]:
-        return ["While a zone is down, each other zone takes only maxSkew pods."]
-
-
-class NodeInEachZone(Remedy, frozen=True):
-    harm = Harm.MINOR
-
-    workload: str
-    before: tuple[NodeGroup, ...]
-
-    def describe(self) -> str:
-        then = f", then restart {named(self.workload)}" if self.operations else ""
-        return f"Raise the minimum size of {listed(each.name for each in self.before)} to a node for each zone{then}"
-
-    def command(self) -> str | None:
-        sizes = [size_command(*pair) for pair in zip(self.before, self.node_groups, strict=True)]
-        then = shlex.join(["kubectl", "rollout", "restart", *addressed(self.workload)]) if self.operations else None
-        return "\n".join(filter(None, [*sizes, then])) if all(sizes) else None
-
-    def costs(self) -> list[str]:
-        return ["You pay for those nodes even without pods."]
-
-
 def detect_absent_zones(symptom: "ZonesAbsent", scene: Scene) -> list[Link]:
     target, setup = PodTarget.of_newest(symptom.subject, scene), scene.autoscaler
     written = len(target.spec.topology_spread_constraints) > symptom.position
@@ -97,11 +64,10 @@ def detect_absent_zones(symptom: "ZonesAbsent", scene: Scene) -> list[Link]:
         edits = target.setting(path, minDomains=domains)
         if target.spec.topology_spread_constraints[symptom.position].when_unsatisfiable != "DoNotSchedule":
             edits += target.setting(path, whenUnsatisfiable="DoNotSchedule")
-        remedies.append(RequireDomains(domains, len(edits) > 1, edits=edits))
-    groups = tuple(setup.by_name[name] for name in symptom.groups)
-    warm = tuple(resized(group, least=max(group.min_size, len(group.zones))) for group in groups)
-    operations = restart(target).operations if scene.world.start.replica_counts(target.ref).placement else ()
-    remedies.append(NodeInEachZone(target.ref, tuple(map(portable, groups)), node_groups=warm, operations=operations))
+        summary = f"Set minDomains to {domains}" + (", and make the rule hard" if len(edits) > 1 else "")
+        cost = "While a zone is down, each other zone takes only maxSkew pods."
+        remedies.append(Remedy(summary, harm=Harm.MINOR, costs=(cost,), edits=edits))
+    remedies.append(_node_in_each_zone([setup.by_name[name] for name in symptom.groups], target, scene))
     cause = SpreadMissesZones(symptom.used, symptom.absent, symptom.groups, subject=target.ref)
     return [Link(cause, target.location(path), remedies)]
 
@@ -121,3 +87,16 @@ def detect_late_nodes(pod_ids: tuple[int, ...], target: PodTarget, scene: Scene)
     remedy = restart(target)
     cause = NodesJoinedLater(pods[0].node, len(pods), tuple(others), gap, subject=target.ref)
     return [Link(cause, target.location(), [remedy] if remedy.operations else [])]
+
+
+def _node_in_each_zone(groups: list[NodeGroup], target: PodTarget, scene: Scene) -> Remedy:
+    warm = tuple(resized(group, least=max(group.min_size, len(group.zones))) for group in groups)
+    summary = f"Raise the minimum size of {listed(group.name for group in groups)} to a node for each zone"
+    commands = list(map(size_command, groups, warm))
+    operations = restart(target).operations if scene.world.start.replica_counts(target.ref).placement else ()
+    if operations:
+        summary += f", then restart {named(target.ref)}"
+        commands.append(shlex.join(["kubectl", "rollout", "restart", *addressed(target.ref)]))
+    command = "\n".join(filter(None, commands)) if all(commands) else None
+    cost = "You pay for those nodes even without pods."
+    return Remedy(summary, harm=Harm.MINOR, costs=(cost,), command=command, node_groups=warm, operations=operations)

@@ -1,5 +1,6 @@
 """Nodes lack the label that a rule spreads by."""
 
+from collections.abc import Callable
 from difflib import get_close_matches
 from typing import Literal
 
@@ -54,32 +55,8 @@ class TopologyLabelMissing(Cause, frozen=True):
         return f"{lacking} {self.key}, so {effect}.{similar}"
 
 
-class LabelTopology(Remedy, frozen=True):
-    key: str
-    nodes: tuple[str, ...]
-    # The one value that all get, where their real ones are not known; else "".
-    placeholder: str
-
-    def describe(self) -> str:
-        label = f"{self.key}={self.placeholder}" if self.placeholder else self.key
-        return f"Label {listed(self.nodes) if len(self.nodes) < 4 else counted(len(self.nodes), 'node')} with {label}"
-
-    def costs(self) -> list[str]:
-        costs = ["New nodes need the label too."]
-        if self.placeholder:
-            costs.append(f"{self.placeholder!r} is a stand-in: use each node's real {domain_noun(self.key)}.")
-        return costs
-
-
-class UseTopologyKey(Remedy, frozen=True):
-    key: str
-
-    def describe(self) -> str:
-        return f"Set topologyKey to {self.key}"
-
-
-def detect_missing_labels(target: PodTarget, scene: Scene) -> list[tuple[Link, TopologyLabelMissing]]:
-    """Find each of the pod's rules, the scheduler's defaults too, whose key some usable node lacks."""
+def detect_unlabelled(target: PodTarget, scene: Scene, matters: Callable[[TopologyLabelMissing], bool]) -> list[Link]:
+    """Find each of the pod's rules, the scheduler's defaults too, whose key some usable node lacks, if that matters."""
     pod, state = target.pod.template, scene.state
     profile = scene.profile_for(pod)
     rules: list[tuple[str, RuleKind, FieldPath | None]] = []
@@ -95,14 +72,15 @@ def detect_missing_labels(target: PodTarget, scene: Scene) -> list[tuple[Link, T
         if unlabelled := [state.nodes.objects[row] for row in rows]:
             names, similar = tuple(node.name for node in unlabelled), _similar_key(key, unlabelled)
             cause = TopologyLabelMissing(key, kind, names, int(usable.sum()), similar, subject=target.ref)
-            links.append((Link(cause, target.location(path), _remedies(cause, target, path, state)), cause))
+            if matters(cause):
+                links.append(Link(cause, target.location(path), _remedies(cause, target, path, state)))
     return links
 
 
 def detect_excluding_label(blockage: Blockage, nodes: list[str]) -> list[Link]:
     keys = {each.key for each in blockage.evidence(nodes, MissingTopologyKey)}
-    gaps = detect_missing_labels(blockage.target, blockage.scene)
-    return [link for link, cause in gaps if cause.key in keys and cause.rule in ("hard", "affinity")]
+    rules = ("hard", "affinity")
+    return detect_unlabelled(blockage.target, blockage.scene, lambda gap: gap.key in keys and gap.rule in rules)
 
 
 def _similar_key(key: str, nodes: list[Node]) -> str:
@@ -118,17 +96,31 @@ def _remedies(
 ) -> list[Remedy]:
     remedies: list[Remedy] = []
     if path and cause.similar_key:
-        remedies.append(UseTopologyKey(cause.similar_key, edits=target.setting(path, topologyKey=cause.similar_key)))
-    is_known = bool(cause.similar_key) or cause.key == labels.HOSTNAME
-    edits = []
-    for node in (state.nodes[name] for name in cause.unlabelled):
-        value = node.metadata.labels.get(cause.similar_key, node.name) if is_known else _ONE_DOMAIN
-        edits.append(Edit(node.ref, ("metadata", "labels", cause.key), value))
-    remedies.append(LabelTopology(cause.key, cause.unlabelled, "" if is_known else _ONE_DOMAIN, edits=tuple(edits)))
+        remedies.append(_use_key(cause.similar_key, target, path))
+    remedies.append(_label_nodes(cause, state))
     if cause.key == labels.HOSTNAME or cause.similar_key:
         return remedies
     if cause.rule == "default":
         remedies += [*spread_by(target, labels.HOSTNAME, hard=False), *spread_by(target, labels.HOSTNAME, hard=True)]
     elif path and (path[0] == "affinity" or spread_by(target, labels.HOSTNAME, hard=cause.rule == "hard")):
-        remedies.append(UseTopologyKey(labels.HOSTNAME, edits=target.setting(path, topologyKey=labels.HOSTNAME)))
+        remedies.append(_use_key(labels.HOSTNAME, target, path))
     return remedies
+
+
+def _use_key(key: str, target: PodTarget, path: FieldPath) -> Remedy:
+    return Remedy(f"Set topologyKey to {key}", edits=target.setting(path, topologyKey=key))
+
+
+def _label_nodes(cause: TopologyLabelMissing, state: ClusterState) -> Remedy:
+    key, names = cause.key, cause.unlabelled
+    is_known = bool(cause.similar_key) or key == labels.HOSTNAME
+    edits = []
+    for node in (state.nodes[name] for name in names):
+        value = node.metadata.labels.get(cause.similar_key, node.name) if is_known else _ONE_DOMAIN
+        edits.append(Edit(node.ref, ("metadata", "labels", key), value))
+    summary = f"Label {listed(names) if len(names) < 4 else counted(len(names), 'node')} with {key}"
+    costs = ["New nodes need the label too."]
+    if not is_known:
+        summary += f"={_ONE_DOMAIN}"
+        costs.append(f"{_ONE_DOMAIN!r} is a stand-in: use each node's real {domain_noun(key)}.")
+    return Remedy(summary, costs=tuple(costs), edits=tuple(edits))

@@ -16,12 +16,6 @@ class VolumePinnedToNode(VolumeTie, frozen=True):
         return f"The data of {self.pod} (claim {self.claim}) is only on {node}, which {fate}. It cannot run elsewhere."
 
 
-class RestoreOrMigrate(Remedy, frozen=True):
-    claim: str
-    domains: tuple[str, ...]
-
-    def describe(self) -> str:
-        return f"Make {listed(self.domains)} able to take the pod again, or copy claim {self.claim} to another volume"
-
-    def costs(self) -> list[str]:
-        return ["Deleting the claim would free the pod too, but loses its data."]
+def restore_or_migrate(claim: str, domains: tuple[str, ...]) -> Remedy:
+    summary = f"Make {listed(domains)} able to take the pod again, or copy claim {claim} to another volume"
+    return Remedy(summary, costs=("Deleting the claim would free the pod too, but loses its data.",))

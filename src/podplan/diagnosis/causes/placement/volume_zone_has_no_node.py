@@ -20,26 +20,12 @@ class VolumeZoneHasNoNode(VolumeTie, frozen=True):
         return f"{tie}, and {self.node}, {which}, {refuses(self.refusal)}."
 
 
-class ProvideNodeIn(Remedy, frozen=True):
-    harm = Harm.MINOR
-
-    domains: tuple[str, ...]
-
-    def describe(self) -> str:
-        return f"Provide a working node in {listed(self.domains, joiner='or')}, or restore the volume in another zone"
-
-
-class WaitForFirstConsumer(Remedy, frozen=True):
-    storage_class: str
-
-    def describe(self) -> str:
-        return f"For future claims, recreate class {self.storage_class} with volumeBindingMode WaitForFirstConsumer"
-
-
 def zone_remedies(blockage: Blockage, zones: tuple[str, ...], volume: PersistentVolume | None) -> list[Remedy]:
     """Provide a node in the volume's zone, and keep future claims from binding before their pod is placed."""
-    remedies = list(blockage.more_nodes) or [ProvideNodeIn(zones)]
+    summary = f"Provide a working node in {listed(zones, joiner='or')}, or restore the volume in another zone"
+    remedies = list(blockage.more_nodes) or [Remedy(summary, harm=Harm.MINOR)]
     storage_class = blockage.scene.state.inventory.get(StorageClass, volume.class_name) if volume else None
     if storage_class and not storage_class.waits_for_consumer:
-        remedies.append(WaitForFirstConsumer(storage_class.name))
+        summary = f"For future claims, recreate class {storage_class.name} with volumeBindingMode WaitForFirstConsumer"
+        remedies.append(Remedy(summary))
     return remedies
