@@ -3,7 +3,7 @@ import re
 import click
 import pytest
 
-from podplan.cli.main import podplan
+from podplan.cli.commands import podplan
 from tools.doc_examples import EXAMPLE, PAGES, ROOT, with_current_output
 
 WITH_EXAMPLES = [page for page in PAGES if EXAMPLE.search(page.read_text())]

@@ -1,6 +1,6 @@
 """The command line: a thin shell over `api`.
 
-Each file in `commands` declares its options under the names of a public function's arguments. `shell` loads the
+Each of the `commands` declares its options under the names of a public function's arguments. `shell` loads the
 cluster, calls that function, prints the result through `report` and picks the exit code. `main` turns failures into
 messages.
 """

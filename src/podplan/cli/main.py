@@ -10,44 +10,18 @@ from collections.abc import Sequence
 
 import click
 
-from podplan.cli.commands import (
-    apply,
-    check,
-    completion,
-    demo,
-    drain,
-    explain,
-    fail,
-    rollout,
-    scale,
-    simulate,
-    snapshot,
-    upgrade,
-)
+from podplan.cli.commands import podplan
 
 BAD_INPUT, FAULT, INTERRUPTED, PIPE_CLOSED = 2, 70, 130, 141
 _WIDEST_HELP = 120
 _WRITE_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EBADF)
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(package_name="podplan")
-def podplan() -> None:
-    """terraform plan for Kubernetes pod placement. It never writes to a cluster.
-
-    Put podplan in front of a kubectl verb to see what the scheduler, the controllers and the autoscaler would do.
-
-    Exit codes: 0 safe or risky, 1 unsafe, 2 bad input, 3 unknown.
-    """
-
-
-for _module in (apply, check, completion, demo, drain, explain, fail, rollout, scale, simulate, snapshot, upgrade):
-    podplan.add_command(_module.command)
-
-
 def main(arguments: Sequence[str]) -> int:
+    program = "kubectl-podplan" if "kubectl-podplan" in sys.argv[0] else "podplan"
+    width = min(shutil.get_terminal_size((_WIDEST_HELP, 0)).columns, _WIDEST_HELP)
     try:
-        return int(podplan.main(arguments, _program_name(), standalone_mode=False, terminal_width=_help_width()) or 0)
+        return int(podplan.main(arguments, program, standalone_mode=False, terminal_width=width) or 0)
     except click.ClickException as error:
         error.show()
         return BAD_INPUT
@@ -76,14 +50,6 @@ def run() -> None:
         code = PIPE_CLOSED if isinstance(error, BrokenPipeError) else BAD_INPUT
     # Freeing a large cluster object by object takes seconds, and there is nothing left to close.
     os._exit(code)
-
-
-def _help_width() -> int:
-    return min(shutil.get_terminal_size((_WIDEST_HELP, 0)).columns, _WIDEST_HELP)
-
-
-def _program_name() -> str:
-    return "kubectl-podplan" if "kubectl-podplan" in sys.argv[0] else "podplan"
 
 
 def _report(error: Exception) -> int:

@@ -85,13 +85,7 @@ output_option = click.option(
 
 effort_options = _together(
     count_option("--runs", least=1, most=10**6, help="Runs to sample. Default: up to 200, by the size of the work."),
-    click.option(
-        "--seed",
-        type=int,
-        default=0,
-        metavar="N",
-        help="The same input and seed give the same bytes.",
-    ),
+    click.option("--seed", type=int, default=0, metavar="N", help="The same input and seed give the same bytes."),
     count_option("--search", least=0, help="States to try in search of worse. 0: none."),
     count_option("-j", "--jobs", least=1, most=1024, help="Processes. Default: one for each core."),
     click.option(

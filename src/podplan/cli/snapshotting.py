@@ -43,7 +43,7 @@ def write_snapshot(context: click.Context, options: Options) -> None:
             writer.save(options["names_file"], json.format(json.encode(names.originals())) + b"\n", private=True)
     name = options["output_file"] if options["output_file"] != "-" else None
     comment = f"{reproduction.line(Path(name or 'bug.yaml').name)}\nshows {finding}" if reproduction else ""
-    is_json = options["output"] == "json" if options["output"] else _is_json_name(name or "")
+    is_json = options["output"] == "json" if options["output"] else (name or "").lower().endswith((".json", ".json.gz"))
     data = writer.as_json(snapshot) if is_json else writer.as_yaml(snapshot, comment)
     if name:
         writer.save(name, data)
@@ -61,14 +61,9 @@ def _check_usage(options: Options) -> None:
         raise click.UsageError("--cause needs --minimize")
     if options["names_file"] and not options["anonymize"]:
         raise click.UsageError("--names needs --anonymize")
-    if options["names_file"] and os.path.realpath(options["names_file"]) == os.path.realpath(
-        options["output_file"] or ""
-    ):
+    names_file, output_file = options["names_file"], options["output_file"] or ""
+    if names_file and os.path.realpath(names_file) == os.path.realpath(output_file):
         raise click.UsageError("--names and -O name the same file")
-
-
-def _is_json_name(name: str) -> bool:
-    return name.lower().removesuffix(".gz").endswith(".json")
 
 
 def _private_names(options: Options) -> list[str]:

@@ -18,33 +18,27 @@ class Demo(NamedTuple):
 _CLUSTER = "--from cluster.yaml --complete"
 _AUTOSCALED = f"{_CLUSTER} --node-groups groups.yaml --kube-version 1.31"
 
-DEMOS = {
-    demo.name: demo
-    for demo in (
-        Demo(
-            "windows-spread",
-            "Six pods land on one Windows node despite a spread rule.",
-            f"apply -f site.yaml {_CLUSTER} --kube-version 1.21.2",
-        ),
-        Demo(
-            "drain-anti-affinity",
-            "A drain puts two storage replicas together.",
-            f"drain node-a {_CLUSTER} --kube-version 1.21.2",
-        ),
-        Demo(
-            "scale-from-zero",
-            "An empty Windows group stops waking.",
-            f"apply -f builder.yaml {_AUTOSCALED}",
-        ),
-        Demo(
-            "no-zone-labels",
-            "Default spreading is silently off on 1.20.3 without zone labels.",
-            f"apply -f hello.yaml {_CLUSTER} --kube-version 1.20.3",
-        ),
-        Demo(
-            "double-scale-up",
-            "The autoscaler adds two nodes for one pod with a disk.",
-            f"apply -f web.yaml {_AUTOSCALED} --late label:topology.ebs.csi.aws.com/zone@15s --runs 20",
-        ),
-    )
-}
+_ALL = (
+    Demo(
+        "windows-spread",
+        "Six pods land on one Windows node despite a spread rule.",
+        f"apply -f site.yaml {_CLUSTER} --kube-version 1.21.2",
+    ),
+    Demo(
+        "drain-anti-affinity",
+        "A drain puts two storage replicas together.",
+        f"drain node-a {_CLUSTER} --kube-version 1.21.2",
+    ),
+    Demo("scale-from-zero", "An empty Windows group stops waking.", f"apply -f builder.yaml {_AUTOSCALED}"),
+    Demo(
+        "no-zone-labels",
+        "Default spreading is silently off on 1.20.3 without zone labels.",
+        f"apply -f hello.yaml {_CLUSTER} --kube-version 1.20.3",
+    ),
+    Demo(
+        "double-scale-up",
+        "The autoscaler adds two nodes for one pod with a disk.",
+        f"apply -f web.yaml {_AUTOSCALED} --late label:topology.ebs.csi.aws.com/zone@15s --runs 20",
+    ),
+)
+DEMOS = {demo.name: demo for demo in _ALL}
