@@ -2,6 +2,7 @@ import pytest
 
 from podplan.autoscaler.observation import NEVER
 from podplan.autoscaler.outlook import Idle
+from podplan.autoscaler.scale_up.balancing import dissimilarities
 from podplan.autoscaler.scale_up.expanders import waste
 from podplan.objects import labels
 from podplan.objects.node import Taint
@@ -165,8 +166,10 @@ def test_a_mixed_group_is_worth_another_scan():
 def test_similar_groups(other, flags, version, differs_in):
     objects = full_nodes("a-1") + full_nodes("b-1", **other) + pods("web", 4, cpu="3")
     flags += " --balance-similar-node-groups --expander=random"
-    scale_up = Rig([group("a", 1), group("b", 1)], objects, flags, version).scan().scale_up
-    assert [each.key for each in scale_up.dissimilar.values()] == ([differs_in] if differs_in else [])
+    rig = Rig([group("a", 1), group("b", 1)], objects, flags, version)
+    scale_up = rig.scan().scale_up
+    differences = list(dissimilarities(*(option.template for option in scale_up.options), rig.setup))
+    assert [each.key for each in differences[:1]] == ([differs_in] if differs_in else [])
     assert scale_up.increases == ([("a", 1, 5)] if differs_in else [("a", 1, 3), ("b", 1, 3)])
 
 

@@ -66,11 +66,8 @@ def load_autoscaler(
 
 def _instances_without_nodes(setup: AutoscalerSetup, nodes: list[Node]) -> list[Assumption]:
     members = [group.name for group in map(setup.group_of, nodes) if group]
-    counts = ((group, members.count(group.name)) for group in setup.groups)
     return [
-        Assumption(
-            f"{group.name} has {count} of its {group.desired_size} nodes; the rest are taken to be on their way."
-        )
-        for group, count in counts
-        if count < group.target_size(count)
+        Assumption(f"{each.name} has {count} of its {each.desired_size} nodes; the rest are taken to be on their way.")
+        for each in setup.groups
+        if (count := members.count(each.name)) < each.target_size(count)
     ]

@@ -48,9 +48,8 @@ def timing_assumptions(timing: Timing, *, nodes_added: bool) -> list[Assumption]
     usual, assumptions = Timing(), []
     if timing.pod_startup == usual.pod_startup or timing.pod_shutdown == usual.pod_shutdown:
         up, down = format_duration(timing.pod_startup), format_duration(timing.pod_shutdown)
-        assumptions.append(
-            Assumption(f"Pods take about {up} to start and {down} to stop.", "--pod-startup, --pod-shutdown")
-        )
+        summary = f"Pods take about {up} to start and {down} to stop."
+        assumptions.append(Assumption(summary, "--pod-startup, --pod-shutdown"))
     if nodes_added and timing.node_startup == usual.node_startup:
         assumptions.append(Assumption(f"A new node takes {format_duration(timing.node_startup)}.", "--node-startup"))
     return assumptions

@@ -125,7 +125,7 @@ def _add_outlooks(stuck: list[LivePod], explained: dict[int, PodExplanation], wo
         for pod_id, outlook in addon.preview(stuck, world).items():
             from podplan.report.building.scale_up import scale_up_outlook
 
-            explained[pod_id].scale_up = reported = scale_up_outlook(outlook, outlook.version)
+            explained[pod_id].scale_up = reported = scale_up_outlook(outlook)
             explained[pod_id].summary += f" {reported.summary}"
 
 
@@ -133,9 +133,8 @@ def _with_own_pin(pod: LivePod, world: World) -> LivePod:
     """Give a placed daemon pod its own template: the one that its siblings share lacks the pin to its node."""
     if not (pod.is_daemon and pod.found):
         return pod
-    return msgspec.structs.replace(
-        pod, template=PodReader(world.state.catalog, world.state.inventory, 0).template(pod.found)
-    )
+    reader = PodReader(world.state.catalog, world.state.inventory, 0)
+    return msgspec.structs.replace(pod, template=reader.template(pod.found))
 
 
 def _symptoms(chosen: Chosen, assessments: list[Assessment]) -> list[Symptom]:

@@ -62,7 +62,8 @@ def load(
     if [*paths, *manifests, *node_groups].count("-") > 1:
         raise InputError("stdin can be read only once: give `-` to only one of --from, -f and --node-groups")
     settling = tuple(option("late", parse_late, each) for each in several(late))
-    durations = _durations(pod_startup=pod_startup, pod_shutdown=pod_shutdown, node_startup=node_startup)
+    typical = {"pod_startup": pod_startup, "pod_shutdown": pod_shutdown, "node_startup": node_startup}
+    durations = {name: option(name, parse_duration, text) for name, text in typical.items() if text is not None}
     described = bool(nodes or node_groups) and not (paths or kubeconfig or context)
     with collection_paused():
         if paths:
@@ -70,7 +71,11 @@ def load(
         elif described:
             inventory = Inventory(listed=set(KINDS))
         else:
-            inventory, namespace = _read_live(kubeconfig, context, as_user, request_timeout, namespace, progress)
+            from podplan.sources.live import Connection, current_namespace, read_live
+
+            connection = Connection(os.fspath(kubeconfig) if kubeconfig else None, context, as_user, request_timeout)
+            inventory = read_live(connection, progress or (lambda _: None))
+            namespace = current_namespace(connection) if namespace is None else namespace
         _add_given(inventory, complete, nodes)
         written = _read_manifests(inventory, manifests, kustomize, namespace)
         if kube_version:
@@ -100,26 +105,6 @@ def option(name: str, parse: Callable[[str], T], text: str) -> T:
 
 def several(value: Any) -> list[Any]:
     return [value] if isinstance(value, str | os.PathLike) else list(value)
-
-
-def _durations(**texts: str | None) -> dict[str, float]:
-    return {name: option(name, parse_duration, text) for name, text in texts.items() if text is not None}
-
-
-def _read_live(
-    kubeconfig: PathLike | None,
-    context: str | None,
-    as_user: str | None,
-    request_timeout: str | None,
-    namespace: str | None,
-    progress: Callable[[str], None] | None,
-) -> tuple[Inventory, str | None]:
-    """Read the cluster through kubectl. The namespace defaults to that of the context."""
-    from podplan.sources.live import Connection, current_namespace, read_live
-
-    connection = Connection(os.fspath(kubeconfig) if kubeconfig else None, context, as_user, request_timeout)
-    inventory = read_live(connection, progress or (lambda _: None))
-    return inventory, current_namespace(connection) if namespace is None else namespace
 
 
 def _add_given(inventory: Inventory, complete: bool, nodes: Sequence[str]) -> None:
@@ -200,8 +185,6 @@ def _fill_gaps_in_text(inventory: Inventory, manifests: Inventory) -> None:
 
 def _scheduler_config(path: PathLike) -> tuple[Any, Origin | None]:
     documents = read_documents(path)
-    if len(documents) != 1:
-        raise InputError(
-            f"{os.fspath(path)}: expected one KubeSchedulerConfiguration or Policy, found {len(documents)}"
-        )
+    if (count := len(documents)) != 1:
+        raise InputError(f"{os.fspath(path)}: expected one KubeSchedulerConfiguration or Policy, found {count}")
     return documents[0].value, documents[0].origin

@@ -95,9 +95,8 @@ def _with_a_node_left(tree: OwnerTree, gone: set[int]) -> Snapshot | None:
 def _with_known_kinds(snapshot: Snapshot) -> Header:
     """Mark the kinds that are present as listed, so that dropping a kind's last object adds no unknown."""
     header = snapshot.header
-    known = (
-        {*header.listed} | {qualified_kind_of(json.decode(each)) for each in snapshot.items}
-    ) - header.refused.keys()
+    present = {qualified_kind_of(json.decode(each)) for each in snapshot.items}
+    known = present.union(header.listed) - header.refused.keys()
     if header.complete or known >= COMPLETE_KINDS:
         return replace(header, listed=tuple(sorted(known - COMPLETE_KINDS)), complete=True)
     return replace(header, listed=tuple(sorted(known)))

@@ -1,15 +1,18 @@
 """Which pods `explain` is asked about."""
 
+import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from podplan.api.cluster import Cluster
+from podplan.cluster.choices import Choices
 from podplan.cluster.live_pod import LivePod
 from podplan.objects.errors import InputError
 from podplan.objects.kinds import kind_named
 from podplan.objects.pod import Pod
 from podplan.objects.refs import make_ref, parse_ref
 from podplan.objects.selectors import matches, parse_selector
-from podplan.simulation.new_pods import before_scheduling
+from podplan.simulation.engine.start import Start
 from podplan.simulation.operations.base import Operation, find_ref
 from podplan.simulation.operations.workloads import Scale
 from podplan.simulation.symptoms import PodsUncreated
@@ -27,7 +30,7 @@ class Chosen(NamedTuple):
 
 def choose_pods(cluster: Cluster, target: str | None, selector: str | None) -> Chosen:
     operations: list[Operation] = [cluster._manifests] if cluster._manifests else []
-    world = before_scheduling(cluster._start, operations)
+    world = _before_scheduling(cluster._start, operations)
     wanted, workload = parse_selector(selector or ""), None
     if target is None:
         candidates = list(world.state.all_pods()) if selector else world.state.pods_on("")
@@ -35,12 +38,11 @@ def choose_pods(cluster: Cluster, target: str | None, selector: str | None) -> C
     elif named := _pod_name(target, world):
         pods = [_find_pod(named, cluster._namespace, world)]
     else:
-        workload = find_ref(
-            target, cluster._namespace, dict.fromkeys([*world.owners.workloads(), *world.owners.controllers])
-        )
+        refs = dict.fromkeys([*world.owners.workloads(), *world.owners.controllers])
+        workload = find_ref(target, cluster._namespace, refs)
         controller = world.owners.controllers.get(workload)
         if controller and controller.scalable and not world.owners.pods_of(workload, world.state):
-            world = before_scheduling(cluster._start, [*operations, Scale(workload=workload, replicas=1)])
+            world = _before_scheduling(cluster._start, [*operations, Scale(workload=workload, replicas=1)])
         pods = world.owners.pods_of(workload, world.state)
         pods = [pod for pod in pods if not pod.found] or pods
     pods = _one_of_each_new_workload([pod for pod in pods if matches(wanted, pod.template.labels)], world)
@@ -90,3 +92,14 @@ def _refusals(world: World) -> list[PodsUncreated]:
         if each.refusal
     )
     return [*(each for each in world.symptoms if isinstance(each, PodsUncreated)), *by_controllers]
+
+
+def _before_scheduling(start: Start, operations: Sequence[Operation]) -> World:
+    """The controllers do all that they can while the scheduler stands still."""
+    world = World(start, Choices())
+    world.queue.paused = True
+    for operation in operations:
+        operation.start(world)
+    while world.clock.advance(math.inf, world.timing_matters):
+        pass
+    return world

@@ -89,11 +89,9 @@ def rehearse(
     until = option("for", parse_duration, duration) if duration else scenario.until
     one_verb = isinstance(source, Sequence) and not isinstance(source, str) and len(source) <= 1
     scale_down = None if one_verb else True
-    exploration = explore(
-        Rehearsal(cluster._start, first + scenario.steps, scenario.expectations, until, scale_down), effort, progress
-    )
+    rehearsal = Rehearsal(cluster._start, first + scenario.steps, scenario.expectations, until, scale_down)
     from_steps = [unknown for each in scenario.manifests for unknown in each.unknowns]
-    return rehearsed_from(cluster, exploration, waivers, from_steps)
+    return rehearsed_from(cluster, explore(rehearsal, effort, progress), waivers, from_steps)
 
 
 def rehearsed_from(
@@ -104,9 +102,8 @@ def rehearsed_from(
     findings = [finding for finding in found if finding not in ignored]
     unknowns = all_unknowns(cluster, exploration.kinds_read, [*exploration.unknowns, *from_steps])
     timeline = exploration.world(exploration.worst.token).timeline
-    timing = timing_assumptions(
-        cluster._start.facts.timing, nodes_added=any(e.event in ("NodeAdded", "ScaleUp") for e in timeline)
-    )
+    nodes_added = any(each.event in ("NodeAdded", "ScaleUp") for each in timeline)
+    timing = timing_assumptions(cluster._start.facts.timing, nodes_added=nodes_added)
     assumptions = [*cluster._assumptions, *exploration.assumptions, *(timing if timeline else ())]
     result = simulation_result(exploration, findings, assumptions, unknowns)
     result.ignored = reported_ignored(ignored)

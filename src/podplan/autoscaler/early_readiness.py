@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
-
 from podplan.autoscaler.outlook import subject_of
 from podplan.autoscaler.readiness import GPU_LABELS, member_of
 from podplan.autoscaler.setup import AutoscalerSetup
@@ -41,9 +39,8 @@ def readiness_gap(
         return None
     # The autoscaler does not count a node with a GPU label as ready before its GPUs show.
     gpu_labels = GPU_LABELS[group.provider]
-    awaited = (
-        {GPU} if any(key in template.node.metadata.labels or ("label", key) in stated for key in gpu_labels) else set()
-    )
+    labelled = any(key in template.node.metadata.labels or ("label", key) in stated for key in gpu_labels)
+    awaited = {GPU} if labelled else set()
     for each in stated.values():
         if each.delay and each.key not in awaited and _depends_on(pod, each, state):
             return ReadinessGap(each)
@@ -66,9 +63,8 @@ def _young_and_ready(nodes: list[Node], setup: AutoscalerSetup, now: float) -> l
 
 def _has_startup_taint(group: NodeGroup, nodes: list[Node], setup: AutoscalerSetup) -> bool:
     taints = (*group.real.taints, *group.told.taints, *(taint for node in nodes for taint in node.spec.taints))
-    return bool(setup.settings.startup_taint or setup.settings.ignore_taint) or any(
-        map(setup.taints.is_startup, taints)
-    )
+    flagged = setup.settings.startup_taint or setup.settings.ignore_taint
+    return bool(flagged) or any(map(setup.taints.is_startup, taints))
 
 
 def may_wait_for_more(pod: Template) -> bool:
@@ -94,7 +90,7 @@ def _lacking(
 ) -> Late | None:
     """What the node has yet to gain or lose, if nothing else keeps the pod off it."""
     row = state.nodes.row_of[node.name]
-    refused = {subject_of(each) for each in setup.filters.profile.rejections(pod, state, np.array([row])).get(row, [])}
+    refused = {subject_of(each) for each in setup.filters.profile.rejections_at(pod, state, row)}
     unsettled: dict[tuple[str, str] | None, Late] = {}
     for aspect, key, believed, actual in differences(template.node, node):
         if aspect == "taint" and actual and believed is None and not key.startswith("node.kubernetes.io/"):

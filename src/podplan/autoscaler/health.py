@@ -60,9 +60,8 @@ class Health:
     _backoffs: dict[str, Backoff] = field(default_factory=dict)
 
     def cluster_is_healthy(self, readiness: NodeReadiness) -> bool:
-        if not readiness.total.ready and not (
-            self.setup.release.works_without_ready_nodes and self.setup.settings.scale_up_from_zero
-        ):
+        starts_from_zero = self.setup.release.works_without_ready_nodes and self.setup.settings.scale_up_from_zero
+        if not readiness.total.ready and not starts_from_zero:
             return False
         return self._tolerable(len(readiness.total.unready), len(readiness.members))
 
@@ -91,9 +90,8 @@ class Health:
         if self.setup.release.upcoming_needs_request and (request is None or backoff):
             upcoming = 0
         missing = size.target - overdue - (request.nodes if request else 0) - len(count.ready)
-        return NodeGroupStatus(
-            group, size.target, upcoming, overdue, self._tolerable(missing, count.registered), backoff
-        )
+        healthy = self._tolerable(missing, count.registered)
+        return NodeGroupStatus(group, size.target, upcoming, overdue, healthy, backoff)
 
     def deadlines(self, sizes: Mapping[str, GroupSize]) -> Iterator[float]:
         yield from (request.deadline for request in self._requests.values())

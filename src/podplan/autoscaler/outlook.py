@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
-
-import numpy as np
+from typing import Self
 
 from podplan.autoscaler.health import GroupSize
 from podplan.autoscaler.observation import Observation
@@ -58,9 +57,7 @@ class GroupOutlook:
     @property
     def deciding(self) -> list[Difference]:
         """The differences for which one of the two nodes refuses the pod and the other does not."""
-        believed, real = (
-            {subject_of(each) for each in side} for side in (self.verdict.rejections, self.real_rejections)
-        )
+        believed, real = set(map(subject_of, self.verdict.rejections)), set(map(subject_of, self.real_rejections))
         return [each for each in self.differences if (each.aspect, each.key) in believed ^ real]
 
     @property
@@ -123,9 +120,8 @@ class Forecaster:
         marked = [pod for pod in seen.unschedulable if is_marked_unschedulable(pod, scheduler)]
         waiting = [pod for pod in marked if not is_expendable(pod, self._setup)]
         # Replicas are interchangeable: if one is left without a node, any of them may be.
-        self._left = {
-            pod.template for pod in filter_out_schedulable(waiting, self._view.snapshot, self._setup, Choices())
-        }
+        left = filter_out_schedulable(waiting, self._view.snapshot, self._setup, Choices())
+        self._left = {pod.template for pod in left}
         self._groups: dict[Template, list[GroupOutlook]] = {}
         self._arrivals: dict[str, ClusterState | None] = {}
 
@@ -137,7 +133,7 @@ class Forecaster:
         now: float,
         waiting: Sequence[LivePod],
         scheduler: SchedulerSetup,
-    ) -> "Forecaster":
+    ) -> Self:
         seen = Observation(state, now, sizes_as_found(setup, state, now), waiting)
         return cls(Autoscaler(setup, Choices(), now), seen, scheduler)
 
@@ -178,7 +174,7 @@ class Forecaster:
         if state is None or template is None:
             return GroupOutlook(verdict)
         row = len(state.nodes) - 1
-        rejections = self._scheduler.profile_for(pod).rejections(pod, state, np.array([row])).get(row, [])
+        rejections = self._scheduler.profile_for(pod).rejections_at(pod, state, row)
         real = state.nodes.objects[row]
         return GroupOutlook(verdict, real, tuple(rejections), differences(template.node, real))
 

@@ -3,7 +3,6 @@
 import re
 
 from podplan.objects.errors import InputError
-from podplan.objects.inventory import Inventory
 from podplan.objects.policies import ConfigMap
 from podplan.sources.documents import parse_documents
 
@@ -11,10 +10,6 @@ CONFIG_MAP = "cluster-autoscaler-priority-expander"
 
 # Highest first.
 Priorities = tuple[tuple[int, tuple[re.Pattern[str], ...]], ...]
-
-
-def find_config_map(inventory: Inventory, namespace: str) -> ConfigMap | None:
-    return inventory.get(ConfigMap, CONFIG_MAP, namespace)
 
 
 def read_priorities(config_map: ConfigMap) -> Priorities:

@@ -43,10 +43,8 @@ class View:
 
     @cached_property
     def variants(self) -> dict[str, dict[NodeTemplate, int]]:
-        state, now = self.seen.state, self.seen.now
-        return {
-            group.name: self.template_cache.variants(group, self.readiness, state, now) for group in self.setup.managed
-        }
+        cache, state, now = self.template_cache, self.seen.state, self.seen.now
+        return {group.name: cache.variants(group, self.readiness, state, now) for group in self.setup.managed}
 
     @cached_property
     def templates(self) -> dict[str, NodeTemplate]:
@@ -56,9 +54,8 @@ class View:
     @cached_property
     def snapshot(self) -> ClusterSnapshot:
         growing = any(status.upcoming for status in self.statuses.values())
-        return take_snapshot(
-            self.setup, self.seen.state, self.readiness, self.statuses, self.templates if growing else {}
-        )
+        templates = self.templates if growing else {}
+        return take_snapshot(self.setup, self.seen.state, self.readiness, self.statuses, templates)
 
     def planner(self) -> ScaleUpPlanner:
         return ScaleUpPlanner(self.setup, self.snapshot.state, self.readiness, self.statuses, self.templates)
@@ -141,9 +138,8 @@ class Autoscaler:
         if not pods:
             return False
         snapshot = view.snapshot
-        left = [
-            pod for pod in filter_out_schedulable(pods, snapshot, setup, self._choices) if not counts_as_daemon(pod)
-        ]
+        unplaced = filter_out_schedulable(pods, snapshot, setup, self._choices)
+        left = [pod for pod in unplaced if not counts_as_daemon(pod)]
         several = any(len(view.variants[group]) > 1 for group in snapshot.upcoming_nodes.values())
         if snapshot.upcoming_nodes and (snapshot.by_luck or several) and self._worth_another_order(view):
             _wake(scan, [now], now)

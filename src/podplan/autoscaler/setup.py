@@ -7,7 +7,7 @@ from functools import cached_property
 from podplan.autoscaler.filters import Filters
 from podplan.autoscaler.flags import OPTION, FlagReading, read_flags, split_arguments
 from podplan.autoscaler.installed import Installed, installed_autoscaler
-from podplan.autoscaler.priorities import CONFIG_MAP, Priorities, find_config_map, read_priorities
+from podplan.autoscaler.priorities import CONFIG_MAP, Priorities, read_priorities
 from podplan.autoscaler.releases import NEWEST, OLDEST, AutoscalerRelease, nearest_release
 from podplan.autoscaler.settings import Settings
 from podplan.autoscaler.taints import TaintRules
@@ -142,7 +142,7 @@ def _read_expanders(setup: AutoscalerSetup, inventory: Inventory) -> None:
             setup.unknowns.append(Unknown(f"The {name} expander is not modelled; it is taken to pass every group."))
     if "priority" not in settings.expander:
         return
-    config_map = find_config_map(inventory, settings.namespace)
+    config_map = inventory.get(ConfigMap, CONFIG_MAP, settings.namespace)
     if config_map is None:
         summary = f"The priority expander has no ConfigMap {settings.namespace}/{CONFIG_MAP}, so it passes every group."
         if inventory.is_listed(ConfigMap):

@@ -12,7 +12,7 @@ from podplan.autoscaler.health import NodeGroupStatus
 from podplan.autoscaler.placing import Walk, in_any_order, shape
 from podplan.autoscaler.readiness import NodeReadiness
 from podplan.autoscaler.setup import AutoscalerSetup
-from podplan.autoscaler.templates.template import NodeTemplate, add_with_pods, renamed
+from podplan.autoscaler.templates.template import NodeTemplate, add_copies
 from podplan.cluster.choices import Choices
 from podplan.cluster.live_pod import LivePod
 from podplan.cluster.state import ClusterState
@@ -48,8 +48,7 @@ def take_snapshot(
     for name in growing:
         snapshot.upcoming_nodes |= {f"upcoming {name} {number}": name for number in range(statuses[name].upcoming)}
     if snapshot.upcoming_nodes:
-        copies = {node: templates[group] for node, group in snapshot.upcoming_nodes.items()}
-        add_with_pods(view, [(renamed(template.node, node), template.pods) for node, template in copies.items()])
+        add_copies(view, {node: templates[group] for node, group in snapshot.upcoming_nodes.items()})
     return snapshot
 
 

@@ -121,8 +121,8 @@ class PodReader:
         if key not in self._owners:
             ref = owner_ref(reference, namespace)
             workload = self._inventory.find(ref)
-            self._owners[key] = owner_of(workload) if isinstance(workload, Workload) else Owner(ref)
-            self._owners[key] = self._owners[key]._replace(uid=reference.uid)
+            owner = owner_of(workload) if isinstance(workload, Workload) else Owner(ref)
+            self._owners[key] = owner._replace(uid=reference.uid)
         return self._owners[key]
 
 

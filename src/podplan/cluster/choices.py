@@ -5,6 +5,10 @@ from enum import Enum, auto
 from typing import TypeVar
 
 T = TypeVar("T")
+# What a caller may say of the options: their odds and, by index, which are equivalent and how harmful each is.
+Weights = Sequence[float] | None
+Key = Callable[[int], Hashable] | None
+Harm = Callable[[int], float] | None
 
 
 class Chance(Enum):
@@ -26,17 +30,10 @@ class Choices:
     # False once something was decided in a way that a search cannot enumerate.
     enumerable = True
 
-    def pick(
-        self,
-        chance: Chance,
-        count: int,
-        weights: Sequence[float] | None = None,
-        equivalence_key: Callable[[int], Hashable] | None = None,
-        harm: Callable[[int], float] | None = None,
-    ) -> int:
+    def pick(self, chance: Chance, count: int, weights: Weights = None, key: Key = None, harm: Harm = None) -> int:
         """The index of one of `count` options.
 
-        A search tries only one of the options with an equal `equivalence_key`, and those of greater `harm` first.
+        A search tries only one of the options with an equal `key`, and those of greater `harm` first.
         """
         return 0
 

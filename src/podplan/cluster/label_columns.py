@@ -104,9 +104,8 @@ class LabelColumns:
         column = self.domains(clause.key)
         if clause.operator in ("In", "NotIn"):
             admitted = np.full(column.size, clause.operator == "NotIn")
-            admitted[[column.code_of[each] for each in clause.values if each in column.code_of]] = (
-                clause.operator == "In"
-            )
+            listed = [column.code_of[each] for each in clause.values if each in column.code_of]
+            admitted[listed] = clause.operator == "In"
         else:
             admitted = np.array([clause.admits(value) for value in column.values], np.bool_)
         return column.by_node(admitted)
@@ -114,6 +113,11 @@ class LabelColumns:
 
 def label_of(node: Node, key: str) -> str | None:
     return node.metadata.name if key == NAME_FIELD else node.metadata.labels.get(key)
+
+
+def matches_any(terms: tuple[Selector, ...], node: Node) -> bool:
+    """As `LabelColumns.mask`, for one node that need not be in a table."""
+    return any(all(clause.admits(label_of(node, clause.key)) for clause in term) for term in terms)
 
 
 def _values(nodes: Sequence[Node], key: str) -> list[str | None]:

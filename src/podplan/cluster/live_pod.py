@@ -8,6 +8,7 @@ from podplan.cluster.template import Template
 from podplan.objects import labels
 from podplan.objects.meta import Labels
 from podplan.objects.pod import Pod
+from podplan.objects.times import parse_time
 
 _LONG_UNREADY = 300.0
 
@@ -55,6 +56,13 @@ class LivePod(Struct, frozen=True, gc=False):
     def is_broken(self, now: float) -> bool:
         """Unready, and not merely starting."""
         return not self.ready and (now - self.ready_since >= _LONG_UNREADY or bool(self.found and self.found.failing))
+
+    @property
+    def deletion_deadline(self) -> float:
+        """When the grace period of a terminating pod ends."""
+        stored = self.found and self.found.metadata.deletion_timestamp
+        grace = self.template.spec.termination_grace_period_seconds
+        return parse_time(stored) if stored else self.terminating_since + grace
 
     @property
     def is_mirror(self) -> bool:

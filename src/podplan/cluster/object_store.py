@@ -45,9 +45,8 @@ class ObjectStore:
     def changed(self, added: Iterable[KubeObject] = (), removed: Iterable[KubeObject] = ()) -> "ObjectStore":
         added, removed = list(added), list(removed)
         kinds = {type(obj) for obj in (*added, *removed)}
-        copies = {
-            key: dict(self.inventory.objects.get(key, {})) for key in {o.qualified_kind for o in (*added, *removed)}
-        }
+        keys = {obj.qualified_kind for obj in (*added, *removed)}
+        copies = {key: dict(self.inventory.objects.get(key, {})) for key in keys}
         inventory = replace(self.inventory, objects=self.inventory.objects | copies)
         for obj in removed:
             inventory.remove(obj)

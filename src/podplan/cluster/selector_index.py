@@ -1,6 +1,6 @@
 """Finds the selectors that match some labels without trying them all."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Generic, TypeVar
 
 from podplan.objects.selectors import Selector, matches
@@ -9,12 +9,10 @@ T = TypeVar("T")
 
 
 class SelectorIndex(Generic[T]):
-    def __init__(self, entries: Iterable[tuple[Selector, T]] = ()) -> None:
+    def __init__(self) -> None:
         self._by_label: dict[tuple[str, str], list[tuple[int, Selector, T]]] = {}
         self._others: list[tuple[int, Selector, T]] = []
         self._count = 0
-        for selector, item in entries:
-            self.add(selector, item)
 
     def add(self, selector: Selector, item: T) -> None:
         entry = (self._count, selector, item)

@@ -95,11 +95,8 @@ class ClusterState:
         kept = self._counts.get(members)
         if kept is None or (domains, terminating) not in kept:
             row_of = self.nodes.row_of
-            rows = [
-                row_of[pod.node]
-                for pod in self.pods_in(members)
-                if pod.node in row_of and (terminating or not pod.terminating)
-            ]
+            pods = self.pods_in(members)
+            rows = [row_of[pod.node] for pod in pods if pod.node in row_of and (terminating or not pod.terminating)]
             counts = np.bincount(domains.codes.take(np.array(rows, np.int64)), minlength=domains.size)
             counts[0] = 0
             self._counted += domains.size + 64

@@ -74,11 +74,8 @@ class Template:
         self.demand = demand
         self.priority = spec.priority or 0
         self.terms = terms_of(spec.affinity, namespace, release)
-        self.pvc_names = tuple(
-            dict.fromkeys(
-                each.persistent_volume_claim.claim_name for each in spec.volumes if each.persistent_volume_claim
-            )
-        )
+        claims = (volume.persistent_volume_claim for volume in spec.volumes)
+        self.pvc_names = tuple(dict.fromkeys(claim.claim_name for claim in claims if claim))
         self.disks = tuple(use for volume in spec.volumes if volume.has_disk for use in _disk_uses(volume))
         self.host_ports = _host_ports(spec, release)
         self.sets: list[PodSet] = []

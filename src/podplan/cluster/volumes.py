@@ -96,10 +96,8 @@ def create_claim(name: str, namespace: str, template: ClaimTemplate, state: Clus
     """Create the claim unless it exists, as a StatefulSet's does after its pod has gone. Raises Refused."""
     if state.inventory.get(PersistentVolumeClaim, name, namespace) is None:
         metadata = replace(template.metadata, name=name, namespace=namespace, uid="")
-        claim = with_default_class(
-            PersistentVolumeClaim(metadata=metadata, spec=template.spec), state.inventory, state.release
-        )
-        state.store = state.store.changed([claim])
+        claim = PersistentVolumeClaim(metadata=metadata, spec=template.spec)
+        state.store = state.store.changed([with_default_class(claim, state.inventory, state.release)])
 
 
 def prepare_claims(pod: Template, state: ClusterState, choices: Choices) -> None:
@@ -115,12 +113,8 @@ def prepare_claims(pod: Template, state: ClusterState, choices: Choices) -> None
                 create_claim(name, pod.namespace, each.ephemeral.volume_claim_template, state)
     for name in pod.pvc_names:
         claim = state.inventory.get(PersistentVolumeClaim, name, pod.namespace)
-        if (
-            claim
-            and not claim.bound
-            and not claim.metadata.uid
-            and (volume := _immediate_volume(claim, state, choices))
-        ):
+        is_new = claim and not claim.bound and not claim.metadata.uid
+        if claim and is_new and (volume := _immediate_volume(claim, state, choices)):
             bind_claim(claim, volume, state)
 
 
@@ -128,10 +122,8 @@ def provision(claim: PersistentVolumeClaim, node: Node, state: ClusterState) -> 
     """A new volume that this node can reach."""
     storage_class = state.inventory.get(StorageClass, claim.class_name)
     assert storage_class is not None
-    own = node.metadata.labels
-    tied = tuple(
-        Requirement(key, "In", (own[key],)) for key in _topology_keys(storage_class, node, state) if key in own
-    )
+    own, keys = node.metadata.labels, _topology_keys(storage_class, node, state)
+    tied = tuple(Requirement(key, "In", (own[key],)) for key in keys if key in own)
     name = f"pvc-{claim.namespace}-{claim.name}"
     spec = VolumeSpec(
         access_modes=claim.spec.access_modes,

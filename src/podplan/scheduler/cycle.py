@@ -75,12 +75,9 @@ class Scheduler:
         state = self._state
         if self._last_judged != (pod, state.nodes) or state.nominated:
             self._last_judged, self._score_cache = (pod, state.nodes), None
-        elif (
-            self._score_cache is None
-            and len(state.nodes) > _MIN_FEASIBLE_NODES
-            and not profile.pod_rejection(pod, state)
-        ):
-            self._score_cache = None if pod.pvc_names else ScoreCache(profile, pod, state)
+        elif self._score_cache is None and len(state.nodes) > _MIN_FEASIBLE_NODES:
+            unsuited = pod.pvc_names or profile.pod_rejection(pod, state)
+            self._score_cache = None if unsuited else ScoreCache(profile, pod, state)
         return self._score_cache
 
     def _sample(self, passes: Callable[[Ints], Mask], profile: Profile) -> Ints:

@@ -1,5 +1,6 @@
 """A profile is an ordered set of plugins. Only `assume` changes the state that it is given."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -61,8 +62,7 @@ class Profile:
         """The nodes that pass every filter, with no regard for nominated pods."""
         if self.pod_rejection(pod, state):
             return np.zeros(len(state.nodes), np.bool_)
-        mask = all_of([plugin.filter(pod, state) for plugin in self.filters_for(pod)])
-        return np.ones(len(state.nodes), np.bool_) if mask is None else mask
+        return passing_all(self.filters_for(pod), pod, state)
 
     def feasible_with_nominated(self, pod: LivePod, state: ClusterState, only_node: str = "") -> Mask:
         """As the scheduler filters: a node must also pass with the pods that are waiting to take it."""
@@ -89,6 +89,9 @@ class Profile:
                 for row in rejected:
                     found.setdefault(row, []).extend(explain(row))
         return found
+
+    def rejections_at(self, pod: Template, state: ClusterState, row: int) -> list[Rejection]:
+        return self.rejections(pod, state, np.array([row])).get(row, [])
 
     def spread_rules(self, pod: Template, state: ClusterState) -> list[SpreadRule]:
         """The pod's own spread constraints, or the defaults that this profile gives it."""
@@ -119,6 +122,12 @@ class SchedulerSetup:
         return (pod.spec.scheduler_name or DEFAULT_SCHEDULER) in self.profiles
 
 
+def passing_all(filters: Iterable[Filter], pod: Template, state: ClusterState) -> Mask:
+    """The nodes that pass each of these filters. Callers do not write to the mask."""
+    mask = all_of([plugin.filter(pod, state) for plugin in filters])
+    return np.ones(len(state.nodes), np.bool_) if mask is None else mask
+
+
 def weighted_sum(
     scorers: list[tuple[Scorer, int]], pod: Template, state: ClusterState, rows: Ints, onto: Ints | None = None
 ) -> Ints:
@@ -135,10 +144,7 @@ def nominated_pods_by_node(pod: LivePod, state: ClusterState) -> dict[str, list[
     """By node, the nominated pods that this one must leave room for."""
     nominees: dict[str, list[LivePod]] = {}
     for other in filter(None, map(state.pods.__getitem__, sorted(state.nominated))):
-        if (
-            other.id != pod.id
-            and other.template.priority >= pod.template.priority
-            and other.nominated in state.nodes.row_of
-        ):
+        takes_precedence = other.id != pod.id and other.template.priority >= pod.template.priority
+        if takes_precedence and other.nominated in state.nodes.row_of:
             nominees.setdefault(other.nominated, []).append(other)
     return nominees

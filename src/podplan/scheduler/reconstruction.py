@@ -23,17 +23,15 @@ class Reconstruction:
     @property
     def deciding_plugin(self) -> str | None:
         """Named only if the node wins outright, and for the same reason, both ways."""
-        plugins = {
-            decisive_plugin(each) if each.best == [self.node] else None for each in (self.as_now, self.without_image)
-        }
+        both = (self.as_now, self.without_image)
+        plugins = {decisive_plugin(each) if each.best == [self.node] else None for each in both}
         return plugins.pop() if len(plugins) == 1 else None
 
 
 def decisive_plugin(assessment: Assessment) -> str | None:
     """What lifts the best nodes above the next best."""
-    runner_up = max(
-        (node for node in assessment.scores if node not in assessment.best), key=assessment.total, default=None
-    )
+    others = (node for node in assessment.scores if node not in assessment.best)
+    runner_up = max(others, key=assessment.total, default=None)
     return None if runner_up is None else assessment.deciding_plugin(assessment.best[0], runner_up)
 
 
@@ -47,10 +45,8 @@ def reconstruct(
         unplaced = replace(pod, node="", nominated="", terminating=False)
         as_now = assess(unplaced, setup, then, preemption=False)
         bare = _without_images(pod, then)
-        yield (
-            pod,
-            Reconstruction(pod.node, as_now, assess(unplaced, setup, bare, preemption=False) if bare else as_now, then),
-        )
+        without_image = assess(unplaced, setup, bare, preemption=False) if bare else as_now
+        yield pod, Reconstruction(pod.node, as_now, without_image, then)
 
 
 def _without_images(pod: LivePod, state: ClusterState) -> ClusterState | None:

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from podplan.cluster.arrays import Ints, Mask, all_of
+from podplan.cluster.arrays import Ints, Mask
 from podplan.cluster.state import ClusterState
 from podplan.cluster.template import Template
-from podplan.scheduler.profile import Profile, weighted_sum
+from podplan.scheduler.profile import Profile, passing_all, weighted_sum
 
 
 class ScoreCache:
@@ -22,7 +22,7 @@ class ScoreCache:
             for each, weight in profile.scorers
             if not each.local and not (each.static and isinstance(each.score(pod, state, everywhere), int))
         ]
-        self._passing = self._filter_locally()
+        self._passing = passing_all(self._local_filters, pod, state)
         self._totals = weighted_sum(self._local_scorers, pod, state, everywhere)
         self._stale = np.zeros(len(everywhere), np.bool_)
         self._seen = len(state.touched_rows)
@@ -35,7 +35,7 @@ class ScoreCache:
         self._seen = len(state.touched_rows)
         if np.count_nonzero(self._stale.take(rows)):
             changed = self._stale.nonzero()[0]
-            self._passing = self._filter_locally()
+            self._passing = passing_all(self._local_filters, self._pod, state)
             self._totals[changed] = weighted_sum(self._local_scorers, self._pod, state, changed)
             self._stale.fill(False)
         passing = self._passing.take(rows)
@@ -48,7 +48,3 @@ class ScoreCache:
     def totals(self, rows: Ints) -> Ints:
         """As `weighted_sum`, for rows that have just passed."""
         return weighted_sum(self._other_scorers, self._pod, self._state, rows, self._totals.take(rows))
-
-    def _filter_locally(self) -> Mask:
-        mask = all_of([plugin.filter(self._pod, self._state) for plugin in self._local_filters])
-        return np.ones(len(self._state.nodes), np.bool_) if mask is None else mask

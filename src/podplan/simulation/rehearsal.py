@@ -81,9 +81,8 @@ class Rehearsal:
         if not clock.still and (self.until is None or clock.tasks_done > limit):
             world.note_unknown(Unknown("The cluster does not come to rest: pods or nodes keep being replaced."))
         elif agenda.watches_time:
-            world.note_unknown(
-                Unknown("The rehearsal stopped before its last step.", remedy="Give it longer with --for.")
-            )
+            summary = "The rehearsal stopped before its last step."
+            world.note_unknown(Unknown(summary, remedy="Give it longer with --for."))
         return world
 
     def outcome(self, world: World, token: str) -> Outcome:
@@ -104,9 +103,7 @@ def settled(start: Start, operations: Sequence[Operation], token: str = "s0") ->
     """The cluster after these operations have run the course that `token` names, as a start for further rehearsals."""
     world = Rehearsal(start, tuple(map(Step, operations))).replay(token)
     owners = world.owners.fork()
-    owners.unsettled = tuple(
-        ref for ref in owners.controllers if ref in world.waiting or owners.controllers[ref].refusal
-    )
+    owners.unsettled = tuple(ref for ref, each in owners.controllers.items() if ref in world.waiting or each.refusal)
     return replace(
         start,
         state=world.state,

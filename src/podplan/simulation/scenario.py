@@ -104,15 +104,12 @@ def read_scenario(document: Document, folder: Path, namespace: str, release: Rel
             verb = applying(parts, release)
         at = _seconds(step.at, document, ("steps", index, "at"))
         if at is not None and at < max((each.at or 0 for each in steps), default=0):
-            raise error_at(
-                document.origin, ("steps", index, "at"), "is before an earlier step; list the steps in order of time"
-            )
+            problem = "is before an earlier step; list the steps in order of time"
+            raise error_at(document.origin, ("steps", index, "at"), problem)
         steps.append(Step(_in_namespace(verb, namespace), at))
-    expectations = [_only_verb(each, document, ("expect", index)) for index, each in enumerate(written.expect)]
-    until = _seconds(written.until, document, ("for",))
-    return Scenario(
-        tuple(steps), tuple(_in_namespace(each, namespace) for each in expectations), until, tuple(manifests)
-    )
+    verbs = [_only_verb(each, document, ("expect", index)) for index, each in enumerate(written.expect)]
+    expectations = tuple(_in_namespace(each, namespace) for each in verbs)
+    return Scenario(tuple(steps), expectations, _seconds(written.until, document, ("for",)), tuple(manifests))
 
 
 def scenario_schema() -> dict[str, Any]:
@@ -144,9 +141,8 @@ def _only_verb(entry: WrittenStep | WrittenExpectation, document: Document, path
     fields = [field for field in msgspec.structs.fields(entry) if field.name != "at"]
     given = [value for field in fields if (value := getattr(entry, field.name)) is not None]
     if len(given) != 1:
-        raise error_at(
-            document.origin, path, f"needs exactly one of {', '.join(field.encode_name for field in fields)}"
-        )
+        verbs = ", ".join(field.encode_name for field in fields)
+        raise error_at(document.origin, path, f"needs exactly one of {verbs}")
     return given[0]
 
 

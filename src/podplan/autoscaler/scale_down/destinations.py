@@ -49,23 +49,18 @@ class Destinations:
         for pod in pods:
             state.update_pod(replace(pod, node=""))
         view = state
-        if self._setup.release.drained_node_leaves_first and any(
-            p.template.spec.topology_spread_constraints for p in pods
-        ):
+        spreads = any(pod.template.spec.topology_spread_constraints for pod in pods)
+        if spreads and self._setup.release.drained_node_leaves_first:
             view = state.fork()
             view.update_nodes([_without_labels(state, node)])
         moves, stuck = self._move(pods, view)
-        unremovable = None
-        if stuck:
-            unremovable = Unremovable(
-                Reason.NO_DESTINATION, stuck, rejections=self._why(stuck, view) if explain else None
-            )
-        if unremovable or not keep:
+        rejections = self._why(stuck, view) if stuck and explain else None
+        if stuck or not keep:
             self._open[row] = was_open
             moves = list(pods)
         for pod in moves:
             state.update_pod(pod)
-        return unremovable
+        return Unremovable(Reason.NO_DESTINATION, stuck, rejections=rejections) if stuck else None
 
     def _move(self, pods: Sequence[LivePod], view: ClusterState) -> tuple[list[LivePod], LivePod | None]:
         if len({shape(pod.template) for pod in pods}) > 1:

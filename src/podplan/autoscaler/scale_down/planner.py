@@ -95,9 +95,8 @@ class ScaleDownPlanner:
                 if all(unremovable.reason is not Reason.ABOVE_THRESHOLD for unremovable in reasons):
                     stuck = destinations.vacate(member.name, pods, keep=False, explain=explain)
                     objections += [stuck] if stuck else []
-                reasons += objections + [
-                    each for each in eligibility.floors(member, member.group) if each not in reasons
-                ]
+                floors = [each for each in eligibility.floors(member, member.group) if each not in reasons]
+                reasons += objections + floors
             self._record(member.name, reasons)
             found[member.name] = reasons
         return found
@@ -211,17 +210,13 @@ class ScaleDownPlanner:
         if not settings.parallel_drain:
             slots, drains = (0 if seen.draining else settings.max_empty_bulk_delete), 1
         removals: list[Removal] = []
-        for member, group, utilisation in sorted(
-            in_any_order(due_nodes, self._choices), key=lambda each: bool(tried[each.member.name])
-        ):
+        empty_first = sorted(in_any_order(due_nodes, self._choices), key=lambda each: bool(tried[each.member.name]))
+        for member, group, utilisation in empty_first:
             pods = tried[member.name]
             floors = list(eligibility.floors(member, group))
             self._record(member.name, floors)
-            if (
-                floors
-                or len(removals) >= slots
-                or (pods and (drains <= 0 or (removals and not settings.parallel_drain)))
-            ):
+            may_drain = drains > 0 and (settings.parallel_drain or not removals)
+            if floors or len(removals) >= slots or (pods and not may_drain):
                 continue
             if pods:
                 drains -= 1

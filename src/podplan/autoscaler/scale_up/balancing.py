@@ -58,9 +58,8 @@ def dissimilarities(first: NodeTemplate, second: NodeTemplate, setup: Autoscaler
     capacities = [amounts(node.status.capacity) for node in nodes]
     yield from _apart(capacities, 0, {"memory": settings.memory_difference_ratio})
     yield from _apart([amounts(node.allocatable) for node in nodes], settings.max_allocatable_difference_ratio, {})
-    yield from _apart(
-        [free_room(each.node, each.pods) for each in (first, second)], settings.max_free_difference_ratio, {}
-    )
+    free = [free_room(each.node, each.pods) for each in (first, second)]
+    yield from _apart(free, settings.max_free_difference_ratio, {})
     ignored = _ignored_labels(first.group.provider, setup)
     for key in sorted(one | other):
         if key not in ignored and one.get(key) != other.get(key):

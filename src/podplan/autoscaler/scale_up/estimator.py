@@ -5,12 +5,10 @@ Upstream: estimator/binpacking_estimator.go.
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from podplan.autoscaler.placing import Walk, in_any_order, shape
 from podplan.autoscaler.scale_up.pending import PodClass
 from podplan.autoscaler.setup import AutoscalerSetup
-from podplan.autoscaler.templates.template import NodeTemplate
+from podplan.autoscaler.templates.template import NodeTemplate, add_copies
 from podplan.cluster.arrays import Mask
 from podplan.cluster.choices import Choices
 from podplan.cluster.live_pod import LivePod
@@ -47,7 +45,7 @@ class Estimator:
 
     def rejections(self, pod: Template, row: int | None = None) -> list[Rejection]:
         row = self._first_row if row is None else row
-        return self._setup.filters.profile.rejections(pod, self._state, np.array([row])).get(row, [])
+        return self._setup.filters.profile.rejections_at(pod, self._state, row)
 
     def estimate(self, classes: Sequence[PodClass], limit: int, choices: Choices) -> tuple[int, list[LivePod]]:
         """The number of nodes, at most `limit`, and the pods that they hold."""
@@ -133,11 +131,10 @@ class Estimator:
 
     def _add_nodes(self, count: int) -> None:
         first = len(self._state.nodes) - self._first_row
-        self._template.add_copies(self._state, [f"new node {number}" for number in range(first, first + count)])
+        names = (f"new node {number}" for number in range(first, first + count))
+        add_copies(self._state, dict.fromkeys(names, self._template))
 
 
 def _spreads_by_host(pod: Template) -> bool:
-    constraints = pod.spec.topology_spread_constraints
-    return any(
-        each.topology_key == labels.HOSTNAME and each.when_unsatisfiable == "DoNotSchedule" for each in constraints
-    )
+    hard = (each for each in pod.spec.topology_spread_constraints if each.when_unsatisfiable == "DoNotSchedule")
+    return any(each.topology_key == labels.HOSTNAME for each in hard)

@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
-from podplan.autoscaler.templates.differences import Difference
 from podplan.autoscaler.templates.template import NodeTemplate
 from podplan.cluster.live_pod import LivePod
 from podplan.objects.node_groups import Increase, NodeGroup
@@ -80,5 +79,3 @@ class ScaleUp:
     # None when groups are raised to their minimum size.
     chosen: Option | None = None
     options: list[Option] = field(default_factory=list)
-    # With balancing on: the first thing that keeps each other group from sharing in this scale-up.
-    dissimilar: dict[str, Difference] = field(default_factory=dict)

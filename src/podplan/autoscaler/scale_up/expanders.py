@@ -35,13 +35,9 @@ _COSTS: dict[str, Callable[[Option, AutoscalerSetup], float]] = {
 }
 
 
-def best_options(options: list[Option], setup: AutoscalerSetup) -> list[Option]:
+def choose(options: list[Option], setup: AutoscalerSetup, choices: Choices) -> Option:
     for name in setup.settings.expander:
         if name in _COSTS and len(options) > 1:
             costs = [_COSTS[name](option, setup) for option in options]
             options = [option for option, cost in zip(options, costs, strict=True) if cost == min(costs)]
-    return options
-
-
-def choose(options: list[Option], setup: AutoscalerSetup, choices: Choices) -> Option:
-    return choices.one_of(Chance.CLOUD, best_options(options, setup))
+    return choices.one_of(Chance.CLOUD, options)

@@ -16,7 +16,6 @@ from podplan.autoscaler.scale_up.evidence import GroupVerdict, Option, Refusal, 
 from podplan.autoscaler.scale_up.expanders import choose
 from podplan.autoscaler.scale_up.pending import PodClass
 from podplan.autoscaler.setup import AutoscalerSetup
-from podplan.autoscaler.templates.differences import Difference
 from podplan.autoscaler.templates.template import NodeTemplate
 from podplan.cluster.choices import Choices
 from podplan.cluster.state import ClusterState
@@ -67,9 +66,8 @@ class ScaleUpPlanner:
             return None
         counts = Counter(reason for verdict in verdicts for reason in verdict.reasons)
         listed = ", ".join(sorted(f"{count} {reason}" for reason, count in counts.items()))
-        held_by_total = any(
-            each.skip and each.skip.bar is SkipReason.NODE_TOTAL and not each.rejections for each in verdicts
-        )
+        skips = (each.skip for each in verdicts if each.skip and not each.rejections)
+        held_by_total = any(skip.bar is SkipReason.NODE_TOTAL for skip in skips)
         if self._full or held_by_total:
             listed = release.node_total_reason if self._full else ""
         return Refusal(pods, verdicts, f"{release.refusal_opening}: {listed}" if listed else None)
@@ -87,7 +85,7 @@ class ScaleUpPlanner:
         chosen = choose(options, self._setup, choices)
         nodes = min(chosen.nodes, self._nodes_left, self._affordable(chosen.template))
         sharing = [self._statuses[group.name] for group in (chosen.group, *in_any_order(chosen.similar, choices))]
-        return ScaleUp(share_out(nodes, sharing), chosen, options, self._dissimilar(chosen.template))
+        return ScaleUp(share_out(nodes, sharing), chosen, options)
 
     def raise_to_minimum(self) -> ScaleUp | None:
         increases = []
@@ -143,10 +141,3 @@ class ScaleUpPlanner:
     def _affordable(self, template: NodeTemplate) -> int:
         size = counted_capacity(template.node)
         return min((left // size[name] for name, left in self._left.items() if size[name]), default=_NO_LIMIT)
-
-    def _dissimilar(self, chosen: NodeTemplate) -> dict[str, Difference]:
-        if not self._setup.settings.balance_similar_node_groups:
-            return {}
-        others = {name: template for name, template in self._templates.items() if template is not chosen}
-        found = {name: next(dissimilarities(chosen, template, self._setup), None) for name, template in others.items()}
-        return {name: difference for name, difference in found.items() if difference}

@@ -10,7 +10,7 @@ from podplan.autoscaler.readiness import Member
 from podplan.autoscaler.setup import AutoscalerSetup
 from podplan.cluster.cloning import clone_node
 from podplan.objects import labels
-from podplan.objects.meta import Labels, ObjectMeta, Resources
+from podplan.objects.meta import Labels, Resources
 from podplan.objects.node import Node, NodeSpec
 from podplan.objects.node_groups import GPU, Late, NodeGroup
 from podplan.objects.quantity import amount
@@ -33,11 +33,8 @@ def settled_node(
     clone = clone_node(next((each.node for each in models if each.node.zone == zone), models[0].node), name)
     # A label or taint that some older node lacks was put on by hand, or is passing.
     oldest = _without_young(models, setup)
-    own_labels = {
-        key: value
-        for key, value in clone.metadata.labels.items()
-        if all(key in each.metadata.labels for each in oldest)
-    }
+    shared = set.intersection(*(set(each.metadata.labels) for each in oldest))
+    own_labels = {key: value for key, value in clone.metadata.labels.items() if key in shared}
     own_labels |= {key: zone for key in ZONE_LABELS if zone and key in own_labels}
     taints = tuple(taint for taint in clone.spec.taints if all(taint in each.spec.taints for each in oldest))
     declared = {} if group.address.format in _TAGS_ONLY else group.real.labels
@@ -114,8 +111,7 @@ def _with(node: Node, late: Late, *, settled: bool) -> Node:
         return others | {late.key: late.value or ""} if settled else others
 
     if late.kind == "label":
-        metadata: ObjectMeta = replace(node.metadata, labels=changed(node.metadata.labels))
-        return replace(node, metadata=metadata)
+        return replace(node, metadata=replace(node.metadata, labels=changed(node.metadata.labels)))
     if late.kind == "resource":
         status = replace(node.status, capacity=changed(node.status.capacity), allocatable=changed(node.allocatable))
         return replace(node, status=status)

@@ -34,11 +34,9 @@ class NodeTemplateCache:
 
     def remember(self, readiness: NodeReadiness, state: ClusterState, now: float) -> None:
         for group in self._setup.managed:
-            model = next(self._settled(group, readiness, now), None)
-            if model:
-                self._remembered[group.name] = copied_template(
-                    group, model.node, TemplateSource.MEMORY, self._setup, state
-                )
+            if model := next(self._settled(group, readiness, now), None):
+                template = copied_template(group, model.node, TemplateSource.MEMORY, self._setup, state)
+                self._remembered[group.name] = template
                 self._lost.pop(group.name, None)
             elif group.name in self._remembered:
                 lost = self._lost.setdefault(group.name, now)
@@ -55,10 +53,8 @@ class NodeTemplateCache:
             kinds.setdefault(self._kind(member), []).append(member)
         if kinds:
             commonest = sorted(kinds.values(), key=len, reverse=True)[:_MOST_VARIANTS]
-            return {
-                copied_template(group, own[0].node, TemplateSource.LIVE_NODE, setup, state): len(own)
-                for own in commonest
-            }
+            source = TemplateSource.LIVE_NODE
+            return {copied_template(group, own[0].node, source, setup, state): len(own) for own in commonest}
         if group.name in self._remembered:
             return {self._remembered[group.name]: 1}
         described = [described_template(group, zone, setup, state) for zone in described_zones(group)]

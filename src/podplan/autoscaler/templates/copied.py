@@ -19,10 +19,9 @@ def copied_template(
     group: NodeGroup, live: Node, source: TemplateSource, setup: AutoscalerSetup, state: ClusterState
 ) -> NodeTemplate:
     added = group.told.resources if group.provider == "aws" and setup.release.resource_tags_on_live_nodes else {}
+    shared = {key: value for key, value in live.metadata.labels.items() if key != labels.HOSTNAME}
     node = Node(
-        metadata=ObjectMeta(
-            labels={key: value for key, value in live.metadata.labels.items() if key != labels.HOSTNAME}
-        ),
+        metadata=ObjectMeta(labels=shared),
         spec=NodeSpec(taints=setup.taints.lasting(live.spec.taints)),
         status=NodeStatus(added | (live.status.capacity or live.allocatable), added | live.allocatable),
     )

@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from podplan.cluster.building import owner_of
-from podplan.cluster.label_columns import label_of
+from podplan.cluster.label_columns import matches_any
 from podplan.cluster.live_pod import LivePod
 from podplan.cluster.state import ClusterState
 from podplan.cluster.template import Owner, Template
@@ -60,11 +60,9 @@ def _bare(spec: PodSpec) -> PodSpec:
     def without_limits(containers: tuple[Container, ...]) -> tuple[Container, ...]:
         return tuple(replace(each, resources=ResourceRequirements(each.resources.requests)) for each in containers)
 
-    return replace(
-        spec, containers=without_limits(spec.containers), init_containers=without_limits(spec.init_containers)
-    )
+    init_containers = without_limits(spec.init_containers)
+    return replace(spec, containers=without_limits(spec.containers), init_containers=init_containers)
 
 
 def runs_on(pod: Template, node: Node) -> bool:
-    selected = any(all(clause.admits(label_of(node, clause.key)) for clause in term) for term in pod.node_terms)
-    return selected and not untolerated(node.spec.taints, pod.spec.tolerations)
+    return matches_any(pod.node_terms, node) and not untolerated(node.spec.taints, pod.spec.tolerations)

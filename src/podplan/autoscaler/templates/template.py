@@ -56,9 +56,6 @@ class NodeTemplate:
     copied_from: str = ""
     ignored: tuple[IgnoredHint, ...] = ()
 
-    def add_copies(self, state: ClusterState, names: list[str]) -> None:
-        add_with_pods(state, [(renamed(self.node, name), self.pods) for name in names])
-
 
 def add_with_pods(state: ClusterState, nodes: list[tuple[Node, tuple[Template, ...]]]) -> None:
     state.add_nodes([node for node, _ in nodes])
@@ -67,5 +64,10 @@ def add_with_pods(state: ClusterState, nodes: list[tuple[Node, tuple[Template, .
             state.add_pod(LivePod(parse_ref(pod.owner.ref).name or "static", pod, {}, 0.0, node.name))
 
 
-def renamed(node: Node, name: str) -> Node:
+def add_copies(state: ClusterState, templates: dict[str, NodeTemplate]) -> None:
+    """Add a node of each of these names, with its template's pods."""
+    add_with_pods(state, [(_renamed(each.node, name), each.pods) for name, each in templates.items()])
+
+
+def _renamed(node: Node, name: str) -> Node:
     return replace(node, metadata=ObjectMeta(name=name, labels=node.metadata.labels | {labels.HOSTNAME: name}))

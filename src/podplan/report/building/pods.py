@@ -31,20 +31,16 @@ class PodReporter:
         preemption, pod = assessment.preemption, assessment.pod
         explanation = self._explanation(assessment, unplaced_summary(assessment))
         explanation.decided_by = decisive_plugin(assessment)
-        explanation.preemption = preemption and Preemption(
-            node=preemption.node, victims=[v.key for v in preemption.victims]
-        )
+        if preemption:
+            explanation.preemption = Preemption(node=preemption.node, victims=[each.key for each in preemption.victims])
         if pod.template.spec.scheduling_gates and self._state.release.scheduling_gates:
             gates = ", ".join(gate.name for gate in pod.template.spec.scheduling_gates)
-            explanation.summary = (
-                f"{pod.key} is held by its scheduling gate {gates}. Once that is lifted: {explanation.summary}"
-            )
+            held = f"{pod.key} is held by its scheduling gate {gates}."
+            explanation.summary = f"{held} Once that is lifted: {explanation.summary}"
         recorded = _recorded_message(pod)
         if recorded and not self._state.inventory.knows(Node):
-            explanation.summary = (
-                f'{pod.key} is Pending. The input shows no nodes; the scheduler recorded "{recorded}."'
-            )
-            explanation.message = f"{recorded}."
+            explanation.message = said = f"{recorded}."
+            explanation.summary = f'{pod.key} is Pending. The input shows no nodes; the scheduler recorded "{said}"'
         elif recorded and recorded != _first_sentence(assessment.message or ""):
             explanation.notes.append(
                 f'The scheduler recorded something else: "{recorded}." Either the cluster has changed since, '
@@ -84,10 +80,8 @@ class PodReporter:
 
     def _node_verdicts(self, assessment: Assessment) -> list[NodeVerdict]:
         fitting = [
-            NodeVerdict(
-                name=name, feasible=True, total=sum(scores.values()), scores={p: s for p, s in scores.items() if s}
-            )
-            for name, scores in assessment.scores.items()
+            NodeVerdict(name=name, feasible=True, total=sum(own.values()), scores={p: s for p, s in own.items() if s})
+            for name, own in assessment.scores.items()
         ]
         rejected = [
             NodeVerdict(name=name, feasible=False, rejections=[self._rejection(each, name) for each in found])

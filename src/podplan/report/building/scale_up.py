@@ -6,16 +6,15 @@ from podplan.report.model import GroupVerdict, NodeDifference, ScaleUpOutlook
 from podplan.report.wording.outlook import group_summary, outlook_summary
 
 
-def scale_up_outlook(outlook: Outlook, release: Version) -> ScaleUpOutlook:
+def scale_up_outlook(outlook: Outlook) -> ScaleUpOutlook:
     """Report each group's answer. Groups that grow come first, then those whose real node would do."""
     groups = sorted(outlook.groups, key=lambda each: (not each.verdict.fits, bool(each.real_rejections)))
+    # The real autoscaler knows the size that we do not, so its words would differ from ours.
+    unsized = any(each.verdict.group.size is None and not each.verdict.template for each in groups)
     return ScaleUpOutlook(
-        summary=outlook_summary(outlook, release),
-        groups=[_group(each, release) for each in groups],
-        # The real autoscaler knows the size that we do not, so its words would differ from ours.
-        message=None
-        if any(each.verdict.group.size is None and not each.verdict.template for each in groups)
-        else outlook.message,
+        summary=outlook_summary(outlook, outlook.version),
+        groups=[_group(each, outlook.version) for each in groups],
+        message=None if unsized else outlook.message,
     )
 
 

@@ -58,13 +58,12 @@ def _troubled(findings: Sequence[Finding]) -> frozenset[str]:
 
 def _outcome(group: Group, runs: int, unchanged: Placement) -> Outcome:
     outcome, scaled = group.outcome, group.outcome.scaled
+    placement = unchanged | outcome.placement
     return Outcome(
         share=round(group.runs / runs, 6),
         replay=outcome.token,
         problems=[sentence(describe_symptom(each)) for each in outcome.symptoms if each.severity != "info"],
-        placement={
-            name: dict(sorted(nodes.items())) for name, nodes in (unchanged | outcome.placement).items() if nodes
-        },
+        placement={name: dict(sorted(nodes.items())) for name, nodes in placement.items() if nodes},
         pending=outcome.pending,
         min_ready=outcome.min_ready,
         drained=outcome.drained,

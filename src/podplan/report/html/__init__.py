@@ -37,9 +37,8 @@ def render_html(result: Result) -> str:
         "img-src data:; base-uri 'none'; form-action 'none'"
     )
     template = _environment().get_template(f"{result.kind.lower()}.html")
-    return template.render(
-        result=result, style=Markup(style), script=Markup(script), policy=Markup(policy), **_drawings(result)
-    )
+    inlined = {"style": Markup(style), "script": Markup(script), "policy": Markup(policy)}
+    return template.render(result=result, **inlined, **_drawings(result))
 
 
 def _drawings(result: Result) -> dict[str, Any]:

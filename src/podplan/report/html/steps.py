@@ -1,7 +1,7 @@
 """Cuts a timeline of any length into few enough steps to walk through."""
 
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import chain, groupby
 from math import ceil
 
 from podplan.report.model import Event
@@ -17,10 +17,7 @@ def cut_into_steps(events: Sequence[Event]) -> list[list[Event]]:
         return steps
     moments = [list(together) for _, together in groupby(events, lambda event: event.at)]
     size = ceil(len(moments) / MOST_STEPS)
-    return [
-        [event for moment in moments[start : start + size] for event in moment]
-        for start in range(0, len(moments), size)
-    ]
+    return [list(chain(*moments[start : start + size])) for start in range(0, len(moments), size)]
 
 
 def describe_step(events: Sequence[Event]) -> list[tuple[str, str]]:

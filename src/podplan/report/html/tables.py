@@ -46,9 +46,8 @@ def workload_rows(result: Simulation) -> list[WorkloadRow]:
                 lowest_ready=worst.min_ready.get(workload),
             )
         )
-    return sorted(
-        rows, key=lambda row: (rank.get(row.workload, len(rank)), controller_class(row.workload).one_pod_per_node)
-    )
+    rows.sort(key=lambda row: (rank.get(row.workload, len(rank)), controller_class(row.workload).one_pod_per_node))
+    return rows
 
 
 def score_table(verdicts: list[NodeVerdict]) -> ScoreTable:

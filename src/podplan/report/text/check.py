@@ -82,9 +82,8 @@ def _write_entry(
         page.paragraph(f"Shows in {describe_trials(first.trials)}. --replay={first.replay}", _INDENT, "dim")
     if others:
         page.paragraph(f"Likewise {listed((qualified(each.subject) for each in others), _MOST_NAMED)}.", _INDENT)
-    write_fixes(
-        first.fixes if page.wide else [_in_brief(fix, page.width) for fix in first.fixes[:1]], page, shown_fixes
-    )
+    fixes = first.fixes if page.wide else [_in_brief(fix, page.width) for fix in first.fixes[:1]]
+    write_fixes(fixes, page, shown_fixes)
 
 
 def _in_brief(fix: Fix, width: int) -> Fix:

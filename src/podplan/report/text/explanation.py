@@ -73,9 +73,8 @@ def _write_scores(pod: PodExplanation, fitting: list[NodeVerdict], picture: Pict
     page.gap()
     page.table(rows, right=range(2, len(header)))
     page.left_out(len(fitting), len(shown), "nodes that fit")
-    if same := [
-        f"{_SHORT_NAMES.get(plugin, plugin)} {tables[0][plugin]}" for plugin in plugins if plugin not in varying
-    ]:
+    same = [f"{_SHORT_NAMES.get(plugin, plugin)} {tables[0][plugin]}" for plugin in plugins if plugin not in varying]
+    if same:
         page.line((f"The same on each: {', '.join(same)}", "dim"), indent=2)
 
 

@@ -7,6 +7,7 @@ from podplan.report.text.page import Cell, Page
 from podplan.report.wording.scaling import STAY_REASONS, waiting
 
 _MOST_GROUPS, _MOST_DIFFERENCES, _MOST_KINDS_OF_STAY = 6, 5, 6
+_NOT_IDLE = {"above-threshold", "unmanaged"}
 
 
 def write_outlook(outlook: ScaleUpOutlook, page: Page) -> None:
@@ -62,12 +63,9 @@ def _write_stays(outcome: Outcome, page: Page) -> None:
     for node, reasons in outcome.unremovable.items():
         shown = ("above-threshold",) if "above-threshold" in reasons and not page.wide else tuple(reasons)
         alike.setdefault(shown, []).append(node)
-    ranked = sorted(
-        alike.items(), key=lambda kind: ("above-threshold" in kind[0] or "unmanaged" in kind[0], -len(kind[1]))
-    )
+    ranked = sorted(alike.items(), key=lambda kind: (not _NOT_IDLE.isdisjoint(kind[0]), -len(kind[1])))
     for held_by, nodes in ranked[: page.most(_MOST_KINDS_OF_STAY)]:
-        who = (
-            listed(nodes, None) if page.wide or len(nodes) <= 3 else f"{counted(len(nodes), 'node')} ({nodes[0]}, ...)"
-        )
+        in_full = page.wide or len(nodes) <= 3
+        who = listed(nodes, None) if in_full else f"{counted(len(nodes), 'node')} ({nodes[0]}, ...)"
         page.paragraph(f"Kept: {who}: {'; '.join(STAY_REASONS[reason] for reason in held_by)}.")
     page.left_out(len(ranked), _MOST_KINDS_OF_STAY, "sets of reasons")

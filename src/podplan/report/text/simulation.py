@@ -42,9 +42,8 @@ def _write_moves(worst: Outcome, picture: Picture, page: Page) -> None:
     if dips or undrawn:
         page.gap()
     if undrawn:
-        page.paragraph(
-            f"Pods of {listed(map(named, undrawn), 4)} {'move too' if drawn else 'move'}; -o wide shows where."
-        )
+        move = "move too" if drawn else "move"
+        page.paragraph(f"Pods of {listed(map(named, undrawn), 4)} {move}; -o wide shows where.")
     if dips:
         lows = (f"{named(name)} {low}" for name, low in sorted(dips, key=lambda dip: dip[1]))
         page.paragraph(f"Lowest ready: {listed(lows, page.most(6))}")
@@ -96,21 +95,16 @@ def _by_zone(placement: dict[str, int], picture: Picture) -> dict[str, int]:
 
 
 def _write_outcomes(result: Simulation, picture: Picture, page: Page) -> None:
-    searched = (
-        "every tie and order tried" if result.exhaustive else f"{counted(picture.searched, 'more state')} searched"
-    )
+    states = counted(picture.searched, "more state")
+    searched = "every tie and order tried" if result.exhaustive else f"{states} searched"
     page.heading(f"Outcomes ({counted(result.runs, 'run')}, {searched})")
     shown = result.outcomes[: page.most(_MOST_OUTCOMES)]
     if picture.worst >= len(shown):
         shown[-1] = result.outcomes[picture.worst]
-    rows: list[list[Cell]] = [
-        [
-            f"{outcome.share:.0%}" if outcome.share >= 0.01 else "rare",
-            outcome_gist(outcome, result),
-            (f"--replay {outcome.replay}", "dim"),
-        ]
-        for outcome in shown
-    ]
+    rows: list[list[Cell]] = []
+    for outcome in shown:
+        share = f"{outcome.share:.0%}" if outcome.share >= 0.01 else "rare"
+        rows.append([share, outcome_gist(outcome, result), (f"--replay {outcome.replay}", "dim")])
     page.table(rows, right=[0])
     page.left_out(len(result.outcomes), _MOST_OUTCOMES, "outcomes")
 

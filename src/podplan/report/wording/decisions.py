@@ -127,11 +127,9 @@ def _fits_nowhere(assessment: Assessment) -> str:
 
 def _the_only_fit(assessment: Assessment) -> str:
     others = len(assessment.rejections)
-    return (
-        f"the only node that fits (the other {agreeing(others, 'one does', f'{others:,} do')} not)"
-        if others
-        else "the only node"
-    )
+    if not others:
+        return "the only node"
+    return f"the only node that fits (the other {agreeing(others, 'one does', f'{others:,} do')} not)"
 
 
 def _wins(assessment: Assessment, plugin: str | None) -> str:

@@ -20,17 +20,14 @@ def headline(
     exploration: Exploration, findings: Sequence[Finding], unknowns: Sequence[Unknown], verdict: Verdict
 ) -> str:
     reported = {symptom.key for finding in findings if finding.severity != "info" for symptom in finding.symptoms}
-    problems = [
-        each
-        for each in exploration.observed_symptoms
-        if each.symptom.severity != "info" and each.symptom.key in reported
-    ]
+    counting = [each for each in exploration.observed_symptoms if each.symptom.severity != "info"]
+    problems = [each for each in counting if each.symptom.key in reported]
     answer = _problem(problems, exploration) if problems else _all_well(exploration)
     latent = [finding for finding in findings if finding.severity != "info" and finding.symptoms]
     if not problems and latent:
         more = f", with {counted(len(latent) - 1, 'more problem')} below" if len(latent) > 1 else ""
         answer = f"{describe_symptom(latent[0].symptoms[0])}, although no run shows harm from it yet{more}"
-    elif not problems and any(each.symptom.severity != "info" for each in exploration.observed_symptoms):
+    elif not problems and counting:
         answer = "nothing goes wrong but what is ignored"
     return in_light_of(unknowns, verdict, answer)
 

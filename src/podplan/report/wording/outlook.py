@@ -61,10 +61,9 @@ def _barred(verdict: GroupVerdict) -> str:
 
 
 def _refused(outlook: GroupOutlook, template: NodeTemplate, release: Version) -> str:
+    described = "its template from tags" if outlook.verdict.size else "the empty group's template"
     whose = {
-        TemplateSource.DESCRIPTION: "the empty group's template"
-        if not outlook.verdict.size
-        else "its template from tags",
+        TemplateSource.DESCRIPTION: described,
         TemplateSource.MEMORY: f"its template, remembered from {template.copied_from},",
     }.get(template.source, f"its template, a copy of {template.copied_from},")
     if outlook.real_rejections or not outlook.deciding:

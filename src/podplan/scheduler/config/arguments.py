@@ -127,16 +127,12 @@ def build_plugins(name: str, raw_arguments: Any) -> list[Filter | Scorer] | None
 
 
 def _spread(args: _Arguments) -> PodTopologySpread:
-    if args.defaulting_type not in ("", "System", "List") or (
-        args.defaulting_type == "System" and args.default_constraints
-    ):
+    allowed = ("", "List") if args.default_constraints else ("", "System", "List")
+    if args.defaulting_type not in allowed:
         raise InputError("args of PodTopologySpread: defaultingType: must be List with defaultConstraints, else System")
     for each in args.default_constraints:
-        if (
-            each.max_skew < 1
-            or not each.topology_key
-            or each.when_unsatisfiable not in ("DoNotSchedule", "ScheduleAnyway")
-        ):
+        has_action = each.when_unsatisfiable in ("DoNotSchedule", "ScheduleAnyway")
+        if each.max_skew < 1 or not each.topology_key or not has_action:
             raise InputError(
                 "args of PodTopologySpread: defaultConstraints: each needs maxSkew, topologyKey, whenUnsatisfiable"
             )

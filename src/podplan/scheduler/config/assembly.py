@@ -70,6 +70,5 @@ def not_modelled(what: str) -> Unknown:
 
 
 def extender_unknowns(extenders: tuple[dict[str, Any], ...]) -> list[Unknown]:
-    return [
-        not_modelled(f"The scheduler extender at {each.get('urlPrefix', 'an unnamed address')}") for each in extenders
-    ]
+    addresses = (each.get("urlPrefix", "an unnamed address") for each in extenders)
+    return [not_modelled(f"The scheduler extender at {address}") for address in addresses]

@@ -49,9 +49,8 @@ def from_configuration(document: dict[str, Any], release: Release) -> SchedulerS
     if version not in release.config_versions:
         known = " or ".join(f"kubescheduler.config.k8s.io/{each}" for each in release.config_versions)
         raise InputError(f"apiVersion: kube-scheduler {release.version} reads {known}, not {config.api_version!r}")
-    setup = SchedulerSetup(
-        {}, config.pod_initial_backoff_seconds, config.pod_max_backoff_seconds, extender_unknowns(config.extenders)
-    )
+    unknowns = extender_unknowns(config.extenders)
+    setup = SchedulerSetup({}, config.pod_initial_backoff_seconds, config.pod_max_backoff_seconds, unknowns)
     for written in config.profiles or (_Profile(),):
         if written.scheduler_name in setup.profiles:
             raise InputError(f"profiles: two have the schedulerName {written.scheduler_name}")

@@ -67,13 +67,10 @@ def from_policy(document: dict[str, Any], release: Release) -> SchedulerSetup:
         raise InputError(f"kube-scheduler {release.version} does not read Policy files; they went in 1.23")
     policy = typed(document, _Policy)
     unknowns = extender_unknowns(policy.extenders)
-    arguments: dict[str, Any] = {
-        "InterPodAffinity": {"hardPodAffinityWeight": policy.hard_pod_affinity_symmetric_weight or 1}
-    }
-    for field, entries, known in (
-        ("predicates", policy.predicates, _PREDICATES),
-        ("priorities", policy.priorities, _PRIORITIES),
-    ):
+    hard_weight = policy.hard_pod_affinity_symmetric_weight or 1
+    arguments: dict[str, Any] = {"InterPodAffinity": {"hardPodAffinityWeight": hard_weight}}
+    sections = (("predicates", policy.predicates, _PREDICATES), ("priorities", policy.priorities, _PRIORITIES))
+    for field, entries, known in sections:
         for entry in entries or ():
             if not entry.argument and entry.name not in known:
                 raise InputError(f"{field}: {entry.name!r} is not one that kube-scheduler knows")

@@ -30,15 +30,13 @@ class BalancedAllocation(Scorer):
 
     def score(self, pod: Template, state: ClusterState, rows: Ints) -> Ints | int:
         release, requests = state.release, pod.demand.balance_scored
-        asked = {
-            name: requests.get(name, 0) for name in self._resources if name in CORE_RESOURCES or requests.get(name)
-        }
+        scored = [name for name in self._resources if name in CORE_RESOURCES or requests.get(name)]
+        asked = {name: requests.get(name, 0) for name in scored}
         if release.balanced_skips_best_effort and not any(asked.values()):
             return 0
         if not release.balanced_by_deviation:
-            cpu, memory = (
-                np.nan_to_num(_share(name, requests[name], state, rows), nan=1) for name in ("cpu", "memory")
-            )
+            cpu = np.nan_to_num(_share("cpu", requests["cpu"], state, rows), nan=1)
+            memory = np.nan_to_num(_share("memory", requests["memory"], state, rows), nan=1)
             return np.where((cpu >= 1) | (memory >= 1), 0, (1 - np.abs(cpu - memory)) * MAX_SCORE).astype(np.int64)
         with_pod = _balance(asked, state, rows)
         if release.balanced_scores_change:

@@ -37,9 +37,8 @@ class NodePreferAvoidPods(Scorer):
 
     def score(self, pod: Template, state: ClusterState, rows: Ints) -> Ints | int:
         owner = parse_ref(pod.owner.ref)
-        avoiding = state.nodes.labels.memo.once(self.name, lambda: _avoiding_rows(state)).get(
-            (owner.kind, pod.owner.uid)
-        )
+        by_controller = state.nodes.labels.memo.once(self.name, lambda: _avoiding_rows(state))
+        avoiding = by_controller.get((owner.kind, pod.owner.uid))
         if not avoiding or not owner.is_replica_set:
             return MAX_SCORE
         return np.where(np.isin(rows, avoiding), 0, MAX_SCORE)

@@ -102,10 +102,8 @@ def _claim_problem(name: str, pod: Template, state: ClusterState) -> tuple[str, 
             return "missing", f'waiting for ephemeral volume controller to create the persistentvolumeclaim "{name}"'
         return "missing", f'persistentvolumeclaim "{name}" not found'
     if claim.status.phase == "Lost" and state.release.lost_claim_rejects_pod:
-        return (
-            "lost",
-            f'persistentvolumeclaim "{name}" bound to non-existent persistentvolume "{claim.spec.volume_name}"',
-        )
+        volume = claim.spec.volume_name
+        return "lost", f'persistentvolumeclaim "{name}" bound to non-existent persistentvolume "{volume}"'
     if claim.metadata.deletion_timestamp:
         return "deleted", f'persistentvolumeclaim "{name}" is being deleted'
     return None

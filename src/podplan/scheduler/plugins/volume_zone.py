@@ -61,9 +61,8 @@ class VolumeZone(Filter):
 
     def _missing_claim(self, pod: Template, state: ClusterState) -> str | None:
         names = pod.pvc_names if self._looks_for_claims else ()
-        return next(
-            (name for name in names if not state.inventory.get(PersistentVolumeClaim, name, pod.namespace)), None
-        )
+        missing = (name for name in names if not state.inventory.get(PersistentVolumeClaim, name, pod.namespace))
+        return next(missing, None)
 
 
 def _clauses(volume: PersistentVolume) -> list[Clause]:

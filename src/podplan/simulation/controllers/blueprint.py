@@ -63,21 +63,16 @@ class Blueprint:
         if any(volume.ephemeral for volume in self.written.spec.volumes):
             return self.customised(state, pod_name, {}, self.spec)
         admission = (state.store.epoch(LimitRange), state.store.epoch(PriorityClass))
-        self._latest = (
-            state.store,
-            self._made.once(admission, lambda: self.customised(state, "", {}, self.spec)),
-        )
-        return self._latest[1]
+        template = self._made.once(admission, lambda: self.customised(state, "", {}, self.spec))
+        self._latest = (state.store, template)
+        return template
 
     def customised(self, state: ClusterState, pod_name: str, more_labels: Labels, spec: PodSpec) -> Template:
         """For controllers whose pods differ from each other. Raises Refused."""
         pod_labels = self.labels | more_labels
         like = self.sibling.template.spec if self.sibling else None
-        if (
-            like
-            and not state.inventory.knows(PriorityClass)
-            and spec.priority_class_name in ("", like.priority_class_name)
-        ):
+        same_class = like and spec.priority_class_name in ("", like.priority_class_name)
+        if like and same_class and not state.inventory.knows(PriorityClass):
             spec = replace(spec, priority=like.priority, preemption_policy=like.preemption_policy)
         spec = admit(spec, pod_labels, self.namespace, state.inventory, state.release)
         return state.catalog.template(self.namespace, pod_labels, spec, self.owner, pod_name)
@@ -122,9 +117,8 @@ def _containers(
         if was is None or now is None:
             return container
         resources = now.resources if container.resources == was.resources else container.resources
-        return replace(
-            container, resources=resources, image=now.image if container.image == was.image else container.image
-        )
+        image = now.image if container.image == was.image else container.image
+        return replace(container, resources=resources, image=image)
 
     names = {*before, *(each.name for each in written)}
     return (*map(kept, written), *(each for each in live if each.name not in names))

@@ -8,7 +8,7 @@ from typing import Self
 
 from msgspec.structs import replace
 
-from podplan.cluster.label_columns import label_of
+from podplan.cluster.label_columns import matches_any
 from podplan.cluster.live_pod import LivePod
 from podplan.cluster.state import ClusterState
 from podplan.cluster.template import Template, node_terms
@@ -74,11 +74,9 @@ class DaemonSetController(WorkloadController):
         rolling = self.workload.spec.update_strategy.rolling_update
         surge = scaled(rolling.max_surge or 0, self.replicas, round_up=True)
         path = ("spec", "updateStrategy", "rollingUpdate")
-        return (
-            RolloutLimits(surge, 0, path, 0)
-            if surge
-            else RolloutLimits(0, self._most_unavailable, path, rolling.max_unavailable)
-        )
+        if surge:
+            return RolloutLimits(surge, 0, path, 0)
+        return RolloutLimits(0, self._most_unavailable, path, rolling.max_unavailable)
 
     def pods_by_revision(self, world: ControllerContext) -> tuple[list[LivePod], list[LivePod]]:
         pods = self.active(world.state) if self.rolling and self.rollout_limits().max_surge else []
@@ -138,9 +136,6 @@ class DaemonSetController(WorkloadController):
         own = {labels.REVISION_HASH: self.revision} if self.revision else {}
         return self.blueprint.customised(state, f"{self.workload.name}-{node}", own, replace(spec, affinity=affinity))
 
-    def runs_on(self, node: Node) -> bool:
-        return self._admits(node)[0]
-
     @property
     def _most_unavailable(self) -> int:
         written = self.workload.spec.update_strategy.rolling_update.max_unavailable
@@ -161,8 +156,7 @@ class DaemonSetController(WorkloadController):
         spec = self.workload.spec.template.spec
         required = spec.affinity.node_affinity.required if spec.affinity and spec.affinity.node_affinity else None
         selected = spec.node_name in ("", node.name) and spec.node_selector.items() <= node.metadata.labels.items()
-        terms = node_terms(required)
-        if self._deleted or not selected or not any(all(c.admits(label_of(node, c.key)) for c in t) for t in terms):
+        if self._deleted or not selected or not matches_any(node_terms(required), node):
             return False, False
         tolerations = spec.tolerations + _TOLERATIONS + (_WITH_HOST_NETWORK if spec.host_network else ())
         barring = untolerated(node.spec.taints, tolerations)

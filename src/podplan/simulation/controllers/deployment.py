@@ -27,9 +27,8 @@ def surge_and_unavailable(deployment: Workload) -> tuple[int, int]:
     if deployment.spec.strategy.type == "Recreate" or not replicas:
         return 0, 0
     surge = scaled("25%" if rolling.max_surge is None else rolling.max_surge, replicas, round_up=True)
-    unavailable = scaled(
-        "25%" if rolling.max_unavailable is None else rolling.max_unavailable, replicas, round_up=False
-    )
+    written = "25%" if rolling.max_unavailable is None else rolling.max_unavailable
+    unavailable = scaled(written, replicas, round_up=False)
     return surge, min(unavailable if surge or unavailable else 1, replicas)
 
 
@@ -65,9 +64,8 @@ class DeploymentController(WorkloadController):
         if not self.rollout(world):
             return [], []
         pods = [pod for pod in world.owners.pods_of(self.ref, world.state) if not pod.terminating]
-        return [pod for pod in pods if pod.node and pod.owner != self.newest], [
-            pod for pod in pods if pod.owner == self.newest
-        ]
+        old = [pod for pod in pods if pod.node and pod.owner != self.newest]
+        return old, [pod for pod in pods if pod.owner == self.newest]
 
     def update(self, world: ControllerContext, workload: Workload, *, new_template: bool) -> None:
         live = self.workload

@@ -57,11 +57,9 @@ class JobController(WorkloadController):
         return super().fingerprint(), self.failures
 
     def _create_pod(self, world: ControllerContext) -> LivePod | None:
-        name = self.next_name()
+        name, blueprint = self.next_name(), self.blueprint
         own = {"job-name": self.workload.name, "batch.kubernetes.io/job-name": self.workload.name}
-        return self.create(
-            world, name, lambda: self.blueprint.customised(world.state, name, own, self.blueprint.spec), self.blueprint
-        )
+        return self.create(world, name, lambda: blueprint.customised(world.state, name, own, blueprint.spec), blueprint)
 
 
 def _pods_wanted(job: Workload) -> int:

@@ -85,12 +85,9 @@ class ReplicaSetController(ReplicationManager):
 
 
 def _implied_by(pods: list[LivePod], name: str) -> ReplicaSet:
-    like = pods[-1]
-    template = PodTemplateSpec(
-        ObjectMeta(labels=like.template.labels, annotations=like.annotations), like.template.spec
-    )
+    like = pods[-1].template
+    template = PodTemplateSpec(ObjectMeta(labels=like.labels, annotations=pods[-1].annotations), like.spec)
     spec = WorkloadSpec(replicas=sum(not pod.terminating for pod in pods), template=template)
     born = min(pod.found.metadata.creation_timestamp or "" for pod in pods if pod.found)
-    return ReplicaSet(
-        metadata=ObjectMeta(name=name, namespace=like.namespace, creation_timestamp=born or None), spec=spec
-    )
+    metadata = ObjectMeta(name=name, namespace=like.namespace, creation_timestamp=born or None)
+    return ReplicaSet(metadata=metadata, spec=spec)

@@ -49,11 +49,8 @@ def _comparable(spec: PodSpec) -> PodSpec:
         requests, limits = container.resources.requests, container.resources.limits
         return replace(container, resources=ResourceRequirements({**amounts(requests)}, {**amounts(limits)}))
 
-    return replace(
-        spec,
-        containers=tuple(map(canonical, spec.containers)),
-        init_containers=tuple(map(canonical, spec.init_containers)),
-    )
+    init_containers = tuple(map(canonical, spec.init_containers))
+    return replace(spec, containers=tuple(map(canonical, spec.containers)), init_containers=init_containers)
 
 
 def _contained(written: Any, stored: Any) -> bool:

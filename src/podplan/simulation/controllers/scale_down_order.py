@@ -86,9 +86,8 @@ def _by_chance(pods: list[LivePod], doomed: list[LivePod], world: ControllerCont
         zones = [nodes[pod.node].zone for pod in (pods[index], *doomed) if pod.node in nodes.row_of]
         return zones.count(zones[0]) if zones else 0
 
-    return pods[
-        world.choices.pick(Chance.VICTIM, len(pods), None, equivalence_key, empties_a_zone) if len(pods) > 1 else 0
-    ]
+    index = world.choices.pick(Chance.VICTIM, len(pods), None, equivalence_key, empties_a_zone) if len(pods) > 1 else 0
+    return pods[index]
 
 
 def _deletion_cost(pod: LivePod) -> int:

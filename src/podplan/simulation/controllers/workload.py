@@ -55,9 +55,8 @@ class WorkloadController(Controller):
         # In mid-update the pods may be older than the template, and then their differences are no webhook's doing.
         revision = newest.template.labels.get(labels.REVISION_HASH) if newest else None
         made_from = workload.spec.template if workload.status.update_revision in ("", revision) else None
-        return cls(
-            workload, Blueprint(workload.namespace, workload.spec.template, owner_of(workload), newest, made_from)
-        )
+        blueprint = Blueprint(workload.namespace, workload.spec.template, owner_of(workload), newest, made_from)
+        return cls(workload, blueprint)
 
     @property
     def scalable(self) -> bool:
@@ -78,9 +77,8 @@ class WorkloadController(Controller):
         return None
 
     def scale(self, world: ControllerContext, replicas: int) -> None:
-        self.update(
-            world, replace(self.workload, spec=replace(self.workload.spec, replicas=replicas)), new_template=False
-        )
+        spec = replace(self.workload.spec, replicas=replicas)
+        self.update(world, replace(self.workload, spec=spec), new_template=False)
 
     def delete(self, world: ControllerContext) -> None:
         self.scale(world, 0)

@@ -68,9 +68,8 @@ class Availability:
             most = self._highest[workload]
             nodes = tuple(dict.fromkeys(self._lost_on[workload][-most:]))
             replicas = self._owners.replicas_of(workload)
-            self.downtimes[workload] = Downtime(
-                self._clock.elapsed, most, self._timeline[-1].event, pod.node, nodes, replicas
-            )
+            last_event = self._timeline[-1].event
+            self.downtimes[workload] = Downtime(self._clock.elapsed, most, last_event, pod.node, nodes, replicas)
 
     def fingerprint(self) -> Hashable:
         return frozenset(self.lowest.items()), frozenset(self.downtimes), frozenset(self.excused)

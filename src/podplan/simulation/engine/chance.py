@@ -5,15 +5,13 @@ import binascii
 import random
 import re
 import zlib
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Sequence
 
 import msgspec
 
-from podplan.cluster.choices import Chance, Choices
+from podplan.cluster.choices import Chance, Choices, Harm, Key, Weights
 from podplan.objects.errors import InputError
 
-EquivalenceKey = Callable[[int], Hashable] | None
-Harm = Callable[[int], float] | None
 # Beyond this many options, a search looks at the first few only.
 _WIDEST = 64
 
@@ -26,14 +24,7 @@ class Sampler(Choices):
         self.picks = 0
         self._random = random.Random(self.token).random
 
-    def pick(
-        self,
-        chance: Chance,
-        count: int,
-        weights: Sequence[float] | None = None,
-        equivalence_key: EquivalenceKey = None,
-        harm: Harm = None,
-    ) -> int:
+    def pick(self, chance: Chance, count: int, weights: Weights = None, key: Key = None, harm: Harm = None) -> int:
         self.picks += 1
         if weights is None:
             return int(self._random() * count)
@@ -50,14 +41,7 @@ class Adversary(Sampler):
 
     prefix = "h"
 
-    def pick(
-        self,
-        chance: Chance,
-        count: int,
-        weights: Sequence[float] | None = None,
-        equivalence_key: EquivalenceKey = None,
-        harm: Harm = None,
-    ) -> int:
+    def pick(self, chance: Chance, count: int, weights: Weights = None, key: Key = None, harm: Harm = None) -> int:
         first = super().pick(chance, count)
         return max(((first + step) % count for step in range(min(count, _WIDEST))), key=harm) if harm else first
 
@@ -78,19 +62,12 @@ class Script(Choices):
         packed = zlib.compress(msgspec.msgpack.encode(self.trail), wbits=-15)
         return "p" + base64.urlsafe_b64encode(packed).decode().rstrip("=")
 
-    def pick(
-        self,
-        chance: Chance,
-        count: int,
-        weights: Sequence[float] | None = None,
-        equivalence_key: EquivalenceKey = None,
-        harm: Harm = None,
-    ) -> int:
+    def pick(self, chance: Chance, count: int, weights: Weights = None, key: Key = None, harm: Harm = None) -> int:
         if self.position == len(self.trail) and not self._strict:
             self.enumerable &= count <= _WIDEST
             options = list(range(min(count, _WIDEST)))
-            if equivalence_key and (self._fold_nodes or chance is not Chance.NODE):
-                options = sorted({equivalence_key(index): index for index in reversed(options)}.values())
+            if key and (self._fold_nodes or chance is not Chance.NODE):
+                options = sorted({key(index): index for index in reversed(options)}.values())
             if harm or weights:
                 options.sort(key=harm or (weights or ()).__getitem__, reverse=True)
             self.untried.append((self.position, options[1:]))

@@ -52,12 +52,9 @@ def _chunks(items: Sequence[T], count: int) -> list[Sequence[T]]:
     return [items[first : first + size] for first in range(0, len(items), size)]
 
 
-def _run_chunk(function: Callable[[S, T], R], shared: S, chunk: Sequence[T]) -> list[R]:
-    return [function(shared, item) for item in chunk]
-
-
 def _run_packed(function: Callable[[Any, T], R], packed: bytes, chunk: Sequence[T]) -> list[R]:
-    return _run_chunk(function, pickle.loads(packed), chunk)
+    shared = pickle.loads(packed)
+    return [function(shared, item) for item in chunk]
 
 
 def _inherit(shared: object) -> None:
@@ -70,4 +67,4 @@ def _inherit(shared: object) -> None:
 
 
 def _run_inherited(function: Callable[[Any, T], R], chunk: Sequence[T]) -> list[R]:
-    return _run_chunk(function, _inherited, chunk)
+    return [function(_inherited, item) for item in chunk]

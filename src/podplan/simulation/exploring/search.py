@@ -4,6 +4,7 @@ from collections import Counter, deque
 from collections.abc import Hashable, Iterator
 
 from podplan.cluster.live_pod import pod_equivalence_key
+from podplan.cluster.node_table import NodeTable
 from podplan.objects import labels
 from podplan.objects.affinity import NodeAffinity
 from podplan.objects.node import Node
@@ -118,12 +119,7 @@ def _fingerprint(world: World) -> Hashable:
         for pod_id in world.changed_pods
     )
     gone = frozenset(pod_id for pod_id in world.changed_pods if pod_id < found_count and state.pods[pod_id] is None)
-    nodes = tuple(
-        (name, node.spec.taints, node.ready, tuple(node.metadata.labels.items()))
-        if (node := _node(world, name))
-        else name
-        for name in sorted(world.changed_nodes)
-    )
+    nodes = tuple(_node_fingerprint(name, state.nodes) for name in sorted(world.changed_nodes))
     tasks = Counter((when, world.task_equivalence_key(task)) for when, task in world.clock.agenda())
     shared = world.start.owners.controllers
     controllers = frozenset(
@@ -131,17 +127,15 @@ def _fingerprint(world: World) -> Hashable:
         for ref, each in world.owners.own.items()
         if (mark := each.fingerprint()) != (shared[ref].fingerprint() if ref in shared else None)
     )
-    built_in = (world.queue.fingerprint(), world.availability.fingerprint(), world.evictions.fingerprint())
     # Volumes that a run provisions are not compared, so such a run is like no other.
     volumes = [each.inventory.objects.get("PersistentVolume") for each in (state, world.start.state)]
     storage = None if volumes[0] is volumes[1] else object()
-    marks = (
-        *built_in,
-        world.lifecycle.fingerprint(),
-        *(each.fingerprint() for each in (*world.retired, *world.actors)),
-    )
+    components = (world.queue, world.availability, world.evictions, world.lifecycle)
+    marks = tuple(each.fingerprint() for group in (components, world.retired, world.actors) for each in group)
     return world.clock.now, frozenset(pods.items()), gone, nodes, frozenset(tasks.items()), controllers, marks, storage
 
 
-def _node(world: World, name: str) -> Node | None:
-    return world.state.nodes[name] if name in world.state.nodes.row_of else None
+def _node_fingerprint(name: str, nodes: NodeTable) -> Hashable:
+    if name not in nodes.row_of:
+        return name
+    return name, nodes[name].spec.taints, nodes[name].ready, tuple(nodes[name].metadata.labels.items())

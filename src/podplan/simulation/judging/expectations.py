@@ -57,10 +57,8 @@ class Apart(_OfWorkload, kw_only=True):
         def domain(pod: LivePod) -> str | None:
             return pod.node if self.by == labels.HOSTNAME else nodes[pod.node].metadata.labels.get(self.by)
 
-        pods = [
-            pod for pod in world.owners.pods_of(ref, world.state) if pod.node in nodes.row_of and not pod.terminating
-        ]
-        seen = max(Counter(map(domain, pods)).values(), default=0)
+        pods = [pod for pod in world.owners.pods_of(ref, world.state) if not pod.terminating]
+        seen = max(Counter(domain(pod) for pod in pods if pod.node in nodes.row_of).values(), default=0)
         return (ref, self.at_most, seen) if seen > self.at_most else None
 
 
@@ -75,14 +73,12 @@ class MaxPending(Expectation, kw_only=True):
 
 
 class _Watcher(Actor):
+    watches_time = False
+
     def __init__(self, expectation: Expectation, world: World, position: int) -> None:
         self._expectation = expectation
         self._world = world
         self._position = position
-
-    @property
-    def watches_time(self) -> bool:
-        return False
 
     def fingerprint(self) -> Hashable:
         return None

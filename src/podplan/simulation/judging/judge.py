@@ -61,10 +61,7 @@ class Judge:
 
     def symptoms(self) -> list[Symptom]:
         world = self._world
-        found = [
-            *world.symptoms,
-            *(symptom for actor in (*world.retired, *world.actors) for symptom in actor.symptoms()),
-        ]
+        found = world.symptoms + [each for actor in (*world.retired, *world.actors) for each in actor.symptoms()]
         for workload in self.workloads():
             pods = _live(world.owners, workload, world.state)
             found += self._shortfalls(workload, pods) + self._losses(workload, pods) + self.flaws(workload)
@@ -93,9 +90,8 @@ class Judge:
         if pending:
             found.append(PodsPending(tuple(pod.id for pod in pending), subject=workload, severity=severity))
         if uncreated and (refusal or not pending):
-            found.append(
-                PodsUncreated(uncreated, refusal, blocker.id if blocker else None, subject=workload, severity=severity)
-            )
+            waits_for = blocker.id if blocker else None
+            found.append(PodsUncreated(uncreated, refusal, waits_for, subject=workload, severity=severity))
         return found
 
     def _shortfall_severity(self, workload: str, missing: int) -> Severity:
@@ -166,12 +162,8 @@ class Judge:
         if key not in start.memo:
             start.memo[key] = flaws(workload, _live(start.owners, workload, start.state), profile, start.state)
         before: dict[Hashable, Flaw] = start.memo[key]
-        return [
-            replace(flaw.symptom, severity="info")
-            if rule in before and before[rule].size >= flaw.size
-            else flaw.symptom
-            for rule, flaw in now.items()
-        ]
+        old = {rule for rule in now if rule in before and before[rule].size >= now[rule].size}
+        return [replace(flaw.symptom, severity="info") if rule in old else flaw.symptom for rule, flaw in now.items()]
 
     def _preemptions(self) -> list[Symptom]:
         owners = self._world.owners
@@ -179,9 +171,8 @@ class Judge:
         for pod, preemption in self._world.queue.preemptions:
             for position, victim in enumerate(preemption.victims):
                 workload = owners.workload_of(victim)
-                so_far = found.get(workload) or Preempted(
-                    owners.workload_of(pod), (), 0, subject=workload, severity="warning"
-                )
+                nothing_yet = Preempted(owners.workload_of(pod), (), 0, subject=workload, severity="warning")
+                so_far = found.get(workload, nothing_yet)
                 broken = so_far.budgets_broken + (position < preemption.violations)
                 found[workload] = replace(so_far, victims=(*so_far.victims, victim.ref), budgets_broken=broken)
         return list(found.values())

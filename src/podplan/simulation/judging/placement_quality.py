@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from podplan.cluster.arrays import Mask, all_of, highest, lowest
+from podplan.cluster.arrays import Mask, highest, lowest
 from podplan.cluster.live_pod import LivePod
 from podplan.cluster.state import ClusterState
 from podplan.cluster.template import Template
 from podplan.cluster.terms import Term
 from podplan.objects import labels
 from podplan.scheduler.plugins.node_affinity import preference_weights
-from podplan.scheduler.profile import Profile
+from podplan.scheduler.profile import Profile, passing_all
 from podplan.simulation.symptoms import PiledUp, PreferenceBroken, Severity, Skewed, Symptom
 
 _MOST_DOMAINS_SHOWN = 12
@@ -31,36 +31,31 @@ def flaws(workload: str, pods: list[LivePod], profile: Profile, state: ClusterSt
         return {}
     template = placed[-1].template
     found = _skews(workload, placed, profile, state)
-    if (
-        len(placed) == len(pods) > 1
-        and all(pod.node == placed[0].node for pod in placed)
-        and not _wants_company(template)
-    ):
+    on_one_node = len(placed) == len(pods) > 1 and all(pod.node == placed[0].node for pod in placed)
+    if on_one_node and not _wants_company(template):
         usable = usable_nodes(template, profile, state)
         if np.count_nonzero(usable) > usable[state.nodes.row_of[placed[0].node]] and not _share_a_claim(placed):
             severity: Severity = "error" if len(placed) > 2 else "warning"
-            found["piled"] = Flaw(
-                len(placed), PiledUp(placed[0].node, _ids(placed), subject=workload, severity=severity)
-            )
+            piled = PiledUp(placed[0].node, _ids(placed), subject=workload, severity=severity)
+            found["piled"] = Flaw(len(placed), piled)
     for position, term in enumerate(template.terms):
         if term.weight and (against := _against_term(term, placed, state)):
-            found[position] = Flaw(
-                len(against), PreferenceBroken(term, _ids(against), subject=workload, severity="warning")
-            )
+            found[position] = _broken_preference(workload, term, against)
     if template.node_affinity.preferred:
         weights = preference_weights(template.node_affinity.preferred, state)
         best = highest(weights * usable_nodes(template, profile, state))
         if against := [pod for pod in placed if weights[state.nodes.row_of[pod.node]] < best]:
-            found["node"] = Flaw(
-                len(against), PreferenceBroken(None, _ids(against), subject=workload, severity="warning")
-            )
+            found["node"] = _broken_preference(workload, None, against)
     return found
+
+
+def _broken_preference(workload: str, term: Term | None, pods: list[LivePod]) -> Flaw:
+    return Flaw(len(pods), PreferenceBroken(term, _ids(pods), subject=workload, severity="warning"))
 
 
 def usable_nodes(pod: Template, profile: Profile, state: ClusterState) -> Mask:
     """Those that pass the pod's selectors and taints, and are not cordoned."""
-    mask = all_of(plugin.filter(pod, state) for plugin in profile.filters_for(pod) if plugin.static)
-    return np.ones(len(state.nodes), np.bool_) if mask is None else mask
+    return passing_all([plugin for plugin in profile.filters_for(pod) if plugin.static], pod, state)
 
 
 def _skews(workload: str, placed: list[LivePod], profile: Profile, state: ClusterState) -> dict[Hashable, Flaw]:
@@ -81,16 +76,8 @@ def _skews(workload: str, placed: list[LivePod], profile: Profile, state: Cluste
             shown = order if len(order) <= _MOST_DOMAINS_SHOWN else order[: _MOST_DOMAINS_SHOWN - 1] + order[-1:]
             crowded = [pod for pod in placed if domains.codes[state.nodes.row_of[pod.node]] == order[0]]
             by_domain = tuple((domains.values[code] or "", int(counts[code])) for code in shown)
-            symptom = Skewed(
-                rule.key,
-                rule.max_skew,
-                rule.hard,
-                rule.position,
-                by_domain,
-                _ids(crowded),
-                subject=workload,
-                severity="warning",
-            )
+            constraint = (rule.key, rule.max_skew, rule.hard, rule.position)
+            symptom = Skewed(*constraint, by_domain, _ids(crowded), subject=workload, severity="warning")
             if crowded:
                 found[rule.key, rule.hard] = Flaw(highest(held) - lowest(held), symptom)
     return found

@@ -105,6 +105,5 @@ class RunUnknowns:
             if any(word in key for key in quota.spec.hard for word in ("requests.storage", "persistentvolumeclaims")):
                 claims = (claim for claim in after.all(PersistentVolumeClaim) if claim.namespace == quota.namespace)
                 if any(before.find(claim.ref) is None for claim in claims):
-                    self.unknowns.append(
-                        Unknown("A quota on storage may refuse the new claims; that is not modelled.", (quota.ref,))
-                    )
+                    summary = "A quota on storage may refuse the new claims; that is not modelled."
+                    self.unknowns.append(Unknown(summary, (quota.ref,)))

@@ -43,14 +43,10 @@ class Admission:
             self._unguarded.add(pod)
         for configuration, webhook in webhooks:
             service = webhook.client_config.service
-            if (
-                webhook.failure_policy == "Fail"
-                and service
-                and self._has_lost_backends(service.name, service.namespace)
-            ):
-                return CreationRefusal(
-                    configuration.ref, webhook.name, service=f"Service/{service.namespace}/{service.name}"
-                )
+            fails_closed = webhook.failure_policy == "Fail"
+            if fails_closed and service and self._has_lost_backends(service.name, service.namespace):
+                backend = f"Service/{service.namespace}/{service.name}"
+                return CreationRefusal(configuration.ref, webhook.name, service=backend)
         for quota in self.quotas_for(pod):
             if unstated := quotas.unstated(pod, quota):
                 return CreationRefusal(quota.ref, unstated[0])
@@ -73,11 +69,9 @@ class Admission:
             unknown = Unknown(summary, (configuration.ref,))
             if unknown not in self._api.unknowns:
                 self._api.note_unknown(unknown)
-                self._api.symptoms.append(
-                    EvictionIntercepted(
-                        webhook.name, pod.ref, subject=configuration.ref, severity="info", doubtful=True
-                    )
-                )
+                ref = configuration.ref
+                symptom = EvictionIntercepted(webhook.name, pod.ref, subject=ref, severity="info", doubtful=True)
+                self._api.symptoms.append(symptom)
 
     def note_new_template(self, pod: Template) -> None:
         """With no live sibling to learn from, podplan sees only what built-in admission adds."""
@@ -94,11 +88,8 @@ class Admission:
         state = self._api.state
 
         def applying() -> list[ResourceQuota]:
-            return [
-                q
-                for q in state.inventory.all(ResourceQuota)
-                if q.namespace == pod.namespace and quotas.in_scope(pod, q)
-            ]
+            in_namespace = (each for each in state.inventory.all(ResourceQuota) if each.namespace == pod.namespace)
+            return [each for each in in_namespace if quotas.in_scope(pod, each)]
 
         return state.store.memo(ResourceQuota).once(pod, applying)
 

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from podplan.cluster.live_pod import LivePod
 from podplan.cluster.state import ClusterState
+from podplan.scheduler.profile import passing_all
 from podplan.simulation.clock import Lane
 from podplan.simulation.engine.api_server import ApiServer
 from podplan.simulation.kubernetes.kubelet import Kubelet
@@ -51,8 +52,7 @@ class Binder:
         row = api.state.nodes.row_of.get(node)
         filters = api.start.setup.profile_for(pod.template).filters_for(pod.template)
         checked = [each for each in filters if each.name in _KUBELET_FILTERS]
-        masks = [each.filter(pod.template, api.state) for each in checked]
-        if row is not None and all(mask is None or mask[row] for mask in masks):
+        if row is not None and passing_all(checked, pod.template, api.state)[row]:
             self.bind(pod, row)
             return True
         if pod.owner:

@@ -60,9 +60,8 @@ def pdb_status(budget: PodDisruptionBudget, state: ClusterState, owners: Owners)
             expected += controller.replicas
         elif controller_class(workload).has_scale and not parse_ref(workload).is_pod:
             guessed.append(workload)
-            expected += sum(
-                owners.controllers[ref].replicas for ref in owners.family(workload) if ref in owners.controllers
-            )
+            family = map(owners.controllers.get, owners.family(workload))
+            expected += sum(each.replicas for each in family if each)
         else:
             unscalable.append(workload)
     if spec.max_unavailable is None and spec.min_available is None:
@@ -89,10 +88,8 @@ class EvictionApi:
     def pdb_status(self, budget: PodDisruptionBudget) -> PdbStatus:
         found = pdb_status(budget, self._api.state, self._api.owners)
         if found.guessed:
-            summary = (
-                f"{budget.ref} needs the scale of an owner that podplan cannot read; its pods were counted instead."
-            )
-            self._api.note_unknown(Unknown(summary, (budget.ref, *found.guessed)))
+            lack = f"{budget.ref} needs the scale of an owner that podplan cannot read"
+            self._api.note_unknown(Unknown(f"{lack}; its pods were counted instead.", (budget.ref, *found.guessed)))
         return found
 
     def allowance(self, budget: PodDisruptionBudget) -> int:
@@ -113,9 +110,8 @@ class EvictionApi:
                 break
             if not found.allowed:
                 return Answer.TOO_MANY_REQUESTS
-            if self._last_spent.get(budget.ref) == api.clock.now and not api.choices.pick(
-                Chance.ORDER, 2, _COLLISION_ODDS
-            ):
+            just_spent = self._last_spent.get(budget.ref) == api.clock.now
+            if just_spent and not api.choices.pick(Chance.ORDER, 2, _COLLISION_ODDS):
                 return Answer.COLLIDED
             self._last_spent[budget.ref] = api.clock.now
         api.delete_pod(pod, "Evicted", grace)

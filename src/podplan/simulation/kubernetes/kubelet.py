@@ -18,6 +18,8 @@ _ODDS_EARLY = (0.03, 0.97)
 _ODDS_ON_TIME = (0.96, 0.04)
 # Seconds between looks at a volume that is attached to another node.
 _ATTACH_RETRY = 5.0
+# Takes the id of a pod.
+_Step = Callable[[int], None]
 
 
 class Kubelet:
@@ -30,9 +32,8 @@ class Kubelet:
         """A pod that is overdue in Terminating stays, and one that has long been unready stays so."""
         api, start = self._api, self._api.start
         if "unsettled pods" not in start.memo:
-            start.memo["unsettled pods"] = [
-                p for p in start.state.all_pods() if p.node and (p.terminating or not p.ready)
-            ]
+            placed = (pod for pod in start.state.all_pods() if pod.node)
+            start.memo["unsettled pods"] = [pod for pod in placed if pod.terminating or not pod.ready]
         for pod in start.memo["unsettled pods"]:
             deadline = pod.found and pod.found.metadata.deletion_timestamp
             if deadline and parse_time(deadline) >= start.now:
@@ -77,13 +78,7 @@ class Kubelet:
         self._now_or_later(Chance.SHUTDOWN, _ODDS_ON_TIME, self._finish, self._finish, typical, pod_id)
 
     def _now_or_later(
-        self,
-        chance: Chance,
-        odds: tuple[float, float],
-        now: Callable[[int], None],
-        later: Callable[[int], None],
-        typical: float,
-        pod_id: int,
+        self, chance: Chance, odds: tuple[float, float], now: _Step, later: _Step, typical: float, pod_id: int
     ) -> None:
         api, early = self._api, odds is _ODDS_EARLY
         if api.choices.pick(chance, 2, odds) if typical and api.timing_matters() else early:

@@ -45,23 +45,19 @@ def unstated(pod: Template, quota: ResourceQuota) -> list[str]:
 
 
 def in_scope(pod: Template, quota: ResourceQuota) -> bool:
-    scopes = [
-        *(ScopeRequirement(name, "Exists") for name in quota.spec.scopes),
-        *quota.spec.scope_selector.match_expressions,
-    ]
-    return all(_matches(pod, scope) for scope in scopes)
+    named = [ScopeRequirement(name, "Exists") for name in quota.spec.scopes]
+    return all(_matches(pod, scope) for scope in (*named, *quota.spec.scope_selector.match_expressions))
 
 
 def _matches(pod: Template, scope: ScopeRequirement) -> bool:
     best_effort = not any(pod.demand.real.get(name) for name in _COMPUTE)
     bounded = pod.spec.active_deadline_seconds is not None
+    elsewhere = any(each != ((pod.namespace,), None) for term in pod.terms for each in term.query.scopes)
     return {
         "BestEffort": best_effort,
         "NotBestEffort": not best_effort,
         "Terminating": bounded,
         "NotTerminating": not bounded,
         "PriorityClass": Clause("", scope.operator, scope.values).admits(pod.spec.priority_class_name or None),
-        "CrossNamespacePodAffinity": any(
-            each != ((pod.namespace,), None) for term in pod.terms for each in term.query.scopes
-        ),
+        "CrossNamespacePodAffinity": elsewhere,
     }.get(scope.scope_name, False)

@@ -80,9 +80,8 @@ class SchedulingQueue:
     def node_changed(self, old: Node | None, new: Node | None) -> None:
         only_worse = old and new and old.metadata == new.metadata and set(old.spec.taints) < set(new.spec.taints)
         for equivalence_class in list(self.unschedulable):
-            if not only_worse or any(
-                each.node_taints_policy for each in equivalence_class[0].spec.topology_spread_constraints
-            ):
+            constraints = equivalence_class[0].spec.topology_spread_constraints
+            if not only_worse or any(each.node_taints_policy for each in constraints):
                 self._retry_later(equivalence_class)
 
     def retry_all(self) -> None:
@@ -150,11 +149,9 @@ class SchedulingQueue:
         self._api.announce_unschedulable(pod)
         if tried:
             backoff = min(setup.initial_backoff * 2 ** min(unschedulable.attempts, 30), setup.max_backoff)
-            unschedulable.attempts, unschedulable.not_before, unschedulable.retrying = (
-                unschedulable.attempts + 1,
-                self._api.clock.now + backoff,
-                False,
-            )
+            unschedulable.attempts += 1
+            unschedulable.not_before = self._api.clock.now + backoff
+            unschedulable.retrying = False
 
     def _retry_later(self, equivalence_class: _EquivalenceClass) -> None:
         unschedulable, clock = self.unschedulable[equivalence_class], self._api.clock

@@ -83,11 +83,8 @@ def apply_workload(workload: Workload, world: World) -> WorkloadController:
 def _merged(written: Node, live: Node) -> Node:
     """Most of a node is its kubelet's, and stays unless the manifest states it."""
     metadata = replace(live.metadata, labels=live.metadata.labels | written.metadata.labels)
-    spec = replace(
-        live.spec,
-        taints=written.spec.taints or live.spec.taints,
-        unschedulable=written.spec.unschedulable or live.spec.unschedulable,
-    )
+    cordoned = written.spec.unschedulable or live.spec.unschedulable
+    spec = replace(live.spec, taints=written.spec.taints or live.spec.taints, unschedulable=cordoned)
     return replace(live, metadata=metadata, spec=spec, status=written.status if written.allocatable else live.status)
 
 
@@ -98,9 +95,8 @@ def _create_claims(claims: list[PersistentVolumeClaim], world: World) -> None:
         try:
             created.append(with_default_class(new, world.state.inventory, world.state.release))
         except Refused as refused:
-            world.note_unknown(
-                Unknown(f"The API server refuses {refused.problem}; the rest was rehearsed.", (claim.ref,))
-            )
+            summary = f"The API server refuses {refused.problem}; the rest was rehearsed."
+            world.note_unknown(Unknown(summary, (claim.ref,)))
     world.change_objects(created)
 
 

@@ -8,7 +8,7 @@ from typing import Literal
 
 from podplan.cluster.live_pod import LivePod, pod_equivalence_key
 from podplan.objects.selectors import matches, parse_selector
-from podplan.objects.times import parse_duration, parse_time
+from podplan.objects.times import parse_duration
 from podplan.objects.workloads import DaemonSet
 from podplan.simulation.clock import Lane
 from podplan.simulation.controllers.workload import WorkloadController
@@ -73,9 +73,8 @@ class Draining(Actor):
 
     @property
     def watches_time(self) -> bool:
-        return not self.finished and bool(
-            self._nodes or self._under_budget or self._then or self._flags.timeout != "0s"
-        )
+        has_more = self._nodes or self._under_budget or self._then or self._flags.timeout != "0s"
+        return not self.finished and bool(has_more)
 
     @property
     def unfinished(self) -> bool:
@@ -143,11 +142,7 @@ class Draining(Actor):
 
     def _long_terminating(self, pod: LivePod) -> bool:
         patience = self._flags.skip_wait_for_delete_timeout
-        if not patience or not pod.terminating:
-            return False
-        deadline = pod.found and pod.found.metadata.deletion_timestamp
-        grace = pod.template.spec.termination_grace_period_seconds
-        return self._world.clock.now - (parse_time(deadline) if deadline else pod.terminating_since + grace) > patience
+        return bool(patience) and pod.terminating and self._world.clock.now - pod.deletion_deadline > patience
 
     def _evict(self, pod_id: int) -> None:
         world, flags = self._world, self._flags
@@ -196,7 +191,6 @@ class Draining(Actor):
         found: dict[str, Symptom] = {}
         for pod in filter(None, map(self._world.state.pods.__getitem__, self._awaited)):
             workload, budget = self._world.owners.workload_of(pod), self._awaited[pod.id]
-            found.setdefault(
-                workload, DrainBlocked(pod.ref, pod.id, workload, budget, timed_out, subject=f"Node/{self._node}")
-            )
+            blocked = DrainBlocked(pod.ref, pod.id, workload, budget, timed_out, subject=f"Node/{self._node}")
+            found.setdefault(workload, blocked)
         return list(found.values())

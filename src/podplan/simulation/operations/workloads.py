@@ -60,14 +60,11 @@ class Delete(Operation, kw_only=True):
             ref = find_ref(self.object, "", (node.ref for node in world.state.nodes.objects))
             world.remove_nodes([parse_ref(ref).name])
         elif issubclass(kind.type, Workload):
-            self._delete_workload(world)
+            controller = WorkloadOperation(workload=self.object, namespace=self.namespace).controller(world)
+            world.record("Deleted", controller.ref)
+            controller.delete(world)
         else:
             objects = {obj.ref: obj for obj in world.state.inventory.all(kind.type)}
             doomed = objects[find_ref(self.object, self.namespace, objects)]
             world.record("Deleted", doomed.ref)
             world.change_objects(removed=[doomed])
-
-    def _delete_workload(self, world: World) -> None:
-        controller = WorkloadOperation(workload=self.object, namespace=self.namespace).controller(world)
-        world.record("Deleted", controller.ref)
-        controller.delete(world)

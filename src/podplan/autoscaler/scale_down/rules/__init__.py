@@ -7,7 +7,7 @@ Upstream: simulator/drainability/rules/rules.go.
 """
 
 from podplan.autoscaler.scale_down.evidence import Unremovable
-from podplan.autoscaler.scale_down.rules import annotation, budget, controller, left_behind, local_storage, system
+from podplan.autoscaler.scale_down.rules import controller, left_behind, local_storage, permission
 from podplan.autoscaler.scale_down.rules.context import SAFE_TO_EVICT, Context, Pass, Rule
 from podplan.autoscaler.templates.daemons import DAEMON_ANNOTATION
 from podplan.cluster.live_pod import LivePod
@@ -18,12 +18,12 @@ RULES: tuple[Rule, ...] = (
     left_behind.long_terminating,
     controller.controller_exists,
     left_behind.daemon,
-    annotation.safe_to_evict,
+    permission.safe_to_evict,
     controller.replicated,
-    system.system_pod,
-    annotation.not_safe_to_evict,
+    permission.system_pod,
+    permission.not_safe_to_evict,
     local_storage.local_storage,
-    budget.budget_left,
+    permission.budget_left,
 )
 _ANNOTATIONS = frozenset({labels.MIRROR_POD, DAEMON_ANNOTATION, SAFE_TO_EVICT, local_storage.SAFE_VOLUMES})
 

@@ -3,7 +3,6 @@
 from podplan.autoscaler.scale_down.rules.context import Context, Pass
 from podplan.autoscaler.templates.daemons import counts_as_daemon
 from podplan.cluster.live_pod import LivePod
-from podplan.objects.times import parse_time
 
 _PATIENCE = 30
 
@@ -11,9 +10,7 @@ _PATIENCE = 30
 def overdue_from(pod: LivePod) -> float:
     if not pod.terminating:
         return float("inf")
-    grace = pod.template.spec.termination_grace_period_seconds
-    deadline = pod.found and pod.found.metadata.deletion_timestamp
-    return (parse_time(deadline) if deadline else pod.terminating_since + grace) + grace + _PATIENCE
+    return pod.deletion_deadline + pod.template.spec.termination_grace_period_seconds + _PATIENCE
 
 
 def mirror(pod: LivePod, context: Context) -> Pass | None:

@@ -104,9 +104,8 @@ def _holds(node: str, unremovable: list[Unremovable], setup: AutoscalerSetup, wo
     holds: dict[tuple[str, Hold], None] = {}
     for each in unremovable:
         if each.pod:
-            holds[
-                world.owners.workload_of(each.pod), "destination" if each.reason is Reason.NO_DESTINATION else "pod"
-            ] = None
+            hold: Hold = "destination" if each.reason is Reason.NO_DESTINATION else "pod"
+            holds[world.owners.workload_of(each.pod), hold] = None
     return list(holds)
 
 
@@ -166,7 +165,6 @@ def zones_absent(
         usable = {node.zone: group.name for group, node in unseen if runs_on(template, node)}
         if labels.ZONE in keys and usable:
             absent, groups = tuple(usable), tuple(dict.fromkeys(usable.values()))
-            found.append(
-                ZonesAbsent(keys.index(labels.ZONE), tuple(used), absent, groups, subject=workload, severity="info")
-            )
+            position = keys.index(labels.ZONE)
+            found.append(ZonesAbsent(position, tuple(used), absent, groups, subject=workload, severity="info"))
     return found

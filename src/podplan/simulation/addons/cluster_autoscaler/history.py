@@ -134,8 +134,8 @@ class History:
             if not late or row is None:
                 continue
             for pod in dict.fromkeys(pod.template for pod in pods):
-                found = world.start.setup.profile_for(pod).rejections(pod, world.state, np.array([row]))
-                subjects = [subject_of(rejection) for rejections in found.values() for rejection in rejections]
+                found = world.start.setup.profile_for(pod).rejections_at(pod, world.state, row)
+                subjects = list(map(subject_of, found))
                 awaited = [each for key, each in late.items() if key in subjects]
                 if awaited and all(subject in late for subject in subjects):
                     return Unsettled(instance.name, max(awaited, key=lambda each: each.delay))

@@ -90,9 +90,7 @@ class ScanLoop(NodeProvisioner):
 
     def observe(self) -> Observation:
         world = self._world
-        unschedulable = sorted(
-            {pod_id for equivalence_class in world.queue.unschedulable.values() for pod_id in equivalence_class.pod_ids}
-        )
+        unschedulable = sorted({pod_id for alike in world.queue.unschedulable.values() for pod_id in alike.pod_ids})
         waiting = [pod for pod in filter(None, map(world.state.pods.__getitem__, unschedulable)) if not pod.node]
         waiting = [pod for pod in waiting if is_marked_unschedulable(pod, world.start.setup)]
         deleting = self.scale_down.under_way

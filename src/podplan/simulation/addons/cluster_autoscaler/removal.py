@@ -81,9 +81,8 @@ class NodeRemoval:
         world, pod = self._world, self._world.state.pods[pod_id]
         if pod is None or self._over:
             return
-        grace = min(
-            pod.template.spec.termination_grace_period_seconds, self._setup.settings.max_graceful_termination_sec
-        )
+        longest = self._setup.settings.max_graceful_termination_sec
+        grace = min(pod.template.spec.termination_grace_period_seconds, longest)
         answer = world.evictions.evict(pod, grace)
         if answer is Answer.EVICTED:
             # With no grace the API server removes the pod at once, whether or not its kubelet answers.

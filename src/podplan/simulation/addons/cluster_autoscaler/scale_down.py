@@ -118,9 +118,8 @@ class ScaleDown:
         if not self._final_unremovable:
             return {}
         reasons, present = self._loop.autoscaler.unremovable, self._world.state.nodes.row_of
-        return {
-            node: tuple(each.value for each in Reason if each in reasons[node]) for node in present if node in reasons
-        }
+        held = (node for node in present if node in reasons)
+        return {node: tuple(each.value for each in Reason if each in reasons[node]) for node in held}
 
     def _repeated(self, ref: str) -> None:
         self._repeats[ref] += 1

@@ -5,12 +5,13 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from podplan.cluster.arrays import Mask, all_of
+from podplan.cluster.arrays import Mask
 from podplan.cluster.live_pod import LivePod
 from podplan.objects.admission import BUILT_IN_PRIORITIES
 from podplan.objects.policies import PriorityClass
 from podplan.objects.selectors import from_label_selector, matches, parse_selector
 from podplan.objects.times import parse_duration
+from podplan.scheduler.profile import passing_all
 from podplan.simulation.addons.descheduler.policy import Limits, Strategy
 from podplan.simulation.kubernetes.eviction import Answer
 from podplan.simulation.world import World
@@ -80,8 +81,7 @@ class Evictor:
 
     def _passing(self, pod: LivePod, names: tuple[str, ...]) -> Mask:
         filters = self._world.start.setup.profile_for(pod.template).filters_for(pod.template)
-        mask = all_of(each.filter(pod.template, self.state) for each in filters if each.name in names)
-        return self.nodes.copy() if mask is None else mask & self.nodes
+        return self.nodes & passing_all([each for each in filters if each.name in names], pod.template, self.state)
 
     def _is_protected(self, pod: LivePod) -> bool:
         args, template = self.strategy.evictor, pod.template

@@ -1,17 +1,20 @@
 """Runs the descheduler's passes, and notices when they only go round in a circle."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Hashable
 from typing import NamedTuple
 
 from podplan.cluster.live_pod import LivePod
 from podplan.objects.caveats import Unknown
+from podplan.objects.inventory import Inventory
 from podplan.objects.policies import ConfigMap
-from podplan.objects.times import format_duration
+from podplan.objects.refs import parse_ref
+from podplan.objects.times import format_duration, parse_duration
+from podplan.objects.workloads import Workload
 from podplan.simulation.addons.descheduler.duplicates import remove_duplicates
 from podplan.simulation.addons.descheduler.evictor import Evictor
 from podplan.simulation.addons.descheduler.policy import Policy, read_policies
-from podplan.simulation.addons.descheduler.schedule import ASSUMED_INTERVAL, schedule_of
 from podplan.simulation.addons.descheduler.spread import remove_skew
 from podplan.simulation.addons.descheduler.utilisation import empty_idle_nodes, unload_busy_nodes
 from podplan.simulation.clock import Lane
@@ -28,6 +31,9 @@ STRATEGIES: dict[str, Callable[[Evictor], None]] = {
 # A pod may return to its node once by a tie. A state that is met this often is a loop.
 _MOST_VISITS = 4
 _MOST_PASSES = 40
+_INTERVAL = re.compile(r"--descheduling-interval[= ]((?:[0-9.]+(?:ms|[smh]))+)")
+_DRY_RUN = re.compile(r"--dry-run(?:=true)?(?!\S)")
+ASSUMED_INTERVAL = 300.0
 
 
 class _Pass(NamedTuple):
@@ -35,6 +41,23 @@ class _Pass(NamedTuple):
     # How the placement before it differed from that at the start.
     state: Hashable
     evicted: list[tuple[str, LivePod]]
+
+
+class Schedule(NamedTuple):
+    running: bool
+    # None if the input does not say.
+    interval: float | None
+
+
+def schedule_of(inventory: Inventory) -> Schedule:
+    """How often the descheduler runs, going by its Deployment or CronJob."""
+    for ref in sorted(inventory.arguments, key=lambda ref: parse_ref(ref).is_pod):
+        line, obj = " ".join(inventory.arguments[ref]), inventory.find(ref)
+        if "descheduler" in line or "--policy-config-file" in line:
+            stopped = _DRY_RUN.search(line) or (isinstance(obj, Workload) and not obj.replicas)
+            interval = _INTERVAL.search(line)
+            return Schedule(not stopped, (parse_duration(interval[1]) or None) if interval else None)
+    return Schedule(running=True, interval=None)
 
 
 def policies_of(world: World) -> list[Policy]:
@@ -45,6 +68,8 @@ def policies_of(world: World) -> list[Policy]:
 class DeschedulerLoop(Actor):
     """It starts itself. A pass that could find nothing new is skipped."""
 
+    watches_time = False
+
     def __init__(self, world: World) -> None:
         self._world = world
         self._schedule = schedule_of(world.state.inventory)
@@ -54,10 +79,6 @@ class DeschedulerLoop(Actor):
         self._loops: list[Symptom] = []
         if self._schedule.running:
             world.clock.after(self._interval, Lane.CLIENT, self._run)
-
-    @property
-    def watches_time(self) -> bool:
-        return False
 
     def pod_changed(self, old: LivePod | None, new: LivePod | None) -> None:
         for pod, change in ((old, -1), (new, 1)):
@@ -115,14 +136,8 @@ class DeschedulerLoop(Actor):
         for strategy, pod in (each for done in cycle[1:] for each in done.evicted):
             by_workload.setdefault(self._world.owners.workload_of(pod), []).append((strategy, pod))
         seconds = round(cycle[-1].at - cycle[0].at, 3)
-        return [
-            EvictionLoop(
-                evicted[0][0],
-                len(evicted),
-                seconds,
-                tuple(dict.fromkeys(pod.node for _, pod in evicted)),
-                subject=workload,
-                severity="warning",
-            )
-            for workload, evicted in by_workload.items()
-        ]
+        loops: list[Symptom] = []
+        for workload, evicted in by_workload.items():
+            strategy, nodes = evicted[0][0], tuple(dict.fromkeys(pod.node for _, pod in evicted))
+            loops.append(EvictionLoop(strategy, len(evicted), seconds, nodes, subject=workload, severity="warning"))
+        return loops

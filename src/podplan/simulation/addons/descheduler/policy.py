@@ -122,9 +122,8 @@ def _policy(config_map: ConfigMap, key: str, value: dict[str, Any]) -> Policy:
     try:
         document = convert(value, _Document)
         strategies = [strategy for profile in document.profiles for strategy in _strategies(profile)]
-        strategies += [
-            _converted(name, each.params, value) for name, each in document.strategies.items() if each.enabled
-        ]
+        enabled = {name: each for name, each in document.strategies.items() if each.enabled}
+        strategies += [_converted(name, each.params, value) for name, each in enabled.items()]
         return Policy(config_map, key, value, tuple(strategies), convert(value, Limits))
     except ValidationError as error:
         raise field_error(config_map, ("data", key), f"is not a DeschedulerPolicy that can be read: {error}") from None

@@ -12,11 +12,9 @@ from podplan.simulation.addons.descheduler.evictor import Evictor
 
 def remove_skew(evictor: Evictor) -> None:
     args, state = evictor.strategy.args, evictor.state
-    templates = dict.fromkeys(
-        pod.template for pod in evictor.all_pods() if pod.template.spec.topology_spread_constraints
-    )
+    spreading = (pod.template for pod in evictor.all_pods() if pod.template.spec.topology_spread_constraints)
     rules: dict[SpreadRule, Template] = {}
-    for template in (each for each in templates if args.namespaces.admits(each.namespace)):
+    for template in (each for each in dict.fromkeys(spreading) if args.namespaces.admits(each.namespace)):
         for rule in spread_rules(template, state, ()):
             if ("DoNotSchedule" if rule.hard else "ScheduleAnyway") in args.constraints:
                 rules.setdefault(rule._replace(position=None), template)

@@ -32,9 +32,8 @@ class _Usage:
         return limits
 
     def of(self, pod: LivePod) -> Table:
-        return np.array(
-            [1 if each == "pods" else pod.template.demand.real.get(each, 0) for each in self.resources], np.float64
-        )
+        asked = pod.template.demand.real | {"pods": 1}
+        return np.array([asked.get(each, 0) for each in self.resources], np.float64)
 
 
 def unload_busy_nodes(evictor: Evictor) -> None:

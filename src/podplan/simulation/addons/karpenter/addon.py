@@ -35,9 +35,7 @@ class Karpenter(Addon):
 
 
 class _Unmodelled(NodeProvisioner):
-    @property
-    def watches_time(self) -> bool:
-        return False
+    watches_time = False
 
     def fingerprint(self) -> Hashable:
         return None
