@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 
 from podplan.report.html.chart import chart_of_simulation
-from podplan.report.html.steps import MOST_STEPS, cut_into_steps
+from podplan.report.html.playback import MOST_STEPS, cut_into_steps
 from podplan.report.model import Event
 from tests.builders import container, drain, explain, node, nodes, pod, pod_spec, running, simulate, workload, write
 from tests.report.samples import NAMES, WEB, page_of, sample

@@ -11,10 +11,9 @@ from podplan.autoscaler.setup import AutoscalerSetup, autoscaler_setup, command_
 from podplan.autoscaler.templates.arrival import starting_nodes
 from podplan.objects.caveats import Assumption
 from podplan.objects.errors import InputError
-from podplan.objects.inventory import Inventory
 from podplan.objects.node import Node
 from podplan.objects.recorded_options import RecordedAutoscaler
-from podplan.objects.releases import Release
+from podplan.simulation.engine.start import Facts
 from podplan.sources.disk.opening import PathLike
 from podplan.sources.groups.files import read_node_groups
 from podplan.sources.groups.inferred import infer_node_groups
@@ -24,15 +23,10 @@ _MOST_NODES = 50_000
 
 
 def load_autoscaler(
-    paths: Sequence[PathLike],
-    inventory: Inventory,
-    release: Release,
-    arguments: str | None,
-    version: str | None,
-    *,
-    described: bool,
+    facts: Facts, paths: Sequence[PathLike], arguments: str | None, version: str | None, *, described: bool
 ) -> AutoscalerSetup:
     """Set up the autoscaler, and add to the inventory its caveats, its options and a `described` cluster's nodes."""
+    inventory = facts.inventory
     if recorded := inventory.recorded.autoscaler:
         version = version or recorded.version
         arguments = shlex.join(recorded.args) if arguments is None and recorded.args is not None else arguments
@@ -47,7 +41,7 @@ def load_autoscaler(
             raise InputError("the autoscaler's options need node groups; give them with --node-groups")
     if sum(group.desired_size for group in reading.groups) > _MOST_NODES:
         raise InputError(f"--node-groups: the desired sizes add up to more than {_MOST_NODES:,} nodes")
-    setup = autoscaler_setup(reading.groups, inventory, release.version, arguments, version)
+    setup = autoscaler_setup(reading.groups, inventory, facts.release.version, arguments, version)
     args = None if arguments is None else words
     given = RecordedAutoscaler(args, version, (*reading.groups,), (*reading.assumptions,), (*reading.unknowns,))
     inventory.recorded = msgspec.structs.replace(inventory.recorded, autoscaler=given)

@@ -25,8 +25,7 @@ from podplan.objects.pod import Pod
 from podplan.report.building.pods import PodReporter
 from podplan.report.model import Explanation, PodExplanation
 from podplan.report.picture import Picture
-from podplan.report.wording.decisions import overview
-from podplan.report.wording.health import health_remark
+from podplan.report.wording.decisions import health_remark, overview
 from podplan.scheduler.assessment import Assessment, assess
 from podplan.scheduler.blind_spots import kinds_read, unmodelled
 from podplan.scheduler.reconstruction import reconstruct

@@ -154,7 +154,7 @@ def _with_autoscaler(
     if node_groups or arguments is not None or version or _speaks_of_an_autoscaler(facts.inventory):
         from podplan.api.autoscaling import load_autoscaler
 
-        setup = load_autoscaler(node_groups, facts.inventory, facts.release, arguments, version, described=described)
+        setup = load_autoscaler(facts, node_groups, arguments, version, described=described)
         return replace(facts, addon_settings={CLUSTER_AUTOSCALER: setup})
     if facts.late:
         raise InputError("--late is about the nodes that a group adds; give the groups with --node-groups")

@@ -121,18 +121,15 @@ def _field_remover(parts: list[Any], manifests: int) -> Callable[[set[FieldPath]
     def without(paths: set[FieldPath]) -> Snapshot | None:
         header, *objects = _without(parts, (), paths)
         encoded = list(map(json.encode, objects))
-        if any(_is_hollowed(before, after) for before, after in zip(parts[1:], objects, strict=True)):
-            return None
+        for before, after in zip(parts[1:], objects, strict=True):
+            if any(dig(before, *path) and not dig(after, *path) for path in _SUBSTANCE):
+                return None
         try:
             return Snapshot(convert(header, Header), encoded[:manifests], encoded[manifests:])
         except ValidationError:
             return None
 
     return without
-
-
-def _is_hollowed(before: dict[str, Any], after: dict[str, Any]) -> bool:
-    return any(dig(before, *path) and not dig(after, *path) for path in _SUBSTANCE)
 
 
 def _without(value: Any, path: FieldPath, gone: set[FieldPath]) -> Any:

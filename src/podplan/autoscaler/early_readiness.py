@@ -45,8 +45,10 @@ def readiness_gap(
         if each.delay and each.key not in awaited and _depends_on(pod, each, state):
             return ReadinessGap(each)
     nodes = [node for node in state.nodes.objects if setup.group_of(node) is group]
-    for node in _young_and_ready(nodes, setup, now):
-        if lacking := _lacking(pod, node, template, setup, state):
+    for node in nodes:
+        member = member_of(node, setup)
+        young = now < member.created + setup.settings.max_node_startup_time
+        if young and member.ready and (lacking := _lacking(pod, node, template, setup, state)):
             accounted_for = (lacking.kind, lacking.key) in stated or lacking.key in awaited
             return None if accounted_for else ReadinessGap(lacking, node.name)
     if _has_startup_taint(group, nodes, setup):
@@ -54,11 +56,6 @@ def readiness_gap(
     declared = {*group.real.labels, *group.told.labels, *(key for kind, key in stated if kind == "label")}
     usual = (Late("label", key, 0) for key in CSI_ZONE_LABELS.values() if key not in declared)
     return next((ReadinessGap(each) for each in usual if _depends_on(pod, each, state)), None)
-
-
-def _young_and_ready(nodes: list[Node], setup: AutoscalerSetup, now: float) -> list[Node]:
-    members = (member_of(node, setup) for node in nodes)
-    return [each.node for each in members if each.ready and now < each.created + setup.settings.max_node_startup_time]
 
 
 def _has_startup_taint(group: NodeGroup, nodes: list[Node], setup: AutoscalerSetup) -> bool:

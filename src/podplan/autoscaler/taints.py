@@ -30,7 +30,7 @@ PASSING = frozenset(
 class TaintRules:
     def __init__(self, settings: Settings, release: AutoscalerRelease) -> None:
         self._startup_keys = {*settings.startup_taint, *settings.ignore_taint}
-        self._status_keys = set(settings.status_taint)
+        self._passing_keys = PASSING.union(settings.status_taint)
         self._startup_prefixes = settings.startup_taint_prefix
         self._status_prefixes: tuple[str, ...] = ()
         if release.ignore_taint_prefix:
@@ -43,11 +43,7 @@ class TaintRules:
         """A node that has such a taint is still on its way."""
         return taint.key in self._startup_keys or taint.key.startswith(self._startup_prefixes)
 
-    def is_status(self, taint: Taint) -> bool:
-        return taint.key in self._status_keys or taint.key.startswith(self._status_prefixes)
-
     def lasting(self, taints: tuple[Taint, ...]) -> tuple[Taint, ...]:
         """Those that a template keeps."""
-        return tuple(
-            taint for taint in taints if not (taint.key in PASSING or self.is_startup(taint) or self.is_status(taint))
-        )
+        kept = (taint for taint in taints if taint.key not in self._passing_keys and not self.is_startup(taint))
+        return tuple(taint for taint in kept if not taint.key.startswith(self._status_prefixes))

@@ -71,18 +71,6 @@ def restart(target: tuple[str, ...], **options: Any) -> int:
     return _rehearse([{"restart": {"workload": one_name(target)}}], options)
 
 
-_DRAIN_FLAGS = {
-    "ignore_daemonsets": "ignoreDaemonsets",
-    "delete_emptydir_data": "deleteEmptydirData",
-    "force": "force",
-    "disable_eviction": "disableEviction",
-    "pod_selector": "podSelector",
-    "grace_period": "gracePeriod",
-    "timeout": "timeout",
-    "skip_wait_for_delete_timeout": "skipWaitForDeleteTimeout",
-}
-
-
 @podplan.command(cls=KubectlFlags)
 @node_arguments
 @click.option("--ignore-daemonsets", is_flag=True, help="Leave DaemonSets' pods in place.")
@@ -98,11 +86,15 @@ _DRAIN_FLAGS = {
 @rehearsal_options
 def drain(names: tuple[str, ...], selector: str, **options: Any) -> int:
     """Does the drain finish, and what does it cost?"""
+    from msgspec.structs import fields
+
     from podplan.api.loading import option
     from podplan.objects.times import parse_duration
+    from podplan.simulation.operations.drain import Drain
 
     option("timeout", parse_duration, options["timeout"])
-    flags = {field: options[name] for name, field in _DRAIN_FLAGS.items()}
+    # Each field of the step is named after its flag, but --nodes describes the cluster.
+    flags = {each.encode_name: options[each.name] for each in fields(Drain) if each.name in options.keys() - {"nodes"}}
     return _rehearse([{"drain": node_fields(names, selector) | flags}], options)
 
 

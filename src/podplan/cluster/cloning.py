@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from podplan.cluster.state import ClusterState
 from podplan.objects import labels
 from podplan.objects.meta import Condition, KubeObject, ObjectMeta
-from podplan.objects.node import Node, NodeSpec, Taint
+from podplan.objects.node import Node, NodeSpec
 from podplan.objects.storage import CSINode
 
 # Controllers put these taints on one Node object for the state that it is in, so a new node is without them.
@@ -23,13 +23,13 @@ _TRANSIENT_TAINTS = (
 def clone_node(model: Node, name: str) -> Node:
     """Return a Ready node of the same pool, with no images and no cordon. `clone_node_objects` gives the rest."""
     own_names = (model.name, model.metadata.labels.get(labels.HOSTNAME))
-    copied = {
-        key: name if value in own_names and _is_per_node(key) else value for key, value in model.metadata.labels.items()
-    }
+    own = model.metadata.labels
+    copied = {key: name if value in own_names and _is_per_node(key) else value for key, value in own.items()}
+    lasting = tuple(taint for taint in model.spec.taints if not taint.key.startswith(_TRANSIENT_TAINTS))
     return Node(
         "v1",
         replace(model.metadata, name=name, uid="", labels=copied | {labels.HOSTNAME: name}, deletion_timestamp=None),
-        spec=NodeSpec(taints=lasting_taints(model.spec.taints), provider_id=model.spec.provider_id),
+        spec=NodeSpec(taints=lasting, provider_id=model.spec.provider_id),
         status=replace(model.status, images=(), conditions=(Condition("Ready", "True"),)),
     )
 
@@ -38,10 +38,6 @@ def clone_node_objects(model: str, name: str, state: ClusterState) -> list[KubeO
     """Return copies of the objects that a node's drivers register for it: its CSINode."""
     csi_node = state.inventory.get(CSINode, model)
     return [replace(csi_node, metadata=ObjectMeta(name=name), source=None)] if csi_node else []
-
-
-def lasting_taints(taints: tuple[Taint, ...]) -> tuple[Taint, ...]:
-    return tuple(taint for taint in taints if not taint.key.startswith(_TRANSIENT_TAINTS))
 
 
 def _is_per_node(key: str) -> bool:

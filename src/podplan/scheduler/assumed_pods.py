@@ -27,11 +27,12 @@ class AssumedPods:
         self._state.remove_pod(pod)
         self._state.assumed[pod.id] = (pod, -1)
 
-    def place(self, pod: LivePod, node: str) -> None:
-        self._originals[pod.id] = pod
-        placed = replace(pod, node=node)
-        self._state.update_pod(placed)
-        self._state.assumed[pod.id] = (placed, 1)
+    def place(self, nominees: list[LivePod]) -> None:
+        for pod in nominees:
+            self._originals[pod.id] = pod
+            placed = replace(pod, node=pod.nominated)
+            self._state.update_pod(placed)
+            self._state.assumed[pod.id] = (placed, 1)
 
     def undo(self, pod: LivePod) -> None:
         _, sign = self._state.assumed.pop(pod.id)

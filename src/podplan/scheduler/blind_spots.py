@@ -12,12 +12,7 @@ from podplan.objects.meta import Kinds, KubeObject
 from podplan.objects.node import Node
 from podplan.objects.pod import Pod
 from podplan.objects.policies import PriorityClass, RuntimeClass
-from podplan.objects.storage import (
-    CSIStorageCapacity,
-    PersistentVolume,
-    PersistentVolumeClaim,
-    StorageClass,
-)
+from podplan.objects.storage import CSIStorageCapacity, PersistentVolume, PersistentVolumeClaim, StorageClass
 from podplan.scheduler.profile import SchedulerSetup
 
 # Without these a pod looks unschedulable when it may not be.
@@ -56,10 +51,8 @@ def missing_kinds(kinds: Iterable[type[KubeObject]], inventory: Inventory) -> li
         remedy = f"Run this as a user who may: kubectl get {_plurals(refused)} -A"
         unknowns.append(Unknown(f"You may not list {_listed(refused)}.", tuple(refused), remedy))
     if undumped:
-        remedy = (
-            f"kubectl get {_plurals(undumped)} -A -o json > more.json, then add --from more.json; "
-            "or --complete if there are none"
-        )
+        command = f"kubectl get {_plurals(undumped)} -A -o json > more.json"
+        remedy = f"{command}, then add --from more.json; or --complete if there are none"
         unknowns.append(Unknown(f"The input has no {_listed(undumped)}.", tuple(undumped), remedy))
     return unknowns
 

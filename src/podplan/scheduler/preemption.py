@@ -38,7 +38,8 @@ def preempt(
     pod: LivePod, profile: Profile, state: ClusterState, choices: Choices, allowance: BudgetSource = stored_allowance
 ) -> Preemption | None:
     template = pod.template
-    if not may_preempt(pod, profile, state) or profile.pod_rejection(template, state):
+    may_preempt = profile.preempts and template.spec.preemption_policy != "Never"
+    if not may_preempt or template.priority <= state.lowest_priority or profile.pod_rejection(template, state):
         return None
     rejections = rejections_with_nominated(pod, profile, state)
     hopeful = [
@@ -65,11 +66,6 @@ def preempt(
     costs = [_cost(candidate, state) for candidate in candidates]
     least = min(costs)
     return choices.one_of(Chance.NODE, [each for each, cost in zip(candidates, costs, strict=True) if cost == least])
-
-
-def may_preempt(pod: LivePod, profile: Profile, state: ClusterState) -> bool:
-    template = pod.template
-    return profile.preempts and template.spec.preemption_policy != "Never" and template.priority > state.lowest_priority
 
 
 def _victims_still_leaving(pod: LivePod, state: ClusterState) -> bool:

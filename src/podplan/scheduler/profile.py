@@ -71,8 +71,7 @@ class Profile:
             row = state.nodes.row_of[node]
             if mask[row] and only_node in ("", node):
                 with AssumedPods(state) as crowded:
-                    for nominee in nominees:
-                        crowded.place(nominee, node)
+                    crowded.place(nominees)
                     mask = mask.copy()
                     mask[row] = self.feasible(pod.template, state)[row]
         return mask

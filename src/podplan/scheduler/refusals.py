@@ -21,8 +21,7 @@ def rejections_with_nominated(pod: LivePod, profile: Profile, state: ClusterStat
     found = profile.rejections(pod.template, state)
     for node, nominees in nominated_pods_by_node(pod, state).items():
         with AssumedPods(state) as crowded:
-            for nominee in nominees:
-                crowded.place(nominee, node)
+            crowded.place(nominees)
             found |= profile.rejections(pod.template, state, np.array([state.nodes.row_of[node]]))
     return found
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from podplan.cluster.choices import Choices
 from podplan.objects.caveats import Unknown
 from podplan.objects.meta import KubeObject
-from podplan.simulation.addons.addon import Addon, RunOptions
+from podplan.simulation.addons.addon import RunOptions
 from podplan.simulation.addons.registry import find_addons
 from podplan.simulation.clock import Lane
 from podplan.simulation.controllers.workload import WorkloadController
@@ -53,10 +53,6 @@ class Rehearsal:
         """The objects of all the manifests that its steps apply."""
         return [obj for step in self.steps if isinstance(step.operation, Apply) for obj in step.operation.objects]
 
-    @property
-    def addons(self) -> list[Addon]:
-        return find_addons(self.start, self.applied)
-
     def run(
         self, choices: Choices, watched: Collection[int] = (), abandon: Callable[[World], bool] | None = None
     ) -> World:
@@ -64,7 +60,7 @@ class Rehearsal:
         world = World(self.start, choices)
         world.binder.watched = watched
         shrinks = (not self.steps or self.until is not None) if self.scale_down is None else self.scale_down
-        for addon in self.addons:
+        for addon in find_addons(self.start, self.applied):
             addon.start(world, RunOptions(scale_down=shrinks, open_ended=self.until is None))
         world.resume()
         agenda = _Agenda(self.steps, world)

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterator
 from functools import cached_property
 
-from podplan.autoscaler.limits import counted_capacity, lower_bounds
+from podplan.autoscaler.limits import bounds, counted_capacity
 from podplan.autoscaler.observation import Observation
 from podplan.autoscaler.readiness import Member, NodeReadiness
 from podplan.autoscaler.scale_down.evidence import Reason, Unremovable, Utilisation
@@ -81,6 +81,6 @@ class Eligibility:
 
     @cached_property
     def _spare(self) -> Amounts:
-        bounds = {name: bound for name, bound in lower_bounds(self._setup.settings).items() if bound}
-        total = add_up(counted_capacity(each.node) for each in self.members) if bounds else {}
-        return {name: total.get(name, 0) - bound for name, bound in bounds.items()}
+        least = bounds(self._setup.settings.cores_total[0], self._setup.settings.memory_total[0])
+        total = add_up(counted_capacity(each.node) for each in self.members) if least else {}
+        return {name: total.get(name, 0) - bound for name, bound in least.items()}

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from podplan.autoscaler.health import NodeGroupStatus
-from podplan.autoscaler.limits import counted_capacity, upper_bounds
+from podplan.autoscaler.limits import bounds, counted_capacity
 from podplan.autoscaler.placing import in_any_order
 from podplan.autoscaler.readiness import NodeReadiness
 from podplan.autoscaler.scale_up.balancing import dissimilarities, share_out
@@ -51,7 +51,8 @@ class ScaleUpPlanner:
             [counted_capacity(template.node, statuses[name].target) for name, template in templates.items()]
             + [counted_capacity(member.node) for member in readiness.total.ready if member.group is None]
         )
-        self._left = {name: bound - used.get(name, 0) for name, bound in upper_bounds(setup.settings).items()}
+        upper = bounds(setup.settings.cores_total[1], setup.settings.memory_total[1])
+        self._left = {name: bound - used.get(name, 0) for name, bound in upper.items()}
         self._skips = {name: self._skip(status) for name, status in statuses.items()}
 
     def verdicts(self, pod: Template) -> list[GroupVerdict]:

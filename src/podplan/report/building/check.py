@@ -29,6 +29,7 @@ def check_result(
     command: Sequence[str],
 ) -> Check:
     verdict = verdict_of(findings, unknowns)
+    pairs = zip(findings, reported_findings(findings), strict=True)
     return Check(
         kubernetes_version=str(scope.start.facts.release.version),
         summary=check_headline(survey, findings, len(ignored), unknowns, verdict),
@@ -36,10 +37,7 @@ def check_result(
         trials=_trials(survey),
         workloads=_workloads(survey, scope, findings, unknowns),
         out_of_scope=len(survey.gathered.findings) - len(findings) - len(ignored),
-        findings=[
-            _with_trials(reported, survey.gathered.occurrences[finding], command)
-            for finding, reported in zip(findings, reported_findings(findings), strict=True)
-        ],
+        findings=[_with_trials(reported, survey.gathered.occurrences[found], command) for found, reported in pairs],
         ignored=reported_ignored(ignored),
         assumptions=assumptions,
         unknowns=unknowns,

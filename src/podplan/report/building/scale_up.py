@@ -20,16 +20,15 @@ def scale_up_outlook(outlook: Outlook) -> ScaleUpOutlook:
 
 def _group(outlook: GroupOutlook, release: Version) -> GroupVerdict:
     verdict, deciding = outlook.verdict, outlook.deciding
+    differences = [
+        NodeDifference(kind=each.aspect, key=each.key, template=each.first, real=each.second, decides=each in deciding)
+        for each in outlook.differences
+    ]
     return GroupVerdict(
         name=verdict.group.name,
         fits=verdict.fits,
         reasons=list(verdict.reasons),
         summary=group_summary(outlook, release),
         template_from=verdict.template.source.value if verdict.template else None,
-        differences=[
-            NodeDifference(
-                kind=each.aspect, key=each.key, template=each.first, real=each.second, decides=each in deciding
-            )
-            for each in sorted(outlook.differences, key=lambda each: each not in deciding)
-        ],
+        differences=sorted(differences, key=lambda each: not each.decides),
     )

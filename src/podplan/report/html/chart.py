@@ -9,8 +9,7 @@ from typing import Any
 from podplan.objects.phrases import named
 from podplan.objects.refs import make_ref, parse_ref
 from podplan.report.html.places import Heap, Place, Places
-from podplan.report.html.playback import POD_STATES, Playback, Spot
-from podplan.report.html.steps import cut_into_steps, describe_step
+from podplan.report.html.playback import POD_STATES, Playback, Spot, cut_into_steps, describe_step
 from podplan.report.html.tables import workload_rows
 from podplan.report.model import Event, Explanation, Simulation
 from podplan.report.picture import Picture, picture_of

@@ -49,7 +49,8 @@ class Places:
         self._index = {"": PENDING}
         self._elsewhere: Place | None = None
         nodes = {node.name: node for state in (picture.before, picture.after) for node in state.nodes.objects}
-        zone_of = _zone_titles({name: node.zone for name, node in nodes.items()})
+        largest = dict(Counter(node.zone for node in nodes.values()).most_common(_MOST_ZONES))
+        zone_of = {name: (n.zone or "No zone") if n.zone in largest else "Other zones" for name, n in nodes.items()}
         drawn = set(nodes) if len(nodes) <= _SMALL_CLUSTER else _choose(wanted, zone_of)
         members: dict[str, list[str]] = {}
         for name in sorted(nodes, key=lambda name: (zone_of[name], _naturally(name))):
@@ -79,11 +80,6 @@ class Places:
 def _naturally(name: str) -> str:
     """Sorts node-2 before node-10."""
     return re.sub(r"\d+", lambda digits: digits[0].zfill(12), name)
-
-
-def _zone_titles(zones: dict[str, str]) -> dict[str, str]:
-    largest = dict(Counter(zones.values()).most_common(_MOST_ZONES))
-    return {node: (zone or "No zone") if zone in largest else "Other zones" for node, zone in zones.items()}
 
 
 def _choose(wanted: Iterable[str], zone_of: dict[str, str]) -> set[str]:

@@ -1,13 +1,17 @@
-"""Follows a timeline's events, and tells what each changes on the map."""
+"""Cuts a timeline into few enough steps to walk through, and tells what each changes on the map."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from itertools import chain, groupby
+from math import ceil
 
 from podplan.cluster.live_pod import LivePod
 from podplan.cluster.state import ClusterState
 from podplan.objects.refs import parse_ref
 from podplan.report.model import Event
+from podplan.report.timeline import describe_events
 
+MOST_STEPS = 200
 # The states of pods, in the order that they are drawn, with their names in the legend.
 POD_STATES = {"ready": "ready", "unready": "not ready", "leaving": "terminating", "pending": "Pending"}
 _ENDINGS = frozenset({"Deleted", "Evicted", "Preempted", "TaintEvicted"})
@@ -102,3 +106,26 @@ def _state_of(pod: LivePod) -> str:
     if not pod.node:
         return "pending"
     return "ready" if pod.ready else "unready"
+
+
+def cut_into_steps(events: Sequence[Event]) -> list[list[Event]]:
+    """Group similar events in a row. If that gives too many steps, group by moment, then by runs of moments."""
+    steps = [list(alike) for _, alike in groupby(events, _equivalence_key)]
+    if len(steps) <= MOST_STEPS:
+        return steps
+    moments = [list(together) for _, together in groupby(events, lambda event: event.at)]
+    size = ceil(len(moments) / MOST_STEPS)
+    return [list(chain(*moments[start : start + size])) for start in range(0, len(moments), size)]
+
+
+def describe_step(events: Sequence[Event]) -> list[tuple[str, str]]:
+    """List each kind of event in the step, with the objects that it happens to."""
+    kinds: dict[str, list[Event]] = {}
+    for event in events:
+        kinds.setdefault(event.event, []).append(event)
+    return [(kind, describe_events(alike, most_pods=3)) for kind, alike in kinds.items()]
+
+
+def _equivalence_key(event: Event) -> tuple[object, ...]:
+    # Where each pod lands is the point of the map, so each node gets a step.
+    return event.at, event.event, event.detail, event.node if event.event == "Scheduled" else None

@@ -18,22 +18,19 @@ def write_caveats(result: Result, page: Page) -> None:
         reasons: dict[tuple[str, str], list[str]] = {}
         for each in result.ignored:
             reasons.setdefault((each.cause, each.reason), []).append(named(each.subject))
-        for (cause, reason), names in list(reasons.items())[: page.most(_MOST_IGNORED)]:
+        for (cause, reason), names in page.first(list(reasons.items()), _MOST_IGNORED, "reasons"):
             page.paragraph(f"{cause} for {listed(names, page.most(2))}: {reason}", style="dim")
-        page.left_out(len(reasons), _MOST_IGNORED, "reasons")
     if result.unknowns:
         page.heading("Unknown")
-        for unknown in result.unknowns[: page.most(_MOST_UNKNOWNS)]:
+        for unknown in page.first(result.unknowns, _MOST_UNKNOWNS, "unknowns"):
             page.paragraph(_with_subjects(unknown), bullet="? ")
             if unknown.remedy:
                 page.line((unknown.remedy, "cyan"), indent=4)
-        page.left_out(len(result.unknowns), _MOST_UNKNOWNS, "unknowns")
     if result.assumptions:
         page.gap()
-        for index, assumption in enumerate(result.assumptions[: page.most(_MOST_ASSUMPTIONS)]):
+        for index, assumption in enumerate(page.first(result.assumptions, _MOST_ASSUMPTIONS, "assumptions", indent=9)):
             option = f" ({assumption.option})" if assumption.option else ""
             page.paragraph(assumption.summary.rstrip(".") + option, 0, "dim", "         " if index else "Assumed: ")
-        page.left_out(len(result.assumptions), _MOST_ASSUMPTIONS, "assumptions", indent=9)
 
 
 def _with_subjects(unknown: Unknown) -> str:

@@ -20,9 +20,8 @@ def write_explanation(result: Explanation, page: Page) -> None:
     picture, pods = picture_of(result), result.pods
     if len(pods) > 1:
         page.gap()
-        for pod in pods[: page.most(_MOST_PODS)]:
+        for pod in page.first(pods, _MOST_PODS, "pods"):
             page.paragraph(pod.summary, bullet="- ")
-        page.left_out(len(pods), _MOST_PODS, "pods")
     stuck_first = sorted(pods, key=lambda pod: pod.message is None)
     for pod in stuck_first[: page.most(1)]:
         if len(pods) > 1:

@@ -39,19 +39,15 @@ def _label(fix: Fix, word: str) -> str:
 def write_fix(fix: Fix, page: Page) -> None:
     page.paragraph(f"{_label(fix, 'Fix')}{fix.summary}.", style="bold green" if fix.verified else "bold")
     lines = _lines(fix.patch) if page.wide else _changed_lines(fix.patch)
-    for line in lines[: page.most(_MOST_CHANGED_LINES)]:
+    for line in page.first(lines, _MOST_CHANGED_LINES, "lines", indent=4):
         page.line((line, _DIFF_STYLES.get(line[:1], "")), indent=4)
-    page.left_out(len(lines), _MOST_CHANGED_LINES, "lines", indent=4)
-    commands = _lines(fix.command)
-    for line in commands[: page.most(_MOST_COMMAND_LINES)]:
+    for line in page.first(_lines(fix.command), _MOST_COMMAND_LINES, "lines", indent=4):
         page.line((line, "cyan"), indent=4)
-    page.left_out(len(commands), _MOST_COMMAND_LINES, "lines", indent=4)
     for step in fix.by_hand:
         page.paragraph(step, indent=4, style="cyan")
     page.paragraph(fix.trial, indent=4, style="dim")
-    for trade_off in fix.trade_offs[: page.most(_MOST_TRADE_OFFS)]:
+    for trade_off in page.first(fix.trade_offs, _MOST_TRADE_OFFS, "trade-offs", indent=4):
         page.paragraph(trade_off, indent=4, style="yellow", bullet="But: ")
-    page.left_out(len(fix.trade_offs), _MOST_TRADE_OFFS, "trade-offs", indent=4)
 
 
 def _lines(text: str | None) -> list[str]:

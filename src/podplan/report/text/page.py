@@ -2,14 +2,16 @@
 
 import re
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 _STYLES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "magenta": "35", "cyan": "36"}
 VERDICT_STYLES = {"unsafe": "bold red", "unknown": "bold magenta", "risky": "bold yellow", "safe": "bold green"}
 # Control characters, line separators and the marks that reorder text.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
+T = TypeVar("T")
 # Text, or text with a style.
 Cell = str | tuple[str, str]
 
@@ -45,7 +47,7 @@ class Page:
 
     def table(self, rows: Sequence[Sequence[Cell]], indent: int = 2, right: Sequence[int] = ()) -> None:
         """Lay out rows in columns. `right` lists the columns that are aligned to the right."""
-        cells = [[(printable(_text(cell)), _style(cell)) for cell in row] for row in rows]
+        cells = [list(map(_text_and_style, row)) for row in rows]
         widths = [max(len(text) for text, _ in column) for column in zip(*cells, strict=True)]
         for row in cells:
             parts: list[Cell] = []
@@ -58,6 +60,11 @@ class Page:
     def most(self, count: int) -> int | None:
         """Return how many items of a list to show, or None for all."""
         return None if self.wide else count
+
+    def first(self, items: Sequence[T], count: int, noun: str, indent: int = 2) -> Iterator[T]:
+        """Yield the items to show and, once they have been written, say how many were left out."""
+        yield from items[: self.most(count)]
+        self.left_out(len(items), count, noun, indent)
 
     def left_out(self, total: int, count: int, noun: str, indent: int = 2) -> None:
         if not self.wide and total > count:
@@ -79,15 +86,11 @@ class Page:
         return text
 
     def _painted(self, cell: Cell) -> str:
-        text, style = printable(_text(cell)), _style(cell)
+        text, style = _text_and_style(cell)
         if not (self.colour and style and text):
             return text
         return f"\x1b[{';'.join(_STYLES[name] for name in style.split())}m{text}\x1b[0m"
 
 
-def _text(cell: Cell) -> str:
-    return cell if isinstance(cell, str) else cell[0]
-
-
-def _style(cell: Cell) -> str:
-    return "" if isinstance(cell, str) else cell[1]
+def _text_and_style(cell: Cell) -> tuple[str, str]:
+    return (printable(cell), "") if isinstance(cell, str) else (printable(cell[0]), cell[1])

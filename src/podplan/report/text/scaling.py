@@ -14,11 +14,10 @@ def write_outlook(outlook: ScaleUpOutlook, page: Page) -> None:
     if not outlook.groups:
         return
     page.heading("Node groups")
-    for group in outlook.groups[: page.most(_MOST_GROUPS)]:
+    for group in page.first(outlook.groups, _MOST_GROUPS, "groups"):
         page.paragraph(f"{group.name}: {group.summary}.", bullet="- ")
         if page.wide or any(each.decides for each in group.differences):
             _write_differences(group, page)
-    page.left_out(len(outlook.groups), _MOST_GROUPS, "groups")
     if outlook.message:
         page.gap()
         page.paragraph(f"The autoscaler's words: {outlook.message}", style="dim")
@@ -64,8 +63,7 @@ def _write_stays(outcome: Outcome, page: Page) -> None:
         shown = ("above-threshold",) if "above-threshold" in reasons and not page.wide else tuple(reasons)
         alike.setdefault(shown, []).append(node)
     ranked = sorted(alike.items(), key=lambda kind: (not _NOT_IDLE.isdisjoint(kind[0]), -len(kind[1])))
-    for held_by, nodes in ranked[: page.most(_MOST_KINDS_OF_STAY)]:
+    for held_by, nodes in page.first(ranked, _MOST_KINDS_OF_STAY, "sets of reasons"):
         in_full = page.wide or len(nodes) <= 3
         who = listed(nodes, None) if in_full else f"{counted(len(nodes), 'node')} ({nodes[0]}, ...)"
         page.paragraph(f"Kept: {who}: {'; '.join(STAY_REASONS[reason] for reason in held_by)}.")
-    page.left_out(len(ranked), _MOST_KINDS_OF_STAY, "sets of reasons")

@@ -136,12 +136,10 @@ def _write_timeline(events: list[Event], several: bool, page: Page) -> None:
     if not lines:
         return
     page.heading("Timeline of the worst run" if several else "Timeline")
-    rows = [_timeline_row(alike) for alike in lines.values()]
+    rows: list[list[Cell]] = []
+    for alike in lines.values():
+        rows.append([(format_duration(alike[0].at), "dim"), alike[0].event, describe_events(alike, most_pods=2)])
     if not page.wide and len(rows) > _MOST_EVENTS + 1:
         skipped: list[Cell] = ["", ("...", "dim"), (f"{len(rows) - _MOST_EVENTS:,} more; -o wide shows all", "dim")]
         rows = [*rows[: _MOST_EVENTS // 2], skipped, *rows[-_MOST_EVENTS // 2 :]]
     page.table(rows, right=[0])
-
-
-def _timeline_row(alike: list[Event]) -> list[Cell]:
-    return [(format_duration(alike[0].at), "dim"), alike[0].event, describe_events(alike, most_pods=2)]

@@ -1,9 +1,13 @@
 """The answer to "why here?" or "why not?" in one sentence."""
 
 from collections import Counter
+from collections.abc import Sequence
 
+from podplan.cluster.live_pod import LivePod
 from podplan.diagnosis.wording.rejections import detail, gist
 from podplan.diagnosis.wording.symptoms import describe_symptom
+from podplan.objects import labels
+from podplan.objects.inventory import Inventory
 from podplan.objects.phrases import agreeing, counted, listed, named, sentence
 from podplan.report.model import PodExplanation
 from podplan.scheduler.assessment import Assessment
@@ -82,9 +86,8 @@ def placed_summary(pod: str, then: Reconstruction) -> str:
     if node in bare.best:
         return f"{opening}: it scores highest, whether or not it had the image then."
     if node in now.best:
-        return (
-            f"{opening}: it scores highest only if it had the image already; else {listed(bare.best)} would have won."
-        )
+        winners = listed(bare.best)
+        return f"{opening}: it scores highest only if it had the image already; else {winners} would have won."
     rival = now.best[0]
     lead = f"{now.total(rival) - now.total(node)} higher, mostly on {now.deciding_plugin(rival, node)}"
     return f"{opening}, although {rival} scores {lead}: the cluster has probably changed since."
@@ -94,10 +97,9 @@ def node_summary(assessment: Assessment, node: str, *, approximate: bool) -> str
     """Say how the pod fares on the node that `--node` names."""
     pod = assessment.pod.key
     if rejections := [each for each in assessment.rejections.get(node, []) if each.evidence]:
-        reasons = {
-            gist(each): f"{gist(each)} ({detail(each, approximate=approximate)})" for each in reversed(rejections)
-        }
-        return f"{pod} cannot go to {node}: {'; '.join(reversed(reasons.values()))}."
+        details = {gist(each): detail(each, approximate=approximate) for each in reversed(rejections)}
+        reasons = "; ".join(f"{reason} ({words})" for reason, words in reversed(details.items()))
+        return f"{pod} cannot go to {node}: {reasons}."
     if node not in assessment.scores:
         return f"{pod} cannot go to {node}: {assessment.rejections[node][0].reason}."
     if node in assessment.best:
@@ -137,3 +139,31 @@ def _wins(assessment: Assessment, plugin: str | None) -> str:
     runner_up = max((node for node in assessment.scores if node != winner), key=assessment.total)
     lead = assessment.total(winner) - assessment.total(runner_up)
     return f"{_PLUGIN_MEANINGS.get(plugin or '', 'it scores best')} ({plugin} decides; {lead} ahead of {runner_up})"
+
+
+def health_remark(pods: Sequence[LivePod], inventory: Inventory) -> str:
+    """Say what is wrong with placed pods besides their placement: a sentence to append, or "" if none is failing."""
+    failing = [pod for pod in pods if pod.node and not pod.ready and pod.found and pod.found.failing]
+    if not failing:
+        return ""
+    who = "It" if len(pods) == 1 else listed((pod.name for pod in failing), 2)
+    reasons = listed(dict.fromkeys(reason for pod in failing for reason in _reasons(pod))) or "it has restarted"
+    remark = f" {who} {agreeing(len(failing), 'is', 'are')} not ready ({reasons})"
+    ready = [_revision(pod, inventory) for pod in pods if pod.ready]
+    if ready and all(ready) and min(_revision(pod, inventory) for pod in failing) > max(ready):
+        remark += f", and of a newer revision than the ready {agreeing(len(ready), 'pod', 'pods')}"
+    return remark + "."
+
+
+def _reasons(pod: LivePod) -> list[str]:
+    assert pod.found is not None
+    statuses = (*pod.found.status.init_container_statuses, *pod.found.status.container_statuses)
+    waits = (each.state.waiting.reason for each in statuses if each.state and each.state.waiting)
+    return [reason for reason in waits if reason not in ("", "PodInitializing")]
+
+
+def _revision(pod: LivePod, inventory: Inventory) -> int:
+    """Return the revision of the pod's ReplicaSet, or 0 if it is not known."""
+    owner = inventory.find(pod.owner)
+    revision = owner.metadata.annotations.get(labels.REVISION, "") if owner else ""
+    return int(revision) if revision.isdecimal() else 0

@@ -10,13 +10,7 @@ import numpy as np
 from podplan.cluster.arrays import Mask
 from podplan.cluster.state import ClusterState
 from podplan.cluster.template import Template
-from podplan.cluster.volumes import (
-    allowed_terms,
-    claim_size,
-    claims_of,
-    suitable_volumes,
-    volume_terms,
-)
+from podplan.cluster.volumes import allowed_terms, claim_size, claims_of, suitable_volumes, volume_terms
 from podplan.objects import labels
 from podplan.objects.quantity import parse_quantity
 from podplan.objects.selectors import from_label_selector

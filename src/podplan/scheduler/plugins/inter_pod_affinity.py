@@ -123,10 +123,8 @@ def _requirements(pod: Template, state: ClusterState) -> list[tuple[_TermMatch, 
 
 def _really_placed(match: _TermMatch, state: ClusterState) -> int:
     codes, row_of = match.domains(state).codes, state.nodes.row_of
-    assumed = (
-        sign * pod.template.sets.count(match.others) for pod, sign in state.assumed.values() if codes[row_of[pod.node]]
-    )
-    return int(match.counts(state).sum()) - sum(assumed)
+    assumed = [(pod, sign) for pod, sign in state.assumed.values() if codes[row_of[pod.node]]]
+    return int(match.counts(state).sum()) - sum(sign * pod.template.sets.count(match.others) for pod, sign in assumed)
 
 
 def _affinity_requirements(

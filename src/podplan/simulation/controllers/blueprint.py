@@ -12,7 +12,7 @@ from podplan.cluster.state import ClusterState
 from podplan.cluster.template import Owner, Template
 from podplan.objects import labels
 from podplan.objects.admission import admit
-from podplan.objects.affinity import Affinity, Toleration
+from podplan.objects.affinity import Affinity
 from podplan.objects.meta import Labels
 from podplan.objects.pod import Container, PodSpec, PodTemplateSpec
 from podplan.objects.policies import LimitRange, PriorityClass
@@ -79,12 +79,14 @@ class Blueprint:
 
 
 def _with_injected(written: PodSpec, old: PodSpec, live: PodSpec) -> PodSpec:
+    keys = {each.key for each in written.tolerations}
+    tolerations = tuple(each for each in live.tolerations if each not in old.tolerations and each.key not in keys)
     injected: dict[str, Any] = {
         "containers": _containers(written.containers, old.containers, live.containers),
         "init_containers": _containers(written.init_containers, old.init_containers, live.init_containers),
         "node_selector": {k: v for k, v in live.node_selector.items() if k not in old.node_selector}
         | written.node_selector,
-        "tolerations": written.tolerations + _injected_tolerations(written, old, live),
+        "tolerations": written.tolerations + tolerations,
     }
     named = {volume.name for volume in (*old.volumes, *written.volumes)}
     injected["volumes"] = written.volumes + tuple(
@@ -98,11 +100,6 @@ def _with_injected(written: PodSpec, old: PodSpec, live: PodSpec) -> PodSpec:
     if written.runtime_class_name == old.runtime_class_name and live.overhead:
         injected["overhead"] = live.overhead
     return replace(written, **injected)
-
-
-def _injected_tolerations(written: PodSpec, old: PodSpec, live: PodSpec) -> tuple[Toleration, ...]:
-    keys = {each.key for each in written.tolerations}
-    return tuple(each for each in live.tolerations if each not in old.tolerations and each.key not in keys)
 
 
 def _containers(

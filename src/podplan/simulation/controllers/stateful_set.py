@@ -67,9 +67,8 @@ class StatefulSetController(WorkloadController):
             world.delete_pod(pods[ordinal])
             if ordered:
                 return
-        if not self._replace_outdated(world, pods) and all(
-            each in pods and not pods[each].terminating for each in wanted
-        ):
+        staying = (each in pods and not pods[each].terminating for each in wanted)
+        if not self._replace_outdated(world, pods) and all(staying):
             world.waiting.discard(self.ref)
 
     def uncreated(self, state: ClusterState) -> int:

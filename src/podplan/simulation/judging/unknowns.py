@@ -3,18 +3,20 @@
 from msgspec.structs import replace
 
 from podplan.cluster.live_pod import LivePod
+from podplan.cluster.template import Template
 from podplan.objects.caveats import Unknown
 from podplan.objects.meta import Kinds, find_condition
 from podplan.objects.node import Node
-from podplan.objects.pod import Pod
-from podplan.objects.policies import PodDisruptionBudget, ResourceQuota, Service
+from podplan.objects.pod import Container, Pod
+from podplan.objects.policies import LimitRange, Namespace, PodDisruptionBudget, ResourceQuota, Service
 from podplan.objects.refs import parse_ref
+from podplan.objects.requests import container_requests
+from podplan.objects.selectors import matches
 from podplan.objects.storage import PersistentVolumeClaim
 from podplan.objects.workloads import SPREAD_OWNERS
 from podplan.scheduler.blind_spots import STORAGE_KINDS, kinds_read, unmodelled
 from podplan.simulation.controllers.registry import controller_class
 from podplan.simulation.controllers.workload import WorkloadController
-from podplan.simulation.judging.stale import stale_unknowns
 from podplan.simulation.symptoms import DrainBlocked, Outage, PiledUp, PodsPending, RolloutStuck, Symptom
 from podplan.simulation.world import World
 
@@ -24,7 +26,7 @@ class RunUnknowns:
         self._world = world
         inventory = world.state.inventory
         self.kinds: Kinds = {Node, Pod, *world.kinds_read}
-        self.unknowns: list[Unknown] = [*world.unknowns, *stale_unknowns(world)]
+        self.unknowns: list[Unknown] = [*world.unknowns, *_stale_unknowns(world)]
         # The workloads whose Pending pods, and those whose placement, may not be what we found.
         self._room_in_doubt: set[str] = set()
         self._place_in_doubt: set[str] = set()
@@ -62,14 +64,12 @@ class RunUnknowns:
             doubtful = evicted and not self._world.start.facts.inventory.knows(PodDisruptionBudget)
         else:
             needs_room = isinstance(symptom, PodsPending | RolloutStuck | DrainBlocked)
-            doubtful = needs_room and (self._has_unsized_nodes() or not subjects.isdisjoint(self._room_in_doubt))
+            all_sized = self._world.state.nodes.allocatable("cpu").all()
+            doubtful = needs_room and (not all_sized or not subjects.isdisjoint(self._room_in_doubt))
         rests_on_subject = isinstance(symptom, PodsPending | RolloutStuck | DrainBlocked | PiledUp)
         if doubtful or (rests_on_subject and not subjects.isdisjoint(self._doubted)):
             return replace(symptom, doubtful=True)
         return symptom
-
-    def _has_unsized_nodes(self) -> bool:
-        return not self._world.state.nodes.allocatable("cpu").all()
 
     def _surprise(self, pod: LivePod) -> Unknown | None:
         world = self._world
@@ -107,3 +107,54 @@ class RunUnknowns:
                 if any(before.find(claim.ref) is None for claim in claims):
                     summary = "A quota on storage may refuse the new claims; that is not modelled."
                     self.unknowns.append(Unknown(summary, (quota.ref,)))
+
+
+def _stale_unknowns(world: World) -> list[Unknown]:
+    """Changes that a run makes to Namespaces and LimitRanges, where they do not reach the pods that they bear on."""
+    if world.state.inventory is world.start.facts.inventory or not world.queue.tried:
+        return []
+    found = {
+        "A Namespace gets labels that a namespaceSelector reads; its old labels were used.": _misread(world),
+        "A LimitRange changes, but replacements were given the requests of the pods before them.": _defaulted(world),
+    }
+    return [Unknown(summary, tuple(dict.fromkeys(subjects))) for summary, subjects in found.items() if subjects]
+
+
+def _misread(world: World) -> list[str]:
+    """The workloads whose affinity terms select other namespaces than the catalog, which all runs share, says."""
+    state, before = world.state, world.start.facts.inventory
+    changes = [
+        (state.catalog.namespace_labels(each.name), {"kubernetes.io/metadata.name": each.name} | each.metadata.labels)
+        for each in state.inventory.all(Namespace)
+        if each is not before.get(Namespace, each.name)
+    ]
+    if all(old == new for old, new in changes):
+        return []
+
+    def differs(pod: Template) -> bool:
+        selectors = (scope.selector for term in pod.terms for scope in term.query.scopes if scope.selector)
+        return any(matches(each, old) != matches(each, new) for each in selectors for old, new in changes)
+
+    pods = {pod.template: pod for pod in state.all_pods() if pod.template.terms}
+    return [world.owners.workload_of(pod) for template, pod in pods.items() if differs(template)]
+
+
+def _defaulted(world: World) -> list[str]:
+    """The workloads whose new pods copy requests that a LimitRange, changed since, may have given a live sibling."""
+    changed = {
+        old.namespace
+        for old in world.start.facts.inventory.all(LimitRange)
+        if (new := world.state.inventory.get(LimitRange, old.name, old.namespace)) is None or new.spec != old.spec
+    }
+    found = []
+    for pod in world.queue.tried.values():
+        controller = world.owners.controllers.get(pod.owner)
+        if pod.namespace in changed and not pod.found and isinstance(controller, WorkloadController):
+            blueprint = controller.blueprint
+            if blueprint.sibling and any(map(_takes_defaults, blueprint.written.spec.containers)):
+                found.append(world.owners.workload_of(pod))
+    return found
+
+
+def _takes_defaults(container: Container) -> bool:
+    return not {"cpu", "memory"} <= container_requests(container).keys()

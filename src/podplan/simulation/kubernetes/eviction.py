@@ -106,7 +106,8 @@ class EvictionApi:
             return Answer.SERVER_ERROR
         for budget in budgets:
             found = self.pdb_status(budget)
-            if not pod.ready and (found.healthy >= found.desired > 0 or self._always_allows_unready(budget)):
+            policy = api.state.release.unhealthy_pod_eviction_policy and budget.spec.unhealthy_pod_eviction_policy
+            if not pod.ready and (found.healthy >= found.desired > 0 or policy == "AlwaysAllow"):
                 break
             if not found.allowed:
                 return Answer.TOO_MANY_REQUESTS
@@ -119,7 +120,3 @@ class EvictionApi:
 
     def fingerprint(self) -> Hashable:
         return frozenset(ref for ref, time in self._last_spent.items() if time == self._api.clock.now)
-
-    def _always_allows_unready(self, budget: PodDisruptionBudget) -> bool:
-        supported = self._api.state.release.unhealthy_pod_eviction_policy
-        return supported and budget.spec.unhealthy_pod_eviction_policy == "AlwaysAllow"

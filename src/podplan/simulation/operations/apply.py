@@ -71,7 +71,10 @@ def apply_workload(workload: Workload, world: World) -> WorkloadController:
         raise field_error(workload, ("spec", "selector"), "differs from the live object's, and the field is immutable")
     if workload.spec.replicas is None:
         workload = replace(workload, spec=replace(workload.spec, replicas=live.spec.replicas))
-    changed = _template_changed(workload, live, world)
+    differs = template_differs(workload, live)
+    if differs is None:
+        world.note_assumption(f"{workload.ref} rolls out: the input cannot show whether its pod template changed.")
+    changed = differs is not False
     if field := controller.immutable_change(workload, new_template=changed):
         summary = f"The API server may refuse the change to {field}; it was rehearsed as if accepted."
         world.note_unknown(Unknown(summary, (workload.ref,), "Try it with kubectl apply --dry-run=server."))
@@ -112,10 +115,3 @@ def _create_pod(pod: Pod, world: World) -> None:
         world.symptoms.append(PodsUncreated(1, refusal, None, subject=pod.ref))
     else:
         world.create_pod(pod.name, template, pod.metadata.annotations, pod.spec.node_name)
-
-
-def _template_changed(new: Workload, live: Workload, world: World) -> bool:
-    differs = template_differs(new, live)
-    if differs is None:
-        world.note_assumption(f"{new.ref} rolls out: the input cannot show whether its pod template changed.")
-    return differs is not False

@@ -67,10 +67,8 @@ class _Upgrading(Actor):
         if self._left:
             name = next(iter(self._left))
             self._taken[name] = self._left.pop(name)
-            if surges:
-                self._boot((name, surges))
-            else:
-                self._drain((name, surges))
+            begin = self._boot if surges else self._drain
+            begin((name, surges))
 
     def _boot(self, slot: tuple[str, bool]) -> None:
         self._world.clock.after(self._world.timing.node_startup, Lane.CLIENT, self._arrive, slot)

@@ -4,10 +4,7 @@ from podplan.autoscaler.scale_down.evidence import Reason, Unremovable
 from podplan.autoscaler.scale_down.rules.context import Context
 from podplan.cluster.live_pod import LivePod
 from podplan.objects.refs import parse_ref
-from podplan.objects.workloads import (
-    BUILT_IN_POD_OWNERS,
-    Workload,
-)
+from podplan.objects.workloads import BUILT_IN_POD_OWNERS, Workload
 
 
 def controller_exists(pod: LivePod, context: Context) -> Unremovable | None:

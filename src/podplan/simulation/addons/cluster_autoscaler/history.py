@@ -79,8 +79,7 @@ class History:
             self._world.record("NotTriggerScaleUp", pod.ref, message=refusal.message)
 
     def placed(self, pod: LivePod) -> None:
-        instance = self._groups.arrived.get(pod.node)
-        if instance and not pod.is_daemon:
+        if pod.node in self._groups.arrived and not pod.is_daemon:
             self._used.add(pod.node)
             if wait := self._world.clock.now - max(pod.created, self._world.start.now):
                 self.waits.append(wait)

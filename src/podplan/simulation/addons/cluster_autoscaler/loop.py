@@ -61,7 +61,8 @@ class ScanLoop(NodeProvisioner):
 
     def restart(self) -> None:
         world = self._world
-        self.scale_down.abort_all()
+        for removal in list(self.scale_down.under_way.values()):
+            removal.abort()
         self.autoscaler = Autoscaler(self.setup, world.choices, world.clock.now, self.autoscaler.unremovable)
         world.record("AutoscalerRestarted", self._ref)
         self.stir()

@@ -97,10 +97,6 @@ class ScaleDown:
         self._shrunk.clear()
         return had_some
 
-    def abort_all(self) -> None:
-        for removing in list(self.under_way.values()):
-            removing.abort()
-
     def symptoms(self) -> list[Symptom]:
         loops = [ScalingLoop(rounds, subject=ref, severity="warning") for ref, rounds in self._loops.items()]
         return [*loops, *nodes_kept(self._final_unremovable, self._loop.setup, self._world)]
