@@ -113,9 +113,8 @@ class ScaleDownPlanner:
         if known is None or known[0] is not member or known[1] != cache_key:
             reasons, utilisation = eligibility.unremovable_reasons(member)
             self._record(name, reasons)
-            candidate = None
-            if member.group and utilisation and not reasons:
-                candidate = _Candidate(member, member.group, utilisation)
+            group = member.group
+            candidate = _Candidate(member, group, utilisation) if group and utilisation and not reasons else None
             known = self._candidates[name] = (member, cache_key, candidate)
         return known[2]
 
