@@ -97,6 +97,6 @@ def _unknowns(unknowns: tuple[Unknown, ...], names: Names) -> tuple[Unknown, ...
     # Subjects go first, so that the sentences' names are known.
     subjects = [tuple(map(names.ref, each.subjects)) for each in unknowns]
     return tuple(
-        Unknown(prose.sentence(each.summary, names), refs, each.remedy and prose.sentence(each.remedy, names))
+        Unknown(prose.sentence(each.summary, names), refs, each.remedy and prose.sentence(each.remedy, names), each.id)
         for each, refs in zip(unknowns, subjects, strict=True)
     )

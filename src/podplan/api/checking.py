@@ -15,7 +15,7 @@ from podplan.diagnosis.checking.fix_cases import cases_of
 from podplan.diagnosis.checking.scope import ReportScope
 from podplan.diagnosis.checking.survey import Survey, rehearsal_named, survey_change, survey_cluster
 from podplan.diagnosis.checking.trials import kinds_needed
-from podplan.diagnosis.ignoring import waived
+from podplan.diagnosis.ignoring import accept_unknowns, waived
 from podplan.objects.caveats import Assumption, Unknown
 from podplan.objects.errors import InputError
 from podplan.objects.selectors import parse_selector
@@ -60,7 +60,8 @@ def check(
     in_scope = scope.findings(survey.gathered)
     ignored = waived(in_scope, waivers)
     findings = [finding for finding in in_scope if finding not in ignored]
-    assumptions, unknowns = _assumptions(cluster, survey), scope.unknowns(_unknowns(cluster, survey))
+    unknowns, accepted = accept_unknowns(scope.unknowns(_unknowns(cluster, survey)), waivers)
+    assumptions = list(dict.fromkeys([*accepted, *_assumptions(cluster, survey)]))
     result = check_result(survey, scope, findings, ignored, assumptions, unknowns, _caller.command_line())
     add_fixes(result, findings, partial(cases_of, survey), fixes, seed, effort.workers, _caller)
     return result

@@ -30,7 +30,7 @@ def choose_release(asked: str | None, inventory: Inventory) -> tuple[Release, li
     if release.version == version:
         return release, assumptions, []
     summary = f"Kubernetes {version} is not modelled, so this is the answer of {release.version}."
-    return release, assumptions, [Unknown(summary)]
+    return release, assumptions, [Unknown(summary, id="release-not-modelled")]
 
 
 def default_scheduler_caveats(inventory: Inventory) -> tuple[list[Assumption], list[Unknown]]:
@@ -40,7 +40,9 @@ def default_scheduler_caveats(inventory: Inventory) -> tuple[list[Assumption], l
         is_scheduler = parts.is_pod and parts.namespace == "kube-system" and parts.name.startswith("kube-scheduler")
         if is_scheduler and any(each.partition("=")[0] in ("--config", "--policy-config-file") for each in arguments):
             summary = "kube-scheduler runs with a configuration file that podplan has not seen."
-            return [], [Unknown(summary, (ref,), "Pass that file with --scheduler-config.")]
+            return [], [
+                Unknown(summary, (ref,), "Pass that file with --scheduler-config.", id="scheduler-config-unseen")
+            ]
     return [Assumption("The scheduler has its default profile.", "--scheduler-config")], []
 
 

@@ -15,7 +15,7 @@ from podplan.api.fixing import Fixes, add_fixes
 from podplan.api.loading import Paths, option, several
 from podplan.diagnosis.findings import diagnose
 from podplan.diagnosis.fixes.model import cases_in
-from podplan.diagnosis.ignoring import Waiver, annotated_waivers, read_waivers, waived
+from podplan.diagnosis.ignoring import Waiver, accept_unknowns, annotated_waivers, read_waivers, waived
 from podplan.diagnosis.model import Finding
 from podplan.objects.caveats import Unknown
 from podplan.objects.errors import InputError
@@ -101,10 +101,16 @@ def rehearsed_from(
     ignored = waived(found, waivers)
     findings = [finding for finding in found if finding not in ignored]
     unknowns = all_unknowns(cluster, exploration.kinds_read, [*exploration.unknowns, *from_steps])
+    unknowns, accepted = accept_unknowns(unknowns, waivers)
     timeline = exploration.world(exploration.worst.token).timeline
     nodes_added = any(each.event in ("NodeAdded", "ScaleUp") for each in timeline)
     timing = timing_assumptions(cluster._start.facts.timing, nodes_added=nodes_added)
-    assumptions = [*cluster._assumptions, *exploration.assumptions, *(timing if timeline else ())]
+    assumptions = [
+        *dict.fromkeys(accepted),
+        *cluster._assumptions,
+        *exploration.assumptions,
+        *(timing if timeline else ()),
+    ]
     result = simulation_result(exploration, findings, assumptions, unknowns)
     result.ignored = reported_ignored(ignored)
     return Rehearsed(result, exploration, findings)

@@ -72,10 +72,12 @@ def read_flags(arguments: Sequence[str], release: AutoscalerRelease, source: str
     for flag, text in _pairs(arguments):
         name = flag.replace("-", "_")
         if flag in _NOT_MODELLED and text not in ("", *_FALSE):
-            unknowns.append(Unknown(f"The autoscaler runs with --{flag}, which is not modelled."))
+            unknowns.append(
+                Unknown(f"The autoscaler runs with --{flag}, which is not modelled.", id="autoscaler-setting")
+            )
         elif name in _TYPES and text and "$" in text:
             summary = f"The autoscaler's --{flag} comes from a variable, {text}; its default is used."
-            unknowns.append(Unknown(summary, (), f"Give the flags with {OPTION}."))
+            unknowns.append(Unknown(summary, (), f"Give the flags with {OPTION}.", id="autoscaler-setting"))
         elif name in _TYPES:
             try:
                 values[name] = _value(name, text, values.get(name, ()), release)

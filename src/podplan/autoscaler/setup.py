@@ -107,7 +107,7 @@ def autoscaler_setup(
         setup.assumptions.append(Assumption(summary, VERSION_OPTION))
     if wanted != release.version:
         summary = f"cluster-autoscaler {wanted} is outside {OLDEST} to {NEWEST}; {release.version} stands in for it."
-        setup.unknowns.append(Unknown(summary))
+        setup.unknowns.append(Unknown(summary, id="autoscaler-setting"))
     if source and installed and not installed.running:
         setup.running = False
         setup.assumptions.append(Assumption(f"{source} has 0 replicas, so no group is scaled.", OPTION))
@@ -139,7 +139,11 @@ def _read_expanders(setup: AutoscalerSetup, inventory: Inventory) -> None:
     settings = setup.settings
     for name in ("price", "grpc"):
         if name in settings.expander:
-            setup.unknowns.append(Unknown(f"The {name} expander is not modelled; it is taken to pass every group."))
+            setup.unknowns.append(
+                Unknown(
+                    f"The {name} expander is not modelled; it is taken to pass every group.", id="autoscaler-setting"
+                )
+            )
     if "priority" not in settings.expander:
         return
     config_map = inventory.get(ConfigMap, CONFIG_MAP, settings.namespace)
@@ -149,7 +153,7 @@ def _read_expanders(setup: AutoscalerSetup, inventory: Inventory) -> None:
             setup.notes.append(summary)
         else:
             remedy = f"kubectl get configmap -n {settings.namespace} {CONFIG_MAP} -o yaml"
-            setup.unknowns.append(Unknown(summary, (), remedy))
+            setup.unknowns.append(Unknown(summary, (), remedy, id="autoscaler-setting"))
         return
     try:
         setup.priorities = read_priorities(config_map)

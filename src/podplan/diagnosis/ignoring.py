@@ -1,16 +1,18 @@
-"""Findings that a user has accepted, with a reason: in an annotation, or in a file."""
+"""Findings and unknowns that a user has accepted, with a reason: in an annotation, or in a file."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple, get_args
 
 import msgspec
+from msgspec.structs import replace
 
 from podplan.diagnosis.causes.expectation_failed import ExpectationNotMet
 from podplan.diagnosis.location import Location
 from podplan.diagnosis.model import Finding
 from podplan.objects import labels
+from podplan.objects.caveats import Assumption, Unknown, UnknownId
 from podplan.objects.errors import InputError, field_error
 from podplan.objects.meta import KubeObject
 from podplan.objects.origin import dotted, place
@@ -24,7 +26,7 @@ _HEAD = "an ignore file starts with `apiVersion: podplan/v1` and `kind: IgnoreLi
 
 
 class IgnoreEntry(msgspec.Struct, forbid_unknown_fields=True):
-    cause: Annotated[str, msgspec.Meta(description="A cause id, such as pdb-never-allows.")]
+    cause: Annotated[str, msgspec.Meta(description="The id of a cause or of an unknown, such as pdb-never-allows.")]
     reason: Annotated[str, msgspec.Meta(pattern=r"\S", description="Why this is acceptable.")]
     subject: Annotated[str, msgspec.Meta(description="Kind/namespace/name; * stands for any text.")] = "*"
 
@@ -51,11 +53,11 @@ def ignore_list_schema() -> dict[str, Any]:
 
 
 def cause_ids() -> set[str]:
-    """Return the causes that can be ignored. A scenario's own expectation cannot."""
+    """Return the causes and unknowns that can be ignored. A scenario's own expectation cannot."""
     # The catalog loads the autoscaler's causes, which most answers do not need.
     from podplan.diagnosis.causes.catalog import TITLES
 
-    return TITLES.keys() - {ExpectationNotMet.id}
+    return (TITLES.keys() - {ExpectationNotMet.id}) | set(get_args(UnknownId))
 
 
 def read_waivers(paths: Iterable[PathLike]) -> list[Waiver]:
@@ -97,6 +99,22 @@ def waived(findings: Iterable[Finding], waivers: Sequence[Waiver]) -> dict[Findi
             if covering and len(covering) == len(refs):
                 found.setdefault(finding, covering[0])
     return found
+
+
+def accept_unknowns(unknowns: Iterable[Unknown], waivers: Sequence[Waiver]) -> tuple[list[Unknown], list[Assumption]]:
+    """Return the unknowns that are left, and an assumption for each that a waiver accepts.
+
+    A waiver with a subject accepts an unknown for that subject alone.
+    """
+    left, accepted = [], []
+    for unknown in unknowns:
+        candidates = [waiver for waiver in waivers if waiver.cause == unknown.id]
+        covering = {ref: _covering(ref, candidates) for ref in unknown.subjects or ("",)}
+        if uncovered := tuple(ref for ref, waiver in covering.items() if waiver is None):
+            left.append(replace(unknown, subjects=tuple(filter(None, uncovered))))
+        reasons = dict.fromkeys(waiver.reason for waiver in covering.values() if waiver)
+        accepted += [Assumption(f"Accepted {unknown.id}: {reason}") for reason in reasons]
+    return left, accepted
 
 
 def _covering(ref: str, waivers: list[Waiver]) -> Waiver | None:

@@ -1,8 +1,37 @@
 """What an answer rests on: defaults that were taken, and facts that are missing."""
 
 from collections.abc import Iterable
+from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
+
+# Users accept an unknown by its id, so none of these is ever renamed. docs/unknowns.md describes each.
+UnknownId = Literal[
+    "api-server-may-refuse",
+    "autoscaler-setting",
+    "change-not-followed",
+    "descheduler-strategy",
+    "incomplete-input",
+    "karpenter",
+    "kind-not-listed",
+    "kind-not-modelled",
+    "never-at-rest",
+    "node-group-incomplete",
+    "operator-may-act",
+    "other-scheduler",
+    "owner-scale",
+    "rehearsal-cut-short",
+    "release-not-modelled",
+    "resource-claims",
+    "scheduler-config-unseen",
+    "scheduler-disagrees",
+    "scheduler-plugin",
+    "scheduling-gate",
+    "static-pods",
+    "storage-quota",
+    "webhook-in-the-path",
+]
 
 
 class Assumption(Struct, frozen=True):
@@ -18,11 +47,12 @@ class Unknown(Struct, frozen=True):
     summary: str
     subjects: tuple[str, ...] = ()
     remedy: str | None = None
+    id: UnknownId = "incomplete-input"
 
 
 def merged_unknowns(unknowns: Iterable[Unknown]) -> list[Unknown]:
     """Those that differ only in their subjects become one."""
-    subjects: dict[tuple[str, str | None], dict[str, None]] = {}
+    subjects: dict[Unknown, dict[str, None]] = {}
     for unknown in unknowns:
-        subjects.setdefault((unknown.summary, unknown.remedy), {}).update(dict.fromkeys(unknown.subjects))
-    return [Unknown(summary, tuple(named), remedy) for (summary, remedy), named in subjects.items()]
+        subjects.setdefault(replace(unknown, subjects=()), {}).update(dict.fromkeys(unknown.subjects))
+    return [replace(unknown, subjects=tuple(named)) for unknown, named in subjects.items()]

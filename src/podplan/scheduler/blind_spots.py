@@ -36,9 +36,10 @@ def unmodelled(pod: Template, setup: SchedulerSetup) -> Unknown | None:
         return Unknown(
             f"The scheduler {pod.spec.scheduler_name!r} is not modelled; the default one's answer is shown.",
             remedy="If it is a profile of kube-scheduler, pass its configuration with --scheduler-config.",
+            id="other-scheduler",
         )
     if pod.spec.resource_claims:
-        return Unknown("Resource claims are not modelled; the devices may rule out more nodes.")
+        return Unknown("Resource claims are not modelled; the devices may rule out more nodes.", id="resource-claims")
     return None
 
 
@@ -49,11 +50,13 @@ def missing_kinds(kinds: Iterable[type[KubeObject]], inventory: Inventory) -> li
     unknowns = []
     if refused:
         remedy = f"Run this as a user who may: kubectl get {_plurals(refused)} -A"
-        unknowns.append(Unknown(f"You may not list {_listed(refused)}.", tuple(refused), remedy))
+        unknowns.append(Unknown(f"You may not list {_listed(refused)}.", tuple(refused), remedy, id="kind-not-listed"))
     if undumped:
         command = f"kubectl get {_plurals(undumped)} -A -o json > more.json"
         remedy = f"{command}, then add --from more.json; or --complete if there are none"
-        unknowns.append(Unknown(f"The input has no {_listed(undumped)}.", tuple(undumped), remedy))
+        unknowns.append(
+            Unknown(f"The input has no {_listed(undumped)}.", tuple(undumped), remedy, id="kind-not-listed")
+        )
     return unknowns
 
 

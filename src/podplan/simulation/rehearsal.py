@@ -75,10 +75,12 @@ class Rehearsal:
             if clock.tasks_done > limit and clock.tasks_done > (limit := self._task_limit(world)):
                 break
         if not clock.still and (self.until is None or clock.tasks_done > limit):
-            world.note_unknown(Unknown("The cluster does not come to rest: pods or nodes keep being replaced."))
+            world.note_unknown(
+                Unknown("The cluster does not come to rest: pods or nodes keep being replaced.", id="never-at-rest")
+            )
         elif agenda.watches_time:
             summary = "The rehearsal stopped before its last step."
-            world.note_unknown(Unknown(summary, remedy="Give it longer with --for."))
+            world.note_unknown(Unknown(summary, remedy="Give it longer with --for.", id="rehearsal-cut-short"))
         return world
 
     def outcome(self, world: World, token: str) -> Outcome:

@@ -23,7 +23,7 @@ def write_caveats(result: Result, page: Page) -> None:
     if result.unknowns:
         page.heading("Unknown")
         for unknown in page.first(result.unknowns, _MOST_UNKNOWNS, "unknowns"):
-            page.paragraph(_with_subjects(unknown), bullet="? ")
+            page.paragraph(f"{_with_subjects(unknown)} [{unknown.id}]", bullet="? ")
             if unknown.remedy:
                 page.line((unknown.remedy, "cyan"), indent=4)
     if result.assumptions:

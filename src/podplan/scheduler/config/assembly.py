@@ -66,7 +66,7 @@ def assemble(
 
 
 def not_modelled(what: str) -> Unknown:
-    return Unknown(f"{what} is not modelled. It may reject or prefer other nodes.")
+    return Unknown(f"{what} is not modelled. It may reject or prefer other nodes.", id="scheduler-plugin")
 
 
 def extender_unknowns(extenders: tuple[dict[str, Any], ...]) -> list[Unknown]:

@@ -58,7 +58,7 @@ def outcome_of(world: World, token: str, *, whole_cluster: bool) -> Outcome:
     drains = [actor for actor in (*world.retired, *world.actors) if isinstance(actor, Draining)]
     if judge.cut_in_mid_operation():
         summary = f"The operation had not ended when the rehearsal stopped, after {format_duration(world.elapsed)}."
-        world.note_unknown(Unknown(summary, remedy="Give it longer with --for."))
+        world.note_unknown(Unknown(summary, remedy="Give it longer with --for.", id="rehearsal-cut-short"))
         symptoms = [each for each in symptoms if not isinstance(each, DrainBlocked) or each.timed_out]
     unknowns = RunUnknowns(world, symptoms, whole_cluster=whole_cluster)
     placement, pending = {}, {}

@@ -74,7 +74,10 @@ class RunUnknowns:
     def _surprise(self, pod: LivePod) -> Unknown | None:
         world = self._world
         if pod.template.spec.scheduling_gates and world.state.release.scheduling_gates:
-            return Unknown("A scheduling gate holds the pod until some controller lifts it; that is not modelled.")
+            return Unknown(
+                "A scheduling gate holds the pod until some controller lifts it; that is not modelled.",
+                id="scheduling-gate",
+            )
         condition = pod.found and find_condition(pod.found.status.conditions, "PodScheduled")
         if condition and condition.reason == "Unschedulable" and not pod.nominated:
             before = world.start.state
@@ -82,6 +85,7 @@ class RunUnknowns:
                 return Unknown(
                     "The real scheduler found no node for a pod that fits here, so the input may lack something.",
                     remedy=f"podplan explain -n {pod.namespace} {pod.name}",
+                    id="scheduler-disagrees",
                 )
         return None
 
@@ -95,7 +99,7 @@ class RunUnknowns:
             recreated = any((pod := world.state.pods[each]) and not pod.found for each in symptom.pod_ids)
             if recreated and not modelled and parse_ref(symptom.subject).is_custom:
                 summary = "A copy of the lost pod fits nowhere, but its operator may do something else instead."
-                self.unknowns.append(Unknown(summary, (symptom.subject,)))
+                self.unknowns.append(Unknown(summary, (symptom.subject,), id="operator-may-act"))
 
     def _note_storage_quotas(self) -> None:
         before, after = self._world.start.state.inventory, self._world.state.inventory
@@ -106,7 +110,7 @@ class RunUnknowns:
                 claims = (claim for claim in after.all(PersistentVolumeClaim) if claim.namespace == quota.namespace)
                 if any(before.find(claim.ref) is None for claim in claims):
                     summary = "A quota on storage may refuse the new claims; that is not modelled."
-                    self.unknowns.append(Unknown(summary, (quota.ref,)))
+                    self.unknowns.append(Unknown(summary, (quota.ref,), id="storage-quota"))
 
 
 def _stale_unknowns(world: World) -> list[Unknown]:
@@ -117,7 +121,11 @@ def _stale_unknowns(world: World) -> list[Unknown]:
         "A Namespace gets labels that a namespaceSelector reads; its old labels were used.": _misread(world),
         "A LimitRange changes, but replacements were given the requests of the pods before them.": _defaulted(world),
     }
-    return [Unknown(summary, tuple(dict.fromkeys(subjects))) for summary, subjects in found.items() if subjects]
+    return [
+        Unknown(summary, tuple(dict.fromkeys(subjects)), id="change-not-followed")
+        for summary, subjects in found.items()
+        if subjects
+    ]
 
 
 def _misread(world: World) -> list[str]:

@@ -66,7 +66,7 @@ class Admission:
     def note_eviction(self, pod: LivePod) -> None:
         for configuration, webhook in webhooks_for(pod.template, "pods/eviction", self._api.state):
             summary = f"The webhook {webhook.name} sees evictions and may refuse them; that is not simulated."
-            unknown = Unknown(summary, (configuration.ref,))
+            unknown = Unknown(summary, (configuration.ref,), id="webhook-in-the-path")
             if unknown not in self._api.unknowns:
                 self._api.note_unknown(unknown)
                 ref = configuration.ref

@@ -89,7 +89,9 @@ class EvictionApi:
         found = pdb_status(budget, self._api.state, self._api.owners)
         if found.guessed:
             lack = f"{budget.ref} needs the scale of an owner that podplan cannot read"
-            self._api.note_unknown(Unknown(f"{lack}; its pods were counted instead.", (budget.ref, *found.guessed)))
+            self._api.note_unknown(
+                Unknown(f"{lack}; its pods were counted instead.", (budget.ref, *found.guessed), id="owner-scale")
+            )
         return found
 
     def allowance(self, budget: PodDisruptionBudget) -> int:

@@ -77,7 +77,9 @@ def apply_workload(workload: Workload, world: World) -> WorkloadController:
     changed = differs is not False
     if field := controller.immutable_change(workload, new_template=changed):
         summary = f"The API server may refuse the change to {field}; it was rehearsed as if accepted."
-        world.note_unknown(Unknown(summary, (workload.ref,), "Try it with kubectl apply --dry-run=server."))
+        world.note_unknown(
+            Unknown(summary, (workload.ref,), "Try it with kubectl apply --dry-run=server.", id="api-server-may-refuse")
+        )
     world.record("Applied", workload.ref, change="new pod template" if changed else "same pod template")
     controller.update(world, replace(workload, status=live.status), new_template=changed)
     return controller
@@ -99,7 +101,7 @@ def _create_claims(claims: list[PersistentVolumeClaim], world: World) -> None:
             created.append(with_default_class(new, world.state.inventory, world.state.release))
         except Refused as refused:
             summary = f"The API server refuses {refused.problem}; the rest was rehearsed."
-            world.note_unknown(Unknown(summary, (claim.ref,)))
+            world.note_unknown(Unknown(summary, (claim.ref,), id="api-server-may-refuse"))
     world.change_objects(created)
 
 

@@ -36,7 +36,9 @@ class Upgrade(NodeOperation, kw_only=True):
         world.kinds_read.add(DaemonSet)
         if static := [name for name in nodes if any(pod.is_mirror for pod in world.state.pods_on(name))]:
             summary = "Static pods are not recreated on the new nodes, which may have less room than was simulated."
-            world.note_unknown(Unknown(summary, tuple(world.state.nodes[name].ref for name in static)))
+            world.note_unknown(
+                Unknown(summary, tuple(world.state.nodes[name].ref for name in static), id="static-pods")
+            )
         world.add_actor(_Upgrading(self, nodes, world, surge, unavailable))
 
 

@@ -148,7 +148,7 @@ class Collector:
         if self.manifests and recognition.creates_pods(kind_name, value):
             summary = f"{ref} ({place(document.origin)}) creates pods, and podplan does not model its kind."
             remedy = "Give its pod template as a Deployment or a Job to see where the pods land."
-            self.inventory.unknowns.append(Unknown(summary, (ref,), remedy))
+            self.inventory.unknowns.append(Unknown(summary, (ref,), remedy, id="kind-not-modelled"))
         return bool(name) and kind_name != "Kustomization"
 
 

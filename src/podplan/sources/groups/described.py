@@ -41,7 +41,11 @@ def described_nodes(specs: Sequence[str], taken: set[str]) -> Inventory:
             raise InputError(f"--nodes {spec!r}: at most {MOST_NODES:,} nodes can be described in all")
         if group.size is None:
             summary = f"{unknown_type(group.instance_type)}, so the nodes of --nodes {spec!r} are left out."
-            inventory.unknowns.append(Unknown(summary, (), f"Give the size: --nodes {group.desired_size}x8cpu/32Gi"))
+            inventory.unknowns.append(
+                Unknown(
+                    summary, (), f"Give the size: --nodes {group.desired_size}x8cpu/32Gi", id="node-group-incomplete"
+                )
+            )
             continue
         _add_nodes(inventory, group, used)
         inventory.assumptions.append(_assumption(spec, group))

@@ -42,7 +42,7 @@ def infer_node_groups(inventory: Inventory) -> GroupReading:
     reading.notes += notes
     if not found:
         summary = "The cluster runs an autoscaler, but neither its status nor the nodes' labels show its groups."
-        reading.unknowns.append(Unknown(summary, (), _REMEDY))
+        reading.unknowns.append(Unknown(summary, (), _REMEDY, id="node-group-incomplete"))
     return reading
 
 

@@ -47,7 +47,9 @@ def gather(found: list[Found]) -> GroupReading:
     for each in found:
         for sentence in each.assumed.values():
             names_by_sentence.setdefault(sentence, []).append(each.group.name)
-        reading.unknowns += [Unknown(summary, (each.group.ref,), remedy) for summary, remedy in each.missing]
+        reading.unknowns += [
+            Unknown(summary, (each.group.ref,), remedy, id="node-group-incomplete") for summary, remedy in each.missing
+        ]
         reading.notes += each.notes
     for sentence, names in names_by_sentence.items():
         reading.assumptions.append(Assumption(sentence.replace("{groups}", listed_exactly(names, 5)), OPTION))

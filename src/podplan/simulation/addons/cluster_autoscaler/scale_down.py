@@ -61,7 +61,9 @@ class ScaleDown:
             return self.enabled
         if self._drains >= _MOST_DRAINS:
             summary = f"Scale-down was followed for its first {_MOST_DRAINS} drains; it may remove more nodes."
-            self._world.note_unknown(Unknown(summary, remedy="Set a time limit with --for, such as --for 12h."))
+            self._world.note_unknown(
+                Unknown(summary, remedy="Set a time limit with --for, such as --for 12h.", id="rehearsal-cut-short")
+            )
             return False
         return max(self._repeats.values(), default=0) < _MOST_REPEATS
 

@@ -113,7 +113,7 @@ class DeschedulerLoop(Actor):
             if strategy.name not in STRATEGIES or by_metrics:
                 what = f"{strategy.name} with metrics" if by_metrics else strategy.name
                 summary = f"The descheduler's {what} is not modelled, and may evict pods."
-                world.note_unknown(Unknown(summary, (policy.config_map.ref,)))
+                world.note_unknown(Unknown(summary, (policy.config_map.ref,), id="descheduler-strategy"))
             elif evictor.nodes.sum() > 1:
                 evictor.strategy = strategy
                 STRATEGIES[strategy.name](evictor)
@@ -127,7 +127,7 @@ class DeschedulerLoop(Actor):
             self._loops = self._describe(self._passes[visits[-2] :])
         elif len(self._passes) >= _MOST_PASSES:
             summary = f"The descheduler still evicts pods after {_MOST_PASSES} passes, and was followed no further."
-            self._world.note_unknown(Unknown(summary))
+            self._world.note_unknown(Unknown(summary, id="never-at-rest"))
         return bool(self._loops) or len(self._passes) >= _MOST_PASSES
 
     def _describe(self, cycle: list[_Pass]) -> list[Symptom]:

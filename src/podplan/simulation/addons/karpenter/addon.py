@@ -47,4 +47,4 @@ class _Unmodelled(NodeProvisioner):
 
 def _unknown(workloads: tuple[str, ...]) -> Unknown:
     summary = "Karpenter may add a node for pods that fit none; it is not modelled."
-    return Unknown(summary, workloads, "Describe the nodes that it would add with --nodes.")
+    return Unknown(summary, workloads, "Describe the nodes that it would add with --nodes.", id="karpenter")
