@@ -97,7 +97,6 @@ def test_other_kinds_are_skipped_but_a_manifest_that_makes_pods_is_an_unknown(tm
     others = [
         custom("Service", "serving.knative.dev/v1", spec=template),
         custom("Rollout", "argoproj.io/v1alpha1", spec={"workloadRef": {}}),
-        custom("CronJob", "batch/v1", spec={"jobTemplate": {"spec": template}}),
         custom("Node", "longhorn.io/v1beta2", spec={"taints": 7}),
         custom("Secret", "v1"),
     ]
@@ -106,7 +105,6 @@ def test_other_kinds_are_skipped_but_a_manifest_that_makes_pods_is_an_unknown(tm
     assert [unknown.subjects for unknown in manifests.unknowns] == [
         ("Service.serving.knative.dev/default/x",),
         ("Rollout.argoproj.io/default/x",),
-        ("CronJob/default/x",),
     ]
 
 

@@ -9,6 +9,7 @@ from podplan.api.defaults import choose_release
 from podplan.autoscaler.flags import deciding_flags
 from podplan.autoscaler.installed import installed_autoscaler
 from podplan.objects.caveats import Assumption, Unknown
+from podplan.objects.edits import Edit, edited
 from podplan.objects.inventory import Inventory
 from podplan.objects.meta import KubeObject
 from podplan.objects.recorded_options import RecordedOptions
@@ -106,7 +107,5 @@ def _manifests(objects: Iterable[KubeObject], inventory: Inventory) -> tuple[lis
 
 
 def _marked_as_changed(workload: Workload) -> Workload:
-    template = workload.spec.template
-    annotations = template.metadata.annotations | {allow_list.TEMPLATE_CHANGED: "true"}
-    template = replace(template, metadata=replace(template.metadata, annotations=annotations))
-    return replace(workload, spec=replace(workload.spec, template=template))
+    path = (*workload.template_path, "metadata", "annotations", allow_list.TEMPLATE_CHANGED)
+    return edited(workload, [Edit(workload.ref, path, "true")])

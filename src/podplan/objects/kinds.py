@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from podplan.objects import policies, storage, workloads
+from podplan.objects.cron_job import CronJob
 from podplan.objects.meta import KubeObject
 from podplan.objects.node import Node
 from podplan.objects.pod import Pod
@@ -37,6 +38,7 @@ KINDS = {
         Kind(workloads.DaemonSet, "daemonsets", _APPS, "ds"),
         Kind(workloads.ReplicationController, "replicationcontrollers", short_name="rc"),
         Kind(workloads.Job, "jobs", ("batch/v1",)),
+        Kind(CronJob, "cronjobs", ("batch/v1", "batch/v1beta1"), "cj"),
         Kind(workloads.HorizontalPodAutoscaler, "horizontalpodautoscalers", ("autoscaling/v1",), "hpa"),
         Kind(policies.PodDisruptionBudget, "poddisruptionbudgets", ("policy/v1", "policy/v1beta1"), "pdb"),
         Kind(policies.PriorityClass, "priorityclasses", ("scheduling.k8s.io/v1",), "pc"),

@@ -1,7 +1,7 @@
 """The objects that own pods."""
 
 import math
-from typing import Any
+from typing import Any, ClassVar
 
 from msgspec import convert, field
 
@@ -60,6 +60,9 @@ class WorkloadStatus(Fields):
 
 
 class Workload(KubeObject):
+    # Where its manifest has the pod template.
+    template_path: ClassVar[tuple[str, ...]] = ("spec", "template")
+
     spec: WorkloadSpec = field(default_factory=WorkloadSpec)
     status: WorkloadStatus = field(default_factory=WorkloadStatus)
 

@@ -13,7 +13,6 @@ from msgspec.json import decode
 from podplan.objects.errors import InputError
 from podplan.objects.inventory import Inventory
 from podplan.objects.kinds import KINDS, Kind
-from podplan.objects.meta import KubeObject
 from podplan.objects.values import dig
 from podplan.sources.bulk.items import ItemReader
 from podplan.sources.bulk.json_list import RawList
@@ -37,13 +36,6 @@ _PARALLEL_REQUESTS = 4
 _EXPIRED = ("Expired", "Gone")
 
 
-class CronJob(KubeObject):
-    """Never decoded: these are listed only to find a descheduler."""
-
-
-_CRON_JOBS = Kind(CronJob, "cronjobs", ("batch/v1", "batch/v1beta1"))
-
-
 @dataclass
 class _Listing:
     collector: Collector = field(default_factory=Collector)
@@ -64,7 +56,7 @@ def read_live(connection: Connection, progress: Progress) -> Inventory:
     # Alone and first, so that a login prompt or a dead connection shows only once.
     inventory = Inventory(server_version=_server_version(connection), read_at=float(int(time.time())))
     config_maps = {("kube-system", name) for name in addons.AUTOSCALER_CONFIG_MAPS}
-    resources = [*(kind for kind in KINDS.values() if kind.name != "ConfigMap"), _CRON_JOBS]
+    resources = [kind for kind in KINDS.values() if kind.name != "ConfigMap"]
     with collection_paused(), ThreadPoolExecutor(_PARALLEL_REQUESTS) as pool:
         listings = pool.map(lambda resource: _list(connection, resource, progress), resources)
         for resource, listing in zip(resources, listings, strict=True):
@@ -89,12 +81,12 @@ def _merge(inventory: Inventory, kind: str, listing: _Listing) -> None:
     part = listing.collector.inventory
     inventory.objects.update(part.objects)
     inventory.arguments.update(part.arguments)
-    if kind in KINDS and listing.refusal is None:
+    if listing.refusal is None:
         inventory.listed.add(kind)
-    elif kind in KINDS and listing.refusal is not None:
-        inventory.refused[kind] = listing.refusal
-    elif listing.refusal is not None:
-        inventory.notes.append(f"{kind}s could not be listed, so a descheduler that runs as one may go unseen.")
+        return
+    inventory.refused[kind] = listing.refusal
+    if kind == "CronJob":
+        inventory.notes.append("CronJobs could not be listed, so a descheduler that runs as one may go unseen.")
 
 
 def _list(connection: Connection, resource: Kind, progress: Progress) -> _Listing:

@@ -98,7 +98,7 @@ class EditTarget:
 
     def annotate_pods(self, key: str, value: str) -> tuple[Edit, ...]:
         if self.workload and self.editable:
-            return (Edit(self.ref, ("spec", "template", "metadata", "annotations", key), value),)
+            return (Edit(self.ref, (*self.workload.template_path, "metadata", "annotations", key), value),)
         # Unlike its spec, a running pod's annotations can change.
         if isinstance(self.written, Pod) and not self.written.controller_ref:
             return (Edit(self.ref, ("metadata", "annotations", key), value),)
@@ -106,7 +106,7 @@ class EditTarget:
 
     @property
     def _prefix(self) -> FieldPath:
-        return ("spec", "template", "spec") if self.workload else ("spec",)
+        return (*self.workload.template_path, "spec") if self.workload else ("spec",)
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ _CHECKS: dict[str, Callable[[Any, Rules], None]] = {
     "Node": nodes.check_node,
     "Pod": pods.check_pod,
     "HorizontalPodAutoscaler": workloads.check_autoscaler,
+    "CronJob": workloads.check_cron_job,
     "Service": policies.check_service,
     "PodDisruptionBudget": policies.check_budget,
     "PriorityClass": policies.check_priority_class,
@@ -50,10 +51,10 @@ def validate_readable(obj: KubeObject) -> None:
 def _judge(obj: KubeObject, rules: Rules) -> None:
     try:
         _check_metadata(obj, rules)
-        if isinstance(obj, Workload):
-            workloads.check_workload(obj, rules)
-        elif check := _CHECKS.get(obj.qualified_kind):
+        if check := _CHECKS.get(obj.qualified_kind):
             check(obj, rules)
+        elif isinstance(obj, Workload):
+            workloads.check_workload(obj, rules)
     except Invalid as invalid:
         raise field_error(obj, invalid.path, invalid.problem) from None
 

@@ -2,6 +2,7 @@
 
 from msgspec import ValidationError, convert
 
+from podplan.objects.cron_job import CronJob
 from podplan.objects.meta import Labels, LabelSelector
 from podplan.objects.selectors import format_selector, from_label_selector, from_labels, matches
 from podplan.objects.validation.names import DNS_LABEL, LABEL_VALUE, check_labels_and_annotations
@@ -10,12 +11,14 @@ from podplan.objects.validation.rules import Invalid, Rules
 from podplan.objects.validation.selectors import check_label_selector
 from podplan.objects.validation.storage import check_claim_template
 from podplan.objects.validation.strategies import check_strategy
-from podplan.objects.validation.values import check_range, check_replicas, check_set, check_time
+from podplan.objects.validation.values import check_choice, check_range, check_replicas, check_set, check_time
 from podplan.objects.workloads import HorizontalPodAutoscaler, Job, ReplicationController, StatefulSet, Workload
 
 _SELECTOR = ("spec", "selector")
 _TEMPLATE_METADATA = ("spec", "template", "metadata")
 _POD_SPEC = ("spec", "template", "spec")
+# Each Job's name adds 11 characters, and must fit in a label.
+_LONGEST_CRON_JOB_NAME = 52
 
 
 def check_workload(workload: Workload, rules: Rules) -> None:
@@ -40,6 +43,20 @@ def check_workload(workload: Workload, rules: Rules) -> None:
         LABEL_VALUE.check(workload.name, ("metadata", "name"))
     if spec.template.spec.active_deadline_seconds is not None and not isinstance(workload, Job):
         raise Invalid((*_POD_SPEC, "activeDeadlineSeconds"), f"cannot be set in a {workload.kind}")
+
+
+def check_cron_job(cron_job: CronJob, rules: Rules) -> None:
+    if rules.strict:
+        check_set(cron_job.spec.schedule, ("spec", "schedule"))
+        check_choice(
+            cron_job.spec.concurrency_policy, ("", "Allow", "Forbid", "Replace"), ("spec", "concurrencyPolicy")
+        )
+        if len(cron_job.name) > _LONGEST_CRON_JOB_NAME:
+            raise Invalid(("metadata", "name"), f"must be at most {_LONGEST_CRON_JOB_NAME} characters in a CronJob")
+    try:
+        check_workload(cron_job.job("run"), rules)
+    except Invalid as invalid:
+        raise Invalid(("spec", "jobTemplate", *invalid.path), invalid.problem) from None
 
 
 def check_autoscaler(autoscaler: HorizontalPodAutoscaler, rules: Rules) -> None:

@@ -130,6 +130,10 @@ class Controller:
         """While new pods run beside old ones, return the old pods that hold a node, and the new pods."""
         return [], []
 
+    def labels_to_come(self) -> Labels | None:
+        """Return the labels of the pods that it makes now and then, by itself. None if it makes no such pods."""
+        return None
+
     def fingerprint(self) -> Hashable:
         return self.replicas, self.refusal
 

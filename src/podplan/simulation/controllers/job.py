@@ -6,6 +6,7 @@ Upstream: pkg/controller/job/job_controller.go.
 from collections.abc import Hashable
 
 from podplan.cluster.live_pod import LivePod
+from podplan.objects.meta import Labels
 from podplan.objects.workloads import Workload
 from podplan.simulation.controllers.base import ControllerContext
 from podplan.simulation.controllers.blueprint import Blueprint
@@ -58,8 +59,13 @@ class JobController(WorkloadController):
 
     def _create_pod(self, world: ControllerContext) -> LivePod | None:
         name, blueprint = self.next_name(), self.blueprint
-        own = {"job-name": self.workload.name, "batch.kubernetes.io/job-name": self.workload.name}
+        own = job_labels(self.workload.name)
         return self.create(world, name, lambda: blueprint.customised(world.state, name, own, blueprint.spec), blueprint)
+
+
+def job_labels(name: str) -> Labels:
+    """Return what the API server adds to the labels of a Job's pods."""
+    return {"job-name": name, "batch.kubernetes.io/job-name": name}
 
 
 def _pods_wanted(job: Workload) -> int:

@@ -54,7 +54,8 @@ class Owners:
         return (workload, *self.children.get(workload, ()))
 
     def replicas_of(self, workload: str) -> int:
-        if controller := self.controllers.get(workload):
+        controller = self.controllers.get(workload)
+        if controller and not (controller.runs_to_completion and workload in self.children):
             return controller.replicas
         return sum(self.controllers[ref].replicas for ref in self.children.get(workload, ()))
 

@@ -6,12 +6,13 @@ from podplan.cluster.state import ClusterState
 from podplan.objects.refs import parse_ref
 from podplan.objects.workloads import Workload
 from podplan.simulation.controllers.base import Controller
+from podplan.simulation.controllers.cron_job import CronJobController
 from podplan.simulation.controllers.daemon_set import DaemonSetController
 from podplan.simulation.controllers.deployment import DeploymentController
 from podplan.simulation.controllers.job import JobController
 from podplan.simulation.controllers.owners import Owners
 from podplan.simulation.controllers.replica_set import ReplicaSetController, ReplicationManager
-from podplan.simulation.controllers.stand_in import CronJobStandIn, StandIn
+from podplan.simulation.controllers.stand_in import StandIn
 from podplan.simulation.controllers.stateful_set import StatefulSetController
 from podplan.simulation.controllers.workload import WorkloadController
 
@@ -22,7 +23,7 @@ CONTROLLERS: dict[str, type[Controller]] = {
     "StatefulSet": StatefulSetController,
     "DaemonSet": DaemonSetController,
     "Job": JobController,
-    "CronJob": CronJobStandIn,
+    "CronJob": CronJobController,
     "Deployment": DeploymentController,
 }
 

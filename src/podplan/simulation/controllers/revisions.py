@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from podplan.objects import labels
 from podplan.objects.pod import Container, PodSpec, ResourceRequirements
 from podplan.objects.quantity import amounts
+from podplan.objects.values import dig
 from podplan.objects.workloads import Workload
 
 # The server never fills these in, so a manifest that lacks one has dropped it.
@@ -29,7 +30,7 @@ def template_differs(new: Workload, live: Workload) -> bool | None:
     written, stored = (each.origin and each.origin.document() for each in (new, live))
     if not written or not stored:
         return None
-    return not _contained(written["spec"].get("template"), stored["spec"].get("template"))
+    return not _contained(dig(written, *new.template_path), dig(stored, *live.template_path))
 
 
 def differs_from_set(deployment: Workload, replica_set: Workload) -> bool | None:

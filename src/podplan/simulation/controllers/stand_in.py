@@ -47,8 +47,3 @@ class StandIn(Controller):
         written = PodTemplateSpec(ObjectMeta(annotations=lost.annotations))
         blueprint = Blueprint(lost.namespace, written, lost.template.owner, lost)
         return self.create(world, lost.name, lambda: lost.template, blueprint)
-
-
-class CronJobStandIn(StandIn):
-    has_scale = False
-    runs_to_completion = True

@@ -7,6 +7,7 @@ from podplan.objects.admission import Refused, with_default_class
 from podplan.objects.caveats import Unknown
 from podplan.objects.errors import field_error
 from podplan.objects.inventory import Inventory
+from podplan.objects.kinds import COMPLETE_KINDS
 from podplan.objects.meta import KubeObject
 from podplan.objects.node import Node
 from podplan.objects.pod import Pod
@@ -58,10 +59,12 @@ def applying(manifests: list[Inventory], release: Release) -> Apply:
 def apply_workload(workload: Workload, world: World) -> WorkloadController:
     controller = world.owners.get(workload.ref)
     if not isinstance(controller, WorkloadController):
-        world.kinds_read.add(type(workload))
         # Pods that are there already belong to an earlier version that the input lacks.
         pods = world.owners.pods_of(workload.ref, world.state)
         controller = new_controller(workload)
+        # For the other kinds, the owners of the pods and of their sets show whether it exists.
+        if workload.kind_key in COMPLETE_KINDS or (pods and controller.has_scale):
+            world.kinds_read.add(type(workload))
         world.owners.add(controller)
         world.record("Applied", workload.ref, change="created")
         controller.update(world, workload, new_template=bool(pods))

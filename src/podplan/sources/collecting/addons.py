@@ -4,6 +4,7 @@ import json
 import re
 from typing import Any
 
+from podplan.objects.cron_job import CronJob
 from podplan.objects.meta import KubeObject, ObjectMeta
 from podplan.objects.origin import Origin
 from podplan.objects.pod import Pod
@@ -30,7 +31,7 @@ def addon_in(image: str) -> str | None:
 
 def may_be_addon(obj: KubeObject) -> bool:
     """Tell whether the object runs an add-on's image, so that its command line is worth reading."""
-    if isinstance(obj, Pod | Deployment):
+    if isinstance(obj, Pod | Deployment | CronJob):
         spec = obj.spec if isinstance(obj, Pod) else obj.spec.template.spec
         return any(addon_in(container.image) for container in spec.containers)
     return False

@@ -140,8 +140,6 @@ class Collector:
         name = dig(value, "metadata", "name") or dig(value, "metadata", "generateName")
         namespace = dig(value, "metadata", "namespace") or self.namespace
         ref = make_ref(f"{kind_name}.{group}" if "." in group else kind_name, str(namespace), str(name))
-        if kind_name == "CronJob":
-            self.keep_command_line(kind_name, ref, value)
         if "." in group and not self.manifests and (custom := decode_custom(value, kind_name, api_version)):
             custom.source = document.origin
             self.inventory.custom[custom.ref] = custom

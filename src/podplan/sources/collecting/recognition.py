@@ -16,6 +16,7 @@ _SHAPES = (
     ("StatefulSet", "spec", "podManagementPolicy"),
     ("DaemonSet", "status", "desiredNumberScheduled"),
     ("Job", "spec", "backoffLimit"),
+    ("CronJob", "spec", "jobTemplate"),
     ("ReplicaSet", "spec", "template", "spec", "containers"),
     ("Service", "spec", "sessionAffinity"),
     ("PersistentVolume", "spec", "persistentVolumeReclaimPolicy"),
@@ -26,7 +27,7 @@ _SHAPES = (
     ("ResourceQuota", "spec", "hard"),
     ("Namespace", "spec", "finalizers"),
 )
-_POD_MAKERS = {"CronJob", "Rollout", "HelmRelease", "HelmChart", "ScaledJob", "Workflow", "CronWorkflow"}
+_POD_MAKERS = {"Rollout", "HelmRelease", "HelmChart", "ScaledJob", "Workflow", "CronWorkflow"}
 _TEMPLATES_ONLY = {"CustomResourceDefinition", "PodTemplate", "ControllerRevision", "ClusterPolicy", "Policy"}
 
 

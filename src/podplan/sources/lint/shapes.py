@@ -20,6 +20,7 @@ _WORKLOAD_FIELDS = {
     "DaemonSet": "minReadySeconds updateStrategy",
     "Job": "parallelism completions backoffLimit suspend",
 }
+_CRON_JOB_FIELDS = "schedule timeZone suspend concurrencyPolicy"
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +46,9 @@ def shape_of_kind(kind: str) -> Shape:
     fields = {name: child for name, child in shape.fields.items() if name != "podplan.source"}
     if kind in _WORKLOAD_FIELDS:
         fields["spec"] = _workload_spec(kind)
+    elif kind == "CronJob":
+        job = Shape("JobTemplate", {"metadata": fields["metadata"], "spec": _workload_spec("Job")})
+        fields["spec"] = Shape("CronJobSpec", {**dict.fromkeys(_CRON_JOB_FIELDS.split()), "jobTemplate": job})
     if kind != "Node" and "status" in fields:
         # Only a node's status is ever written by hand.
         fields["status"] = None

@@ -9,6 +9,7 @@ from msgspec import json, to_builtins
 from msgspec.structs import replace
 
 from podplan.objects import labels
+from podplan.objects.cron_job import MIRRORED_TEMPLATE
 from podplan.objects.errors import InputError
 from podplan.objects.kinds import KINDS
 from podplan.objects.meta import KubeObject
@@ -78,6 +79,10 @@ def allowed_object(obj: KubeObject, annotations: frozenset[str] = ANNOTATIONS) -
         if not value["data"]:
             return None
     spec = value.get("spec", {})
+    spec.pop(MIRRORED_TEMPLATE, None)
+    if job := spec.get("jobTemplate"):
+        _trim_metadata(job, annotations)
+        spec = job.get("spec", {})
     for holder in (value, spec.get("template", {}), *spec.get("volumeClaimTemplates", ())):
         _trim_metadata(holder, annotations)
     for pod_spec in (spec, dig(spec, "template", "spec") or {}):

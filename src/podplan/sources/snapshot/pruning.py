@@ -94,7 +94,7 @@ def _shrunk(data: bytes, pods: int) -> bytes:
         return data
     workload = json.decode(data)
     spec, annotations = workload.setdefault("spec", {}), workload["metadata"].get("annotations", {})
-    if workload["kind"] != "DaemonSet":
+    if workload["kind"] not in ("DaemonSet", "CronJob"):
         field = "parallelism" if workload["kind"] == "Job" else "replicas"
         spec[field] = max(spec.get(field, 1) - pods, 0)
     for key in _COUNTING_ANNOTATIONS:

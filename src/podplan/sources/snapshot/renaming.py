@@ -21,7 +21,7 @@ _NAMELESS = frozenset(
     | {"volumeMode", "volumeBindingMode", "podManagementPolicy", "unhealthyPodEvictionPolicy", "failurePolicy"}
     | {"scopes", "scopeName", "operations", "maxSurge", "maxUnavailable", "minAvailable", "capacity"}
     | {"maximumVolumeSize", "kubeletVersion", "declaredFeatures", "defaultingType", "provider", "instanceTypes", "os"}
-    | {"arch", "gpuResource", "format"}
+    | {"arch", "gpuResource", "format", "schedule", "timeZone", "concurrencyPolicy"}
 )
 _LABELS = frozenset({"labels", "matchLabels", "nodeSelector", "selector"})
 _AMOUNTS = frozenset(
