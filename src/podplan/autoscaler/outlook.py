@@ -143,7 +143,7 @@ class Forecaster:
 
     def outlook(self, pod: LivePod) -> Outlook:
         if pod.template not in self._groups:
-            verdicts = self._planner.verdicts(pod.template)
+            verdicts = self._planner.full_verdicts(pod.template)
             self._groups[pod.template] = [self._compared(pod.template, verdict) for verdict in verdicts]
         groups = self._groups[pod.template]
         if idle := self._idle(pod):

@@ -14,7 +14,6 @@ from podplan.autoscaler.observation import NEVER, Observation, Scan
 from podplan.autoscaler.readiness import NodeReadiness, ReadinessTracker
 from podplan.autoscaler.scale_down.evidence import Unremovable
 from podplan.autoscaler.scale_down.planner import ScaleDownPlanner, UnremovableByNode
-from podplan.autoscaler.scale_up.estimator import Estimator
 from podplan.autoscaler.scale_up.evidence import Refusal, ScaleUp
 from podplan.autoscaler.scale_up.pending import batch_closes, classes_of, counts_from, is_expendable
 from podplan.autoscaler.scale_up.planner import ScaleUpPlanner
@@ -154,7 +153,7 @@ class Autoscaler:
         scan.refusals = list(filter(None, map(planner.refusal, classes)))
         scan.scale_up = planner.plan(classes, self._choices)
         if not scan.scale_up:
-            _wake(scan, (self._next_chance(refusal, view) for refusal in scan.refusals), now)
+            _wake(scan, (self._next_chance(refusal, view, planner) for refusal in scan.refusals), now)
         return False
 
     def _worth_another_order(self, view: View) -> bool:
@@ -176,16 +175,14 @@ class Autoscaler:
             view.snapshot.state.update_pod(pod)
         return pods
 
-    def _next_chance(self, refusal: Refusal, view: View) -> float:
+    def _next_chance(self, refusal: Refusal, view: View, planner: ScaleUpPlanner) -> float:
         """A backoff may end, and the next scan may copy another node of a mixed group."""
         pod, chance = refusal.pods[0].template, NEVER
         for verdict in refusal.verdicts:
             if verdict.skip and verdict.skip.until is None:
                 continue
             others = (each for each in view.variants[verdict.group.name] if each is not verdict.template)
-            if not verdict.rejections or any(
-                not Estimator(view.snapshot.state, other, self.setup).rejections(pod) for other in others
-            ):
+            if not verdict.rejections or any(not planner.tests.first_rejections(pod, other) for other in others):
                 chance = min(chance, (verdict.skip and verdict.skip.until) or view.seen.now)
         return chance
 

@@ -76,7 +76,7 @@ class ReadinessTracker:
 
     def __init__(self, setup: AutoscalerSetup) -> None:
         self._setup = setup
-        self._members: dict[str, Member] = {}
+        self._members: dict[str, Member] = setup.node_memos["members"]
         self._last: tuple[object, NodeReadiness] | None = None
 
     def take(self, state: ClusterState, now: float) -> NodeReadiness:

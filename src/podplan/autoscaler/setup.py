@@ -1,8 +1,10 @@
 """All that stays the same from scan to scan and from run to run: release, settings and groups."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from functools import cached_property
+from typing import Any
 
 from podplan.autoscaler.filters import Filters
 from podplan.autoscaler.flags import OPTION, FlagReading, read_flags, split_arguments
@@ -41,6 +43,8 @@ class AutoscalerSetup:
 
     def __post_init__(self) -> None:
         self._owners: dict[str, NodeGroup | None] = {}
+        # What scans have worked out about single nodes, by topic and name. Each entry holds the node that it is for.
+        self.node_memos: defaultdict[str, dict[str, Any]] = defaultdict(dict)
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         """Another process gets none of the caches."""

@@ -4,8 +4,10 @@ Upstream: pkg/scheduler/framework/preemption/preemption.go, and plugins/defaultp
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
+
+import numpy as np
 
 from podplan.cluster.choices import Chance, Choices
 from podplan.cluster.live_pod import LivePod
@@ -15,7 +17,8 @@ from podplan.objects.meta import find_condition
 from podplan.objects.policies import PodDisruptionBudget
 from podplan.objects.times import parse_time
 from podplan.scheduler.assumed_pods import AssumedPods
-from podplan.scheduler.profile import Profile
+from podplan.scheduler.plugins.node_resources_fit import NodeResourcesFit
+from podplan.scheduler.profile import Profile, passing_all
 from podplan.scheduler.refusals import counted_rejections, rejections_with_nominated
 
 _LEAST_CANDIDATES = 100
@@ -41,7 +44,12 @@ def preempt(
     may_preempt = profile.preempts and template.spec.preemption_policy != "Never"
     if not may_preempt or template.priority <= state.lowest_priority or profile.pod_rejection(template, state):
         return None
-    rejections = rejections_with_nominated(pod, profile, state)
+    promising = _promising_rows(pod, profile, state)
+    if (first := next(promising, None)) is None:
+        return None
+    # On a larger cluster the other nodes count too: they decide where the search starts and ends.
+    rows = np.array([first, *promising]) if len(state.nodes) <= _LEAST_CANDIDATES else None
+    rejections = rejections_with_nominated(pod, profile, state, rows)
     hopeful = [
         state.nodes.objects[row].name
         for row, found in sorted(rejections.items())
@@ -66,6 +74,25 @@ def preempt(
     costs = [_cost(candidate, state) for candidate in candidates]
     least = min(costs)
     return choices.one_of(Chance.NODE, [each for each, cost in zip(candidates, costs, strict=True) if cost == least])
+
+
+def _promising_rows(pod: LivePod, profile: Profile, state: ClusterState) -> Iterator[int]:
+    """Leave out the nodes that plainly stay closed to the pod with every lower-priority pod gone. Its nominee stays."""
+    template, filters = pod.template, profile.filters_for(pod.template)
+    fit = next((each for each in filters if isinstance(each, NodeResourcesFit)), None)
+    needs = fit.needs_of(template, state.release) if fit else {}
+    possible = passing_all((each for each in filters if each.static), template, state)
+    for resource, needed in needs.items():
+        possible = possible & (state.nodes.allocatable(resource) >= needed)
+    if (nominee := state.nodes.row_of.get(pod.nominated)) is not None:
+        yield nominee
+    for row in possible.nonzero()[0].tolist():
+        pods = state.pods_on(state.nodes.objects[row].name)
+        lower = [each.template.demand.real for each in pods if each.template.priority < template.priority]
+        if lower and row != nominee:
+            room = {name: state.free(name)[row] + sum(each.get(name, 0) for each in lower) for name in needs}
+            if all(room[name] >= needed for name, needed in needs.items()):
+                yield row
 
 
 def _victims_still_leaving(pod: LivePod, state: ClusterState) -> bool:

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from msgspec.structs import replace
 
-from podplan.cluster.arrays import Ints, Mask, Memo, all_of
+from podplan.cluster.arrays import Ints, Mask, Memo
 from podplan.cluster.live_pod import LivePod
 from podplan.cluster.state import ClusterState
 from podplan.cluster.template import Template
@@ -123,7 +123,12 @@ class SchedulerSetup:
 
 def passing_all(filters: Iterable[Filter], pod: Template, state: ClusterState) -> Mask:
     """The nodes that pass each of these filters. Callers do not write to the mask."""
-    mask = all_of([plugin.filter(pod, state) for plugin in filters])
+    mask = None
+    for plugin in filters:
+        if (passing := plugin.filter(pod, state)) is not None:
+            mask = passing if mask is None else mask & passing
+            if not np.count_nonzero(mask):
+                break
     return np.ones(len(state.nodes), np.bool_) if mask is None else mask
 
 

@@ -7,6 +7,7 @@ from collections import Counter
 
 import numpy as np
 
+from podplan.cluster.arrays import Ints
 from podplan.cluster.live_pod import LivePod
 from podplan.cluster.state import ClusterState
 from podplan.objects.releases import Release
@@ -16,13 +17,17 @@ from podplan.scheduler.plugins.node_affinity import pinned_names
 from podplan.scheduler.profile import Profile, nominated_pods_by_node
 
 
-def rejections_with_nominated(pod: LivePod, profile: Profile, state: ClusterState) -> dict[int, list[Rejection]]:
+def rejections_with_nominated(
+    pod: LivePod, profile: Profile, state: ClusterState, rows: Ints | None = None
+) -> dict[int, list[Rejection]]:
     """By row. On a node that other pods are nominated for, the complaints with them in place come first."""
-    found = profile.rejections(pod.template, state)
+    found = profile.rejections(pod.template, state, rows)
     for node, nominees in nominated_pods_by_node(pod, state).items():
-        with AssumedPods(state) as crowded:
-            crowded.place(nominees)
-            found |= profile.rejections(pod.template, state, np.array([state.nodes.row_of[node]]))
+        row = state.nodes.row_of[node]
+        if rows is None or row in rows:
+            with AssumedPods(state) as crowded:
+                crowded.place(nominees)
+                found |= profile.rejections(pod.template, state, np.array([row]))
     return found
 
 

@@ -39,7 +39,7 @@ class GroupVerdict:
     size: int
     template: NodeTemplate | None
     skip: Skip | None
-    # Of every filter that fails on the template.
+    # Of the filters that fail on the template. In a scan, perhaps only of the first.
     rejections: tuple[Rejection, ...]
     # What the NotTriggerScaleUp event counts for this group.
     reasons: tuple[str, ...]

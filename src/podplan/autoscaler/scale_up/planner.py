@@ -4,17 +4,17 @@ Upstream: core/scaleup/orchestrator/orchestrator.go.
 """
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from podplan.autoscaler.health import NodeGroupStatus
 from podplan.autoscaler.limits import bounds, counted_capacity
 from podplan.autoscaler.placing import in_any_order
 from podplan.autoscaler.readiness import NodeReadiness
 from podplan.autoscaler.scale_up.balancing import dissimilarities, share_out
-from podplan.autoscaler.scale_up.estimator import Estimator
 from podplan.autoscaler.scale_up.evidence import GroupVerdict, Option, Refusal, ScaleUp, Skip, SkipReason
 from podplan.autoscaler.scale_up.expanders import choose
 from podplan.autoscaler.scale_up.pending import PodClass
+from podplan.autoscaler.scale_up.template_tests import TemplateTests
 from podplan.autoscaler.setup import AutoscalerSetup
 from podplan.autoscaler.templates.template import NodeTemplate
 from podplan.cluster.choices import Choices
@@ -22,6 +22,7 @@ from podplan.cluster.state import ClusterState
 from podplan.cluster.template import Template
 from podplan.objects.node_groups import Increase
 from podplan.objects.requests import add_up
+from podplan.scheduler.evidence import Rejection
 
 _NO_LIMIT = 10**9
 _NOT_READY = "not ready for scale-up"
@@ -39,10 +40,9 @@ class ScaleUpPlanner:
         templates: Mapping[str, NodeTemplate],
     ) -> None:
         self._setup = setup
-        self._snapshot = snapshot
+        self.tests = TemplateTests(snapshot, setup)
         self._statuses = statuses
         self._templates = templates
-        self._estimators: dict[str, Estimator] = {}
         self._verdicts: dict[Template, list[GroupVerdict]] = {}
         most = setup.settings.max_nodes_total or _NO_LIMIT
         self._full = len(readiness.total.ready) >= most
@@ -55,9 +55,14 @@ class ScaleUpPlanner:
         self._left = {name: bound - used.get(name, 0) for name, bound in upper.items()}
         self._skips = {name: self._skip(status) for name, status in statuses.items()}
 
+    def full_verdicts(self, pod: Template) -> list[GroupVerdict]:
+        """With the rejections of every filter, where a scan needs only those of the first that fails."""
+        return [self._verdict(pod, status, self.tests.all_rejections) for status in self._statuses.values()]
+
     def verdicts(self, pod: Template) -> list[GroupVerdict]:
         if pod not in self._verdicts:
-            self._verdicts[pod] = [self._verdict(pod, status) for status in self._statuses.values()]
+            test = self.tests.first_rejections
+            self._verdicts[pod] = [self._verdict(pod, status, test) for status in self._statuses.values()]
         return self._verdicts[pod]
 
     def refusal(self, pods: PodClass) -> Refusal | None:
@@ -112,12 +117,12 @@ class ScaleUpPlanner:
             return Skip(SkipReason.CLUSTER_LIMIT, release.cluster_limit_reason.format(", ".join(short)), short)
         return Skip(SkipReason.NODE_TOTAL, "max total nodes in cluster reached") if self._nodes_left <= 0 else None
 
-    def _verdict(self, pod: Template, status: NodeGroupStatus) -> GroupVerdict:
+    def _verdict(
+        self, pod: Template, status: NodeGroupStatus, test: Callable[[Template, NodeTemplate], list[Rejection]]
+    ) -> GroupVerdict:
         name = status.group.name
         template, skip = self._templates.get(name), self._skips[name]
-        if template and name not in self._estimators:
-            self._estimators[name] = Estimator(self._snapshot, template, self._setup)
-        rejections = self._estimators[name].rejections(pod) if template else []
+        rejections = test(pod, template) if template else []
         reasons = self._setup.filters.reasons(rejections)
         # The real one meets the limit on all nodes only after it has tested the pod.
         if skip and not (skip.bar is SkipReason.NODE_TOTAL and rejections):
@@ -136,7 +141,7 @@ class ScaleUpPlanner:
         limit = setup.settings.max_nodes_per_scaleup or _NO_LIMIT
         if setup.release.estimator_stops_at_room:
             limit = min(limit, self._nodes_left, sum(each.room for each in (self._statuses[name], *similar)))
-        nodes, pods = self._estimators.pop(name).estimate(fitting[name], limit, choices)
+        nodes, pods = self.tests.take_estimator(template).estimate(fitting[name], limit, choices)
         return Option(template, nodes, pods, [each.group for each in similar])
 
     def _affordable(self, template: NodeTemplate) -> int:

@@ -30,7 +30,7 @@ class NodeTemplateCache:
         self._remembered: dict[str, NodeTemplate] = {}
         # When each remembered group was first seen without a node to copy.
         self._lost: dict[str, float] = {}
-        self._kinds: dict[str, tuple[Node, Hashable]] = {}
+        self._kinds: dict[str, tuple[Node, Hashable]] = setup.node_memos["kinds"]
 
     def remember(self, readiness: NodeReadiness, state: ClusterState, now: float) -> None:
         for group in self._setup.managed:

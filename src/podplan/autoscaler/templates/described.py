@@ -21,6 +21,7 @@ from podplan.objects.node_groups import GPU, NodeGroup, Told
 from podplan.objects.quantity import amounts, as_quantities
 from podplan.objects.real_node import CSI_ZONE_LABELS, DEFAULT_MAX_PODS
 from podplan.objects.reserved import DISK
+from podplan.objects.workloads import DaemonSet
 
 _OLD_NAMES = {
     labels.INSTANCE_TYPE: "beta.kubernetes.io/instance-type",
@@ -37,6 +38,12 @@ def described_zones(group: NodeGroup) -> tuple[str, ...]:
 
 def described_template(group: NodeGroup, zone: str, setup: AutoscalerSetup, state: ClusterState) -> NodeTemplate | None:
     """None if the size of the group's nodes is not known."""
+    # The entry holds the group, so that no other object can get its id.
+    key = (setup, id(group), zone)
+    return state.store.memo(DaemonSet).once(key, lambda: (_describe(group, zone, setup, state), group))[0]
+
+
+def _describe(group: NodeGroup, zone: str, setup: AutoscalerSetup, state: ClusterState) -> NodeTemplate | None:
     if group.size is None:
         return None
     release = setup.release

@@ -29,14 +29,14 @@ class NodeResourcesFit(Filter):
 
     def filter(self, pod: Template, state: ClusterState) -> Mask:
         mask = state.free("pods") > 0
-        for resource, needed in self._needs_of(pod, state.release).items():
+        for resource, needed in self.needs_of(pod, state.release).items():
             mask &= state.free(resource) >= needed
         return mask
 
     def explainer(self, pod: Template, state: ClusterState) -> Explainer:
         columns = [
             (resource, needed, state.free(resource), state.nodes.allocatable(resource))
-            for resource, needed in ({"pods": 1} | self._needs_of(pod, state.release)).items()
+            for resource, needed in ({"pods": 1} | self.needs_of(pod, state.release)).items()
         ]
         return lambda row: [
             self._rejection(Shortfall(resource, needed, int(free[row]), int(allocatable[row])), state.release)
@@ -50,7 +50,7 @@ class NodeResourcesFit(Filter):
         hopeless = release.oversized_request_unresolvable and shortfall.needed > shortfall.allocatable
         return Rejection(self.name, f"Insufficient {shortfall.resource}", shortfall, resolvable=not hopeless)
 
-    def _needs_of(self, pod: Template, release: Release) -> Amounts:
+    def needs_of(self, pod: Template, release: Release) -> Amounts:
         return self._needs.once(pod, lambda: self._checked(pod.demand.real, release))
 
     def _checked(self, requests: Amounts, release: Release) -> Amounts:
