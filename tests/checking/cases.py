@@ -19,9 +19,9 @@ def within(namespace, objects):
     return [each | {"metadata": each["metadata"] | {"namespace": namespace}} for each in objects]
 
 
-def hpa(name, least, most):
+def hpa(name, least, most, **spec):
     target = {"apiVersion": "apps/v1", "kind": "Deployment", "name": name}
-    spec = {"scaleTargetRef": target, "minReplicas": least, "maxReplicas": most}
+    spec |= {"scaleTargetRef": target, "minReplicas": least, "maxReplicas": most}
     return thing("HorizontalPodAutoscaler", name, "autoscaling/v2", spec=spec)
 
 

@@ -41,7 +41,7 @@ def check(
     executor: Executor | None = None,
     _caller: Caller = PYTHON,
 ) -> Check:
-    """Try each drain, node loss, zone loss, rollout and scale-in. With manifests: only what they add or make worse.
+    """Try each drain, loss, rollout, scale-out and scale-in. With manifests: only what they add or make worse.
 
     `selector` and the cluster's namespace narrow the report. `runs` and `search` are for each trial.
     """

@@ -167,7 +167,7 @@ def explain_command(target: tuple[str, ...], **options: Any) -> int:
 @verdict_options
 @output_option
 def check_command(**options: Any) -> int:
-    """What will go wrong? Tries each drain, node loss, zone loss, rollout and scale-in.
+    """What will go wrong? Tries each drain, node loss, zone loss, rollout, scale-out and scale-in.
 
     With -f or -k: only what those manifests add or make worse.
     """

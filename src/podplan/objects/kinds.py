@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from podplan.objects import policies, storage, workloads
+from podplan.objects import policies, scalers, storage, workloads
 from podplan.objects.cron_job import CronJob
 from podplan.objects.meta import KubeObject
 from podplan.objects.node import Node
@@ -39,7 +39,9 @@ KINDS = {
         Kind(workloads.ReplicationController, "replicationcontrollers", short_name="rc"),
         Kind(workloads.Job, "jobs", ("batch/v1",)),
         Kind(CronJob, "cronjobs", ("batch/v1", "batch/v1beta1"), "cj"),
-        Kind(workloads.HorizontalPodAutoscaler, "horizontalpodautoscalers", ("autoscaling/v1",), "hpa"),
+        Kind(scalers.HorizontalPodAutoscaler, "horizontalpodautoscalers", ("autoscaling/v2", "autoscaling/v1"), "hpa"),
+        Kind(scalers.ScaledObject, "scaledobjects", ("keda.sh/v1alpha1",), "so"),
+        Kind(scalers.VerticalPodAutoscaler, "verticalpodautoscalers", ("autoscaling.k8s.io/v1",), "vpa"),
         Kind(policies.PodDisruptionBudget, "poddisruptionbudgets", ("policy/v1", "policy/v1beta1"), "pdb"),
         Kind(policies.PriorityClass, "priorityclasses", ("scheduling.k8s.io/v1",), "pc"),
         Kind(policies.RuntimeClass, "runtimeclasses", ("node.k8s.io/v1", "node.k8s.io/v1beta1")),

@@ -7,7 +7,6 @@ from msgspec import convert, field
 
 from podplan.objects.meta import Fields, IntOrPercent, KubeObject, LabelSelector
 from podplan.objects.pod import PodTemplateSpec
-from podplan.objects.refs import make_ref, qualify_kind
 from podplan.objects.storage import ClaimTemplate
 
 
@@ -111,28 +110,6 @@ class Job(Workload):
 SPREAD_OWNERS = (ReplicaSet, ReplicationController, StatefulSet)
 # The built-in kinds that create pods themselves. To cluster-autoscaler, any other owner is a custom controller.
 BUILT_IN_POD_OWNERS = {kind.kind_key: kind for kind in (*SPREAD_OWNERS, Job, DaemonSet)}
-
-
-class ScaleTargetRef(Fields):
-    api_version: str = ""
-    kind: str = ""
-    name: str = ""
-
-
-class AutoscalerSpec(Fields):
-    scale_target_ref: ScaleTargetRef = field(default_factory=ScaleTargetRef)
-    min_replicas: int = 1
-    max_replicas: int = 1
-
-
-class HorizontalPodAutoscaler(KubeObject):
-    spec: AutoscalerSpec = field(default_factory=AutoscalerSpec)
-
-    @property
-    def target(self) -> str:
-        """The ref of the workload that it scales."""
-        target = self.spec.scale_target_ref
-        return make_ref(qualify_kind(target.kind, target.api_version), self.namespace, target.name)
 
 
 def scaled(amount: IntOrPercent, total: int, *, round_up: bool) -> int:

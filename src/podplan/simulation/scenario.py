@@ -12,6 +12,7 @@ from podplan.objects.mismatches import find_mismatch
 from podplan.objects.origin import FieldPath
 from podplan.objects.releases import Release
 from podplan.objects.times import parse_duration
+from podplan.simulation.addons.horizontal.steps import Load
 from podplan.simulation.judging.expectations import Apart, Expectation, MaxPending, MinReady
 from podplan.simulation.operations.apply import applying
 from podplan.simulation.operations.base import WorkloadOperation
@@ -47,6 +48,7 @@ class WrittenStep(_Strict):
     at: str | float | None = None
     apply: ApplyStep | None = None
     scale: Scale | None = None
+    load: Load | None = None
     restart: Restart | None = None
     delete: Delete | None = None
     drain: Drain | None = None

@@ -1,6 +1,6 @@
 """One run: the API server's objects, with Kubernetes' components and whatever else acts on them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from operator import attrgetter
 from typing import TypeVar
 
@@ -43,6 +43,7 @@ class World(ApiServer):
         self.actors: list[Actor] = []
         self.retired: list[Actor] = []
         self.provisioners: list[NodeProvisioner] = []
+        self.mutators: list[Callable[[Template, str], Template]] = []
         self.changed_pods: dict[int, None] = {}
         self.changed_nodes: dict[str, None] = {}
         # The controllers that wait for some pod to start or stop.
@@ -93,6 +94,12 @@ class World(ApiServer):
             self._alarms.add(alarm)
             self.clock.after(delay, Lane.CONTROLLER, self.wake, ref)
 
+    def mutate(self, pod: Template, name: str) -> Template:
+        """Return the pod as the add-ons' mutating webhooks leave it."""
+        for mutator in self.mutators:
+            pod = mutator(pod, name)
+        return pod
+
     def admit(self, pod: Template, *, first_of_its_kind: bool) -> CreationRefusal | None:
         """Return why a quota or a webhook refuses the pod. The first of its kind has no live sibling to learn from."""
         refusal = self.admission.refusal(pod)
@@ -126,6 +133,8 @@ class World(ApiServer):
         self.state.store = self.state.store.changed(added, removed)
         self.admission.forget()
         self.queue.retry_all()
+        for actor in self.actors:
+            actor.objects_changed()
         self.clock.stir()
 
     def _sync(self, ref: str) -> None:
@@ -135,6 +144,10 @@ class World(ApiServer):
 
     def stop_containers(self, pod: LivePod, grace: float | None) -> None:
         self.kubelet.stop(pod, grace)
+
+    def announce_workload(self, ref: str) -> None:
+        for actor in self.actors:
+            actor.workload_changed(ref)
 
     def announce_unschedulable(self, pod: LivePod) -> None:
         for provisioner in self.provisioners:

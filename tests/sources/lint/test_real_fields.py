@@ -27,5 +27,5 @@ def test_no_published_field_is_suspicious():
         if kind in KINDS:
             kinds.add(kind)
             warnings += suspicious_fields(with_every_field(schema, definitions) | {"kind": kind}, NoLines(kind))
-    assert kinds == set(KINDS)
+    assert kinds == {name for name, kind in KINDS.items() if not kind.type.group}
     assert warnings == []

@@ -10,7 +10,9 @@ from podplan.objects.kinds import KINDS
 from podplan.objects.meta import Kinds
 from podplan.objects.node import Node
 from podplan.objects.refs import parse_ref
-from podplan.objects.workloads import HorizontalPodAutoscaler
+from podplan.objects.scalers import HorizontalPodAutoscaler
+from podplan.simulation.addons.horizontal.scaler import Scaler, scalers_of
+from podplan.simulation.addons.horizontal.steps import ScaleToPeak
 from podplan.simulation.addons.registry import adds_nodes
 from podplan.simulation.controllers.registry import controller_class
 from podplan.simulation.controllers.workload import WorkloadController
@@ -21,13 +23,17 @@ from podplan.simulation.operations.nodes import Fail
 from podplan.simulation.operations.workloads import Restart, Scale
 from podplan.simulation.rehearsal import Rehearsal, Step
 
-TrialKind = Literal["now", "apply", "drain", "forced-drain", "rollout", "scale-in", "node-loss", "zone-loss"]
+TrialKind = Literal[
+    "now", "apply", "drain", "forced-drain", "rollout", "scale-out", "scale-in", "node-loss", "zone-loss"
+]
 LOSSES = ("node-loss", "zone-loss")
-OF_A_WORKLOAD = ("rollout", "scale-in")
+OF_A_WORKLOAD = ("rollout", "scale-out", "scale-in")
 
 _CONTROL_PLANE = ("node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master")
 # How far above its minimum a workload is taken, so that there is something to scale in.
 _MOST_SCALED_OUT = 30
+# How many replicas are added on the way to a maximum, which is often set far beyond any real load.
+_MOST_ADDED = 100
 
 
 class Trial(NamedTuple):
@@ -65,6 +71,7 @@ def trials_for(start: Start) -> list[Trial]:
         *_scale_ins(start),
         *_node_losses(start, classes),
         *_zone_losses(start),
+        *_scale_outs(start),
     ]
 
 
@@ -134,17 +141,26 @@ def _rollouts(start: Start) -> Iterator[Trial]:
             yield Trial("rollout", ref, (Restart(workload=ref),))
 
 
-def _scale_ins(start: Start) -> Iterator[Trial]:
+def _scaled(start: Start) -> Iterator[tuple[str, int, Scaler]]:
+    """Yield each running workload whose replicas follow the load, with the count that it has and its scaler."""
     running = _running(start)
-    for autoscaler in start.state.inventory.all(HorizontalPodAutoscaler):
-        spec = autoscaler.spec
-        ref = autoscaler.target
-        controller = running.pop(ref, None)
-        if controller is None or not controller.scalable:
-            continue
-        scale_in = Scale(workload=ref, replicas=spec.min_replicas)
-        if controller.workload.replicas > spec.min_replicas:
+    for ref, scaler in scalers_of(start.state).items():
+        if ref in running and running[ref].scalable and not scaler.paused:
+            yield ref, scaler.bounded(running[ref].replicas), scaler
+
+
+def _scale_outs(start: Start) -> Iterator[Trial]:
+    for ref, replicas, scaler in _scaled(start):
+        if replicas < scaler.maximum:
+            peak = min(scaler.maximum, replicas + _MOST_ADDED)
+            yield Trial("scale-out", ref, (ScaleToPeak(workload=ref, replicas=peak),))
+
+
+def _scale_ins(start: Start) -> Iterator[Trial]:
+    for ref, replicas, scaler in _scaled(start):
+        scale_in = Scale(workload=ref, replicas=scaler.minimum)
+        if replicas > scaler.minimum:
             yield Trial("scale-in", ref, (scale_in,))
-        elif spec.max_replicas > spec.min_replicas > 1:
-            peak = min(spec.max_replicas, spec.min_replicas + _MOST_SCALED_OUT)
+        elif scaler.maximum > scaler.minimum > 1:
+            peak = min(scaler.maximum, scaler.minimum + _MOST_SCALED_OUT)
             yield Trial("scale-in", ref, (Scale(workload=ref, replicas=peak), scale_in))

@@ -21,6 +21,7 @@ from podplan.objects.storage import PersistentVolumeClaim
 from podplan.objects.validation import validate
 from podplan.objects.workloads import Workload
 from podplan.simulation.addons.cluster_autoscaler.addon import with_autoscaler_changes
+from podplan.simulation.addons.horizontal.scaler import ScalerObject
 from podplan.simulation.controllers.workload import WorkloadController
 from podplan.simulation.engine.start import Start
 from podplan.simulation.operations.apply import Apply
@@ -56,7 +57,7 @@ def with_remedies(rehearsal: Rehearsal, remedies: Sequence[Remedy], runner: Runn
         new = _edited(old, edits, rehearsal.start)
         if in_manifests:
             manifests[id(old)] = new
-        elif isinstance(new, Workload):
+        elif isinstance(new, Workload | ScalerObject):
             rolled.append(new)
         else:
             found.append(_recreated(old, new))

@@ -20,8 +20,8 @@ from podplan.objects.refs import parse_ref
 from podplan.objects.releases import Release
 from podplan.objects.workloads import Workload
 from podplan.scheduler.plugins.spread_rules import SpreadRule
+from podplan.simulation.addons.horizontal.scaler import scalers_of
 from podplan.simulation.controllers.registry import controller_class
-from podplan.simulation.operations.workloads import Scale
 
 CONSTRAINTS = "topologySpreadConstraints"
 # Controllers set these, and they differ between the pods of one workload.
@@ -163,11 +163,19 @@ def in_manifests(ref: str, scene: Scene) -> bool:
 
 def defer_to_operators(remedy: Remedy, scene: Scene) -> Remedy:
     """Turn a change to a workload that an operator manages into advice that names its custom resource."""
-    scaled = (each.workload for each in remedy.operations if isinstance(each, Scale))
-    for ref in (*(edit.ref for edit in remedy.edits), *scaled):
-        if operator := operator_of(scene.workload(ref)):
+    for edit in remedy.edits:
+        if operator := operator_of(scene.workload(edit.ref)) or _undone_by(edit, remedy, scene):
             return replace(remedy, edits=(), created=(), operations=(), managed_by=operator)
     return remedy
+
+
+def _undone_by(edit: Edit, remedy: Remedy, scene: Scene) -> str:
+    """Return the scaler that would undo an edit of replicas, or the operator that would undo one of a scaler."""
+    scalers = scalers_of(scene.state)
+    if edit.path == ("spec", "replicas") and (scaler := scalers.get(edit.ref)):
+        agrees = scaler.is_off(edit.value) or any(each.ref == scaler.ref for each in remedy.edits)
+        return "" if agrees else scaler.ref
+    return next((operator_of(each.source) for each in scalers.values() if each.ref == edit.ref), "")
 
 
 def _stems_from(admitted: Term, written: Term) -> bool:

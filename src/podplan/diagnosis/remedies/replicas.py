@@ -1,17 +1,20 @@
 """Remedies that keep a workload up through a disruption: a controller, more replicas, a budget, a hard spread."""
 
+from typing import NamedTuple
+
 from msgspec.structs import replace
 
 from podplan.diagnosis.remedies.base import Harm, Remedy
 from podplan.diagnosis.remedies.budgets import budget_for
-from podplan.diagnosis.remedies.edit_target import EditTarget, in_manifests
+from podplan.diagnosis.remedies.edit_target import EditTarget
 from podplan.diagnosis.remedies.spreading import hard_spread_edits
 from podplan.diagnosis.scene import Scene
 from podplan.objects.edits import Edit
 from podplan.objects.phrases import domain_noun, listed, named
-from podplan.objects.workloads import HorizontalPodAutoscaler, Workload
+from podplan.objects.scalers import PAUSED, PAUSED_REPLICAS
+from podplan.objects.workloads import Workload
+from podplan.simulation.addons.horizontal.scaler import scalers_of
 from podplan.simulation.controllers.registry import controller_class
-from podplan.simulation.operations.workloads import Scale
 
 
 def give_controller(*pods: str) -> Remedy:
@@ -31,23 +34,44 @@ def protect(ref: str, scene: Scene, *, replicas: int = 0, budget: bool = False, 
         gifts.append(f"a hard spread by {domain_noun(spread_key)}")
     if not replicas:
         return [Remedy(f"Give {named(ref)} {listed(gifts)}", edits=tuple(edits), created=created)] if gifts else []
-    hpa = hpa_of(ref, scene)
-    written = hpa is None or in_manifests(ref, scene)
-    if written and workload.replicas < replicas:
-        edits.append(Edit(ref, ("spec", "replicas"), replicas))
-    if hpa:
-        edits.append(Edit(hpa.ref, ("spec", "minReplicas"), replicas))
-        edits += [Edit(hpa.ref, ("spec", "maxReplicas"), replicas)] if hpa.spec.max_replicas < replicas else []
-    # The HPA is not simulated, so its doing is.
-    scaling = (Scale(workload=ref, replicas=replicas),) if not written and workload.replicas < replicas else ()
-    count = f"{replicas} replicas" + (f" (the minimum of {named(hpa.ref)})" if hpa else "")
-    summary = f"Give {named(ref)} {listed([count, *gifts])}"
-    remedy = Remedy(summary, harm=Harm.MINOR, edits=tuple(edits), created=created, operations=scaling)
-    return [_with_risk_of_copies(remedy, workload, replicas)]
+    remedies = []
+    for count, scaling, costs in _ways_to_scale(workload, replicas, scene):
+        summary = f"Give {named(ref)} {listed([count, *gifts])}"
+        remedy = Remedy(summary, harm=Harm.MINOR, edits=(*edits, *scaling), created=created)
+        remedy = _with_risk_of_copies(remedy, workload, replicas)
+        remedies.append(replace(remedy, costs=(*remedy.costs, *costs)))
+    return remedies
 
 
-def hpa_of(ref: str, scene: Scene) -> HorizontalPodAutoscaler | None:
-    return next((hpa for hpa in scene.state.inventory.all(HorizontalPodAutoscaler) if hpa.target == ref), None)
+class _Way(NamedTuple):
+    words: str
+    edits: list[Edit]
+    costs: tuple[str, ...] = ()
+
+
+def _ways_to_scale(workload: Workload, replicas: int, scene: Scene) -> list[_Way]:
+    """Set the count where it lives: in the workload, or in what scales it."""
+    ref, count = workload.ref, f"{replicas} replicas"
+    direct = [Edit(ref, ("spec", "replicas"), replicas)]
+    scaler = scalers_of(scene.state).get(ref)
+    if scaler is None:
+        return [_Way(count, direct if workload.replicas < replicas else [])]
+    # A manifest that states fewer would take the workload down to those at every apply.
+    stated = (obj.spec.replicas for obj in scene.rehearsal.applied if isinstance(obj, Workload) and obj.ref == ref)
+    manifest = direct if any(each is not None and each < replicas for each in stated) else []
+    limits = zip(scaler.fields, (scaler.minimum, scaler.maximum), strict=True)
+    raised = manifest + [Edit(scaler.ref, ("spec", field), replicas) for field, limit in limits if limit < replicas]
+    if not scaler.paused:
+        return [_Way(f"{count} (the minimum of {named(scaler.ref)})", raised)]
+    pauses = (key for key in (PAUSED, PAUSED_REPLICAS) if key in scaler.source.metadata.annotations)
+    unpause = [Edit(scaler.ref, ("metadata", "annotations", key)) for key in pauses]
+    pin = Edit(scaler.ref, ("metadata", "annotations", PAUSED_REPLICAS), str(replicas))
+    least = max(replicas, scaler.minimum)
+    cost = "It follows the load again: ask why it was paused."
+    return [
+        _Way(f"{least} replicas (the minimum of {named(scaler.ref)}, once unpaused)", unpause + raised, (cost,)),
+        _Way(f"{count} (the paused-replicas of {named(scaler.ref)})", [*manifest, pin]),
+    ]
 
 
 def _with_risk_of_copies(remedy: Remedy, workload: Workload, replicas: int) -> Remedy:

@@ -12,7 +12,7 @@ from podplan.objects.validation.selectors import check_label_selector
 from podplan.objects.validation.storage import check_claim_template
 from podplan.objects.validation.strategies import check_strategy
 from podplan.objects.validation.values import check_choice, check_range, check_replicas, check_set, check_time
-from podplan.objects.workloads import HorizontalPodAutoscaler, Job, ReplicationController, StatefulSet, Workload
+from podplan.objects.workloads import Job, ReplicationController, StatefulSet, Workload
 
 _SELECTOR = ("spec", "selector")
 _TEMPLATE_METADATA = ("spec", "template", "metadata")
@@ -57,18 +57,6 @@ def check_cron_job(cron_job: CronJob, rules: Rules) -> None:
         check_workload(cron_job.job("run"), rules)
     except Invalid as invalid:
         raise Invalid(("spec", "jobTemplate", *invalid.path), invalid.problem) from None
-
-
-def check_autoscaler(autoscaler: HorizontalPodAutoscaler, rules: Rules) -> None:
-    spec = autoscaler.spec
-    check_range(spec.min_replicas, ("spec", "minReplicas"))
-    check_range(spec.max_replicas, ("spec", "maxReplicas"), 1)
-    if not rules.strict:
-        return
-    check_set(spec.scale_target_ref.kind, ("spec", "scaleTargetRef", "kind"))
-    check_set(spec.scale_target_ref.name, ("spec", "scaleTargetRef", "name"))
-    if spec.max_replicas < spec.min_replicas:
-        raise Invalid(("spec", "maxReplicas"), f"must be at least minReplicas, which is {spec.min_replicas}")
 
 
 def _check_counts(workload: Workload) -> None:

@@ -18,6 +18,7 @@ TRIAL_NOUNS = {
     "node-loss": ("node loss", "node losses"),
     "zone-loss": ("zone loss", "zone losses"),
     "rollout": ("rollout", "rollouts"),
+    "scale-out": ("scale-out", "scale-outs"),
     "scale-in": ("scale-in", "scale-ins"),
 }
 _TRIALS = {
@@ -28,6 +29,7 @@ _TRIALS = {
     "node-loss": "the loss of {}",
     "zone-loss": "the loss of zone {}",
     "rollout": "the rollout of {}",
+    "scale-out": "the scale-out of {}",
     "scale-in": "the scale-in of {}",
 }
 

@@ -24,9 +24,12 @@ DETAILS: dict[str, Callable[[dict[str, Any]], str]] = {
     "FailedAttachVolume": lambda facts: f"claim {facts['claim']} is attached to {facts['holder']}",
     "FailedCreate": lambda facts: f"{named(facts['by'])}: {facts['what']}",
     "Labelled": lambda facts: ",".join(f"{k}-" if v is None else f"{k}={v}" for k, v in facts["labels"].items()),
+    "LoadChanged": lambda facts: f"asks for {counted(facts['replicas'], 'replica')}",
     "NodeAdded": lambda facts: str(facts["zone"]),
     "Preempted": lambda facts: f"for {named(facts['by'])}",
-    "Scaled": lambda facts: f"{facts['was']} to {facts['now']}",
+    "Scaled": lambda facts: (
+        f"{facts['was']} to {facts['now']}" + (f", by {named(facts['by'])}" if "by" in facts else "")
+    ),
     "Tainted": lambda facts: str(facts["taint"]),
     **SCALING_DETAILS,
 }

@@ -6,10 +6,12 @@ from podplan.objects.meta import KubeObject
 from podplan.simulation.addons.addon import Addon
 from podplan.simulation.addons.cluster_autoscaler.addon import ClusterAutoscaler
 from podplan.simulation.addons.descheduler.addon import Descheduler
+from podplan.simulation.addons.horizontal.addon import HorizontalScaling
 from podplan.simulation.addons.karpenter.addon import Karpenter
+from podplan.simulation.addons.vertical.addon import VerticalScaling
 from podplan.simulation.engine.start import Start
 
-ADDONS: list[type[Addon]] = [ClusterAutoscaler, Karpenter, Descheduler]
+ADDONS: list[type[Addon]] = [ClusterAutoscaler, Karpenter, Descheduler, HorizontalScaling, VerticalScaling]
 
 
 def find_addons(start: Start, applied: Sequence[KubeObject] = ()) -> list[Addon]:

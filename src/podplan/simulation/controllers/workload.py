@@ -33,6 +33,7 @@ class WorkloadController(Controller):
         self.blueprint = blueprint
         # The last generation that was seen to have rolled out. Pods that it loses later are no fault of the rollout.
         self.rolled_out = 0
+        self.deleted = False
 
     @classmethod
     def implied(cls, state: ClusterState) -> list[Workload]:
@@ -82,6 +83,7 @@ class WorkloadController(Controller):
 
     def delete(self, world: ControllerContext) -> None:
         self.scale(world, 0)
+        self.deleted = True
 
     def update(self, world: ControllerContext, workload: Workload, *, new_template: bool) -> None:
         if new_template:
@@ -89,8 +91,10 @@ class WorkloadController(Controller):
             self.never_ready &= workload.spec.template == self.workload.spec.template
             self.blueprint = self.blueprint.revised(workload.spec.template, self.blueprint.owner)
         self.workload, self.replicas = workload, workload.replicas
+        self.deleted = False
         world.allow_downtime(self.ref, not self.replicas)
         world.wake(self.ref)
+        world.announce_workload(self.ref)
 
     @property
     def updating(self) -> bool:

@@ -27,6 +27,12 @@ class Actor:
     def node_changed(self, old: Node | None, new: Node | None) -> None:
         pass
 
+    def workload_changed(self, ref: str) -> None:
+        """Called when a workload has been created, scaled or given another spec."""
+
+    def objects_changed(self) -> None:
+        """Called when objects other than nodes, pods and workloads have been added or removed."""
+
     def step_taken(self) -> None:
         """Called just before each of the rehearsal's steps."""
 
@@ -41,6 +47,10 @@ class Actor:
     def symptoms(self) -> list[Symptom]:
         """What it saw go wrong. Asked at the end of the run."""
         return []
+
+    def weigh(self, symptoms: list[Symptom]) -> list[Symptom]:
+        """Return the run's symptoms as they should count, where the operation is only a supposition."""
+        return symptoms
 
     def unknowns(self, symptoms: list[Symptom]) -> list[Unknown]:
         """What it might have done about the run's symptoms, in ways that podplan cannot rehearse."""

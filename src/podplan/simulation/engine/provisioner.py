@@ -41,6 +41,9 @@ class ScalingSummary:
 
 
 class NodeProvisioner(Actor):
+    # False for one that may add nodes which podplan cannot foresee.
+    rehearsed = True
+
     # The effort that its decisions have taken, in the units of one task of the clock.
     work = 0
 

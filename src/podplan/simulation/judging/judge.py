@@ -65,7 +65,10 @@ class Judge:
         for workload in self.workloads():
             pods = _live(world.owners, workload, world.state)
             found += self._shortfalls(workload, pods) + self._losses(workload, pods) + self.flaws(workload)
-        return found + self._preemptions() + self._unstarted()
+        found += self._preemptions() + self._unstarted()
+        for actor in world.actors:
+            found = actor.weigh(found)
+        return found
 
     def _shortfalls(self, workload: str, pods: list[LivePod]) -> list[Symptom]:
         """Report the pods that the workload should have and does not."""

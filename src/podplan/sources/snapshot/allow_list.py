@@ -14,6 +14,7 @@ from podplan.objects.errors import InputError
 from podplan.objects.kinds import KINDS
 from podplan.objects.meta import KubeObject
 from podplan.objects.node_groups import MADE_FOR_GROUP, NodeGroup
+from podplan.objects.scalers import SCALER_ANNOTATIONS
 from podplan.objects.values import dig
 from podplan.sources.collecting.addons import AUTOSCALER_CONFIG_MAPS
 from podplan.sources.documents import parse_documents
@@ -36,6 +37,7 @@ NAMELESS_ANNOTATIONS = frozenset(
     | {labels.BIND_COMPLETED, *labels.DEFAULT_CLASS, TEMPLATE_CHANGED}
     | {labels.AUTOSCALER_PREFIX + name for name in _AUTOSCALER_ANNOTATIONS}
     | {"descheduler.alpha.kubernetes.io/evict", "descheduler.alpha.kubernetes.io/prefer-no-eviction"}
+    | SCALER_ANNOTATIONS
     | {"karpenter.sh/do-not-disrupt", "karpenter.sh/do-not-evict"}
 )
 ANNOTATIONS = NAMELESS_ANNOTATIONS | {

@@ -21,13 +21,14 @@ _NAMELESS = frozenset(
     | {"volumeMode", "volumeBindingMode", "podManagementPolicy", "unhealthyPodEvictionPolicy", "failurePolicy"}
     | {"scopes", "scopeName", "operations", "maxSurge", "maxUnavailable", "minAvailable", "capacity"}
     | {"maximumVolumeSize", "kubeletVersion", "declaredFeatures", "defaultingType", "provider", "instanceTypes", "os"}
+    | {"selectPolicy", "updateMode", "mode", "controlledValues"}
     | {"arch", "gpuResource", "format", "schedule", "timeZone", "concurrencyPolicy"}
 )
 _LABELS = frozenset({"labels", "matchLabels", "nodeSelector", "selector"})
 _AMOUNTS = frozenset(
     {"requests", "limits", "overhead", "podFixed", "capacity", "allocatable", "allocatedResources", "hard"}
     | {"default", "defaultRequest", "min", "max", "maxLimitRequestRatio", "resources", "reserved", "kubeReserved"}
-    | {"systemReserved", "evictionHard"}
+    | {"target", "minAllowed", "maxAllowed", "systemReserved", "evictionHard"}
 )
 _SORTS = {"namespace": "ns", "namespaces": "ns", "nodeName": "node", "zones": "zone", "region": "region"}
 _FIRST_NAMED = {"Node": "node", "Namespace": "ns", "PersistentVolume": "volume", "StorageClass": "class"}
@@ -47,12 +48,15 @@ class Renamer:
             "providerID": self._provider_id,
             "providerIdPrefix": self._provider_id_folder,
             "ignoredResources": names.resource,
+            "controlledResources": names.resource,
+            "containerName": lambda name: name if name == "*" else names.name(name),
             "ignoredResourceGroups": names.domain,
         }
         self._mappings: dict[str, Callable[[Plain], Plain]] = {
             "annotations": self._annotations,
             "ownerReferences": self._owner,
             "scaleTargetRef": self._owner,
+            "targetRef": self._owner,
             "rules": _webhook_rule,
         }
 

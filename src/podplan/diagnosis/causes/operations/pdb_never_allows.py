@@ -7,11 +7,12 @@ from podplan.diagnosis.causes.base import Cause, Link
 from podplan.diagnosis.location import location_in
 from podplan.diagnosis.remedies.budgets import allow_one_down, limit_of
 from podplan.diagnosis.remedies.edit_target import operator_of
-from podplan.diagnosis.remedies.replicas import hpa_of, protect
+from podplan.diagnosis.remedies.replicas import protect
 from podplan.diagnosis.scene import Scene
 from podplan.objects.meta import IntOrPercent
 from podplan.objects.phrases import agreeing, counted, listed, named
 from podplan.objects.policies import PodDisruptionBudget
+from podplan.simulation.addons.horizontal.scaler import scalers_of
 from podplan.simulation.kubernetes.eviction import PdbStatus, desired_healthy
 
 # Nobody wants to hear that this many more replicas would do.
@@ -89,7 +90,7 @@ def _scale_in(sizes: dict[str, int], scene: Scene) -> tuple[int, str]:
     """Return how many pods the HPAs of these workloads may take away, and one of those HPAs."""
     fewer, last = 0, ""
     for ref, size in sizes.items():
-        hpa = hpa_of(ref, scene)
-        if hpa and hpa.spec.min_replicas < size:
-            fewer, last = fewer + size - hpa.spec.min_replicas, hpa.ref
+        scaler = scalers_of(scene.state).get(ref)
+        if scaler and not scaler.paused and scaler.minimum < size:
+            fewer, last = fewer + size - scaler.minimum, scaler.ref
     return fewer, last

@@ -36,6 +36,7 @@ class Karpenter(Addon):
 
 class _Unmodelled(NodeProvisioner):
     watches_time = False
+    rehearsed = False
 
     def fingerprint(self) -> Hashable:
         return None
