@@ -96,7 +96,7 @@ def test_other_kinds_are_skipped_but_a_manifest_that_makes_pods_is_an_unknown(tm
     template = {"template": {"spec": pod()["spec"]}}
     others = [
         custom("Service", "serving.knative.dev/v1", spec=template),
-        custom("Rollout", "argoproj.io/v1alpha1", spec={"workloadRef": {}}),
+        custom("Rollout", "rollouts.kruise.io/v1beta1", spec={"workloadRef": {}}),
         custom("Node", "longhorn.io/v1beta2", spec={"taints": 7}),
         custom("Secret", "v1"),
     ]
@@ -104,7 +104,7 @@ def test_other_kinds_are_skipped_but_a_manifest_that_makes_pods_is_an_unknown(tm
     assert list(manifests) == list(cluster) == cluster.unknowns == []
     assert [unknown.subjects for unknown in manifests.unknowns] == [
         ("Service.serving.knative.dev/default/x",),
-        ("Rollout.argoproj.io/default/x",),
+        ("Rollout.rollouts.kruise.io/default/x",),
     ]
 
 

@@ -66,6 +66,10 @@ def _renamed_header(header: Header, renamer: Renamer) -> Header:
         refused=dict.fromkeys(header.refused, "the server refused"),
         partial=tuple(sorted(map(names.ref, header.partial))),
         arguments={names.ref(ref): renamed_flags(words, names) for ref, words in header.arguments.items()},
+        scales={names.ref(ref): count for ref, count in header.scales.items()},
+        kinds_without_scale=tuple(
+            ".".join(names.kind(*kind.partition(".")[::2])) for kind in header.kinds_without_scale
+        ),
         unknowns=_unknowns(header.unknowns, names),
         assumptions=_assumptions(header.assumptions, names),
         options=options,

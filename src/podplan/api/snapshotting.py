@@ -13,6 +13,8 @@ from podplan.objects.edits import Edit, edited
 from podplan.objects.inventory import Inventory
 from podplan.objects.meta import KubeObject
 from podplan.objects.recorded_options import RecordedOptions
+from podplan.objects.refs import parse_ref
+from podplan.objects.scale import custom_scale, lacks_scale
 from podplan.objects.times import format_time
 from podplan.objects.workloads import Workload
 from podplan.simulation.addons.cluster_autoscaler.addon import autoscaler_of
@@ -33,6 +35,8 @@ def take_snapshot(cluster: Cluster) -> Snapshot:
     of_autoscaler = {*setup.assumptions} if (setup := autoscaler_of(facts)) else set()
     of_autoscaler.update(options.autoscaler.assumptions if options.autoscaler else ())
     assumptions, unknowns = _version_caveats(cluster)
+    custom_owners = sorted(ref for ref in cluster._start.state.owner_refs() if parse_ref(ref).is_custom)
+    without_scale = {parse_ref(ref).qualified_kind for ref in custom_owners if lacks_scale(ref, inventory)}
     header = Header(
         api_version=API_VERSION,
         kind=KIND,
@@ -42,6 +46,8 @@ def take_snapshot(cluster: Cluster) -> Snapshot:
         refused=inventory.refused,
         partial=tuple(sorted(inventory.partial)),
         arguments=_arguments(inventory),
+        scales={ref: count for ref in custom_owners if (count := custom_scale(ref, inventory)) is not None},
+        kinds_without_scale=tuple(sorted(without_scale)),
         assumptions=(*assumptions, *(each for each in inventory.assumptions if each not in of_autoscaler)),
         unknowns=(*unknowns, *inventory.unknowns),
         options=options,

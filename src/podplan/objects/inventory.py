@@ -18,6 +18,10 @@ class Inventory:
     objects: dict[str, dict[tuple[str, str], KubeObject]] = field(default_factory=dict)
     # Objects of other custom kinds, by ref. Only `find` looks here, so nothing validates, applies or stores them.
     custom: dict[str, CustomResource] = field(default_factory=dict)
+    # By custom kind, the field behind its scale subresource, such as `.spec.instances`; "" if it has none.
+    scale_paths: dict[str, str] = field(default_factory=dict)
+    # The replicas of custom resources that a snapshot recorded in place of the resources, by ref.
+    scales: dict[str, int] = field(default_factory=dict)
     # Kinds known to be listed in full, so that having none means that there are none.
     listed: set[str] = field(default_factory=set)
     # Kinds that a live read was refused, with the server's words.

@@ -7,6 +7,7 @@ from podplan.objects.cron_job import CronJob
 from podplan.objects.meta import KubeObject
 from podplan.objects.node import Node
 from podplan.objects.pod import Pod
+from podplan.objects.rollout import Rollout
 
 
 class Kind(NamedTuple):
@@ -39,6 +40,7 @@ KINDS = {
         Kind(workloads.ReplicationController, "replicationcontrollers", short_name="rc"),
         Kind(workloads.Job, "jobs", ("batch/v1",)),
         Kind(CronJob, "cronjobs", ("batch/v1", "batch/v1beta1"), "cj"),
+        Kind(Rollout, "rollouts", ("argoproj.io/v1alpha1",), "ro"),
         Kind(scalers.HorizontalPodAutoscaler, "horizontalpodautoscalers", ("autoscaling/v2", "autoscaling/v1"), "hpa"),
         Kind(scalers.ScaledObject, "scaledobjects", ("keda.sh/v1alpha1",), "so"),
         Kind(scalers.VerticalPodAutoscaler, "verticalpodautoscalers", ("autoscaling.k8s.io/v1",), "vpa"),

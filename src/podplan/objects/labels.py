@@ -21,6 +21,7 @@ POOL_LABELS = (
 EXCLUDE_DISRUPTION = "node.kubernetes.io/exclude-disruption"
 
 POD_TEMPLATE_HASH = "pod-template-hash"
+ROLLOUT_HASH = "rollouts-pod-template-hash"
 REVISION_HASH = "controller-revision-hash"
 STATEFUL_POD_NAME = "statefulset.kubernetes.io/pod-name"
 POD_INDEX = "apps.kubernetes.io/pod-index"

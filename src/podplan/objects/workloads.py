@@ -70,6 +70,11 @@ class Workload(KubeObject):
         return 1 if self.spec.replicas is None else self.spec.replicas
 
     @property
+    def template_holder(self) -> str:
+        """The ref of the object in which its pod template is written."""
+        return self.ref
+
+    @property
     def feeds_default_spread(self) -> bool:
         return isinstance(self, SPREAD_OWNERS)
 

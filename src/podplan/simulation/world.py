@@ -19,7 +19,7 @@ from podplan.simulation.engine.provisioner import NodeProvisioner
 from podplan.simulation.engine.start import Start
 from podplan.simulation.kubernetes.admission import Admission
 from podplan.simulation.kubernetes.binding import Binder
-from podplan.simulation.kubernetes.eviction import EvictionApi
+from podplan.simulation.kubernetes.eviction import Answer, EvictionApi
 from podplan.simulation.kubernetes.kubelet import Kubelet
 from podplan.simulation.kubernetes.node_lifecycle import NodeLifecycle
 from podplan.simulation.kubernetes.scheduling_queue import SchedulingQueue
@@ -121,6 +121,9 @@ class World(ApiServer):
         else:
             self.queue.add(pod)
         return pod
+
+    def try_to_evict(self, pod: LivePod) -> bool:
+        return self.evictions.evict(pod) is Answer.EVICTED
 
     def register_nodes(self, nodes: Sequence[Node], like: str) -> None:
         """Add nodes, each with the drivers of the node that they are `like`."""

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from msgspec.structs import replace
 
 from podplan.diagnosis.checking.folding import group_equivalent_nodes
-from podplan.objects.kinds import KINDS
+from podplan.objects.kinds import COMPLETE_KINDS, KINDS
 from podplan.objects.meta import Kinds
 from podplan.objects.node import Node
 from podplan.objects.refs import parse_ref
@@ -20,14 +20,14 @@ from podplan.simulation.engine.start import Start
 from podplan.simulation.operations.base import Operation
 from podplan.simulation.operations.drain import AS_PROVIDERS_DO
 from podplan.simulation.operations.nodes import Fail
-from podplan.simulation.operations.workloads import Restart, Scale
+from podplan.simulation.operations.workloads import NextRevision, Scale
 from podplan.simulation.rehearsal import Rehearsal, Step
 
 TrialKind = Literal[
-    "now", "apply", "drain", "forced-drain", "rollout", "scale-out", "scale-in", "node-loss", "zone-loss"
+    "now", "apply", "drain", "forced-drain", "rollout", "run", "scale-out", "scale-in", "node-loss", "zone-loss"
 ]
 LOSSES = ("node-loss", "zone-loss")
-OF_A_WORKLOAD = ("rollout", "scale-out", "scale-in")
+OF_A_WORKLOAD = ("rollout", "run", "scale-out", "scale-in")
 
 _CONTROL_PLANE = ("node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master")
 # How far above its minimum a workload is taken, so that there is something to scale in.
@@ -68,6 +68,7 @@ def trials_for(start: Start) -> list[Trial]:
     return [
         *_drains(start, classes),
         *_rollouts(start),
+        *_runs(start),
         *_scale_ins(start),
         *_node_losses(start, classes),
         *_zone_losses(start),
@@ -78,7 +79,7 @@ def trials_for(start: Start) -> list[Trial]:
 def kinds_needed(start: Start) -> Kinds:
     """Return the kinds that the input must list, or some rollouts and scale-ins are never tried."""
     rolled = [workload for workload in start.owners.workloads() if controller_class(workload).restartable]
-    kinds: Kinds = {KINDS[parse_ref(workload).qualified_kind].type for workload in rolled}
+    kinds: Kinds = {KINDS[kind].type for kind in COMPLETE_KINDS & {parse_ref(each).qualified_kind for each in rolled}}
     if any(controller_class(workload).has_scale for workload in rolled):
         kinds.add(HorizontalPodAutoscaler)
     return kinds
@@ -138,7 +139,7 @@ def _running(start: Start) -> dict[str, WorkloadController]:
 def _rollouts(start: Start) -> Iterator[Trial]:
     for ref, controller in _running(start).items():
         if controller.rolls_on_change:
-            yield Trial("rollout", ref, (Restart(workload=ref),))
+            yield Trial("rollout", ref, (NextRevision(workload=ref),))
 
 
 def _scaled(start: Start) -> Iterator[tuple[str, int, Scaler]]:
@@ -154,6 +155,12 @@ def _scale_outs(start: Start) -> Iterator[Trial]:
         if replicas < scaler.maximum:
             peak = min(scaler.maximum, replicas + _MOST_ADDED)
             yield Trial("scale-out", ref, (ScaleToPeak(workload=ref, replicas=peak),))
+
+
+def _runs(start: Start) -> Iterator[Trial]:
+    for ref in start.owners.scheduled:
+        if start.owners.controllers[ref].labels_to_come() is not None and not start.owners.pods_of(ref, start.state):
+            yield Trial("run", ref, (NextRevision(workload=ref),))
 
 
 def _scale_ins(start: Start) -> Iterator[Trial]:

@@ -1,7 +1,11 @@
 """Finds the faults that are true whether or not they have done harm yet."""
 
 from podplan.diagnosis.causes.base import Link
-from podplan.diagnosis.causes.operations.pdb_invalid_coverage import detect_overlap, detect_uncountable_pods
+from podplan.diagnosis.causes.operations.pdb_invalid_coverage import (
+    detect_overlap,
+    detect_pods_to_come,
+    detect_uncountable_pods,
+)
 from podplan.diagnosis.causes.operations.pdb_never_allows import detect_never_allows, evictable_pods
 from podplan.diagnosis.causes.placement.selector_matches_nothing import detect_idle_selectors
 from podplan.diagnosis.causes.placement.topology_label_missing import detect_unlabelled
@@ -51,6 +55,7 @@ def _budget_faults(budget: PodDisruptionBudget, scene: Scene) -> list[Link]:
         detect_uncountable_pods(budget, status, scene)
         or detect_never_allows(budget, status, scene)
         or detect_never_allows(budget, status, scene, at_minimum=True)
+        or detect_pods_to_come(budget, status, scene)
     )
     for pod in {pod.template: pod for pod in pods}.values():
         covering = scene.world.evictions.covering(pod)

@@ -3,6 +3,7 @@
 from podplan.cluster.live_pod import LivePod
 from podplan.cluster.template import Template
 from podplan.diagnosis.causes.base import Link
+from podplan.diagnosis.causes.operations.pdb_never_allows import detect_never_allows
 from podplan.diagnosis.causes.operations.pod_stuck_terminating import why_still_there
 from podplan.diagnosis.causes.operations.quota_blocks_pods import detect_quota
 from podplan.diagnosis.causes.operations.rollout_cannot_surge import detect_old_volume, detect_pending_surge
@@ -45,6 +46,9 @@ def why_rollout_stuck(symptom: RolloutStuck, scene: Scene) -> list[Link]:
     rolls_past = controller and controller.interchangeable_pods and controller.workload.spec.strategy.type != "Recreate"
     down = [pod for pod in pods if (not rolls_past if pod.terminating else not pod.ready)]
     links = why_some_unready(down, scene)
+    if controller and controller.awaits_evictions and pods:
+        for budget in scene.world.evictions.covering(pods[0]):
+            links += detect_never_allows(budget, scene.world.evictions.pdb_status(budget), scene)
     return refusals_of(symptom.subject, scene) + links
 
 

@@ -16,7 +16,7 @@ from podplan.simulation.operations.apply import Apply
 from podplan.simulation.operations.base import Operation
 from podplan.simulation.operations.drain import AS_PROVIDERS_DO
 from podplan.simulation.operations.nodes import AddNodes, Cordon, Fail
-from podplan.simulation.operations.workloads import Restart, Scale
+from podplan.simulation.operations.workloads import NextRevision, Scale
 from podplan.simulation.rehearsal import Rehearsal, Step
 from podplan.simulation.symptoms import Symptom
 
@@ -96,7 +96,7 @@ class Unfixed:
 def _operations(stage: Stage, workloads: Sequence[str], start: Start) -> list[Operation]:
     nodes, aim = start.state.nodes, stage.where[0]
     if stage.kind == "rollout":
-        return [Restart(workload=aim)] if _can_roll(aim, start) else []
+        return [NextRevision(workload=aim)] if _can_roll(aim, start) else []
     if stage.kind == "drain":
         # Without `force`, any pod that lacks a controller would stop the drain before it has shown anything.
         return [replace(AS_PROVIDERS_DO, nodes=(aim,), force=True)] if aim in nodes.row_of else []

@@ -25,7 +25,13 @@ from podplan.simulation.controllers.registry import controller_class
 
 CONSTRAINTS = "topologySpreadConstraints"
 # Controllers set these, and they differ between the pods of one workload.
-_PER_POD_LABELS = (labels.POD_TEMPLATE_HASH, labels.REVISION_HASH, labels.STATEFUL_POD_NAME, labels.POD_INDEX)
+_PER_POD_LABELS = (
+    labels.POD_TEMPLATE_HASH,
+    labels.ROLLOUT_HASH,
+    labels.REVISION_HASH,
+    labels.STATEFUL_POD_NAME,
+    labels.POD_INDEX,
+)
 
 
 @dataclass(frozen=True)
@@ -44,7 +50,8 @@ class EditTarget:
     @staticmethod
     def of_workload(ref: str, scene: Scene) -> "EditTarget":
         workload = scene.workload(ref)
-        return EditTarget(ref, workload, bool(workload and workload.origin), scene.state.release)
+        holder = workload and scene.workload(workload.template_holder)
+        return EditTarget(ref, workload, bool(workload and workload.origin and holder), scene.state.release)
 
     @property
     def workload(self) -> Workload | None:
@@ -52,8 +59,12 @@ class EditTarget:
 
     @property
     def owns_replica_sets(self) -> bool:
-        """Whether it rolls out like a Deployment, so that `pod-template-hash` tells its revisions apart."""
+        """Whether it rolls out like a Deployment, so that `revision_label` tells its revisions apart."""
         return self.workload is not None and controller_class(self.ref).owns_replica_sets
+
+    @property
+    def revision_label(self) -> str:
+        return controller_class(self.ref).revision_label
 
     @property
     def spec(self) -> PodSpec:
@@ -78,7 +89,8 @@ class EditTarget:
         return tuple(edit for name, value in fields.items() for edit in self.edit((*path, name), value))
 
     def edit(self, path: FieldPath | None, value: Any) -> tuple[Edit, ...]:
-        return (Edit(self.ref, (*self._prefix, *path), value),) if self.editable and path else ()
+        holder = self.workload.template_holder if self.workload else self.ref
+        return (Edit(holder, (*self._prefix, *path), value),) if self.editable and path else ()
 
     def value_at(self, path: FieldPath) -> Any:
         value: Any = as_document(self.written) if self.written else None
@@ -98,7 +110,8 @@ class EditTarget:
 
     def annotate_pods(self, key: str, value: str) -> tuple[Edit, ...]:
         if self.workload and self.editable:
-            return (Edit(self.ref, (*self.workload.template_path, "metadata", "annotations", key), value),)
+            path = (*self.workload.template_path, "metadata", "annotations", key)
+            return (Edit(self.workload.template_holder, path, value),)
         # Unlike its spec, a running pod's annotations can change.
         if isinstance(self.written, Pod) and not self.written.controller_ref:
             return (Edit(self.ref, ("metadata", "annotations", key), value),)

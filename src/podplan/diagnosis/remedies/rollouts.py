@@ -3,7 +3,6 @@
 from podplan.diagnosis.remedies.base import Harm, Remedy
 from podplan.diagnosis.remedies.edit_target import EditTarget
 from podplan.diagnosis.scene import Scene
-from podplan.objects import labels
 from podplan.objects.edits import Edit
 from podplan.objects.origin import FieldPath
 from podplan.objects.phrases import domain_noun, listed, named
@@ -16,7 +15,7 @@ def replace_in_place(ref: str, scene: Scene) -> list[Remedy]:
     """Have one old pod go before each new one comes, unless the rollout does so already."""
     controller = scene.controller(ref)
     limits = controller.rollout_limits() if controller else None
-    if not (controller and limits and EditTarget.of_workload(ref, scene).editable):
+    if not (controller and limits and limits.adjustable and EditTarget.of_workload(ref, scene).editable):
         return []
     if (limits.max_surge, limits.max_unavailable) == (0, 1):
         return []
@@ -45,14 +44,14 @@ def count_one_revision(target: EditTarget, paths: list[FieldPath]) -> list[Remed
     if not (paths and target.release.spread_match_label_keys):
         return []
     keys = tuple(target.value_at((*path, "topologyKey")) for path in paths)
-    summary = f"Add pod-template-hash to the matchLabelKeys of the {listed(map(domain_noun, keys))} spread"
+    summary = f"Add {target.revision_label} to the matchLabelKeys of the {listed(map(domain_noun, keys))} spread"
     return [Remedy(summary, harm=Harm.MINOR, edits=match_own_revision(target, paths))]
 
 
 def match_own_revision(target: EditTarget, paths: list[FieldPath]) -> tuple[Edit, ...]:
-    """Return edits that add `pod-template-hash` to the matchLabelKeys of these constraints or terms."""
+    """Return edits that add the label of a revision to the matchLabelKeys of these constraints or terms."""
     edits: tuple[Edit, ...] = ()
     for path in paths:
         present = target.value_at((*path, "matchLabelKeys")) or ()
-        edits += target.setting(path, matchLabelKeys=[*present, labels.POD_TEMPLATE_HASH])
+        edits += target.setting(path, matchLabelKeys=[*present, target.revision_label])
     return edits

@@ -5,7 +5,6 @@ from typing import Any
 from podplan.cluster.terms import Term
 from podplan.diagnosis.remedies.base import Harm, Remedy
 from podplan.diagnosis.remedies.edit_target import CONSTRAINTS, EditTarget, PodTarget
-from podplan.objects import labels
 from podplan.objects.affinity import PREFERRED, REQUIRED
 from podplan.objects.edits import Edit
 from podplan.objects.origin import FieldPath
@@ -91,5 +90,5 @@ def _safeguards(target: EditTarget, path: FieldPath | None = None) -> dict[str, 
     if target.release.spread_node_policies:
         fields["nodeTaintsPolicy"] = "Honor"
     if target.release.spread_match_label_keys and target.owns_replica_sets:
-        fields["matchLabelKeys"] = [labels.POD_TEMPLATE_HASH]
+        fields["matchLabelKeys"] = [target.revision_label]
     return {name: value for name, value in fields.items() if not (path and target.value_at((*path, name)))}

@@ -6,7 +6,7 @@ from typing import Any
 from podplan.objects.errors import field_error
 from podplan.objects.meta import KubeObject
 from podplan.objects.releases import NEWEST, Release
-from podplan.objects.validation import names, nodes, pods, policies, scalers, storage, workloads
+from podplan.objects.validation import names, nodes, pods, policies, rollouts, scalers, storage, workloads
 from podplan.objects.validation.rules import Invalid, Rules
 from podplan.objects.validation.values import INT64, check_range, check_time
 from podplan.objects.workloads import Workload
@@ -18,6 +18,7 @@ _CHECKS: dict[str, Callable[[Any, Rules], None]] = {
     "ScaledObject.keda.sh": scalers.check_scaled_object,
     "VerticalPodAutoscaler.autoscaling.k8s.io": scalers.check_vertical_autoscaler,
     "CronJob": workloads.check_cron_job,
+    "Rollout.argoproj.io": rollouts.check_rollout,
     "Service": policies.check_service,
     "PodDisruptionBudget": policies.check_budget,
     "PriorityClass": policies.check_priority_class,

@@ -7,6 +7,7 @@ import msgspec
 from podplan.objects import labels
 from podplan.objects.phrases import addressed
 from podplan.report.fixes.object_commands import label_words
+from podplan.simulation.controllers.registry import controller_class
 from podplan.simulation.operations.base import NodeOperation, Operation
 from podplan.simulation.operations.drain import Drain
 from podplan.simulation.operations.nodes import Cordon, LabelNodes, TaintNodes, Uncordon
@@ -33,7 +34,8 @@ def _words(operation: Operation) -> list[str]:
         case LabelNodes():
             return ["kubectl", "label", "node", *_nodes(operation), *label_words(operation.labels)]
         case Restart():
-            return ["kubectl", "rollout", "restart", *_object(operation.workload, operation.namespace)]
+            words = controller_class(operation.workload).restart_words(operation.workload)
+            return [*words, "-n", operation.namespace] if operation.namespace and "-n" not in words else words
         case Scale():
             replicas = f"--replicas={operation.replicas}"
             return ["kubectl", "scale", *_object(operation.workload, operation.namespace), replicas]

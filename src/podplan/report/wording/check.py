@@ -19,6 +19,7 @@ TRIAL_NOUNS = {
     "zone-loss": ("zone loss", "zone losses"),
     "rollout": ("rollout", "rollouts"),
     "scale-out": ("scale-out", "scale-outs"),
+    "run": ("CronJob run", "CronJob runs"),
     "scale-in": ("scale-in", "scale-ins"),
 }
 _TRIALS = {
@@ -30,6 +31,7 @@ _TRIALS = {
     "zone-loss": "the loss of zone {}",
     "rollout": "the rollout of {}",
     "scale-out": "the scale-out of {}",
+    "run": "a run of {}",
     "scale-in": "the scale-in of {}",
 }
 

@@ -10,9 +10,12 @@ from podplan.cluster.choices import Choices
 from podplan.cluster.live_pod import LivePod
 from podplan.cluster.state import ClusterState
 from podplan.cluster.template import Template
+from podplan.objects import labels
 from podplan.objects.admission import Refused
+from podplan.objects.caveats import Unknown
 from podplan.objects.meta import Kinds, Labels
 from podplan.objects.node import Node
+from podplan.objects.phrases import addressed
 from podplan.objects.refs import parse_ref
 from podplan.simulation.clock import Clock, Lane
 from podplan.simulation.controllers.blueprint import Blueprint
@@ -46,6 +49,7 @@ class ControllerContext(Protocol):
     def owners(self) -> OwnerTree: ...
     def record(self, event: EventName, subject: str, node: str = "", **facts: Any) -> None: ...
     def note_assumption(self, summary: str) -> None: ...
+    def note_unknown(self, unknown: Unknown) -> None: ...
     def allow_downtime(self, workload: str, allowed: bool) -> None: ...
     def wake(self, ref: str) -> None: ...
     def wake_after(self, delay: float, ref: str) -> None: ...
@@ -54,6 +58,7 @@ class ControllerContext(Protocol):
     def admit(self, pod: Template, *, first_of_its_kind: bool) -> CreationRefusal | None: ...
     def create_pod(self, name: str, template: Template, annotations: Labels, node: str = "") -> LivePod: ...
     def delete_pod(self, pod: LivePod) -> None: ...
+    def try_to_evict(self, pod: LivePod) -> bool: ...
 
 
 class Controller:
@@ -64,7 +69,7 @@ class Controller:
 
     # It has a scale subresource, which kubectl scale, an HPA and a budget's percentages need.
     has_scale: ClassVar[bool] = True
-    # kubectl rollout restart works on it.
+    # The command of `restart_words` works on it.
     restartable: ClassVar[bool] = False
     # Its pods are copies with random names, so it replaces one without waiting for that one to go.
     interchangeable_pods: ClassVar[bool] = False
@@ -72,8 +77,14 @@ class Controller:
     starts_pods_in_order: ClassVar[bool] = False
     one_pod_per_node: ClassVar[bool] = False
     runs_to_completion: ClassVar[bool] = False
-    # It rolls out by moving replicas between ReplicaSets, whose pods carry `pod-template-hash`.
+    runs_on_a_schedule: ClassVar[bool] = False
+    # It rolls out by moving replicas between ReplicaSets, whose pods carry `revision_label`.
     owns_replica_sets: ClassVar[bool] = False
+    revision_label: ClassVar[str] = labels.POD_TEMPLATE_HASH
+    # A budget goes by its replicas, and not by those of the ReplicaSets that it owns.
+    scale_covers_its_sets: ClassVar[bool] = False
+    # It has the strategy `Recreate`.
+    can_recreate: ClassVar[bool] = False
     # A label that holds the owner's name on each of its pods.
     name_label: ClassVar[str | None] = None
 
@@ -95,6 +106,11 @@ class Controller:
     def kinds_behind(cls, pod: Template) -> Kinds:
         """Return the kinds that the input must list for such a replacement pod to be like the real one."""
         return set()
+
+    @classmethod
+    def restart_words(cls, ref: str) -> list[str]:
+        """Return the command line that restarts a workload of this kind."""
+        return ["kubectl", "rollout", "restart", *addressed(ref)]
 
     @property
     def scalable(self) -> bool:
@@ -131,6 +147,11 @@ class Controller:
     def pods_by_revision(self, world: ControllerContext) -> tuple[list[LivePod], list[LivePod]]:
         """While new pods run beside old ones, return the old pods that hold a node, and the new pods."""
         return [], []
+
+    @property
+    def awaits_evictions(self) -> bool:
+        """Whether it has pods to evict, so that a budget can hold it up."""
+        return False
 
     def labels_to_come(self) -> Labels | None:
         """Return the labels of the pods that it makes now and then, by itself. None if it makes no such pods."""

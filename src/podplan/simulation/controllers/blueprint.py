@@ -20,7 +20,7 @@ from podplan.objects.policies import LimitRange, PriorityClass
 # Controllers and the API server set these on each pod; they are not a webhook's doing.
 _OWN_LABELS = frozenset(
     {labels.POD_TEMPLATE_HASH, labels.REVISION_HASH, labels.STATEFUL_POD_NAME, labels.POD_INDEX}
-    | {labels.ZONE, labels.REGION, "pod-template-generation"}
+    | {labels.ROLLOUT_HASH, labels.ZONE, labels.REGION, "pod-template-generation"}
 )
 
 

@@ -20,6 +20,7 @@ from podplan.simulation.controllers.workload import WorkloadController
 class CronJobController(WorkloadController):
     has_scale = False
     runs_to_completion = True
+    runs_on_a_schedule = True
     name_label = JobController.name_label
 
     def __init__(self, workload: Workload, blueprint: Blueprint) -> None:
@@ -44,6 +45,10 @@ class CronJobController(WorkloadController):
         super().update(world, workload, new_template=new_template)
         self.replicas = 0
 
+    def next_revision(self, world: ControllerContext) -> None:
+        if not world.owners.pods_of(self.ref, world.state):
+            super().next_revision(world)
+
     def delete(self, world: ControllerContext) -> None:
         self._due = False
         for job in self._jobs(world):
@@ -53,7 +58,7 @@ class CronJobController(WorkloadController):
         due, self._due = self._due, False
         if not (due and self.workload.replicas and self._make_way(world)):
             return
-        world.note_assumption("A CronJob that is new or changed runs once, at once, whatever its schedule.")
+        world.note_assumption("A CronJob is judged by one run of its Job, which starts at once whatever the schedule.")
         job = self._cron_job.job(self.next_name())
         earlier = [each.blueprint for each in self._jobs(world) if each.blueprint.sibling]
         blueprint = (earlier[-1] if earlier else self.blueprint).revised(job.spec.template, owner_of(job))

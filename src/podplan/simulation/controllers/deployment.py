@@ -14,7 +14,8 @@ from podplan.cluster.live_pod import LivePod
 from podplan.cluster.state import ClusterState
 from podplan.objects import labels
 from podplan.objects.meta import ObjectMeta
-from podplan.objects.workloads import ReplicaSet, Workload, scaled
+from podplan.objects.pod import PodTemplateSpec
+from podplan.objects.workloads import ReplicaSet, RollingUpdate, Workload, scaled
 from podplan.simulation.controllers.base import ControllerContext, OwnerTree
 from podplan.simulation.controllers.blueprint import Blueprint
 from podplan.simulation.controllers.replica_set import ReplicaSetController
@@ -22,8 +23,8 @@ from podplan.simulation.controllers.revisions import differs_from_set
 from podplan.simulation.controllers.workload import RolloutLimits, WorkloadController
 
 
-def surge_and_unavailable(deployment: Workload) -> tuple[int, int]:
-    rolling, replicas = deployment.spec.strategy.rolling_update, deployment.replicas
+def surge_and_unavailable(deployment: Workload, rolling: RollingUpdate | None = None) -> tuple[int, int]:
+    rolling, replicas = rolling or deployment.spec.strategy.rolling_update, deployment.replicas
     if deployment.spec.strategy.type == "Recreate" or not replicas:
         return 0, 0
     surge = scaled("25%" if rolling.max_surge is None else rolling.max_surge, replicas, round_up=True)
@@ -36,6 +37,8 @@ class DeploymentController(WorkloadController):
     restartable = True
     interchangeable_pods = True
     owns_replica_sets = True
+    scale_covers_its_sets = True
+    can_recreate = True
 
     def __init__(self, workload: Workload, blueprint: Blueprint) -> None:
         super().__init__(workload, blueprint)
@@ -216,9 +219,15 @@ class DeploymentController(WorkloadController):
         for each, size in zip(active, sizes, strict=True):
             each.resize(world, size)
 
+    def _template_of_new_set(self, world: ControllerContext) -> PodTemplateSpec:
+        return self.workload.spec.template
+
     def _new_set(self, world: ControllerContext) -> ReplicaSetController:
         if not self.newest:
-            replica_set = new_replica_set(self.workload, len(world.owners.children.get(self.ref, ())))
+            revision = len(world.owners.children.get(self.ref, ()))
+            replica_set = _new_replica_set(
+                self.workload, self._template_of_new_set(world), self.revision_label, revision
+            )
             blueprint = self.blueprint.revised(replica_set.spec.template, owner_of(replica_set))
             controller = ReplicaSetController(replica_set, blueprint)
             controller.never_ready = self.never_ready
@@ -227,11 +236,11 @@ class DeploymentController(WorkloadController):
         return cast("ReplicaSetController", world.owners.get(self.newest))
 
 
-def new_replica_set(deployment: Workload, revision: int) -> ReplicaSet:
+def _new_replica_set(deployment: Workload, written: PodTemplateSpec, hash_label: str, revision: int) -> ReplicaSet:
     """With no replicas yet. Its hash is made up: only its being new matters."""
     digest = f"{zlib.crc32(f'{deployment.ref} {revision}'.encode()):08x}"
-    hashed = {labels.POD_TEMPLATE_HASH: digest}
-    written, selector = deployment.spec.template, deployment.spec.selector or {}
+    hashed = {hash_label: digest}
+    selector = deployment.spec.selector or {}
     template = replace(written, metadata=replace(written.metadata, labels=written.metadata.labels | hashed))
     selector = selector | {"matchLabels": deployment.selector.match_labels | hashed}
     return ReplicaSet(

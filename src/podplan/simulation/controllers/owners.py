@@ -21,6 +21,8 @@ class Owners:
         # A pod without a controller is a workload of its own. These are their ids.
         self.bare: dict[str, int] = {}
         self.daemon_sets: tuple[str, ...] = ()
+        # The workloads that start pods on a schedule.
+        self.scheduled: tuple[str, ...] = ()
         # The controllers that had work to do when the cluster was read.
         self.unsettled: tuple[str, ...] = ()
 
@@ -37,6 +39,8 @@ class Owners:
             self.children[parent] = (*self.children.get(parent, ()), controller.ref)
         if controller.one_pod_per_node:
             self.daemon_sets += (controller.ref,)
+        if controller.runs_on_a_schedule:
+            self.scheduled += (controller.ref,)
 
     def get(self, ref: str) -> Controller | None:
         """This run's own copy, which it may change."""

@@ -12,6 +12,7 @@ from podplan.simulation.controllers.deployment import DeploymentController
 from podplan.simulation.controllers.job import JobController
 from podplan.simulation.controllers.owners import Owners
 from podplan.simulation.controllers.replica_set import ReplicaSetController, ReplicationManager
+from podplan.simulation.controllers.rollout import RolloutController
 from podplan.simulation.controllers.stand_in import StandIn
 from podplan.simulation.controllers.stateful_set import StatefulSetController
 from podplan.simulation.controllers.workload import WorkloadController
@@ -25,6 +26,7 @@ CONTROLLERS: dict[str, type[Controller]] = {
     "Job": JobController,
     "CronJob": CronJobController,
     "Deployment": DeploymentController,
+    "Rollout.argoproj.io": RolloutController,
 }
 
 

@@ -15,6 +15,8 @@ from podplan.simulation.controllers.base import ControllerContext
 from podplan.simulation.controllers.scale_down_order import pods_to_delete
 from podplan.simulation.controllers.workload import WorkloadController
 
+_OWNERS_BY_HASH_LABEL = {labels.POD_TEMPLATE_HASH: "Deployment", labels.ROLLOUT_HASH: "Rollout.argoproj.io"}
+
 
 class ReplicationManager(WorkloadController):
     """The controller of a ReplicationController."""
@@ -73,10 +75,11 @@ class ReplicaSetController(ReplicationManager):
 
     @classmethod
     def parent_of(cls, workload: Workload) -> str:
-        """An implied set whose name ends in its pods' hash belongs to the Deployment that the rest names."""
-        suffix = f"-{workload.spec.template.metadata.labels.get(labels.POD_TEMPLATE_HASH)}"
-        if workload.source is None and workload.name.endswith(suffix):
-            return make_ref("Deployment", workload.namespace, workload.name.removesuffix(suffix))
+        """An implied set whose name ends in its pods' hash belongs to the workload that the rest names."""
+        for label, kind in _OWNERS_BY_HASH_LABEL.items() if workload.source is None else ():
+            suffix = f"-{workload.spec.template.metadata.labels.get(label)}"
+            if workload.name.endswith(suffix):
+                return make_ref(kind, workload.namespace, workload.name.removesuffix(suffix))
         return workload.controller_ref
 
     @classmethod

@@ -15,10 +15,14 @@ _NEVER_DEFAULTED = frozenset(
     {"args", "command", "env", "envFrom", "lifecycle", "ports", "securityContext", "volumeMounts", "workingDir"}
     | {"livenessProbe", "readinessProbe", "startupProbe", "dnsConfig", "hostAliases", "imagePullSecrets", "volumes"}
 )
+_HASH_LABELS = (labels.POD_TEMPLATE_HASH, labels.ROLLOUT_HASH)
 
 
 def template_differs(new: Workload, live: Workload) -> bool | None:
     """None if the input cannot show it."""
+    if new.template_holder == live.template_holder != new.ref:
+        # A change to a borrowed template comes with the object that lends it.
+        return False
     ours, theirs = new.spec.template, live.spec.template
     if ours.metadata.labels != theirs.metadata.labels or _comparable(ours.spec) != _comparable(theirs.spec):
         return True
@@ -38,7 +42,7 @@ def differs_from_set(deployment: Workload, replica_set: Workload) -> bool | None
     if replica_set.source is None:
         return None
     template = replica_set.spec.template
-    own = {key: value for key, value in template.metadata.labels.items() if key != labels.POD_TEMPLATE_HASH}
+    own = {key: value for key, value in template.metadata.labels.items() if key not in _HASH_LABELS}
     template = replace(template, metadata=replace(template.metadata, labels=own))
     return template_differs(deployment, replace(replica_set, spec=replace(replica_set.spec, template=template)))
 

@@ -24,6 +24,8 @@ class RolloutLimits(NamedTuple):
     # The `rollingUpdate` block, and its maxUnavailable as written there; None for the default.
     path: FieldPath
     written_max_unavailable: IntOrPercent | None
+    # False if no field sets them, because the strategy always keeps the old pods until the new ones are ready.
+    adjustable: bool = True
 
 
 class WorkloadController(Controller):
@@ -33,6 +35,8 @@ class WorkloadController(Controller):
         self.blueprint = blueprint
         # The last generation that was seen to have rolled out. Pods that it loses later are no fault of the rollout.
         self.rolled_out = 0
+        # The workloads that take their pod template from this one.
+        self.borrowers: tuple[str, ...] = ()
         self.deleted = False
 
     @classmethod
@@ -81,6 +85,13 @@ class WorkloadController(Controller):
         spec = replace(self.workload.spec, replicas=replicas)
         self.update(world, replace(self.workload, spec=spec), new_template=False)
 
+    def restart(self, world: ControllerContext) -> None:
+        self.next_revision(world)
+
+    def next_revision(self, world: ControllerContext) -> None:
+        """Act as on a change to the pod template that has no bearing on placement, such as a new image."""
+        self.update(world, self.workload, new_template=True)
+
     def delete(self, world: ControllerContext) -> None:
         self.scale(world, 0)
         self.deleted = True
@@ -93,7 +104,8 @@ class WorkloadController(Controller):
         self.workload, self.replicas = workload, workload.replicas
         self.deleted = False
         world.allow_downtime(self.ref, not self.replicas)
-        world.wake(self.ref)
+        for ref in (self.ref, *self.borrowers):
+            world.wake(ref)
         world.announce_workload(self.ref)
 
     @property

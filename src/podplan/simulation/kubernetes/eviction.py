@@ -14,12 +14,11 @@ from podplan.cluster.state import ClusterState
 from podplan.cluster.terms import PodQuery
 from podplan.objects.caveats import Unknown
 from podplan.objects.policies import PodDisruptionBudget
-from podplan.objects.refs import parse_ref
 from podplan.objects.workloads import scaled
 from podplan.simulation.controllers.owners import Owners
-from podplan.simulation.controllers.registry import controller_class
 from podplan.simulation.engine.api_server import ApiServer
 from podplan.simulation.kubernetes.admission import Admission
+from podplan.simulation.kubernetes.expected_pods import expected_pods
 
 # The odds that an eviction collides, or not, with one that spent from the same budget a moment ago.
 _COLLISION_ODDS = (0.9, 0.1)
@@ -30,7 +29,7 @@ class PdbStatus(NamedTuple):
     expected: int
     desired: int
     healthy: int
-    # Owners whose scale the budget needs: those that have none, and custom or absent ones, whose scale we cannot see.
+    # Owners whose scale the budget needs: those that have none, and those whose scale the input does not show.
     unscalable: list[str]
     guessed: list[str]
 
@@ -53,17 +52,7 @@ def pdb_status(budget: PodDisruptionBudget, state: ClusterState, owners: Owners)
     healthy = sum(pod.ready and not pod.terminating for pod in pods)
     if isinstance(spec.min_available, int):
         return PdbStatus(pods, len(pods), spec.min_available, healthy, [], [])
-    expected, unscalable, guessed = 0, [], []
-    for workload in dict.fromkeys(owners.workload_of(pod) for pod in pods if pod.owner):
-        controller = owners.controllers.get(workload)
-        if controller and controller.scalable:
-            expected += controller.replicas
-        elif controller_class(workload).has_scale and not parse_ref(workload).is_pod:
-            guessed.append(workload)
-            family = map(owners.controllers.get, owners.family(workload))
-            expected += sum(each.replicas for each in family if each)
-        else:
-            unscalable.append(workload)
+    expected, unscalable, guessed = expected_pods(budget, pods, state, owners)
     if spec.max_unavailable is None and spec.min_available is None:
         expected = 0
     return PdbStatus(pods, expected, desired_healthy(budget, expected), healthy, unscalable, guessed)

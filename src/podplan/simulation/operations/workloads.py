@@ -30,11 +30,22 @@ class Restart(WorkloadOperation, kw_only=True):
     def start(self, world: World) -> None:
         controller = self.controller(world)
         if not controller.restartable:
-            raise InputError(f"{controller.ref}: only Deployments, StatefulSets and DaemonSets can be restarted")
+            raise InputError(
+                f"{controller.ref}: only Deployments, StatefulSets, DaemonSets and Rollouts can be restarted"
+            )
         if controller.workload.spec.paused:
             raise InputError(f"{controller.ref} is paused, and kubectl would refuse to restart it")
         world.record("Restarted", controller.ref)
-        controller.update(world, controller.workload, new_template=True)
+        controller.restart(world)
+
+
+class NextRevision(Restart, kw_only=True):
+    """What the next release of a workload will do, from start to end. For most kinds that is what a restart does."""
+
+    def start(self, world: World) -> None:
+        controller = self.controller(world)
+        world.record("Restarted", controller.ref)
+        controller.next_revision(world)
 
 
 class Delete(Operation, kw_only=True):

@@ -11,6 +11,7 @@ from podplan.objects.inventory import Inventory
 from podplan.objects.meta import KubeObject
 from podplan.objects.origin import place
 from podplan.objects.refs import make_ref, parse_ref
+from podplan.objects.scale import scale_path_in
 from podplan.objects.values import dig
 from podplan.sources.collecting import addons, recognition
 from podplan.sources.collecting.decoding import decode_custom, decode_object
@@ -140,6 +141,8 @@ class Collector:
         name = dig(value, "metadata", "name") or dig(value, "metadata", "generateName")
         namespace = dig(value, "metadata", "namespace") or self.namespace
         ref = make_ref(f"{kind_name}.{group}" if "." in group else kind_name, str(namespace), str(name))
+        if kind_name == "CustomResourceDefinition":
+            self.inventory.scale_paths |= scale_path_in(value)
         if "." in group and not self.manifests and (custom := decode_custom(value, kind_name, api_version)):
             custom.source = document.origin
             self.inventory.custom[custom.ref] = custom

@@ -27,6 +27,9 @@ class Header(Fields, forbid_unknown_fields=True):
     refused: dict[str, str] = {}
     partial: tuple[str, ...] = ()
     arguments: dict[str, tuple[str, ...]] = {}
+    # The replicas of the custom resources that own pods, by ref, and the kinds among them that have no scale.
+    scales: dict[str, int] = {}
+    kinds_without_scale: tuple[str, ...] = ()
     assumptions: tuple[Assumption, ...] = ()
     unknowns: tuple[Unknown, ...] = ()
     options: RecordedOptions = field(default_factory=RecordedOptions)

@@ -18,6 +18,7 @@ _SORTS_OF_VALUE = {
     **dict.fromkeys(well_known.REGION_KEYS, "region"),
     **dict.fromkeys(labels.POOL_LABELS, "pool"),
     labels.POD_TEMPLATE_HASH: "hash",
+    labels.ROLLOUT_HASH: "hash",
 }
 
 

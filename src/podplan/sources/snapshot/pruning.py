@@ -32,6 +32,7 @@ class OwnerTree:
             nodes.append(make_ref("Node", "", str(node)))
             if _counts_as_replica(obj):
                 self._counted.add(at)
+        self._owner_refs = owners
         places = {ref: at for at, ref in enumerate(self._refs[: len(snapshot.items)])}
         self._owner = {at: places[ref] for at, ref in enumerate(owners[: len(snapshot.items)]) if ref in places}
         self._dependants: dict[int, list[int]] = {}
@@ -57,12 +58,14 @@ class OwnerTree:
                 gone.add(at)
                 waiting += self._dependants.get(at, ())
         lost = Counter(owner for pod in gone & self._counted for owner in self._owners_of(pod))
+        lost_by_ref = Counter(self._owner_refs[pod] for pod in gone & self._counted)
         left = {at: _shrunk(data, lost[at]) for at, data in enumerate(self._data) if at not in gone}
         first_manifest, header = len(self._snapshot.items), self._snapshot.header
         dropped = {self._refs[at] for at in gone if at < first_manifest}
         header = replace(
             header,
             partial=tuple(ref for ref in header.partial if ref not in dropped),
+            scales={ref: max(0, count - lost_by_ref[ref]) for ref, count in header.scales.items()},
             arguments={ref: words for ref, words in header.arguments.items() if ref not in dropped},
         )
         manifests = [data for at, data in left.items() if at >= first_manifest]

@@ -113,6 +113,8 @@ def _finish(document: Document, header: Header, inventory: Inventory) -> None:
     inventory.refused |= header.refused
     inventory.partial.update(header.partial)
     inventory.arguments |= header.arguments
+    inventory.scales |= header.scales
+    inventory.scale_paths |= dict.fromkeys(header.kinds_without_scale, "")
     inventory.assumptions += header.assumptions
     inventory.unknowns += header.unknowns
     inventory.recorded = header.options

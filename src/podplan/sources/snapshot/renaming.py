@@ -23,6 +23,7 @@ _NAMELESS = frozenset(
     | {"maximumVolumeSize", "kubeletVersion", "declaredFeatures", "defaultingType", "provider", "instanceTypes", "os"}
     | {"selectPolicy", "updateMode", "mode", "controlledValues"}
     | {"arch", "gpuResource", "format", "schedule", "timeZone", "concurrencyPolicy"}
+    | {"duration", "restartAt", "restartedAt", "scaleDown"}
 )
 _LABELS = frozenset({"labels", "matchLabels", "nodeSelector", "selector"})
 _AMOUNTS = frozenset(
@@ -56,6 +57,7 @@ class Renamer:
             "annotations": self._annotations,
             "ownerReferences": self._owner,
             "scaleTargetRef": self._owner,
+            "workloadRef": self._owner,
             "targetRef": self._owner,
             "rules": _webhook_rule,
         }
@@ -162,7 +164,7 @@ def _name_stateful_sets(objects: list[Plain], names: Names) -> None:
 
 def _name_generated(obj: Plain, names: Names) -> None:
     metadata = obj["metadata"]
-    digest = metadata.get("labels", {}).get(labels.POD_TEMPLATE_HASH)
+    digest = dig(metadata, "labels", labels.POD_TEMPLATE_HASH) or dig(metadata, "labels", labels.ROLLOUT_HASH)
     for name in (metadata["name"], *(owner.get("name", "") for owner in metadata.get("ownerReferences", ()))):
         if digest and name.endswith(f"-{digest}"):
             names.name(name.removesuffix(f"-{digest}"), "deployment")

@@ -25,6 +25,7 @@ _ADDON_TAINTS = {"CriticalAddonsOnly", "ebs.csi.aws.com/agent-not-ready", "node.
 _TAINTS = labels.STATE_TAINTS | _ADDON_TAINTS
 _OF_CONTROLLERS = (
     {labels.POD_TEMPLATE_HASH, labels.REVISION_HASH, labels.STATEFUL_POD_NAME, "kubernetes.io/metadata.name"}
+    | {labels.ROLLOUT_HASH}
     | {"job-name", "controller-uid", "batch.kubernetes.io/job-name", "batch.kubernetes.io/controller-uid"}
     | {"app.kubernetes.io/name", "app.kubernetes.io/instance", "app.kubernetes.io/component", "component", "tier"}
 )

@@ -161,7 +161,7 @@ def _shared_zone(nodes: tuple[str, ...], scene: Scene) -> str:
 def _surge_before_stopping(cause: TakesAllReplicas, scene: Scene) -> Link | None:
     target, controller = EditTarget.of_workload(cause.subject, scene), scene.controller(cause.subject)
     limits = controller.rollout_limits() if controller else None
-    if not (limits and target.editable and target.owns_replica_sets):
+    if not (limits and limits.adjustable and target.editable and target.owns_replica_sets):
         return None
     summary = "Set maxUnavailable to 0 and maxSurge to 1"
     remedy = Remedy(summary, edits=rolling_update_edits(target.ref, limits, max_unavailable=0, max_surge=1))

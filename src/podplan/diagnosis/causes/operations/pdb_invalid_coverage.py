@@ -50,6 +50,17 @@ class BudgetCannotCount(PdbInvalidCoverage, frozen=True):
         )
 
 
+class BudgetWillNotCount(BudgetCannotCount, frozen=True):
+    """Its `strays` are CronJobs that have no pod just now."""
+
+    def describe(self) -> str:
+        return (
+            f"{named(self.subject)} will allow no eviction from the next run of {listed(map(named, self.strays))} "
+            f"until that run's pods are deleted: it selects them too, {self.field} {self.value} needs a replica count "
+            "for each pod that it selects, and a Job has no scale."
+        )
+
+
 def detect_failed_eviction(symptom: EvictionFailed, scene: Scene) -> list[Link]:
     pods = scene.state.pods_on(parse_ref(symptom.subject).name)
     pod = next((each for each in pods if each.ref == symptom.pod), None)
@@ -84,12 +95,28 @@ def detect_uncountable_pods(budget: PodDisruptionBudget, status: PdbStatus, scen
     return [Link(cause, location_in(budget, "spec", "selector"), _mend_coverage(budget, status, strays, scene))]
 
 
+def detect_pods_to_come(budget: PodDisruptionBudget, status: PdbStatus, scene: Scene) -> list[Link]:
+    """Find a budget that needs a replica count, and will select the pods of a CronJob's next run."""
+    field, value = limit_of(budget)
+    if value is None or isinstance(budget.spec.min_available, int):
+        return []
+    selector, owners = pod_selector(budget), scene.world.owners
+    strays = [
+        ref
+        for ref in owners.scheduled
+        if parse_ref(ref).namespace == budget.namespace
+        if (pod_labels := owners.controllers[ref].labels_to_come()) is not None and matches(selector, pod_labels)
+    ]
+    if not strays:
+        return []
+    cause = BudgetWillNotCount(field, value, tuple(strays), subject=budget.ref)
+    return [Link(cause, location_in(budget, "spec", "selector"), _mend_coverage(budget, status, strays, scene))]
+
+
 def _narrowed(budget: PodDisruptionBudget, wanted: list[LivePod], unwanted: list[LivePod]) -> list[Remedy]:
     """Add a clause that keeps the `wanted` pods and drops the others, by a label that outlives a rollout."""
     if not (wanted and unwanted):
         return []
-    selector = budget.spec.selector
-    path = ("spec", "selector", "matchExpressions", len(selector.match_expressions) if selector else 0)
     for key, value in _lasting_labels(wanted):
         if not any(
             matches((*pod_selector(budget), *from_labels({key: value})), each.template.labels) for each in unwanted
@@ -98,13 +125,20 @@ def _narrowed(budget: PodDisruptionBudget, wanted: list[LivePod], unwanted: list
             return [_narrow_with(f"{key}={value}", edit)]
     for key, value in _lasting_labels(unwanted):
         if all(each.template.labels.get(key) != value for each in wanted):
-            edit = Edit(budget.ref, path, {"key": key, "operator": "NotIn", "values": [value]})
+            edit = _new_clause(budget, {"key": key, "operator": "NotIn", "values": [value]})
             return [_narrow_with(f"{key}!={value}", edit)]
     key = controller_class(unwanted[0].owner).name_label or ""
-    if key and all(key in pod.template.labels for pod in unwanted):
-        edit = Edit(budget.ref, path, {"key": key, "operator": "DoesNotExist"})
-        return [_narrow_with(f"!{key}", edit)]
-    return []
+    return [_without_label(budget, key)] if key and all(key in pod.template.labels for pod in unwanted) else []
+
+
+def _without_label(budget: PodDisruptionBudget, key: str) -> Remedy:
+    return _narrow_with(f"!{key}", _new_clause(budget, {"key": key, "operator": "DoesNotExist"}))
+
+
+def _new_clause(budget: PodDisruptionBudget, clause: dict[str, object]) -> Edit:
+    selector = budget.spec.selector
+    path = ("spec", "selector", "matchExpressions", len(selector.match_expressions) if selector else 0)
+    return Edit(budget.ref, path, clause)
 
 
 def _lasting_labels(pods: list[LivePod]) -> list[tuple[str, str]]:
@@ -125,7 +159,11 @@ def _mend_coverage(budget: PodDisruptionBudget, status: PdbStatus, strays: list[
     least = max(0, sum(not pod.terminating for pod in status.pods) - 1)
     edits = (Edit(budget.ref, ("spec", "maxUnavailable")), Edit(budget.ref, ("spec", "minAvailable"), least))
     summary = f"Give {named(budget.ref)} minAvailable {least}, a number that needs no scale"
-    return [*_narrowed(budget, wanted, unwanted), Remedy(summary, harm=Harm.MINOR, edits=edits)]
+    narrowing = _narrowed(budget, wanted, unwanted)
+    # Jobs that have finished or are yet to run have no live pod to take labels from.
+    if wanted and not unwanted and (key := controller_class(strays[0]).name_label):
+        narrowing = [_without_label(budget, key)]
+    return [*narrowing, Remedy(summary, harm=Harm.MINOR, edits=edits)]
 
 
 def _narrow_with(clause: str, edit: Edit) -> Remedy:

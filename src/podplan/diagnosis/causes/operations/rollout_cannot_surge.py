@@ -44,6 +44,8 @@ class RolloutCannotSurge(Cause, frozen=True):
     # Why the old pod's node refuses the new pod. Without one, the old pod holds `claim` attached to that node.
     rejection: Rejection | None
     claim: str = ""
+    # The strategy keeps the old pods whatever maxUnavailable says.
+    keeps_old_pods: bool = False
 
     def describe(self) -> str:
         if self.rejection is None:
@@ -69,7 +71,7 @@ class _Rollout(NamedTuple):
         workload, limits = self.workload, self.limits
         allowed = limits.written_max_unavailable, limits.max_unavailable
         cause = RolloutCannotSurge(
-            workload.replicas, *allowed, holder.ref, node, rejection, claim, subject=workload.ref
+            workload.replicas, *allowed, holder.ref, node, rejection, claim, not limits.adjustable, subject=workload.ref
         )
         return Link(cause, location_in(workload, *limits.path, "maxUnavailable"), remedies)
 
@@ -129,7 +131,7 @@ def _all_fit(pod: LivePod, count: int, state: ClusterState, scene: Scene) -> boo
 
 def _recreate(rollout: _Rollout, scene: Scene) -> list[Remedy]:
     target, path = EditTarget.of_workload(rollout.workload.ref, scene), rollout.limits.path
-    if not (target.editable and target.owns_replica_sets):
+    if not (target.editable and controller_class(target.ref).can_recreate):
         return []
     cost = "Each rollout stops all pods before it starts any."
     edits = (Edit(target.ref, (*path[:-1], "type"), "Recreate"), Edit(target.ref, path))
@@ -137,6 +139,8 @@ def _recreate(rollout: _Rollout, scene: Scene) -> list[Remedy]:
 
 
 def _old_pods_stay(cause: RolloutCannotSurge) -> str:
+    if cause.keeps_old_pods:
+        return "No old pod goes until it is ready, since the strategy runs the new pods on top of the stable ones."
     written = "25% (the default)" if cause.max_unavailable is None else cause.max_unavailable
     if cause.unavailable:
         allowed = counted(cause.unavailable, "pod")
@@ -177,7 +181,7 @@ def _own_revision_only(target: EditTarget, rejections: list[Rejection]) -> list[
 
 
 def _avoid_own_revision(target: EditTarget, terms: list[FieldPath]) -> Remedy:
-    summary = "Add matchLabelKeys [pod-template-hash] to the anti-affinity rule"
+    summary = f"Add matchLabelKeys [{target.revision_label}] to the anti-affinity rule"
     costs = (
         "Old and new pods may share a node during a rollout.",
         "Pods that already run with the old rule still repel new ones: replacing those takes maxUnavailable 1.",

@@ -6,7 +6,6 @@ from podplan.diagnosis.remedies.rollouts import count_one_revision, replace_in_p
 from podplan.diagnosis.remedies.spreading import rebalance
 from podplan.diagnosis.scene import Scene
 from podplan.diagnosis.wording.symptoms import skew_in_words
-from podplan.objects import labels
 from podplan.objects.phrases import named
 from podplan.scheduler.plugins.spread_rules import SpreadRule
 from podplan.simulation.symptoms import PiledUp, Skewed
@@ -27,7 +26,7 @@ class RolloutSkewsSpread(Cause, frozen=True):
 
 def detect_rollout_skew(skew: Skewed | PiledUp, rule: SpreadRule, target: PodTarget, scene: Scene) -> list[Link]:
     """Blame a rollout if the rule counts every revision, and one has replaced another."""
-    one_revision = any(clause.key == labels.POD_TEMPLATE_HASH for clause in rule.selector)
+    one_revision = any(clause.key == target.revision_label for clause in rule.selector)
     if one_revision or not target.owns_replica_sets or not _has_rolled(target, scene):
         return []
     path = target.rule_path(rule)

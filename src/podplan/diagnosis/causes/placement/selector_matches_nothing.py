@@ -10,6 +10,7 @@ from podplan.diagnosis.remedies.base import Remedy
 from podplan.diagnosis.remedies.edit_target import PodTarget
 from podplan.diagnosis.remedies.spreading import harden_spread, require_term
 from podplan.diagnosis.scene import Scene
+from podplan.objects import labels
 from podplan.objects.edits import Edit
 from podplan.objects.phrases import domain_noun, named
 from podplan.objects.refs import parse_ref
@@ -50,7 +51,10 @@ def detect_idle_selectors(target: PodTarget, scene: Scene) -> list[Link]:
         query = PodQuery.within(pod.namespace, rule.selector or NOTHING)
         if rule.position is not None and rule.members not in pod.sets and not _matches_any(query, scene):
             links.append(_idle_rule(rule, target))
-    for term in pod.terms:
+    # A term against one revision has done its work once that revision is gone.
+    for term in (
+        each for each in pod.terms if all(clause.key != labels.ROLLOUT_HASH for clause in each.query.selector)
+    ):
         if term.anti and not scene.state.catalog.selects(term.query, pod) and not _matches_any(term.query, scene):
             links.append(_idle_term(term, target))
     return links

@@ -11,8 +11,9 @@ from podplan.diagnosis.remedies.node_groups import resized
 from podplan.diagnosis.remedies.rollouts import restart
 from podplan.diagnosis.scene import Scene
 from podplan.objects.node_groups import NodeGroup
-from podplan.objects.phrases import addressed, agreeing, counted, listed, named
+from podplan.objects.phrases import agreeing, counted, listed, named
 from podplan.objects.times import format_duration, parse_time
+from podplan.simulation.controllers.registry import controller_class
 from podplan.simulation.judging.placement_quality import usable_nodes
 
 if TYPE_CHECKING:
@@ -96,7 +97,7 @@ def _node_in_each_zone(groups: list[NodeGroup], target: PodTarget, scene: Scene)
     operations = restart(target).operations if scene.world.start.replica_counts(target.ref).placement else ()
     if operations:
         summary += f", then restart {named(target.ref)}"
-        commands.append(shlex.join(["kubectl", "rollout", "restart", *addressed(target.ref)]))
+        commands.append(shlex.join(controller_class(target.ref).restart_words(target.ref)))
     command = "\n".join(filter(None, commands)) if all(commands) else None
     cost = "You pay for those nodes even without pods."
     return Remedy(summary, harm=Harm.MINOR, costs=(cost,), command=command, node_groups=warm, operations=operations)
