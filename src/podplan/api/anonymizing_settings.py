@@ -22,7 +22,10 @@ _KEY_FLAGS = ("--ignore-taint", "--startup-taint", "--status-taint", "--balancin
 _BUILT_IN_RESOURCES = ("cpu", "memory", "pods", "ephemeral-storage", "hugepages-1Gi", "hugepages-2Mi")
 _TEMPLATE_TAG = re.compile(r".*node-template.(label|taint|resources).(.+)", re.DOTALL)
 _DESCHEDULER_WORD = re.compile(r"(?:[A-Z][a-z]+)+|descheduler/v\w+|(?:required|preferred)During\w+")
-_DESCHEDULER_WORDS = ("apiVersion", "kind", "name", "enabled", "disabled", "constraints", "nodeAffinityType", "states")
+_DESCHEDULER_WORDS = frozenset(
+    {"apiVersion", "kind", "name", "enabled", "disabled", "constraints", "nodeAffinityType"}
+    | {"states", "podStatusPhases"}
+)
 
 
 def renamed_flags(words: Sequence[str], names: Names) -> tuple[str, ...]:
@@ -103,6 +106,11 @@ def _renamed_policy(value: Any, field: str, renamer: Renamer) -> Any:
     if isinstance(value, list):
         return [_renamed_policy(item, field, renamer) for item in value]
     if not isinstance(value, str) or (field in _DESCHEDULER_WORDS and _DESCHEDULER_WORD.fullmatch(value)):
+        return value
+    if field in ("excludedTaints", "includedTaints"):
+        key, equals, text = value.partition("=")
+        return renamer.names.key(key) + equals + renamer.names.value(key, text)
+    if field == "minPodAge" and re.fullmatch(r"[0-9.nuhms]+", value):
         return value
     try:
         return prose.selector(value, renamer.names) if field == "nodeSelector" else renamer.names.name(value)

@@ -18,6 +18,7 @@ from podplan.objects.scale import custom_scale, lacks_scale
 from podplan.objects.times import format_time
 from podplan.objects.workloads import Workload
 from podplan.simulation.addons.cluster_autoscaler.addon import autoscaler_of
+from podplan.simulation.addons.descheduler.schedule import command_lines_in, deciding_words
 from podplan.simulation.controllers.revisions import template_differs
 from podplan.simulation.engine.start import Facts, Timing
 from podplan.sources.files import collection_paused
@@ -45,7 +46,7 @@ def take_snapshot(cluster: Cluster) -> Snapshot:
         listed=tuple(sorted(inventory.listed)),
         refused=inventory.refused,
         partial=tuple(sorted(inventory.partial)),
-        arguments=_arguments(inventory),
+        arguments=_arguments(inventory) | command_lines_in(cluster._manifests.objects if cluster._manifests else ()),
         scales={ref: count for ref in custom_owners if (count := custom_scale(ref, inventory)) is not None},
         kinds_without_scale=tuple(sorted(without_scale)),
         assumptions=(*assumptions, *(each for each in inventory.assumptions if each not in of_autoscaler)),
@@ -86,9 +87,9 @@ def _options(facts: Facts) -> RecordedOptions:
 
 
 def _arguments(inventory: Inventory) -> dict[str, tuple[str, ...]]:
-    """Keep the autoscaler's deciding flags, whether the scheduler is configured, and that a descheduler runs."""
+    """Keep the autoscaler's deciding flags, whether the scheduler is configured, and when a descheduler runs."""
     kept = {
-        ref: tuple(flag for word in words if (flag := word.partition("=")[0]) in _CONFIG_FLAGS)
+        ref: deciding_words(words) or tuple(flag for word in words if (flag := word.partition("=")[0]) in _CONFIG_FLAGS)
         for ref, words in inventory.arguments.items()
     }
     if installed := installed_autoscaler(inventory):

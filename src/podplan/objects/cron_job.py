@@ -43,6 +43,10 @@ class CronJob(Workload):
             return 0
         return job.parallelism if job.completions is None else min(job.parallelism, job.completions)
 
+    @property
+    def schedule(self) -> tuple[str, str]:
+        return self.spec.schedule, self.spec.time_zone or ""
+
     def job(self, name: str) -> Job:
         """Return the Job of one run."""
         template = self.spec.job_template

@@ -75,6 +75,11 @@ class Workload(KubeObject):
         return self.ref
 
     @property
+    def schedule(self) -> tuple[str, str] | None:
+        """The cron expression and the time zone, as written, of one that runs on a schedule."""
+        return None
+
+    @property
     def feeds_default_spread(self) -> bool:
         return isinstance(self, SPREAD_OWNERS)
 

@@ -61,7 +61,7 @@ class Rehearsal:
         world.binder.watched = watched
         shrinks = (not self.steps or self.until is not None) if self.scale_down is None else self.scale_down
         for addon in find_addons(self.start, self.applied):
-            addon.start(world, RunOptions(scale_down=shrinks, open_ended=self.until is None))
+            addon.start(world, RunOptions(scale_down=shrinks, until=self.until, has_steps=bool(self.steps)))
         world.resume()
         agenda = _Agenda(self.steps, world)
         world.actors += [agenda, *(each.watch(world, n) for n, each in enumerate(self.expectations))]

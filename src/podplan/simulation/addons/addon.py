@@ -18,8 +18,15 @@ if TYPE_CHECKING:
 class RunOptions(NamedTuple):
     # Whether idle nodes may be removed.
     scale_down: bool
-    # The run has no time limit, so what would repeat for ever is cut short.
-    open_ended: bool
+    # When the run stops at the latest, in seconds from its start.
+    until: float | None
+    # False for a run that only watches the cluster.
+    has_steps: bool
+
+    @property
+    def open_ended(self) -> bool:
+        """The run has no time limit, so what would repeat for ever is cut short."""
+        return self.until is None
 
 
 class Addon(ABC):

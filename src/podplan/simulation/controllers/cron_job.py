@@ -50,9 +50,9 @@ class CronJobController(WorkloadController):
             super().next_revision(world)
 
     def delete(self, world: ControllerContext) -> None:
-        self._due = False
-        for job in self._jobs(world):
-            job.delete(world)
+        self._due, self.deleted = False, True
+        self._delete_jobs(world)
+        world.announce_workload(self.ref)
 
     def sync(self, world: ControllerContext) -> None:
         due, self._due = self._due, False
@@ -78,5 +78,9 @@ class CronJobController(WorkloadController):
         if policy == "Forbid" and not all(pod.node for pod in world.owners.pods_of(self.ref, world.state)):
             return False
         if policy in ("Forbid", "Replace"):
-            self.delete(world)
+            self._delete_jobs(world)
         return True
+
+    def _delete_jobs(self, world: ControllerContext) -> None:
+        for job in self._jobs(world):
+            job.delete(world)

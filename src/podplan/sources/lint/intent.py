@@ -15,6 +15,7 @@ _UNREAD = {
     "ObjectMeta": {"generation"},
     "PodSpec": {"restartPolicy", "hostIPC"},
     "ResourceRequirements": {"claims"},
+    "ScaledObjectSpec": {"initialCooldownPeriod"},
     "StorageRequest": {"limits"},
 }
 # Every field of these blocks bears on placement, so an unknown one is worth a word even without a guess.

@@ -32,6 +32,8 @@ class Evictor:
         self._world = world
         self._limits = limits
         self.state = world.state
+        self.now = world.clock.now
+        self.during_operation = any(actor.unfinished for actor in world.actors)
         selector = parse_selector(limits.node_selector)
         seen = [node.ready and matches(selector, node.metadata.labels) for node in self.state.nodes.objects]
         self.nodes: Mask = np.array(seen, np.bool_)
@@ -109,7 +111,7 @@ class Evictor:
         )
 
     def _is_young(self, pod: LivePod) -> bool:
-        young = self._world.clock.now - (pod.started or pod.created) < parse_duration(self.strategy.evictor.min_pod_age)
+        young = self.now - (pod.started or pod.created) < parse_duration(self.strategy.evictor.min_pod_age)
         self.spared_young |= young
         return young
 

@@ -1,20 +1,19 @@
 """Runs the descheduler's passes, and notices when they only go round in a circle."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Hashable
 from typing import NamedTuple
 
 from podplan.cluster.live_pod import LivePod
 from podplan.objects.caveats import Unknown
-from podplan.objects.inventory import Inventory
 from podplan.objects.policies import ConfigMap
-from podplan.objects.refs import parse_ref
-from podplan.objects.times import format_duration, parse_duration
-from podplan.objects.workloads import Workload
+from podplan.objects.times import format_duration
+from podplan.simulation.addons.addon import RunOptions
+from podplan.simulation.addons.descheduler.candidates import may_act
 from podplan.simulation.addons.descheduler.duplicates import remove_duplicates
 from podplan.simulation.addons.descheduler.evictor import Evictor
 from podplan.simulation.addons.descheduler.policy import Policy, read_policies
+from podplan.simulation.addons.descheduler.schedule import CommandLines, Schedule, deciding_words, schedule_of
 from podplan.simulation.addons.descheduler.spread import remove_skew
 from podplan.simulation.addons.descheduler.utilisation import empty_idle_nodes, unload_busy_nodes
 from podplan.simulation.clock import Lane
@@ -31,9 +30,8 @@ STRATEGIES: dict[str, Callable[[Evictor], None]] = {
 # A pod may return to its node once by a tie. A state that is met this often is a loop.
 _MOST_VISITS = 4
 _MOST_PASSES = 40
-_INTERVAL = re.compile(r"--descheduling-interval[= ]((?:[0-9.]+(?:ms|[smh]))+)")
-_DRY_RUN = re.compile(r"--dry-run(?:=true)?(?!\S)")
-ASSUMED_INTERVAL = 300.0
+# An operation is not judged by a pass that comes this many seconds later. Nor does a run last beyond six days.
+_LONGEST_WAIT, _HORIZON = 3600.0, 6 * 86400.0
 
 
 class _Pass(NamedTuple):
@@ -41,23 +39,6 @@ class _Pass(NamedTuple):
     # How the placement before it differed from that at the start.
     state: Hashable
     evicted: list[tuple[str, LivePod]]
-
-
-class Schedule(NamedTuple):
-    running: bool
-    # None if the input does not say.
-    interval: float | None
-
-
-def schedule_of(inventory: Inventory) -> Schedule:
-    """How often the descheduler runs, going by its Deployment or CronJob."""
-    for ref in sorted(inventory.arguments, key=lambda ref: parse_ref(ref).is_pod):
-        line, obj = " ".join(inventory.arguments[ref]), inventory.find(ref)
-        if "descheduler" in line or "--policy-config-file" in line:
-            stopped = _DRY_RUN.search(line) or (isinstance(obj, Workload) and not obj.replicas)
-            interval = _INTERVAL.search(line)
-            return Schedule(not stopped, (parse_duration(interval[1]) or None) if interval else None)
-    return Schedule(running=True, interval=None)
 
 
 def policies_of(world: World) -> list[Policy]:
@@ -70,15 +51,24 @@ class DeschedulerLoop(Actor):
 
     watches_time = False
 
-    def __init__(self, world: World) -> None:
+    def __init__(self, world: World, options: RunOptions, applied: CommandLines) -> None:
+        """`applied` has the deschedulers in the manifests, each of which counts once it is applied."""
         self._world = world
-        self._schedule = schedule_of(world.state.inventory)
-        self._interval = self._schedule.interval or ASSUMED_INTERVAL
+        self._options = options
+        self._applied = applied
+        live = world.state.inventory.arguments
+        self._lines: CommandLines = {ref: words for ref in live if (words := deciding_words(live[ref]))}
+        self._schedule = schedule_of(self._lines, world)
         self._moved: Counter[tuple[str, str]] = Counter()
         self._passes: list[_Pass] = []
         self._loops: list[Symptom] = []
-        if self._schedule.running:
-            world.clock.after(self._interval, Lane.CLIENT, self._run)
+        self._await_pass(self._schedule)
+
+    def workload_changed(self, ref: str) -> None:
+        if ref in self._applied:
+            self._lines = {**self._lines, ref: self._applied[ref]}
+        if ref in self._lines:
+            self._world.clock.soon(Lane.CONTROLLER, self._reschedule)
 
     def pod_changed(self, old: LivePod | None, new: LivePod | None) -> None:
         for pod, change in ((old, -1), (new, 1)):
@@ -86,12 +76,33 @@ class DeschedulerLoop(Actor):
                 self._moved[self._world.owners.workload_of(pod), pod.node] += change
 
     def fingerprint(self) -> Hashable:
-        return tuple(each.state for each in self._passes)
+        return self._schedule, tuple(each.state for each in self._passes)
 
     def symptoms(self) -> list[Symptom]:
         return self._loops
 
-    def _run(self, _: None) -> None:
+    def _reschedule(self, _: None) -> None:
+        """Start afresh. An interval counts from when its new pod is up."""
+        world = self._world
+        world.clock.cancel(self._run)
+        self._schedule = schedule_of(self._lines, world)
+        delay = world.timing.pod_startup if self._schedule.interval else 0
+        world.clock.after(delay, Lane.CLIENT, self._await_pass, self._schedule)
+
+    def _await_pass(self, schedule: Schedule) -> None:
+        world, until = self._world, self._options.until
+        if schedule is not self._schedule or not schedule.running:
+            return
+        wait = schedule.wait(world.clock.now)
+        beyond_the_end = world.elapsed + wait > (_HORIZON if until is None else until)
+        if wait > _LONGEST_WAIT and (beyond_the_end or (until is None and self._options.has_steps)):
+            world.note_assumption("The descheduler's next pass is more than an hour away, and is left out.")
+        elif not beyond_the_end:
+            world.clock.after(wait, Lane.CLIENT, self._run, schedule)
+
+    def _run(self, schedule: Schedule) -> None:
+        if schedule is not self._schedule:
+            return
         world = self._world
         before = frozenset(item for item in self._moved.items() if item[1])
         evictors = [self._follow(policy) for policy in policies_of(world)]
@@ -101,24 +112,26 @@ class DeschedulerLoop(Actor):
             if self._must_stop():
                 return
         if evicted or any(evictor.spared_young for evictor in evictors):
-            world.clock.after(self._interval, Lane.CLIENT, self._run)
+            self._await_pass(schedule)
+        elif schedule.cron:
+            world.clock.poll(1.0, Lane.CLIENT, self._await_pass, schedule)
         else:
-            world.clock.poll(self._interval, Lane.CLIENT, self._run)
+            world.clock.poll(schedule.period, Lane.CLIENT, self._run, schedule)
 
     def _follow(self, policy: Policy) -> Evictor:
         world = self._world
         evictor = Evictor(world, policy.limits)
-        for strategy in policy.strategies:
+        for strategy in policy.strategies if evictor.nodes.sum() > 1 else ():
+            evictor.strategy = strategy
             by_metrics = bool(strategy.args.metrics_utilization)
-            if strategy.name not in STRATEGIES or by_metrics:
+            if strategy.name in STRATEGIES and not by_metrics:
+                STRATEGIES[strategy.name](evictor)
+            elif may_act(evictor):
                 what = f"{strategy.name} with metrics" if by_metrics else strategy.name
                 summary = f"The descheduler's {what} is not modelled, and may evict pods."
                 world.note_unknown(Unknown(summary, (policy.config_map.ref,), id="descheduler-strategy"))
-            elif evictor.nodes.sum() > 1:
-                evictor.strategy = strategy
-                STRATEGIES[strategy.name](evictor)
-        if evictor.evicted and self._schedule.interval is None:
-            world.note_assumption(f"The descheduler runs every {format_duration(self._interval)}.")
+        if evictor.evicted and not (self._schedule.interval or self._schedule.cron):
+            world.note_assumption(f"The descheduler runs every {format_duration(self._schedule.period)}.")
         return evictor
 
     def _must_stop(self) -> bool:

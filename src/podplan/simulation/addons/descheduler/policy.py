@@ -47,7 +47,7 @@ class EvictorArgs(Fields):
 
 
 class StrategyArgs(Fields):
-    """The fields of every modelled strategy; each reads its own."""
+    """The fields of every strategy; each reads its own."""
 
     namespaces: Namespaces = field(default_factory=Namespaces)
     evictable_namespaces: Namespaces = field(default_factory=Namespaces)
@@ -60,6 +60,15 @@ class StrategyArgs(Fields):
     use_deviation_thresholds: bool = False
     number_of_nodes: int = 0
     metrics_utilization: dict[str, Any] = {}
+    pod_restart_threshold: int = 0
+    including_init_containers: bool = False
+    max_pod_life_time_seconds: int | None = None
+    states: tuple[str, ...] = ()
+    pod_status_phases: tuple[str, ...] = ()
+    node_affinity_type: tuple[str, ...] = ()
+    include_prefer_no_schedule: bool = False
+    excluded_taints: tuple[str, ...] = ()
+    included_taints: tuple[str, ...] = ()
 
 
 class Strategy(NamedTuple):
@@ -139,7 +148,7 @@ def _strategies(profile: _Profile) -> list[Strategy]:
 def _converted(name: str, params: dict[str, Any], top: dict[str, Any]) -> Strategy:
     """From v1alpha1, where the evictor's settings are spread over the policy and the strategy."""
     args = dict(params)
-    for nested in ("removeDuplicates", "nodeResourceUtilizationThresholds"):
+    for nested in ("removeDuplicates", "nodeResourceUtilizationThresholds", "podsHavingTooManyRestarts", "podLifeTime"):
         args |= convert(params.get(nested, {}), dict[str, Any])
     if params.get("includeSoftConstraints"):
         args["constraints"] = ["DoNotSchedule", "ScheduleAnyway"]

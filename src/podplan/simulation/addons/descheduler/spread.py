@@ -12,25 +12,25 @@ from podplan.simulation.addons.descheduler.evictor import Evictor
 
 def remove_skew(evictor: Evictor) -> None:
     args, state = evictor.strategy.args, evictor.state
-    spreading = (pod.template for pod in evictor.all_pods() if pod.template.spec.topology_spread_constraints)
+    constrained = (pod for pod in evictor.all_pods() if pod.template.spec.topology_spread_constraints)
     rules: dict[SpreadRule, Template] = {}
-    for template in (each for each in dict.fromkeys(spreading) if args.namespaces.admits(each.namespace)):
+    for template in dict.fromkeys(pod.template for pod in constrained if evictor.may_take(pod)):
         for rule in spread_rules(template, state, ()):
             if ("DoNotSchedule" if rule.hard else "ScheduleAnyway") in args.constraints:
                 rules.setdefault(rule._replace(position=None), template)
     doomed = {pod.id: pod for rule, template in rules.items() for pod in _surplus(rule, template, evictor)}
     for pod in doomed.values():
-        if evictor.may_take(pod):
-            evictor.evict(pod)
+        evictor.evict(pod)
 
 
 def _surplus(rule: SpreadRule, template: Template, evictor: Evictor) -> list[LivePod]:
+    """Only the pods that it may evict are counted."""
     state = evictor.state
     domains = rule.counted_domains(template, state).only(evictor.nodes)
     members: dict[int, list[LivePod]] = {code: [] for code in domains.occupied.tolist()}
     for pod in state.pods_in(rule.members):
         row = state.nodes.row_of.get(pod.node)
-        if row is not None and not pod.terminating and int(domains.codes[row]) in members:
+        if row is not None and int(domains.codes[row]) in members and evictor.may_take(pod):
             members[int(domains.codes[row])].append(pod)
     order = sorted(members, key=lambda code: len(members[code]))
     sizes = [len(members[code]) for code in order]
@@ -49,7 +49,7 @@ def _surplus(rule: SpreadRule, template: Template, evictor: Evictor) -> list[Liv
             low += 1
             continue
         pods = members[order[high]]
-        pods.sort(key=lambda pod: (evictor.may_take(pod), -pod.template.priority))
+        pods.sort(key=lambda pod: -pod.template.priority)
         surplus += pods[-moved:]
         del pods[-moved:]
         sizes[high] -= moved
