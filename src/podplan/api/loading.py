@@ -86,10 +86,11 @@ def load(
         facts = _with_autoscaler(facts, node_groups, autoscaler_args, autoscaler_version, described=described)
         start = begin(facts)
     assumed, unknown = default_scheduler_caveats(inventory) if facts.scheduler_config is None else ([], [])
+    apply = applying([written], release) if written else None
     return Cluster(
-        notes=list(inventory.notes),
+        notes=list(dict.fromkeys([*inventory.notes, *(written.notes if written else ())])),
         _start=start,
-        _manifests=applying([written], release) if written else None,
+        _manifests=apply,
         _namespace=namespace or "",
         _assumptions=assumptions + assumed + inventory.assumptions,
         _unknowns=unknowns + unknown + inventory.unknowns,

@@ -6,6 +6,7 @@ Upstream: pkg/controller/job/job_controller.go.
 from collections.abc import Hashable
 
 from podplan.cluster.live_pod import LivePod
+from podplan.objects.helm import hook_events
 from podplan.objects.meta import Labels
 from podplan.objects.workloads import Workload
 from podplan.simulation.controllers.base import ControllerContext
@@ -46,7 +47,8 @@ class JobController(WorkloadController):
         world.wake_after(min(_FIRST_PAUSE * 2 ** min(self.failures - 1, 10), _LONGEST_PAUSE), self.ref)
 
     def sync(self, world: ControllerContext) -> None:
-        world.note_assumption("A Job's pods keep running, and hold their room, for the whole rehearsal.")
+        if not hook_events(self.workload):
+            world.note_assumption("A Job's pods keep running, and hold their room, for the whole rehearsal.")
         active = self.active(world.state)
         for pod in active[self.replicas :]:
             world.delete_pod(pod)

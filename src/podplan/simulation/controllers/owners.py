@@ -42,6 +42,11 @@ class Owners:
         if controller.runs_on_a_schedule:
             self.scheduled += (controller.ref,)
 
+    def forget(self, ref: str) -> None:
+        """Drop the controller of a workload that is deleted, and has no pods left."""
+        self.controllers.pop(ref, None)
+        self.own.pop(ref, None)
+
     def get(self, ref: str) -> Controller | None:
         """This run's own copy, which it may change."""
         controller = self.own.get(ref)

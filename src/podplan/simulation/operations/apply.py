@@ -20,6 +20,7 @@ from podplan.simulation.controllers.registry import new_controller
 from podplan.simulation.controllers.revisions import template_differs
 from podplan.simulation.controllers.workload import WorkloadController
 from podplan.simulation.operations.base import Operation
+from podplan.simulation.operations.helm_hooks import apply_with_hooks, without_idle_hooks
 from podplan.simulation.symptoms import PodsUncreated
 from podplan.simulation.world import World
 
@@ -29,6 +30,9 @@ class Apply(Operation, kw_only=True):
     objects: tuple[KubeObject, ...]
 
     def start(self, world: World) -> None:
+        apply_with_hooks(self.objects, world, lambda batch: Apply(objects=batch)._send(world))
+
+    def _send(self, world: World) -> None:
         others = [obj for obj in self.objects if not isinstance(obj, Pod | Node | Workload | PersistentVolumeClaim)]
         if others:
             world.change_objects(others)
@@ -50,7 +54,7 @@ class Apply(Operation, kw_only=True):
 
 
 def applying(manifests: list[Inventory], release: Release) -> Apply:
-    objects = tuple(obj for inventory in manifests for obj in inventory)
+    objects = tuple(obj for inventory in manifests for obj in without_idle_hooks(list(inventory), inventory.notes))
     for obj in objects:
         validate(obj, release)
     return Apply(objects=objects)

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from podplan.objects.caveats import Unknown
 from podplan.objects.errors import InputError
+from podplan.objects.helm import is_idle_hook
 from podplan.objects.inventory import Inventory
 from podplan.objects.meta import KubeObject
 from podplan.objects.origin import place
@@ -146,7 +147,8 @@ class Collector:
         if "." in group and not self.manifests and (custom := decode_custom(value, kind_name, api_version)):
             custom.source = document.origin
             self.inventory.custom[custom.ref] = custom
-        if self.manifests and recognition.creates_pods(kind_name, value):
+        applied = self.manifests and not is_idle_hook(dig(value, "metadata", "annotations"))
+        if applied and recognition.creates_pods(kind_name, value):
             summary = f"{ref} ({place(document.origin)}) creates pods, and podplan does not model its kind."
             remedy = "Give its pod template as a Deployment or a Job to see where the pods land."
             self.inventory.unknowns.append(Unknown(summary, (ref,), remedy, id="kind-not-modelled"))

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from podplan.objects import labels
 from podplan.objects.cron_job import MIRRORED_TEMPLATE
 from podplan.objects.errors import InputError
+from podplan.objects.helm import HOOK, HOOK_WEIGHT
 from podplan.objects.kinds import KINDS
 from podplan.objects.meta import KubeObject
 from podplan.objects.node_groups import MADE_FOR_GROUP, NodeGroup
@@ -38,6 +39,7 @@ NAMELESS_ANNOTATIONS = frozenset(
     | {labels.AUTOSCALER_PREFIX + name for name in _AUTOSCALER_ANNOTATIONS}
     | {"descheduler.alpha.kubernetes.io/evict", "descheduler.alpha.kubernetes.io/prefer-no-eviction"}
     | SCALER_ANNOTATIONS
+    | {HOOK, HOOK_WEIGHT}
     | {"karpenter.sh/do-not-disrupt", "karpenter.sh/do-not-evict"}
 )
 ANNOTATIONS = NAMELESS_ANNOTATIONS | {
