@@ -7,6 +7,7 @@ import pytest
 from podplan.objects.errors import InputError
 from podplan.objects.kinds import KINDS
 from podplan.objects.pod import Pod
+from podplan.objects.scale import custom_scale, lacks_scale
 from podplan.sources.documents import parse_documents
 from podplan.sources.kubectl import client
 from podplan.sources.kubectl.client import ServerError
@@ -15,6 +16,8 @@ from podplan.sources.patching import why_not_editable
 from tests.sources.samples import install_program, node, pod, typed_list
 
 PODS = f"/api/v1/pods?limit={PAGE_SIZE}"
+LEDGERS = f"/apis/acme.example/v1/ledgers?limit={PAGE_SIZE}"
+DEFINITION = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/ledgers.acme.example"
 
 
 def page(kind, *items, token=""):
@@ -97,6 +100,54 @@ def test_only_the_config_maps_of_add_ons_are_fetched(server):
         "kube-system/configmaps/cluster-autoscaler-status",
         "kube-system/configmaps/cluster-autoscaler-priority-expander",
     }
+
+
+def serve_ledgers(server, *subresources):
+    """Two pods, of which one names a version of its owner's kind that is no longer served."""
+    owners = (
+        {"apiVersion": f"acme.example/{version}", "kind": "Ledger", "name": "db", "controller": True}
+        for version in ("v1beta1", "v1")
+    )
+    pods = [pod(f"db-{n}") for n in range(2)]
+    for each, owner in zip(pods, owners, strict=True):
+        each["metadata"]["ownerReferences"] = [owner]
+    server.answers[PODS] = [page("Pod", *pods)]
+    server.answers["/apis"] = [
+        {"groups": [{"name": "acme.example", "versions": [{"groupVersion": "acme.example/v1"}]}]}
+    ]
+    resources = [{"name": "ledgers", "kind": "Ledger"}, {"name": "others", "kind": "Other"}]
+    resources += [{"name": f"ledgers/{name}", "kind": "Scale"} for name in subresources]
+    server.answers["/apis/acme.example/v1"] = [{"resources": resources}]
+    ledger = {"apiVersion": "acme.example/v1", "kind": "Ledger", "metadata": {"name": "db", "namespace": "shop"}}
+    server.answers[LEDGERS] = [{"kind": "LedgerList", "items": [ledger | {"spec": {"members": 5}}]}]
+    version = {"name": "v1", "subresources": {"scale": {"specReplicasPath": ".spec.members"}}}
+    server.answers[DEFINITION] = [
+        {"spec": {"group": "acme.example", "names": {"kind": "Ledger"}, "versions": [version]}}
+    ]
+
+
+def test_discovery_finds_the_owners_of_pods_and_spares_absent_groups(server):
+    serve_ledgers(server, "scale")
+    inventory = read()
+    assert custom_scale("Ledger.acme.example/shop/db", inventory) == 5
+    assert [path for path in server.requests if "acme" in path] == ["/apis/acme.example/v1", LEDGERS, DEFINITION]
+    assert not any("argoproj.io" in path for path in server.requests)
+    assert (inventory.listed, inventory.notes) == (set(KINDS), [])
+
+
+def test_discovery_shows_that_a_kind_has_no_scale(server):
+    serve_ledgers(server, "status")
+    assert lacks_scale("Ledger.acme.example/shop/db", read()) and DEFINITION not in server.requests
+
+
+@pytest.mark.parametrize("path", ["/apis", "/apis/acme.example/v1", LEDGERS, DEFINITION])
+def test_a_refused_custom_kind_is_done_without(server, path):
+    serve_ledgers(server, "scale")
+    server.answers[path] = ["Forbidden"]
+    inventory, ledger = read(), "Ledger.acme.example/shop/db"
+    assert (len(inventory.all(Pod)), inventory.refused, inventory.unknowns) == (2, {}, [])
+    assert (custom_scale(ledger, inventory), lacks_scale(ledger, inventory)) == (None, False)
+    assert len(inventory.notes) == (path == LEDGERS)
 
 
 def test_a_server_that_is_not_kubernetes_is_not_an_empty_cluster(server):

@@ -78,8 +78,9 @@ class EvictionApi:
         found = pdb_status(budget, self._api.state, self._api.owners)
         if found.guessed:
             lack = f"{budget.ref} needs the scale of an owner that podplan cannot read"
+            remedy = "Add that owner, or the budget with its status, to the input."
             self._api.note_unknown(
-                Unknown(f"{lack}; its pods were counted instead.", (budget.ref, *found.guessed), id="owner-scale")
+                Unknown(f"{lack}; its pods were counted instead.", (budget.ref, *found.guessed), remedy, "owner-scale")
             )
         return found
 
