@@ -3,7 +3,8 @@
 Upstream: core/static_autoscaler.go, RunOnce.
 """
 
-from collections.abc import Iterable
+from podplan.autoscaler.scale_up.template_tests import TemplateTests
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -114,6 +115,18 @@ class Autoscaler:
         _wake(scan, [*self._health.deadlines(seen.sizes), readiness.valid_until], seen.now)
         _wake(scan, self._template_cache.changes(readiness, seen.now), seen.now)
         return scan
+
+    def could_help(self, seen: Observation, groups: Collection[str]) -> bool:
+        """False if, however long it goes on, none of these groups can grow for a pod that waits now."""
+        view = self.view(seen)
+        tests = TemplateTests(self.setup.filters.fork(seen.state), self.setup)
+        pods = dict.fromkeys(pod.template for pod in seen.unschedulable)
+        for name, status in view.statuses.items():
+            if name in groups and (status.room or status.upcoming or status.overdue):
+                templates = view.variants[name]
+                if not templates or not all(tests.lasting_rejections(pod, each) for pod in pods for each in templates):
+                    return True
+        return False
 
     def removal_failed(self, group: str, now: float) -> None:
         self._scale_down.pause(group, now + self.setup.settings.scale_down_delay_after_failure)

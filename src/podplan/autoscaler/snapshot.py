@@ -74,7 +74,9 @@ def filter_out_schedulable(
     walk = Walk(rows)
     refused: set[Template] = set()
     # A pod that fits nowhere at first may fit once its companions have a place.
-    for pod in hopeful + [pod for pod in waiting if hopeful and not fits[pod.template]]:
+    unfit = (each for each, fit in fits.items() if hopeful and not fit)
+    dependent = {pod for pod in unfit if any(each.reads_other_nodes(pod, view) for each in profile.filters_for(pod))}
+    for pod in hopeful + [pod for pod in waiting if pod.template in dependent]:
         row = None if pod.template in refused else walk.next_fit(profile.feasible(pod.template, view))
         if row is None:
             refused.add(pod.template)

@@ -15,6 +15,8 @@ from podplan.objects.affinity import Toleration, untolerated
 from podplan.objects.node import Node, Taint
 from podplan.objects.quantity import amounts
 
+_LONGER_TABLES_KEPT = 32
+
 
 class NodeTable:
     def __init__(self) -> None:
@@ -24,6 +26,7 @@ class NodeTable:
         self.cordoned: Mask = np.zeros(0, np.bool_)
         # For what depends on taints or cordons. What depends on labels, sizes or images alone goes in `labels.memo`.
         self.memo = Memo()
+        self._longer = Memo(_LONGER_TABLES_KEPT)
         self._allocatable: dict[str, Ints] = {}
         self._taint_codes: Ints = np.zeros(0, np.int64)
         self._taint_sets: dict[tuple[Taint, ...], int] = {}
@@ -77,6 +80,11 @@ class NodeTable:
         return np.arange(len(self))
 
     def with_nodes(self, added: Sequence[Node]) -> "NodeTable":
+        """An autoscaler tries the same new nodes at scan after scan, so the last few results are kept."""
+        # A result holds its nodes, so no other object can get their ids.
+        return self._longer.once(tuple(map(id, added)), lambda: self._with_nodes(added))
+
+    def _with_nodes(self, added: Sequence[Node]) -> "NodeTable":
         table = self._successor()
         table.objects = [*self.objects, *added]
         table.row_of = self.row_of | {node.name: row for row, node in enumerate(added, len(self))}
@@ -123,7 +131,7 @@ class NodeTable:
     def _successor(self) -> "NodeTable":
         table = copy(self)
         vars(table).pop("all_rows", None)
-        table.memo = Memo()
+        table.memo, table._longer = Memo(), Memo(_LONGER_TABLES_KEPT)
         table._taint_sets = dict(self._taint_sets)
         return table
 

@@ -20,6 +20,8 @@ class ObjectStore:
     def __init__(self, inventory: Inventory, memos: dict[type, Memo] | None = None) -> None:
         self.inventory = inventory
         self._memos = memos or {}
+        # For what may depend on any of the objects.
+        self.whole_memo = Memo()
 
     def memo(self, kind: type[KubeObject]) -> Memo:
         """A cache that lasts until an object of this kind changes."""

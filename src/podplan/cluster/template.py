@@ -89,6 +89,11 @@ class Template:
         return [*self.terms, *ports, *self.disks, *claims, *[VOLUME] * volumes]
 
     @cached_property
+    def has_volumes(self) -> bool:
+        """Whether it has a claim or an inline disk."""
+        return VOLUME in self.tags
+
+    @cached_property
     def node_affinity(self) -> NodeAffinity:
         return (self.spec.affinity and self.spec.affinity.node_affinity) or NodeAffinity()
 

@@ -46,6 +46,10 @@ class Filter(Plugin):
         """False if this filter can never reject such a pod."""
         return True
 
+    def reads_other_nodes(self, pod: Template, state: ClusterState) -> bool:
+        """False if its answer for a node follows from that node, its pods and the stored objects."""
+        return not (self.static or self.local)
+
     def pre_filter(self, pod: Template, state: ClusterState) -> Rejection | None:
         """Return a reason to reject the pod whatever the node."""
         return None

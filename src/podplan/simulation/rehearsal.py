@@ -43,6 +43,8 @@ class Rehearsal:
     # Whether the autoscaler may remove nodes. By default only with no steps or with `until`, because what it removes
     # ten minutes later is not the doing of a drain or a rollout.
     scale_down: bool | None = None
+    # Only the fate of the pods is wanted, so an add-on may leave out the hours in which it can change nothing for them.
+    brief: bool = False
 
     @property
     def judges_whole_cluster(self) -> bool:
@@ -61,7 +63,7 @@ class Rehearsal:
         world.binder.watched = watched
         shrinks = (not self.steps or self.until is not None) if self.scale_down is None else self.scale_down
         for addon in find_addons(self.start, self.applied):
-            addon.start(world, RunOptions(scale_down=shrinks, until=self.until, has_steps=bool(self.steps)))
+            addon.start(world, RunOptions(shrinks, self.until, has_steps=bool(self.steps), brief=self.brief))
         world.resume()
         agenda = _Agenda(self.steps, world)
         world.actors += [agenda, *(each.watch(world, n) for n, each in enumerate(self.expectations))]

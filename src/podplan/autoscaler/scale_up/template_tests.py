@@ -18,34 +18,41 @@ class TemplateTests:
         self._snapshot = snapshot
         self._setup = setup
         self._estimators: dict[NodeTemplate, Estimator] = {}
-        self._cluster_decides: dict[Template, bool] = {}
-        # It lasts as long as the templates do.
-        self._memo = snapshot.store.memo(DaemonSet)
+        self._leading: dict[Template, frozenset[str]] = {}
 
     def all_rejections(self, pod: Template, template: NodeTemplate) -> list[Rejection]:
         return self._estimator(template).rejections(pod)
 
     def first_rejections(self, pod: Template, template: NodeTemplate) -> list[Rejection]:
         """At least those of the first filter that fails, which are all that the real autoscaler sees."""
-        profile, snapshot = self._setup.filters.profile, self._snapshot
-        if pod not in self._cluster_decides:
-            self._cluster_decides[pod] = snapshot.release.every_filter_runs or bool(
-                profile.pod_rejection(pod, snapshot)
-            )
-        if not self._cluster_decides[pod]:
-            key = (self._setup, template, pod)
-            if lasting := self._memo.once(key, lambda: self._lasting_rejections(pod, template)):
-                return lasting
+        lasting = self.lasting_rejections(pod, template)
+        is_whole = len(self._leading_filters(pod)) == len(self._setup.filters.profile.filters_for(pod))
+        if is_whole or (lasting and not self._snapshot.release.every_filter_runs):
+            return lasting
         return self.all_rejections(pod, template)
+
+    def lasting_rejections(self, pod: Template, template: NodeTemplate) -> list[Rejection]:
+        """Those of the leading filters, which no pod or node elsewhere can change."""
+        if not (leading := self._leading_filters(pod)):
+            return []
+        store = self._snapshot.store
+        # Templates last until a DaemonSet changes.
+        memo = store.whole_memo if pod.has_volumes else store.memo(DaemonSet)
+        return memo.once(
+            (template, pod, leading),
+            lambda: [each for each in self.all_rejections(pod, template) if each.plugin in leading],
+        )
 
     def take_estimator(self, template: NodeTemplate) -> Estimator:
         return self._estimators.pop(template, None) or Estimator(self._snapshot, template, self._setup)
 
-    def _lasting_rejections(self, pod: Template, template: NodeTemplate) -> list[Rejection]:
-        """Those of the leading filters, which read only the new node and its own pods."""
-        filters = self._setup.filters.profile.filters_for(pod)
-        leading = {each.name for each in takewhile(lambda each: each.static or each.local, filters)}
-        return [each for each in self.all_rejections(pod, template) if each.plugin in leading]
+    def _leading_filters(self, pod: Template) -> frozenset[str]:
+        if pod not in self._leading:
+            profile, state = self._setup.filters.profile, self._snapshot
+            filters = [] if profile.pod_rejection(pod, state) else profile.filters_for(pod)
+            leading = takewhile(lambda each: not each.reads_other_nodes(pod, state), filters)
+            self._leading[pod] = frozenset(each.name for each in leading)
+        return self._leading[pod]
 
     def _estimator(self, template: NodeTemplate) -> Estimator:
         if template not in self._estimators:

@@ -1,6 +1,7 @@
 """The node that the autoscaler believes a group would add, and where that belief comes from."""
 
-from dataclasses import dataclass
+from podplan.cluster.arrays import Memo
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Literal, NamedTuple
 
@@ -55,6 +56,11 @@ class NodeTemplate:
     pods: tuple[Template, ...]
     copied_from: str = ""
     ignored: tuple[IgnoredHint, ...] = ()
+    _named: Memo = field(default_factory=Memo, init=False, repr=False)
+
+    def node_named(self, name: str) -> Node:
+        """The same object each time, so that a table with this node can be shared."""
+        return self._named.once(name, lambda: _renamed(self.node, name))
 
 
 def add_with_pods(state: ClusterState, nodes: list[tuple[Node, tuple[Template, ...]]]) -> None:
@@ -66,7 +72,7 @@ def add_with_pods(state: ClusterState, nodes: list[tuple[Node, tuple[Template, .
 
 def add_copies(state: ClusterState, templates: dict[str, NodeTemplate]) -> None:
     """Add a node of each of these names, with its template's pods."""
-    add_with_pods(state, [(_renamed(each.node, name), each.pods) for name, each in templates.items()])
+    add_with_pods(state, [(each.node_named(name), each.pods) for name, each in templates.items()])
 
 
 def _renamed(node: Node, name: str) -> Node:

@@ -58,7 +58,7 @@ def stress_for(stage: Stage, workloads: Sequence[str], start: Start) -> Stress |
     """Return the rehearsal of a stress, or None if this cluster lacks what the stage is aimed at."""
     operations = _operations(stage, workloads, start)
     steps = tuple(map(Step, operations))
-    return Stress(stage, Rehearsal(start, steps, (Watch(workloads=tuple(workloads)),))) if steps else None
+    return Stress(stage, Rehearsal(start, steps, (Watch(workloads=tuple(workloads)),), brief=True)) if steps else None
 
 
 class Unfixed:

@@ -1,5 +1,6 @@
 """Puts one candidate fix to the test: make the change, run the scenario again, then stress the result."""
 
+from podplan.simulation.operations.nodes import Fail
 import dataclasses
 from typing import NamedTuple
 
@@ -53,6 +54,8 @@ class Verifier:
         self._gravity = max(SEVERITY_RANK[at_face_value(each).severity] for each in problem.symptoms)
         self._workloads = tuple(dict.fromkeys(filter(None, map(workload_of, problem.symptoms))))
         self._without = _uncut(problem.rehearsal, self._workloads)
+        if all(map(workload_of, problem.symptoms)) and _ends_with_only_loss(problem.rehearsal):
+            self._without = dataclasses.replace(self._without, brief=True)
         self._unfixed = stress.Unfixed(self._without, runner)
         self._baseline = Baseline(problem.known)
 
@@ -190,6 +193,12 @@ def _uncut(rehearsal: Rehearsal, workloads: tuple[str, ...]) -> Rehearsal:
         shrinks = not rehearsal.steps or rehearsal.until is not None
     expectations = (*rehearsal.expectations, Watch(workloads=workloads))
     return dataclasses.replace(rehearsal, expectations=expectations, until=None, scale_down=shrinks)
+
+
+def _ends_with_only_loss(rehearsal: Rehearsal) -> bool:
+    """Whether nothing is done or expected after nodes have failed."""
+    failing = [isinstance(step.operation, Fail) for step in rehearsal.steps]
+    return not rehearsal.expectations and not any(failing[:-1])
 
 
 def _note_trade_offs(fix: CandidateFix, stage: Stage, symptoms: list[Symptom]) -> None:

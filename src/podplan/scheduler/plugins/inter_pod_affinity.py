@@ -56,6 +56,10 @@ class InterPodAffinity(Filter, Scorer):
     def kinds_read(self, pod: Template, state: ClusterState) -> Kinds:
         return {Namespace} if any(scope.selector for term in pod.terms for scope in term.query.scopes) else set()
 
+    def reads_other_nodes(self, pod: Template, state: ClusterState) -> bool:
+        against_it = (term for members in pod.sets for term in members.terms if term.anti)
+        return any(not term.weight for term in (*pod.terms, *against_it))
+
     def filter(self, pod: Template, state: ClusterState) -> Mask | None:
         if not pod.terms and not any(members.terms for members in pod.sets):
             return None

@@ -21,6 +21,9 @@ class NodePorts(Filter):
     def applies_to(self, pod: Template) -> bool:
         return bool(pod.host_ports)
 
+    def reads_other_nodes(self, pod: Template, state: ClusterState) -> bool:
+        return False
+
     def filter(self, pod: Template, state: ClusterState) -> Mask | None:
         return all_of(nodes_without(port, state) for port in _clashing(pod))
 

@@ -42,6 +42,9 @@ class NodeVolumeLimits(Filter):
     def applies_to(self, pod: Template) -> bool:
         return VOLUME in pod.tags
 
+    def reads_other_nodes(self, pod: Template, state: ClusterState) -> bool:
+        return False
+
     def filter(self, pod: Template, state: ClusterState) -> Mask | None:
         over = _over_limit(pod, state)
         if not over:

@@ -57,6 +57,9 @@ class VolumeBinding(Filter, Reserver):
             return Rejection(self.name, reason, ClaimUnusable(orphan.name, "volume-missing"))
         return None
 
+    def reads_other_nodes(self, pod: Template, state: ClusterState) -> bool:
+        return False
+
     def filter(self, pod: Template, state: ClusterState) -> Mask | None:
         if _without_volume(pod, state):
             return np.zeros(len(state.nodes), np.bool_)

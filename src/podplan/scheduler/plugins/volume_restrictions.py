@@ -24,6 +24,9 @@ class VolumeRestrictions(Filter):
     def applies_to(self, pod: Template) -> bool:
         return bool(pod.disks or pod.pvc_names)
 
+    def reads_other_nodes(self, pod: Template, state: ClusterState) -> bool:
+        return any("ReadWriteOncePod" in claim.spec.access_modes for claim in claims_of(pod, state))
+
     def filter(self, pod: Template, state: ClusterState) -> Mask | None:
         if _claim_in_use(pod, state):
             return np.zeros(len(state.nodes), np.bool_)

@@ -36,6 +36,9 @@ class VolumeZone(Filter):
     def applies_to(self, pod: Template) -> bool:
         return bool(pod.pvc_names)
 
+    def reads_other_nodes(self, pod: Template, state: ClusterState) -> bool:
+        return False
+
     def filter(self, pod: Template, state: ClusterState) -> Mask | None:
         if self._missing_claim(pod, state):
             return state.nodes.labels.matching((_UNLABELLED,))

@@ -22,6 +22,8 @@ class RunOptions(NamedTuple):
     until: float | None
     # False for a run that only watches the cluster.
     has_steps: bool
+    # See `Rehearsal.brief`.
+    brief: bool = False
 
     @property
     def open_ended(self) -> bool:

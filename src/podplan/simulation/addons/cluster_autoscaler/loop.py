@@ -40,6 +40,7 @@ class ScanLoop(NodeProvisioner):
         self.setup = setup
         self._ref = setup.source or "Deployment/kube-system/cluster-autoscaler"
         self._open_ended = options.open_ended
+        self._brief = options.brief
         self._judges_all = options.scale_down
         self.groups = NodeGroups(world, setup)
         self.history = History(world, setup, self.groups)
@@ -200,9 +201,19 @@ class ScanLoop(NodeProvisioner):
             self._world.kinds_read.add(DaemonSet)
         self._carry_out(scan, seen)
         self.scale_down.carry_out(scan)
+        if self._brief and self._asks_only_lost_zones(seen):
+            return
         # Without a waiting pod or a scale-down, a deadline changes nothing that a later scan could not catch up on.
         if seen.unschedulable or scan.scale_up or self.groups.booting or self.scale_down.enabled:
             self._scan_at(min(scan.scale_up_due, scan.scale_down_due))
+
+    def _asks_only_lost_zones(self, seen: Observation) -> bool:
+        """Whether all that is left to come is rounds of asking for nodes where there are none, and giving up."""
+        down = set(self._world.cloud.down_zones)
+        if not down or self.scale_down.enabled:
+            return False
+        working = {group.name for group in self.setup.managed if not group.zones or not down.issuperset(group.zones)}
+        return not self.autoscaler.could_help(seen, working)
 
     def _carry_out(self, scan: Scan, seen: Observation) -> None:
         world = self._world
