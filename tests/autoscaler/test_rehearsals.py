@@ -13,7 +13,7 @@ from podplan.objects.kinds import KINDS
 from podplan.objects.node_groups import parse_late
 from podplan.objects.storage import CSINode
 from podplan.simulation.addons.cluster_autoscaler.addon import CLUSTER_AUTOSCALER
-from podplan.simulation.engine.chance import Sampler
+from podplan.simulation.engine.chance import Sampler, Script
 from podplan.simulation.engine.start import Facts, begin
 from podplan.simulation.operations.drain import Drain
 from podplan.simulation.operations.nodes import Fail
@@ -218,3 +218,11 @@ def test_where_karpenter_would_act_is_unknown():
 def test_steps_that_name_nothing(groups, step, words):
     with pytest.raises(InputError, match=words):
         Run(start(groups, []), step)
+
+
+def test_a_search_that_always_copies_the_commonest_node_still_gets_to_the_one_that_fits():
+    full = [node("work-1"), node("work-2"), node("work-3", labels={"disk": "ssd"}), *web("work-1", "work-2", "work-3")]
+    waiting = pod("db", "", cpu="3", spec={"nodeSelector": {"disk": "ssd"}})
+    run = Run(start([group(size=3)], [*full, waiting]), choices=Script([]), until=600)
+    # One node in three fits, so it is picked for sure after fifteen scans.
+    assert [event.at for event in run.events("ScaleUp")][:1] == [pytest.approx(150, abs=11)]

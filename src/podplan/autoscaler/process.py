@@ -3,8 +3,7 @@
 Upstream: core/static_autoscaler.go, RunOnce.
 """
 
-from podplan.autoscaler.scale_up.template_tests import TemplateTests
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -18,6 +17,7 @@ from podplan.autoscaler.scale_down.planner import ScaleDownPlanner, UnremovableB
 from podplan.autoscaler.scale_up.evidence import Refusal, ScaleUp
 from podplan.autoscaler.scale_up.pending import batch_closes, classes_of, counts_from, is_expendable
 from podplan.autoscaler.scale_up.planner import ScaleUpPlanner
+from podplan.autoscaler.scale_up.template_tests import TemplateTests
 from podplan.autoscaler.setup import AutoscalerSetup
 from podplan.autoscaler.snapshot import ClusterSnapshot, filter_out_schedulable, take_snapshot
 from podplan.autoscaler.templates.cache import NodeTemplateCache, pick_template
@@ -28,6 +28,9 @@ from podplan.cluster.live_pod import LivePod
 
 # After so many scans in a row with the same pods and upcoming nodes, no other order is likely to ask for another node.
 _MOST_ORDERS = 20
+# A template that would take a waiting pod is picked for sure once it has been passed over this many times as often as
+# its odds let one expect. A search makes the same choice at every scan, and would otherwise wait for ever.
+_MOST_BAD_LUCK = 5
 
 
 @dataclass
@@ -40,6 +43,8 @@ class View:
     statuses: dict[str, NodeGroupStatus]
     template_cache: NodeTemplateCache
     choices: Choices
+    # By group, the place among its variants of a template that is no longer left to chance.
+    overdue: Mapping[str, int]
 
     @cached_property
     def variants(self) -> dict[str, dict[NodeTemplate, int]]:
@@ -49,6 +54,9 @@ class View:
     @cached_property
     def templates(self) -> dict[str, NodeTemplate]:
         picked = {name: pick_template(variants, self.choices) for name, variants in self.variants.items()}
+        for name, place in self.overdue.items():
+            if place < len(self.variants[name]):
+                picked[name] = list(self.variants[name])[place]
         return {name: template for name, template in picked.items() if template}
 
     @cached_property
@@ -70,6 +78,8 @@ class Autoscaler:
         self.unremovable: UnremovableByNode = {} if unremovable is None else unremovable
         self._choices = choices
         self._last_inputs, self._orders_tried = (0, 0), 0
+        self._passed_over: dict[str, set[float]] = {}
+        self._overdue: dict[str, int] = {}
         self._readiness = ReadinessTracker(setup)
         self._health = Health(setup, started)
         self._template_cache = NodeTemplateCache(setup)
@@ -82,7 +92,7 @@ class Autoscaler:
             group.name: self._health.status(group, readiness, seen.sizes[group.name], seen.now)
             for group in self.setup.managed
         }
-        return View(self.setup, seen, readiness, statuses, self._template_cache, choices or Choices())
+        return View(self.setup, seen, readiness, statuses, self._template_cache, choices or Choices(), self._overdue)
 
     def look(self, seen: Observation) -> None:
         """Take note of the nodes, and decide nothing."""
@@ -194,13 +204,26 @@ class Autoscaler:
         for verdict in refusal.verdicts:
             if verdict.skip and verdict.skip.until is None:
                 continue
-            others = (each for each in view.variants[verdict.group.name] if each is not verdict.template)
-            if not verdict.rejections or any(not planner.tests.first_rejections(pod, other) for other in others):
+            variants = view.variants[verdict.group.name]
+            others = (each for each in variants if each is not verdict.template)
+            fitting = (each for each in others if not planner.tests.first_rejections(pod, each))
+            better = next(fitting, None) if verdict.rejections else None
+            if better and not verdict.skip:
+                self._pass_over(better, variants, view.seen.now)
+            if better or not verdict.rejections:
                 chance = min(chance, (verdict.skip and verdict.skip.until) or view.seen.now)
         return chance
 
+    def _pass_over(self, template: NodeTemplate, variants: dict[NodeTemplate, int], now: float) -> None:
+        group = template.group.name
+        self._passed_over.setdefault(group, set()).add(now)
+        if len(self._passed_over[group]) >= _MOST_BAD_LUCK * sum(variants.values()) / variants[template]:
+            self._overdue[group] = list(variants).index(template)
+
     def _note_scale_up(self, scale_up: ScaleUp, now: float) -> None:
         for group, before, after in scale_up.increases:
+            self._passed_over.pop(group, None)
+            self._overdue.pop(group, None)
             self._health.requested(group, after - before, now)
             self._scale_down.pause(group, now + self.setup.settings.scale_down_delay_after_add)
 

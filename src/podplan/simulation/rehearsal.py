@@ -50,6 +50,11 @@ class Rehearsal:
     def judges_whole_cluster(self) -> bool:
         return not self.steps
 
+    @property
+    def judging_work(self) -> int:
+        """What it takes, beyond `Outcome.work`, to judge the workloads that a run has not touched."""
+        return 3 * len(self.start.owners.controllers) if self.judges_whole_cluster else 0
+
     @cached_property
     def applied(self) -> list[KubeObject]:
         """The objects of all the manifests that its steps apply."""

@@ -15,6 +15,7 @@ from podplan.objects.pod import Container, PodSpec, ResourceRequirements
 from podplan.objects.workloads import DaemonSet
 
 DAEMON_ANNOTATION = labels.AUTOSCALER_PREFIX + "daemonset-pod"
+_MARKS = frozenset({DAEMON_ANNOTATION, labels.MIRROR_POD})
 _KUBE_PROXY = PodSpec(containers=(Container("kube-proxy", resources=ResourceRequirements({"cpu": "100m"})),))
 
 
@@ -23,8 +24,8 @@ def counts_as_daemon(pod: LivePod) -> bool:
 
 
 def resident_pods(node: str, state: ClusterState) -> tuple[Template, ...]:
-    staying = (pod for pod in state.pods_on(node) if not pod.terminating)
-    return tuple(pod.template for pod in staying if pod.is_mirror or counts_as_daemon(pod))
+    pods = [pod for pod in state.pods_on(node) if pod.template.is_daemon or not _MARKS.isdisjoint(pod.annotations)]
+    return tuple([pod.template for pod in pods if not pod.terminating and (counts_as_daemon(pod) or pod.is_mirror)])
 
 
 def made_up_kube_proxy(state: ClusterState) -> Template:

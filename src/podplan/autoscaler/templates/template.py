@@ -1,12 +1,12 @@
 """The node that the autoscaler believes a group would add, and where that belief comes from."""
 
-from podplan.cluster.arrays import Memo
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
+from podplan.cluster.arrays import Memo
 from podplan.cluster.live_pod import LivePod
 from podplan.cluster.state import ClusterState
 from podplan.cluster.template import Template

@@ -1,6 +1,5 @@
 """Prepares the findings of a check for the search for fixes. Each is fixed in its gravest trial."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -8,7 +7,7 @@ from podplan.diagnosis.causes.base import RuleIneffective
 from podplan.diagnosis.checking.relevance import TrialSymptom
 from podplan.diagnosis.checking.survey import Survey
 from podplan.diagnosis.checking.trials import Trial
-from podplan.diagnosis.fixes.model import Case, Problem, Stage
+from podplan.diagnosis.fixes.model import Case, Problem, Stage, turns_of
 from podplan.diagnosis.fixes.trouble import trouble_of
 from podplan.diagnosis.model import Finding
 
@@ -17,16 +16,13 @@ def cases_of(survey: Survey, findings: Sequence[Finding]) -> list[Case]:
     # Findings of one trial share its rehearsal, by which the engine knows the links of a chain.
     rehearsals = {tried: tried.rehearsal for tried in survey.tried}
     known = {(trouble_of(each.symptom), each.symptom.severity) for each in survey.occurrences}
-    # The work may run out, and the text shows the fix of the first finding of each cause.
-    turns: Counter[tuple[str, str]] = Counter()
     cases = []
-    for finding in findings:
+    for finding, turn in zip(findings, turns_of(findings), strict=True):
         occurrences = survey.gathered.occurrences[finding]
-        turns[finding.cause.id, finding.severity] += 1
         case = Case(
             _in_gravest_trial(finding, occurrences, survey),
             rehearsals[occurrences[0].tried if occurrences else survey.tried[0]],
-            turn=turns[finding.cause.id, finding.severity],
+            turn=turn,
             other_trials=list(_other_trials(occurrences)) if occurrences else [],
             all_troubles=known,
             own_troubles={(trouble_of(each.symptom), each.symptom.severity) for each in occurrences},

@@ -1,8 +1,9 @@
 """Gives findings their ranked fixes, within a fixed amount of work."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -24,6 +25,11 @@ DEFAULT_WORK = 120_000
 LEAST_ALLOWANCE, _MOST_ALLOWANCE = 10_000, 60_000
 # This many problems are taken on at once whatever the number of workers, so that it cannot change the result.
 _WAVE = 4
+# With more pods than this, one zone loss takes most of an allowance. Problems are then taken on one by one, and share
+# the stresses of the cluster without a fix.
+_MANY_PODS = 300
+# There, after this much work for each trial that has findings, only the first error of each cause is still taken on.
+_WORK_FOR_A_TRIAL = 30_000
 _MOST_FAILED_COMBINATIONS = 2
 # For trying verified fixes in the other kinds of trial: a second or two.
 _WORK_FOR_OTHER_TRIALS = 4 * LEAST_ALLOWANCE
@@ -55,7 +61,12 @@ def attach_fixes(
     asides: list[_Task] = []
     for task in _tasks(cases):
         (asides if all(case.already_so for case in task.cases) else tasks).append(task)
-    found = _search_all(tasks, seed, workers, work, progress) if mode == "verify" else []
+    unfixed: dict[Hashable, Any] = {}
+    found: list[list[CandidateFix]] = []
+    if mode == "verify" and tasks and len(tasks[0].problem.rehearsal.start.state.pods) > _MANY_PODS:
+        found = _search_in_turn(tasks, Runner(work, seed, unfixed), progress)
+    elif mode == "verify":
+        found = _search_in_waves(tasks, seed, workers, work, progress)
     reason: Untried = "out-of-work" if mode == "verify" else "not-asked"
     found += [untried(task.remedies, reason) for task in tasks[len(found) :]]
     found += [untried(task.remedies, "already-so") for task in asides]
@@ -68,7 +79,7 @@ def attach_fixes(
             # Such as a budget that stops no drain yet: no run could show that a fix works.
             case.fixes = untried(case.finding.remedies, "advice")
             _set_targets(case.fixes, case.rehearsal)
-    _try_in_other_trials(cases, Runner(_WORK_FOR_OTHER_TRIALS, seed))
+    _try_in_other_trials(cases, Runner(_WORK_FOR_OTHER_TRIALS, seed, unfixed))
 
 
 def _set_targets(fixes: list[CandidateFix], rehearsal: Rehearsal) -> None:
@@ -91,15 +102,32 @@ def _tasks(cases: Sequence[Case]) -> list[_Task]:
     return list(tasks.values())
 
 
-def _search_all(
+def _search_in_turn(tasks: list[_Task], whole: Runner, progress: Progress | None) -> list[list[CandidateFix]]:
+    work = min(whole.allowance, _WORK_FOR_A_TRIAL * len({id(task.problem.rehearsal) for task in tasks}))
+    found: list[list[CandidateFix]] = []
+    for task in tasks:
+        is_pressing = any(case.turn <= 1 and case.finding.severity == "error" for case in task.cases)
+        if whole.spent >= (whole.allowance if is_pressing else work):
+            break
+        if progress:
+            progress("Trying fixes", len(found), len(tasks))
+        runner = Runner(_allowance(work - whole.spent, len(tasks) - len(found)), whole.seed, whole.shared)
+        found.append(search_fixes(task.problem, task.remedies, runner))
+        whole.spent += runner.spent
+    return found
+
+
+def _allowance(work: int, tasks: int) -> int:
+    return min(max(work // tasks, LEAST_ALLOWANCE), _MOST_ALLOWANCE)
+
+
+def _search_in_waves(
     tasks: list[_Task], seed: int, workers: Workers, work: int, progress: Progress | None
 ) -> list[list[CandidateFix]]:
     found: list[list[CandidateFix]] = []
     while len(found) < len(tasks) and work > 0:
-        allowance = min(max(work // (len(tasks) - len(found)), LEAST_ALLOWANCE), _MOST_ALLOWANCE)
-        # On a large cluster every search overruns its allowance, and each process would copy much of the state.
-        is_large = len(tasks[0].problem.rehearsal.start.state.pods) > 20_000
-        wave = tasks[len(found) : len(found) + (1 if is_large else _WAVE)]
+        allowance = _allowance(work, len(tasks) - len(found))
+        wave = tasks[len(found) : len(found) + _WAVE]
         if progress:
             progress("Trying fixes", len(found), len(tasks))
         for fixes, spent in fan_out(_search, (wave, allowance, seed), range(len(wave)), workers):
@@ -157,7 +185,7 @@ def _left_by(fix: CandidateFix, case: Case, runner: Runner) -> list[Setback]:
     for trial, problem in case.other_trials:
         if not runner.has_work_left:
             break
-        own = Runner(LEAST_ALLOWANCE // 4, 0)
+        own = Runner(LEAST_ALLOWANCE // 4, 0, runner.shared)
         verifier = Verifier(problem, own)
         with suppress(OutOfWork):
             failure = verifier.attempt(fix.remedies)[0].failure if verifier.symptom_shows() else None

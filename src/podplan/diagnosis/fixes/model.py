@@ -1,6 +1,7 @@
 """A fix, what it is meant to cure, and what became of it when it was tried."""
 
-from collections.abc import Container, Sequence
+from collections import Counter
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -116,7 +117,18 @@ class Case:
 
 
 def cases_in(rehearsal: Rehearsal, findings: Sequence[Finding]) -> list[Case]:
-    return [Case(each, rehearsal, already_so=each.severity == "info" and not each.harmless) for each in findings]
+    return [
+        Case(each, rehearsal, already_so=each.severity == "info" and not each.harmless, turn=turn)
+        for each, turn in zip(findings, turns_of(findings), strict=True)
+    ]
+
+
+def turns_of(findings: Sequence[Finding]) -> Iterator[int]:
+    """The work may run out, and the text shows the fix of the first finding of each cause."""
+    turns: Counter[tuple[str, str]] = Counter()
+    for finding in findings:
+        turns[finding.cause.id, finding.severity] += 1
+        yield turns[finding.cause.id, finding.severity]
 
 
 def cost_of(remedies: tuple[Remedy, ...]) -> tuple[int, int]:

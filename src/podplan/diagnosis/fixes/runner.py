@@ -1,7 +1,8 @@
 """Runs rehearsals for a verification and counts the work, so that the search ends alike on every machine."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
+from typing import Any
 
 from podplan.cluster.choices import Choices
 from podplan.objects.errors import InputError
@@ -24,12 +25,14 @@ class OutOfWork(Exception):
 
 
 class Runner:
-    def __init__(self, allowance: int, seed: int) -> None:
+    def __init__(self, allowance: int, seed: int, shared: dict[Hashable, Any] | None = None) -> None:
+        """`shared` holds what earlier runners found out about the cluster without any fix."""
+        self.shared = {} if shared is None else shared
         self.allowance = allowance
         self.spent = 0
         # Whether the last series that was read to its end tried every tie and order.
         self.exhaustive = False
-        self._seed = seed
+        self.seed = seed
 
     @property
     def has_work_left(self) -> bool:
@@ -54,7 +57,7 @@ class Runner:
     def sample(self, rehearsal: Rehearsal, share: float, most: int, replay: str | None = None) -> Iterator[Outcome]:
         """Yield the known bad run, a hostile run, and up to `most` runs within a share of the allowance."""
         self.exhaustive = False
-        sampler = Sampler(self._seed, 0)
+        sampler = Sampler(self.seed, 0)
         yield (first := self._run(rehearsal, sampler, sampler.token))
         if not sampler.picks:
             self.exhaustive = sampler.enumerable
@@ -63,7 +66,7 @@ class Runner:
             with suppress(InputError):
                 yield self._run(rehearsal, choices_for(replay), replay)
         for run in range(1, min(most, max(int(self.allowance * share) // first.work, _fewest(first.work) // 4))):
-            sampler = (Adversary if run == 1 else Sampler)(self._seed, run)
+            sampler = (Adversary if run == 1 else Sampler)(self.seed, run)
             yield self._run(rehearsal, sampler, sampler.token)
 
     def explore(self, rehearsal: Rehearsal, share: float, most: int, replay: str | None = None) -> Iterator[Outcome]:
@@ -84,14 +87,13 @@ class Runner:
         if search.exhaustive:
             return
         for run in range(done, min(most, affordable // work)):
-            sampler = Sampler(self._seed, run)
+            sampler = Sampler(self.seed, run)
             yield self._run(rehearsal, sampler, sampler.token)
 
     def _run(self, rehearsal: Rehearsal, choices: Choices, token: str) -> Outcome:
         left = self.allowance + _GRACE - self.spent
         world = rehearsal.run(choices, abandon=lambda world: not world.clock.tasks_done % 64 and work_of(world) > left)
-        judging = 3 * len(world.owners.controllers) if rehearsal.judges_whole_cluster else 0
-        self.charge(work_of(world) + judging)
+        self.charge(work_of(world) + rehearsal.judging_work)
         return rehearsal.outcome(world, token)
 
 

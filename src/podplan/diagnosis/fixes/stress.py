@@ -1,5 +1,6 @@
 """A drain, a rollout and a zone loss on the cluster that a fix leaves, each compared with the same without it."""
 
+import dataclasses
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from podplan.diagnosis.fixes.runner import Runner
 from podplan.diagnosis.fixes.trouble import Baseline, Watch, workload_of
 from podplan.simulation.controllers.workload import WorkloadController
 from podplan.simulation.engine.start import Start
+from podplan.simulation.judging.outcome import Outcome
 from podplan.simulation.operations.apply import Apply
 from podplan.simulation.operations.base import Operation
 from podplan.simulation.operations.drain import AS_PROVIDERS_DO
@@ -37,8 +39,11 @@ class Stress(NamedTuple):
 
 def result_of(rehearsal: Rehearsal, runner: Runner) -> Start:
     """Return the cluster with what the scenario leaves for good, and without what it takes away."""
-    lasting = [step.operation for step in rehearsal.steps if isinstance(step.operation, Apply | Scale | AddNodes)]
-    return runner.settle(rehearsal.start, lasting or [Apply(objects=())])
+    return runner.settle(rehearsal.start, _lasting(rehearsal) or [Apply(objects=())])
+
+
+def _lasting(rehearsal: Rehearsal) -> list[Operation]:
+    return [step.operation for step in rehearsal.steps if isinstance(step.operation, Apply | Scale | AddNodes)]
 
 
 def stages_for(workloads: Sequence[str], start: Start) -> Iterator[Stage]:
@@ -71,7 +76,13 @@ class Unfixed:
 
     @cached_property
     def _start(self) -> Start:
-        return result_of(self._rehearsal, self._runner)
+        shared, lasting = self._runner.shared, _lasting(self._rehearsal)
+        key = (self._rehearsal.start, *map(id, lasting))
+        if key not in shared:
+            # The entry holds the operations, so that no other object can get their ids.
+            shared[key] = result_of(self._rehearsal, self._runner), lasting
+        start: Start = shared[key][0]
+        return start
 
     def suffers(self, symptom: Symptom, stage: Stage, workloads: Sequence[str]) -> bool:
         """Whether the symptom shows without the fix too, in this stress or in one aimed at where the pods then lie."""
@@ -86,11 +97,24 @@ class Unfixed:
     def _baseline(self, stage: Stage, workloads: tuple[str, ...]) -> Baseline:
         if (stage, workloads) not in self._known:
             baseline, stress = Baseline(), stress_for(stage, workloads, self._start)
-            if stress:
-                for outcome in self._runner.sample(stress.rehearsal, 2 * SHARE, 2 * MOST_RUNS):
-                    baseline.add(outcome)
+            outcomes = self._outcomes(stress) if stress else []
+            for outcome in outcomes:
+                baseline.add(outcome)
+            if untouched := tuple(name for name in workloads if any(name not in each.min_ready for each in outcomes)):
+                idle = Rehearsal(self._start, (Step(Apply(objects=())),), (Watch(workloads=untouched),))
+                standing = next(self._runner.sample(idle, 0, 1)).symptoms
+                baseline.note(each for each in standing if each.subject in untouched)
             self._known[stage, workloads] = baseline
         return self._known[stage, workloads]
+
+    def _outcomes(self, stress: Stress) -> list[Outcome]:
+        """Run it with no workload watched, so that every problem can use the result."""
+        shared, key = self._runner.shared, (self._start, repr(stress.rehearsal.steps))
+        if key not in shared:
+            unwatched = dataclasses.replace(stress.rehearsal, expectations=())
+            shared[key] = list(self._runner.sample(unwatched, 2 * SHARE, 2 * MOST_RUNS))
+        outcomes: list[Outcome] = shared[key]
+        return outcomes
 
 
 def _operations(stage: Stage, workloads: Sequence[str], start: Start) -> list[Operation]:

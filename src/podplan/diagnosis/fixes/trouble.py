@@ -49,10 +49,10 @@ class Baseline:
     def __init__(self, symptoms: Iterable[s.Symptom] = ()) -> None:
         self._severities: dict[Hashable, set[s.Severity]] = {}
         self.unknowns: set[str] = set()
-        self._note(symptoms)
+        self.note(symptoms)
 
     def add(self, outcome: Outcome) -> None:
-        self._note(outcome.symptoms)
+        self.note(outcome.symptoms)
         self.unknowns.update(each.summary for each in outcome.unknowns)
 
     def has(self, symptom: s.Symptom) -> bool:
@@ -65,7 +65,7 @@ class Baseline:
         seen = self._severities.get(trouble_of(symptom), set())
         return bool(seen) and (symptom.severity != "error" or seen != {"warning"} or isinstance(symptom, s.Outage))
 
-    def _note(self, symptoms: Iterable[s.Symptom]) -> None:
+    def note(self, symptoms: Iterable[s.Symptom]) -> None:
         for symptom in symptoms:
             for key in (symptom.key, trouble_of(symptom)):
                 self._severities.setdefault(key, set()).add(symptom.severity)

@@ -1,6 +1,5 @@
 """Puts one candidate fix to the test: make the change, run the scenario again, then stress the result."""
 
-from podplan.simulation.operations.nodes import Fail
 import dataclasses
 from typing import NamedTuple
 
@@ -21,6 +20,7 @@ from podplan.diagnosis.fixes.trouble import (
 from podplan.diagnosis.remedies.base import Remedy
 from podplan.objects.errors import InputError
 from podplan.simulation.judging.outcome import Outcome
+from podplan.simulation.operations.nodes import Fail
 from podplan.simulation.rehearsal import Rehearsal, Step
 from podplan.simulation.symptoms import SEVERITY_RANK, LostForGood, Outage, Symptom
 

@@ -1,7 +1,7 @@
 """Runs a rehearsal many times, searches for worse, and groups what it finds."""
 
 import math
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field
 
 from podplan.objects.caveats import Assumption, Unknown
@@ -18,6 +18,8 @@ MOST_DEFAULT_RUNS = 200
 _MOST_DEFAULT_STATES = 2000
 # The work that the default runs, and the default search, may take: about two seconds and one.
 _SAMPLING_WORK, _SEARCH_WORK = 60_000, 20_000
+# If these first runs and the whole search end exactly alike, no more are made, unless all together cost this little.
+_FIRST_RUNS, _ALWAYS_AFFORDED = 20, 20_000
 # Below this much work, starting processes costs more than it saves.
 _WORTH_SHARING = 20_000
 
@@ -125,22 +127,50 @@ def explore(rehearsal: Rehearsal, effort: Effort, progress: Progress | None = No
         return exploration
 
     exploration.add(first, 1)
-    workers = 1 if isinstance(effort.workers, int) and first.work * runs < _WORTH_SHARING else effort.workers
-    for outcome in fan_out(_sample, (rehearsal, effort.seed), range(1, runs), workers):
-        exploration.add(outcome, 1)
-        if progress:
-            progress("Rehearsing", exploration.runs, runs)
-    if effort.search is None:
-        states, work = _MOST_DEFAULT_STATES if first.work < _SEARCH_WORK else 0, float(_SEARCH_WORK)
-    else:
-        states, work = effort.search, math.inf
-    search = Search(rehearsal, effort.group_by, states, work)
-    for outcome in search.outcomes():
+    cost = first.work + rehearsal.judging_work
+    may_settle = effort.runs is None and effort.search is None and runs > _FIRST_RUNS and cost * runs > _ALWAYS_AFFORDED
+    ends = {_end_of(first)}
+
+    def sample_up_to(count: int) -> None:
+        left = range(exploration.runs, count)
+        workers = 1 if isinstance(effort.workers, int) and cost * len(left) < _WORTH_SHARING else effort.workers
+        for outcome in fan_out(_sample, (rehearsal, effort.seed), left, workers):
+            exploration.add(outcome, 1)
+            if may_settle:
+                ends.add(_end_of(outcome))
+            if progress:
+                progress("Rehearsing", exploration.runs, runs)
+
+    if may_settle:
+        sample_up_to(_FIRST_RUNS)
+    if not may_settle or len(ends) > 1:
+        sample_up_to(runs)
+    found = list(_search(exploration, effort.search, first.work, progress))
+    if may_settle and len(ends | set(map(_end_of, found))) > 1:
+        sample_up_to(runs)
+    for outcome in found:
         exploration.add(outcome, 0)
+    return exploration
+
+
+def _search(
+    exploration: Exploration, asked: int | None, work_of_a_run: int, progress: Progress | None
+) -> Iterator[Outcome]:
+    if asked is None:
+        states, work = _MOST_DEFAULT_STATES if work_of_a_run < _SEARCH_WORK else 0, float(_SEARCH_WORK)
+    else:
+        states, work = asked, math.inf
+    search = Search(exploration.rehearsal, exploration.group_by, states, work)
+    for outcome in search.outcomes():
+        yield outcome
         if progress:
             progress("Searching for worse", search.tried, states)
     exploration.searched, exploration.exhaustive = search.tried, search.exhaustive
-    return exploration
+
+
+def _end_of(outcome: Outcome) -> Hashable:
+    """Equal for two runs in which no choice has changed where a pod lies, or what came of it."""
+    return outcome.key("placement"), outcome.key("consequence")
 
 
 def _sample(shared: tuple[Rehearsal, int], run: int) -> Outcome:

@@ -19,7 +19,7 @@ Workers: TypeAlias = "int | Executor"
 
 # An executor is sent `shared` with every chunk, so the chunks are few.
 _EXECUTOR_CHUNKS = 8
-_CHUNKS_PER_PROCESS = 16
+_LARGEST_CHUNK = 16
 _inherited: Any = None
 
 
@@ -43,13 +43,22 @@ def _in_processes(function: Callable[[S, T], R], shared: S, items: Sequence[T], 
     # A forked process has `shared` for free. Elsewhere it is pickled once for each process.
     context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
     with context.Pool(min(count, len(items)), _inherit, (shared,)) as pool:
-        for results in pool.imap(partial(_run_inherited, function), _chunks(items, count * _CHUNKS_PER_PROCESS)):
+        for results in pool.imap(partial(_run_inherited, function), _shrinking_chunks(items, count)):
             yield from results
 
 
 def _chunks(items: Sequence[T], count: int) -> list[Sequence[T]]:
     size = -(-len(items) // count)
     return [items[first : first + size] for first in range(0, len(items), size)]
+
+
+def _shrinking_chunks(items: Sequence[T], processes: int) -> Iterator[Sequence[T]]:
+    """Items differ in cost, so each chunk is a small part of what is left, and the last are single items."""
+    first = 0
+    while first < len(items):
+        size = max(1, min(_LARGEST_CHUNK, (len(items) - first) // (16 * processes)))
+        yield items[first : first + size]
+        first += size
 
 
 def _run_packed(function: Callable[[Any, T], R], packed: bytes, chunk: Sequence[T]) -> list[R]:

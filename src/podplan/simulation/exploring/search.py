@@ -26,11 +26,14 @@ _MOST_TOUCHED = 60
 _MOST_PODS_FOLDED = 1000
 # The share of the budget that enumeration gets. If it cannot finish, hostile random runs get the rest.
 _ENUMERATION_SHARE = 0.75
+# With this many times more single departures than it can afford, enumeration would vary only a run's first moments.
+# A hostile run varies every choice at once, so these get this share of the work and enumeration gets no more.
+_HOPELESS, _HOSTILE_SHARE = 8, 0.5
 
 
 class Search:
     def __init__(self, rehearsal: Rehearsal, group_by: GroupBy, states: int, work: float) -> None:
-        """It stops at `states` runs or at `work`, whichever comes first."""
+        """It stops at `states` runs or at `work`, whichever comes first. Given a limit on work, it may stop sooner."""
         self._rehearsal = rehearsal
         self._fold_nodes = group_by == "consequence" and _nodes_interchangeable(rehearsal)
         self._states, self._work = states, work
@@ -42,7 +45,7 @@ class Search:
     def outcomes(self) -> Iterator[Outcome]:
         # Breadth first, so that runs with few departures from the most harmful course come early.
         frontier: deque[tuple[list[int], int, int | None]] = deque([([], 0, None)])
-        complete = True
+        complete, share = True, 1.0
         while frontier and self._within(_ENUMERATION_SHARE):
             trail, position, option = frontier.popleft()
             script = Script(trail[:position] + ([] if option is None else [option]), fold_nodes=self._fold_nodes)
@@ -53,8 +56,11 @@ class Search:
                 frontier.extend((script.trail, place, other) for place, others in script.untried for other in others)
             else:
                 complete &= not any(others for _, others in script.untried)
+            if self.tried == 1 and len(frontier) * self._spent > _HOPELESS * self._work:
+                share = _HOSTILE_SHARE
+                break
         self.exhaustive = complete and not frontier
-        while not self.exhaustive and self._within(1):
+        while not self.exhaustive and self._within(share):
             adversary = Adversary(0, self.tried)
             world = self._rehearsal.run(adversary)
             self._charge(world)
@@ -65,15 +71,15 @@ class Search:
 
     def _charge(self, world: World) -> None:
         self.tried += 1
-        self._spent += work_of(world)
+        self._spent += work_of(world) + self._rehearsal.judging_work
 
     def _follow(self, script: Script) -> Outcome | None:
         """None if the run reaches a state that an earlier one has been through."""
-        checked_at, merged = len(script.trail) - 1, False
+        checked_at, merged, may_merge = len(script.trail) - 1, False, self._states > 1
 
         def seen_before(world: World) -> bool:
             nonlocal checked_at, merged
-            if script.position > checked_at and len(world.changed_pods) <= _MOST_TOUCHED:
+            if may_merge and script.position > checked_at and len(world.changed_pods) <= _MOST_TOUCHED:
                 checked_at, state = script.position, _fingerprint(world)
                 merged = state in self._seen
                 self._seen.add(state)
