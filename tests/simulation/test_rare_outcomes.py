@@ -1,0 +1,54 @@
+"""With default options, bad outcomes that few runs show are still found, on cheap rehearsals and on costly ones."""
+
+import pytest
+
+import podplan
+from tests.builders import drain, load, node, nodes, pod_spec, running
+
+
+def sized(cpu, label):
+    return pod_spec(cpu, nodeSelector={label: "yes"})
+
+
+def ballast(pods):
+    """Pods on the drained node that have one place to go. They make each run longer, and change no odds."""
+    others = (running("Deployment", f"b{n}", ["old", "spare"], sized("10m", "ballast")) for n in range(pods))
+    return [node("spare", labels={"ballast": "yes"}), *(obj for each in others for obj in each)]
+
+
+def crowding_out(among, special):
+    """`big` fits only the special nodes. It stays Pending if a small pod has got to each of them first."""
+    marks = [{"work": "yes"} | ({"special": "yes"} if n < special else {}) for n in range(among)]
+    objects = [node("old", cpu="64"), *(node(f"n{n}", labels=each) for n, each in enumerate(marks))]
+    for n in range(special):
+        objects += running("Deployment", f"small{n}", ["old"], sized("2", "work"))
+    return [*objects, *running("Deployment", "big", ["old"], sized("3", "special"))], drain("old")
+
+
+def late_shutdown():
+    """The drain times out if the pod takes longer than usual to stop."""
+    objects = [node("old", cpu="64"), *nodes(1, labels={"work": "yes"})]
+    return [*objects, *running("Deployment", "slow", ["old"], sized("1", "work"))], drain("old", timeout="7s")
+
+
+RARE = {
+    "one run in 25": late_shutdown(),
+    "one run in 100": crowding_out(50, 1),
+    "one run in 1,000": crowding_out(26, 2),
+    "only by search": crowding_out(40, 3),
+}
+
+
+@pytest.mark.parametrize("pods", [0, 12], ids=["cheap", "costly"])
+@pytest.mark.parametrize("name", RARE)
+def test_a_rare_outcome_is_found(name, pods):
+    objects, step = RARE[name]
+    result = podplan.simulate(load([*objects, *ballast(pods)]), [step], fixes="none")
+    assert result.verdict == "unsafe"
+    assert ("times out on slow-0" if name == "one run in 25" else "deployment/big stays Pending") in result.summary
+
+
+@pytest.mark.parametrize(("pods", "asked", "made"), [(15, None, 20), (15, 30, 30), (1, None, 200)])
+def test_only_a_costly_rehearsal_stops_when_its_runs_end_alike(pods, asked, made):
+    cluster = load([node("old"), *ballast(pods)])
+    assert podplan.simulate(cluster, [drain("old")], runs=asked, fixes="none").runs == made
