@@ -150,6 +150,17 @@ def test_a_migration_scales_the_deployment_down(mode, deleted):
     assert (result.verdict, count(result, "Created", "Deleted")) == ("safe", (2, deleted))
 
 
+def test_a_fix_edits_the_lender_and_is_proved_past_the_pause():
+    """With no weight set, the pause comes before any pod has moved."""
+    found = borrowing(3) | {"status": {"stableRS": "old", "currentPodHash": "old"}}
+    found["spec"]["strategy"] = canary({"pause": {}})
+    cluster = load([*nodes(3), workload("Deployment", "web", 0), found, *revision("old", ["n0"] * 3)])
+    [finding] = [each for each in podplan.check(cluster).findings if each.cause == "disruption-takes-all-replicas"]
+    [fix] = [each for each in finding.fixes if each.summary == "Give rollout/web a hard spread by node"]
+    assert fix.verified and fix.command.startswith("kubectl patch deployment/web")
+    assert f'"matchLabelKeys":["{HASH}"]' in fix.command
+
+
 def test_a_missing_lender_is_an_unknown():
     result = apply(nodes(1), borrowing(2))
     assert (result.verdict, [each.id for each in result.unknowns]) == ("unknown", ["incomplete-input"])

@@ -59,6 +59,15 @@ def test_check_finds_a_budget_that_the_next_run_breaks(limit, suspend, found):
         assert finding.fixes[0].summary == "Narrow the selector of pdb/web with !job-name"
 
 
+def test_the_gate_tries_drains_after_the_run_has_finished():
+    """The run's pod would be lost to a drain, and would count as healthy for a budget that blocks without it."""
+    fragile = cron_job(app="web")
+    fragile["spec"]["jobTemplate"]["spec"]["backoffLimit"] = 0
+    assert podplan.check(load(nodes(3), [fragile]), fixes="none").findings == []
+    result = podplan.check(load(WEB, [fragile, budget("web", minAvailable=2)]), fixes="none")
+    assert [each.cause for each in result.findings] == ["pdb-never-allows"]
+
+
 def test_a_finished_pod_of_a_job_still_breaks_the_budget():
     done = pod("old", "n2", {"app": "web"}, metadata=owned_by("Job", "old", "batch/v1"), status={"phase": "Succeeded"})
     result = simulate([*WEB, budget("web", maxUnavailable=1), done], drain("n0"))

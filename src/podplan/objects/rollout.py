@@ -60,6 +60,7 @@ class Canary(RollingUpdate):
 class BlueGreen(Fields):
     preview_replica_count: int | None = None
     auto_promotion_enabled: bool = True
+    auto_promotion_seconds: int = 0
     # Only a restart goes by it.
     max_unavailable: IntOrPercent | None = None
     anti_affinity: RevisionAntiAffinity | None = None

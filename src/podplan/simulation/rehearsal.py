@@ -107,6 +107,8 @@ class Rehearsal:
 def settled(start: Start, operations: Sequence[Operation], token: str = "s0") -> Start:
     """The cluster after these operations have run the course that `token` names, as a start for further rehearsals."""
     world = Rehearsal(start, tuple(map(Step, operations))).replay(token)
+    for ref in world.owners.scheduled:
+        world.owners.controllers[ref].finish_runs(world.state, world.owners)
     owners = world.owners.fork()
     owners.unsettled = tuple(ref for ref, each in owners.controllers.items() if ref in world.waiting or each.refusal)
     return replace(

@@ -22,12 +22,14 @@ from podplan.objects.validation import validate
 from podplan.objects.workloads import Workload
 from podplan.simulation.addons.cluster_autoscaler.addon import with_autoscaler_changes
 from podplan.simulation.addons.horizontal.scaler import ScalerObject
+from podplan.simulation.controllers.registry import controller_class
 from podplan.simulation.controllers.workload import WorkloadController
 from podplan.simulation.engine.start import Start
 from podplan.simulation.operations.apply import Apply
 from podplan.simulation.operations.base import Operation
 from podplan.simulation.operations.drain import Drain
 from podplan.simulation.operations.upgrade import Upgrade
+from podplan.simulation.operations.workloads import Promote
 from podplan.simulation.rehearsal import Rehearsal, Step, settled
 
 # Controllers must act on a new one of these before the cluster is at rest.
@@ -64,12 +66,21 @@ def with_remedies(rehearsal: Rehearsal, remedies: Sequence[Remedy], runner: Runn
     found += [obj for obj in created.values() if not isinstance(obj, _SET_THINGS_GOING)]
     applied = (*(obj for obj in created.values() if isinstance(obj, _SET_THINGS_GOING)), *rolled)
     preparation: list[Operation] = [Apply(objects=applied)] if applied else []
+    if any(_may_pause(obj.ref, rehearsal.start) for obj in rolled):
+        preparation.append(Promote())
     preparation += [operation for remedy in remedies for operation in remedy.operations]
     steps = tuple(
         Step(with_fields(_with_manifests(step.operation, manifests), remedies), step.at) for step in rehearsal.steps
     )
     start = _changed_start(rehearsal.start, found, manifests, remedies, runner)
     return Changed(tuple(preparation), dataclasses.replace(rehearsal, start=start, steps=steps))
+
+
+def _may_pause(ref: str, start: Start) -> bool:
+    """Whether a change to this workload may stop at a canary, where it would prove nothing."""
+    controller = start.owners.controllers.get(ref)
+    borrowers = controller.borrowers if isinstance(controller, WorkloadController) else ()
+    return any(controller_class(each).pauses for each in (ref, *borrowers))
 
 
 def edits_by_object(remedies: Sequence[Remedy]) -> dict[str, list[Edit]]:

@@ -1,6 +1,6 @@
 """The object that a user would edit to change a workload's pods, and who may edit it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from msgspec.structs import replace
@@ -46,12 +46,15 @@ class EditTarget:
     written: Workload | Pod | None
     editable: bool
     release: Release
+    # The workload in which its pod template is written: itself, or the one that it borrows from.
+    holder: Workload | None = field(default=None, kw_only=True)
 
     @staticmethod
     def of_workload(ref: str, scene: Scene) -> "EditTarget":
         workload = scene.workload(ref)
         holder = workload and scene.workload(workload.template_holder)
-        return EditTarget(ref, workload, bool(workload and workload.origin and holder), scene.state.release)
+        editable = bool(workload and workload.origin and holder)
+        return EditTarget(ref, workload, editable, scene.state.release, holder=holder)
 
     @property
     def workload(self) -> Workload | None:
@@ -80,7 +83,8 @@ class EditTarget:
         return _selector_for(self.workload.selector.match_labels if self.workload else {})
 
     def location(self, path: FieldPath | None = ()) -> Location:
-        return Location(self.written.origin if self.written else None, (*self._prefix, *(path or ())))
+        written = self.holder or self.written
+        return Location(written.origin if written else None, (*self._prefix, *(path or ())))
 
     def setting(self, path: FieldPath | None, **fields: Any) -> tuple[Edit, ...]:
         """Return edits that set fields of the block at `path`."""
@@ -132,7 +136,7 @@ class PodTarget(EditTarget):
     def of(cls, pod: LivePod, scene: Scene) -> "PodTarget":
         target = EditTarget.of_workload(scene.workload_of(pod), scene)
         if target.written:
-            return cls(target.ref, target.written, target.editable, target.release, pod)
+            return cls(target.ref, target.written, target.editable, target.release, pod, holder=target.holder)
         applied = (obj for obj in scene.rehearsal.applied if isinstance(obj, Pod))
         manifest = next((pod for pod in applied if pod.ref == target.ref), None)
         return cls(target.ref, manifest or pod.found, manifest is not None, target.release, pod)

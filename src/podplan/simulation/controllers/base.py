@@ -77,6 +77,8 @@ class Controller:
     starts_pods_in_order: ClassVar[bool] = False
     one_pod_per_node: ClassVar[bool] = False
     runs_to_completion: ClassVar[bool] = False
+    # Its rollouts may stop at a pause, until someone promotes them.
+    pauses: ClassVar[bool] = False
     runs_on_a_schedule: ClassVar[bool] = False
     # It rolls out by moving replicas between ReplicaSets, whose pods carry `revision_label`.
     owns_replica_sets: ClassVar[bool] = False
@@ -153,9 +155,15 @@ class Controller:
         """Whether it has pods to evict, so that a budget can hold it up."""
         return False
 
+    def promote(self, world: ControllerContext) -> None:
+        """Take the rollout that is under way past each of its pauses."""
+
     def labels_to_come(self) -> Labels | None:
         """Return the labels of the pods that it makes now and then, by itself. None if it makes no such pods."""
         return None
+
+    def finish_runs(self, state: ClusterState, owners: OwnerTree) -> None:
+        """Once a rehearsal is over, take away the pods of the runs that it has started and seen to be running."""
 
     def fingerprint(self) -> Hashable:
         return self.replicas, self.refusal

@@ -65,6 +65,14 @@ class CronJobController(WorkloadController):
         world.owners.add(JobController(job, blueprint), self.ref)
         world.wake(job.ref)
 
+    def finish_runs(self, state: ClusterState, owners: OwnerTree) -> None:
+        for ref in owners.children.get(self.ref, ()):
+            pods = state.pods_of(ref)
+            if pods and all(pod.ready and not pod.found for pod in pods) and (job := owners.get(ref)):
+                job.replicas = 0
+                for pod in pods:
+                    state.remove_pod(pod)
+
     def fingerprint(self) -> Hashable:
         return super().fingerprint(), self._due
 

@@ -34,6 +34,7 @@ class RolloutController(DeploymentController):
     revision_label = labels.ROLLOUT_HASH
     scale_covers_its_sets = False
     can_recreate = False
+    pauses = True
 
     def __init__(self, workload: Workload, blueprint: Blueprint) -> None:
         super().__init__(workload, blueprint)
@@ -105,7 +106,11 @@ class RolloutController(DeploymentController):
 
     def next_revision(self, world: ControllerContext) -> None:
         super().next_revision(world)
-        self._promoted = True
+        self.promote(world)
+
+    def promote(self, world: ControllerContext) -> None:
+        self._promoted, self._held = True, False
+        world.wake(self.ref)
 
     def restart(self, world: ControllerContext) -> None:
         self._stale = frozenset(pod.id for pod in self._pods(world))

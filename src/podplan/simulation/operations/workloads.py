@@ -48,6 +48,16 @@ class NextRevision(Restart, kw_only=True):
         controller.next_revision(world)
 
 
+class Promote(Operation, kw_only=True):
+    """Takes each rollout that this rehearsal has started past its pauses, as its owner would in the end."""
+
+    def start(self, world: World) -> None:
+        for ref, controller in list(world.owners.own.items()):
+            before = world.start.owners.controllers.get(ref)
+            if controller.generation > (before.generation if before else 0):
+                controller.promote(world)
+
+
 class Delete(Operation, kw_only=True):
     # KIND/NAME: a pod, a workload, a node, a budget and so on.
     object: str
