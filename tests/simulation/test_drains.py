@@ -20,12 +20,6 @@ def test_each_refusal_has_its_flag(objects, flag):
     assert allowed.outcomes[0].drained
 
 
-def test_an_upgrade_of_a_node_with_static_pods_is_unknown():
-    mirror = pod("etcd", "n0", metadata={"annotations": {"kubernetes.io/config.mirror": "x"}})
-    assert simulate([*nodes(2), mirror], {"upgrade": {"nodes": ["n0"]}}).verdict == "unknown"
-    assert simulate([*nodes(2), mirror], {"upgrade": {"nodes": ["n1"]}}).verdict == "safe"
-
-
 def test_a_mirror_pod_stays():
     mirror = pod("etcd", "n0", metadata={"annotations": {"kubernetes.io/config.mirror": "x"}})
     result = simulate([*nodes(2), mirror], drain("n0"))

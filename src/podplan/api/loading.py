@@ -78,6 +78,10 @@ def load(
             namespace = current_namespace(connection) if namespace is None else namespace
         _add_given(inventory, complete, nodes)
         written = _read_manifests(inventory, manifests, kustomize, namespace)
+        if described and written:
+            from podplan.sources.groups.default_storage import add_usual_storage
+
+            add_usual_storage(inventory, written)
         if kube_version:
             inventory.server_version = kube_version
             inventory.assumptions = [each for each in inventory.assumptions if each.option != "--kube-version"]

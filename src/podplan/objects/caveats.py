@@ -28,7 +28,6 @@ UnknownId = Literal[
     "scheduler-disagrees",
     "scheduler-plugin",
     "scheduling-gate",
-    "static-pods",
     "storage-quota",
     "webhook-in-the-path",
 ]

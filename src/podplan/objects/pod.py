@@ -32,6 +32,16 @@ class Container(Fields):
     restart_policy_rules: tuple[RestartRule, ...] = ()
 
 
+# How the image of a pod that does no work begins, and the words in the names of such pods' PriorityClasses.
+PAUSE_IMAGE = "pause"
+PLACEHOLDER_CLASSES = ("overprovision", "placeholder", "headroom", "balloon")
+
+
+def image_name(image: str) -> str:
+    """Return `pause` for `registry.k8s.io/pause:3.10`."""
+    return image.partition("@")[0].rpartition("/")[2].partition(":")[0]
+
+
 class ClaimSource(Fields):
     claim_name: str = ""
 

@@ -129,6 +129,11 @@ class Webhook(Fields):
             for rule in self.rules
         )
 
+    @property
+    def is_for_evictions(self) -> bool:
+        """Whether a rule singles evictions out. A rule for every resource lists them only in passing."""
+        return any("pods/eviction" in rule.resources and {"*", "*/*"}.isdisjoint(rule.resources) for rule in self.rules)
+
 
 class WebhookConfiguration(KubeObject):
     namespaced: ClassVar[bool] = False

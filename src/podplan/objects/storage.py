@@ -76,9 +76,15 @@ class ObjectReference(Fields):
     uid: str = ""
 
 
+class VolumeAttributes(Fields):
+    # Longhorn's.
+    number_of_replicas: str = ""
+
+
 class CsiSource(Fields):
     driver: str = ""
     volume_handle: str = ""
+    volume_attributes: VolumeAttributes | None = None
 
 
 class VolumeNodeAffinity(Fields):

@@ -29,16 +29,29 @@ class Symptom(Struct, frozen=True, kw_only=True):
         return type(self).__name__, self.subject
 
 
+class CreationRefusal(Struct, frozen=True):
+    """`by` is the ref of a ResourceQuota or a webhook configuration, or `admission`."""
+
+    by: str
+    # The quota's resource, the webhook's name, or admission's words.
+    what: str
+    # For a quota: by how much the pod exceeds it, or None if the pod does not state that resource at all.
+    excess: int | None = None
+    # For a webhook: the Service that has no ready pod.
+    service: str = ""
+
+
 class DrainRefused(Symptom, frozen=True):
     # The flag that is missing, and the ref of a pod that needs it.
     needs: tuple[tuple[str, str], ...]
 
 
 class EvictionFailed(Symptom, frozen=True):
-    """The eviction API answers 500, since more than one budget covers the pod."""
+    """The eviction API answers 500, since more than one budget covers the pod, or a webhook is down."""
 
     pod: str
     budgets: tuple[str, ...]
+    refusal: CreationRefusal | None = None
 
 
 class EvictionIntercepted(Symptom, frozen=True):
@@ -69,18 +82,6 @@ class RolloutStuck(Symptom, frozen=True):
 
 class PodsPending(Symptom, frozen=True):
     pod_ids: tuple[int, ...]
-
-
-class CreationRefusal(Struct, frozen=True):
-    """`by` is the ref of a ResourceQuota or a webhook configuration, or `admission`."""
-
-    by: str
-    # The quota's resource, the webhook's name, or admission's words.
-    what: str
-    # For a quota: by how much the pod exceeds it, or None if the pod does not state that resource at all.
-    excess: int | None = None
-    # For a webhook: the Service that has no ready pod.
-    service: str = ""
 
 
 class PodsUncreated(Symptom, frozen=True):

@@ -1,8 +1,11 @@
 """One run: the API server's objects, with Kubernetes' components and whatever else acts on them."""
 
 from collections.abc import Callable, Sequence
+from itertools import product
 from operator import attrgetter
 from typing import TypeVar
+
+from msgspec.structs import replace
 
 from podplan.cluster.choices import Choices
 from podplan.cluster.cloning import clone_node_objects
@@ -23,6 +26,7 @@ from podplan.simulation.kubernetes.eviction import Answer, EvictionApi
 from podplan.simulation.kubernetes.kubelet import Kubelet
 from podplan.simulation.kubernetes.node_lifecycle import NodeLifecycle
 from podplan.simulation.kubernetes.scheduling_queue import SchedulingQueue
+from podplan.simulation.kubernetes.webhooks import Webhooks
 from podplan.simulation.symptoms import CreationRefusal
 
 A = TypeVar("A", bound=Actor)
@@ -32,8 +36,9 @@ _watches_time = attrgetter("watches_time")
 class World(ApiServer):
     def __init__(self, start: Start, choices: Choices) -> None:
         super().__init__(start, choices)
-        self.admission = Admission(self)
-        self.evictions = EvictionApi(self, self.admission)
+        self.webhooks = Webhooks(self)
+        self.admission = Admission(self, self.webhooks)
+        self.evictions = EvictionApi(self, self.webhooks)
         self.kubelet = Kubelet(self)
         self.lifecycle = NodeLifecycle(self, self.kubelet)
         self.binder = Binder(self, self.kubelet, self.lifecycle)
@@ -126,10 +131,15 @@ class World(ApiServer):
         return self.evictions.evict(pod) is Answer.EVICTED
 
     def register_nodes(self, nodes: Sequence[Node], like: str) -> None:
-        """Add nodes, each with the drivers of the node that they are `like`."""
+        """Add nodes, each with the drivers and the static pods of the node that they are `like`."""
         if objects := [obj for node in nodes for obj in clone_node_objects(like, node.name, self.state)]:
             self.change_objects(objects)
         self.add_nodes(nodes)
+        static = [pod for pod in self.state.pods_on(like) or self.start.state.pods_on(like) if like and pod.is_mirror]
+        for node, pod in product(nodes, static):
+            name = f"{pod.name.removesuffix(f'-{like}')}-{node.name}"
+            copy = replace(pod, name=name, node=node.name, ready=True, terminating=False, found=None)
+            self.announce_pod(None, self.state.add_pod(copy))
 
     def change_objects(self, added: Sequence[KubeObject] = (), removed: Sequence[KubeObject] = ()) -> None:
         """Add or remove objects other than nodes, pods and workloads."""

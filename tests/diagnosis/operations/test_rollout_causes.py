@@ -148,7 +148,7 @@ def test_replacement_that_a_webhook_refuses_holds_the_drain():
 
 
 def test_webhook_that_sees_evictions():
-    objects = [*nodes(3), *running("Deployment", "web", ["n0", "n1"]), *webhook("pods/eviction")]
+    objects = [*nodes(3), *running("Deployment", "web", ["n0", "n1"]), *webhook("pods/eviction", "Ignore")]
     result = rehearse(objects, drain("n0"))
     assert (result.verdict, causes(result)) == ("unknown", {"webhook-in-the-path"})
     assert not causes(rehearse(objects, restart()))

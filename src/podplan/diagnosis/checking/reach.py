@@ -10,7 +10,7 @@ from podplan.objects.workloads import Workload
 from podplan.simulation.controllers.workload import WorkloadController
 from podplan.simulation.engine.start import Start
 from podplan.simulation.judging.placement_quality import usable_nodes
-from podplan.simulation.kubernetes.admission import WEBHOOK_KINDS
+from podplan.simulation.kubernetes.webhooks import WEBHOOK_KINDS
 from podplan.simulation.operations.apply import Apply
 
 

@@ -14,6 +14,7 @@ from podplan.diagnosis.remedies.edit_target import PodTarget
 from podplan.diagnosis.scene import Scene
 from podplan.objects.policies import PodDisruptionBudget
 from podplan.objects.workloads import Workload
+from podplan.simulation.addons.operators.addon import will_let_go
 from podplan.simulation.kubernetes.eviction import pdb_status
 
 
@@ -49,7 +50,7 @@ def _rule_faults(workload: str, scene: Scene) -> list[Link]:
 def _budget_faults(budget: PodDisruptionBudget, scene: Scene) -> list[Link]:
     status = pdb_status(budget, scene.state, scene.world.owners)
     pods = evictable_pods(status)
-    if not pods:
+    if all(will_let_go(pod, scene.world) for pod in pods):
         return []
     links = (
         detect_uncountable_pods(budget, status, scene)

@@ -11,7 +11,7 @@ from podplan.diagnosis.causes.operations.eviction_loop import detect_autoscaler_
 from podplan.diagnosis.causes.operations.pdb_invalid_coverage import detect_failed_eviction
 from podplan.diagnosis.causes.operations.preemption_evicts_workload import detect_preemption
 from podplan.diagnosis.causes.operations.rollout_cannot_surge import detect_pending_surge
-from podplan.diagnosis.causes.operations.webhook_in_the_path import detect_eviction_webhook
+from podplan.diagnosis.causes.operations.webhook_in_the_path import detect_eviction_webhook, detect_refused_eviction
 from podplan.diagnosis.causes.placement.spread_domain_absent import detect_absent_zones
 from podplan.diagnosis.detection.drains import why_drain_blocked, why_node_never_empties
 from podplan.diagnosis.detection.misplaced import why_piled_up, why_preference_broken, why_skewed
@@ -31,7 +31,7 @@ DETECTORS: Table = {
     symptoms.Skewed: (why_skewed,),
     symptoms.PreferenceBroken: (why_preference_broken,),
     symptoms.DrainRefused: (detect_refused_drain,),
-    symptoms.EvictionFailed: (detect_failed_eviction,),
+    symptoms.EvictionFailed: (detect_refused_eviction, detect_failed_eviction),
     symptoms.EvictionIntercepted: (detect_eviction_webhook,),
     symptoms.DrainBlocked: (why_drain_blocked,),
     symptoms.RolloutStuck: (why_rollout_stuck,),

@@ -31,7 +31,7 @@ def trouble_of(symptom: s.Symptom) -> tuple[str, str]:
     if isinstance(symptom, s.DrainBlocked):
         return "blocks a drain", symptom.workload
     if isinstance(symptom, s.EvictionFailed):
-        return "fails an eviction", min(symptom.budgets)
+        return "fails an eviction", symptom.refusal.by if symptom.refusal else min(symptom.budgets)
     return symptom.key
 
 

@@ -5,12 +5,16 @@ from podplan.diagnosis.remedies.edit_target import operator_of
 from podplan.diagnosis.scene import Scene
 from podplan.objects.edits import Edit
 from podplan.objects.meta import IntOrPercent, ObjectMeta
+from podplan.objects.operators import operator_of_group
 from podplan.objects.phrases import named
 from podplan.objects.policies import BudgetSpec, PodDisruptionBudget
+from podplan.objects.refs import parse_ref
 from podplan.objects.workloads import Workload
 
 
 def change_custom_resource(operator: str) -> Remedy:
+    if known := operator_of_group(parse_ref(operator).group):
+        return Remedy(known.fix, managed_by=operator)
     return Remedy(f"Change the replicas or the budget in {named(operator)}, which would undo an edit to the budget")
 
 

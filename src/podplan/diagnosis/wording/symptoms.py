@@ -30,6 +30,8 @@ def _drain_refused(symptom: s.DrainRefused) -> str:
 
 
 def _eviction_failed(symptom: s.EvictionFailed) -> str:
+    if symptom.refusal:
+        return f"the drain of {named(symptom.subject)} fails, because the webhook {symptom.refusal.what} is down"
     budgets = listed(map(named, symptom.budgets))
     return f"the drain of {named(symptom.subject)} fails on {named(symptom.pod)}, which is under {budgets}"
 

@@ -18,7 +18,13 @@ DETAILS: dict[str, Callable[[dict[str, Any]], str]] = {
     "Applied": lambda facts: str(facts["change"]),
     "DrainRefused": lambda facts: f"needs {listed(facts['flags'])}",
     "EvictionBlocked": lambda facts: f"by {named(facts['by'])}",
-    "EvictionFailed": lambda facts: f"covered by {listed(map(named, facts['budgets']))}",
+    "Deleted": lambda facts: f"by {facts['by']}",
+    "SwitchedOver": lambda facts: f"made the primary by {facts['by']}",
+    "EvictionFailed": lambda facts: (
+        f"the webhook {facts['webhook']} is down"
+        if facts.get("webhook")
+        else f"covered by {listed(map(named, facts['budgets']))}"
+    ),
     "EvictionsHalted": lambda facts: f"too much is down, so {counted(facts['nodes'], 'lost node')} keep their pods",
     "Descheduling": lambda facts: f"by {facts['strategy']}",
     "FailedAttachVolume": lambda facts: f"claim {facts['claim']} is attached to {facts['holder']}",

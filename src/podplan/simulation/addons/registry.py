@@ -8,10 +8,20 @@ from podplan.simulation.addons.cluster_autoscaler.addon import ClusterAutoscaler
 from podplan.simulation.addons.descheduler.addon import Descheduler
 from podplan.simulation.addons.horizontal.addon import HorizontalScaling
 from podplan.simulation.addons.karpenter.addon import Karpenter
+from podplan.simulation.addons.operators.addon import Operators
+from podplan.simulation.addons.placeholders.addon import Placeholders
 from podplan.simulation.addons.vertical.addon import VerticalScaling
 from podplan.simulation.engine.start import Start
 
-ADDONS: list[type[Addon]] = [ClusterAutoscaler, Karpenter, Descheduler, HorizontalScaling, VerticalScaling]
+ADDONS: list[type[Addon]] = [
+    ClusterAutoscaler,
+    Karpenter,
+    Descheduler,
+    HorizontalScaling,
+    VerticalScaling,
+    Operators,
+    Placeholders,
+]
 
 
 def find_addons(start: Start, applied: Sequence[KubeObject] = ()) -> list[Addon]:

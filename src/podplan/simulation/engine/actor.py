@@ -48,10 +48,21 @@ class Actor:
         """What it saw go wrong. Asked at the end of the run."""
         return []
 
-    def weigh(self, symptoms: list[Symptom]) -> list[Symptom]:
-        """Return the run's symptoms as they should count, where the operation is only a supposition."""
-        return symptoms
-
     def unknowns(self, symptoms: list[Symptom]) -> list[Unknown]:
         """What it might have done about the run's symptoms, in ways that podplan cannot rehearse."""
         return []
+
+    def revised(self, symptom: Symptom) -> Symptom | None:
+        """Return a symptom of the run as it should be reported, or None if it is this actor's normal working."""
+        return symptom
+
+
+class Bystander(Actor):
+    """An actor that changes nothing during a run, and only speaks at its end."""
+
+    @property
+    def watches_time(self) -> bool:
+        return False
+
+    def fingerprint(self) -> Hashable:
+        return None

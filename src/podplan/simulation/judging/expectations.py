@@ -1,14 +1,13 @@
 """What a scenario says must hold. One that fails makes the verdict `unsafe`."""
 
 from collections import Counter
-from collections.abc import Hashable
 from typing import Annotated
 
 from msgspec import Meta, Struct
 
 from podplan.cluster.live_pod import LivePod
 from podplan.objects import labels
-from podplan.simulation.engine.actor import Actor
+from podplan.simulation.engine.actor import Actor, Bystander
 from podplan.simulation.operations.base import find_ref
 from podplan.simulation.symptoms import ExpectationFailed, Symptom
 from podplan.simulation.world import World
@@ -72,16 +71,11 @@ class MaxPending(Expectation, kw_only=True):
         return (world.owners.workload_of(pending[0]), self.count, len(pending)) if len(pending) > self.count else None
 
 
-class _Watcher(Actor):
-    watches_time = False
-
+class _Watcher(Bystander):
     def __init__(self, expectation: Expectation, world: World, position: int) -> None:
         self._expectation = expectation
         self._world = world
         self._position = position
-
-    def fingerprint(self) -> Hashable:
-        return None
 
     def symptoms(self) -> list[Symptom]:
         failure = self._expectation.failure(self._world)

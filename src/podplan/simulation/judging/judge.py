@@ -67,7 +67,7 @@ class Judge:
             found += self._shortfalls(workload, pods) + self._losses(workload, pods) + self.flaws(workload)
         found += self._preemptions() + self._unstarted()
         for actor in world.actors:
-            found = actor.weigh(found)
+            found = [revised for each in found if (revised := actor.revised(each))]
         return found
 
     def _shortfalls(self, workload: str, pods: list[LivePod]) -> list[Symptom]:

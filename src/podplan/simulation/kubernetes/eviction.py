@@ -17,8 +17,8 @@ from podplan.objects.policies import PodDisruptionBudget
 from podplan.objects.workloads import scaled
 from podplan.simulation.controllers.owners import Owners
 from podplan.simulation.engine.api_server import ApiServer
-from podplan.simulation.kubernetes.admission import Admission
 from podplan.simulation.kubernetes.expected_pods import expected_pods
+from podplan.simulation.kubernetes.webhooks import Webhooks
 
 # The odds that an eviction collides, or not, with one that spent from the same budget a moment ago.
 _COLLISION_ODDS = (0.9, 0.1)
@@ -66,9 +66,9 @@ def desired_healthy(budget: PodDisruptionBudget, expected: int) -> int:
 
 
 class EvictionApi:
-    def __init__(self, api: ApiServer, admission: Admission) -> None:
+    def __init__(self, api: ApiServer, webhooks: Webhooks) -> None:
         self._api = api
-        self._admission = admission
+        self._webhooks = webhooks
         self._last_spent: dict[str, float] = {}
 
     def covering(self, pod: LivePod) -> list[PodDisruptionBudget]:
@@ -90,7 +90,9 @@ class EvictionApi:
     def evict(self, pod: LivePod, grace: float | None = None) -> Answer:
         api = self._api
         api.kinds_read.add(PodDisruptionBudget)
-        self._admission.note_eviction(pod)
+        if self._webhooks.eviction_refusal(pod):
+            return Answer.SERVER_ERROR
+        self._webhooks.note_eviction(pod)
         # A pod that was placed just now is still in the Pending phase, which no budget protects.
         starting = pod.started is None or (not pod.ready and pod.started == api.clock.now)
         budgets = [] if pod.terminating or starting else self.covering(pod)

@@ -162,8 +162,9 @@ class Draining(Actor):
             self._awaited[pod_id] = budgets[0]
             world.clock.poll(_RETRY, Lane.CLIENT, self._evict, pod_id)
         elif answer is Answer.SERVER_ERROR:
-            world.record("EvictionFailed", pod.ref, pod.node, budgets=budgets)
-            self._failures.append(EvictionFailed(pod.ref, budgets, subject=f"Node/{self._node}"))
+            refusal = world.webhooks.eviction_refusal(pod)
+            world.record("EvictionFailed", pod.ref, pod.node, budgets=budgets, webhook=refusal and refusal.what)
+            self._failures.append(EvictionFailed(pod.ref, budgets, refusal, subject=f"Node/{self._node}"))
             self._forget(pod_id)
         elif pod_id in self._awaited:
             self._awaited[pod_id] = None

@@ -8,7 +8,6 @@ from msgspec import Meta
 from msgspec.structs import replace
 
 from podplan.cluster.cloning import clone_node
-from podplan.objects.caveats import Unknown
 from podplan.objects.errors import InputError
 from podplan.objects.node import Node
 from podplan.objects.workloads import DaemonSet, scaled
@@ -34,11 +33,6 @@ class Upgrade(NodeOperation, kw_only=True):
         if not surge and not unavailable:
             raise InputError("upgrade: max-surge and max-unavailable cannot both be 0")
         world.kinds_read.add(DaemonSet)
-        if static := [name for name in nodes if any(pod.is_mirror for pod in world.state.pods_on(name))]:
-            summary = "Static pods are not recreated on the new nodes, which may have less room than was simulated."
-            world.note_unknown(
-                Unknown(summary, tuple(world.state.nodes[name].ref for name in static), id="static-pods")
-            )
         world.add_actor(_Upgrading(self, nodes, world, surge, unavailable))
 
 

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from podplan.objects import labels
 from podplan.objects.cron_job import MIRRORED_TEMPLATE
 from podplan.objects.errors import InputError
+from podplan.objects.eviction_webhooks import KRUISE_BUDGET
 from podplan.objects.helm import HOOK, HOOK_WEIGHT
 from podplan.objects.kinds import KINDS
 from podplan.objects.meta import KubeObject
@@ -48,6 +49,7 @@ ANNOTATIONS = NAMELESS_ANNOTATIONS | {
     labels.SELECTED_NODE,
     labels.BETA_STORAGE_CLASS,
     SAFE_VOLUMES,
+    KRUISE_BUDGET,
     IGNORE,
     MADE_FOR_GROUP,
 }

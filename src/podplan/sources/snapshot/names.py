@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from podplan.objects import labels
 from podplan.objects.kinds import KINDS
+from podplan.objects.pod import image_name
 from podplan.sources.collecting.addons import addon_in
 from podplan.sources.snapshot import well_known
 
@@ -98,6 +99,7 @@ class Names:
         if tag not in ("", "latest"):
             release = _RELEASE.match(tag) if addon else None
             tag = f"{release[0]}-{self.part('tag', tag)}" if release else self.part("tag", tag)
+        addon = addon or (image_name(real) if image_name(real) in well_known.IMAGES else None)
         digest = f"@sha256:{self.part('digest', digest)}" if at else ""
         return real and f"{token}{f'/{addon}' if addon else ''}{colon}{tag}{digest}"
 

@@ -6,6 +6,7 @@ from typing import Any
 from msgspec import DecodeError, json
 
 from podplan.objects import labels
+from podplan.objects.eviction_webhooks import known_eviction_webhook
 from podplan.objects.node_groups import MADE_FOR_GROUP
 from podplan.objects.values import dig
 from podplan.sources.snapshot import prose
@@ -22,7 +23,7 @@ _NAMELESS = frozenset(
     | {"scopes", "scopeName", "operations", "maxSurge", "maxUnavailable", "minAvailable", "capacity"}
     | {"maximumVolumeSize", "kubeletVersion", "declaredFeatures", "defaultingType", "provider", "instanceTypes", "os"}
     | {"selectPolicy", "updateMode", "mode", "controlledValues"}
-    | {"arch", "gpuResource", "format", "schedule", "timeZone", "concurrencyPolicy"}
+    | {"arch", "gpuResource", "format", "numberOfReplicas", "schedule", "timeZone", "concurrencyPolicy"}
     | {"duration", "restartAt", "restartedAt", "scaleDown"}
 )
 _LABELS = frozenset({"labels", "matchLabels", "nodeSelector", "selector"})
@@ -59,6 +60,7 @@ class Renamer:
             "scaleTargetRef": self._owner,
             "workloadRef": self._owner,
             "targetRef": self._owner,
+            "webhooks": self._webhook,
             "rules": _webhook_rule,
         }
 
@@ -105,6 +107,12 @@ class Renamer:
         group, slash, version = owner.get("apiVersion", "").rpartition("/")
         kind, group = self.names.kind(owner.get("kind", ""), group)
         return {**self.rename(owner), "apiVersion": f"{group}{slash}{version}", "kind": kind}
+
+    def _webhook(self, webhook: Plain) -> Plain:
+        """Keep the ending by which podplan knows an eviction webhook."""
+        renamed: Plain = self.rename(webhook)
+        known = known_eviction_webhook(webhook.get("name", ""))
+        return renamed | {"name": renamed["name"] + known.suffix} if known else renamed
 
     def _annotations(self, annotations: Plain) -> Plain:
         return {self.names.key(key): self._annotation(key, text) for key, text in annotations.items()}

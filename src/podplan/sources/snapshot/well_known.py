@@ -1,12 +1,25 @@
 """The names that mean something to Kubernetes, a cloud or the autoscaler, and so survive anonymizing."""
 
 from podplan.objects import labels
+from podplan.objects.eviction_webhooks import GUARD_KEYS, GUARD_VALUES
 from podplan.objects.node_groups import GPU, MADE_FOR_GROUP
+from podplan.objects.operators import OPERATORS
+from podplan.objects.pod import PAUSE_IMAGE
 from podplan.objects.real_node import CSI_ZONE_LABELS, WINDOWS_ADDRESSES
 from podplan.sources.collecting.addons import AUTOSCALER_CONFIG_MAPS
 from podplan.sources.snapshot.allow_list import ANNOTATIONS
 
-NAMES = frozenset(
+_OPERATOR_CLAUSES = [clause for operator in OPERATORS for clause in operator.pods]
+_ROLES = [operator.roles for operator in OPERATORS if operator.roles]
+# The words by which podplan knows an operator's pods, and those that an eviction webhook guards.
+_ADDON_KEYS = GUARD_KEYS.union(
+    {"topology-location-host"}, (clause.key for clause in _OPERATOR_CLAUSES), *(each.role_keys for each in _ROLES)
+)
+_ADDON_NAMES = GUARD_VALUES.union(
+    {"driver.longhorn.io"}, (each.primary for each in _ROLES), *(clause.values for clause in _OPERATOR_CLAUSES)
+)
+IMAGES = frozenset({PAUSE_IMAGE, *(operator.image for operator in OPERATORS if operator.image)})
+NAMES = _ADDON_NAMES | frozenset(
     {"", "true", "false", "default", "kube-system", "kube-public", "kube-node-lease", "default-scheduler"}
     | {"system-cluster-critical", "system-node-critical", "linux", "windows", "amd64", "arm64", "rbd"}
     | {"cluster-autoscaler", "descheduler", "karpenter", "kube-proxy", "node", *AUTOSCALER_CONFIG_MAPS}
@@ -39,13 +52,24 @@ _OF_NODES = (
 )
 _RESOURCES = {GPU, "amd.com/gpu", "aws.amazon.com/neuron", WINDOWS_ADDRESSES, "vpc.amazonaws.com/pod-eni"}
 KEYS = frozenset().union(
-    {""}, ZONE_KEYS, REGION_KEYS, KEYS_WITH_VALUES, ANNOTATIONS, _TAINTS, _OF_CONTROLLERS, _OF_NODES, _RESOURCES
+    {""},
+    ZONE_KEYS,
+    REGION_KEYS,
+    KEYS_WITH_VALUES,
+    ANNOTATIONS,
+    _TAINTS,
+    _OF_CONTROLLERS,
+    _OF_NODES,
+    _RESOURCES,
+    _ADDON_KEYS,
 )
 DOMAINS = frozenset(
     {key.partition("/")[0] for key in KEYS if "/" in key}
     | {f"{kind}-taint.cluster-autoscaler.kubernetes.io" for kind in ("startup", "status", "ignore")}
 )
-API_GROUPS = frozenset({"", "apps", "batch", "extensions", "argoproj.io", "apps.kruise.io", "apps.openshift.io"})
+API_GROUPS = frozenset(group for operator in OPERATORS for group in operator.groups).union(
+    {"", "apps", "batch", "extensions", "argoproj.io", "apps.kruise.io", "apps.openshift.io"}
+)
 
 # Every word of the scheduler's own reasons. A reason with another word comes from a plugin that may name anything.
 SCHEDULER_WORDS = frozenset(

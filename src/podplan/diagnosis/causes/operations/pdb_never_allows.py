@@ -5,11 +5,13 @@ from collections import Counter
 from podplan.cluster.live_pod import LivePod
 from podplan.diagnosis.causes.base import Cause, Link
 from podplan.diagnosis.location import location_in
+from podplan.diagnosis.remedies.base import Remedy
 from podplan.diagnosis.remedies.budgets import allow_one_down, limit_of
 from podplan.diagnosis.remedies.edit_target import operator_of
 from podplan.diagnosis.remedies.replicas import protect
 from podplan.diagnosis.scene import Scene
 from podplan.objects.meta import IntOrPercent
+from podplan.objects.operators import Operator, operator_of_pod
 from podplan.objects.phrases import agreeing, counted, listed, named
 from podplan.objects.policies import PodDisruptionBudget
 from podplan.simulation.addons.horizontal.scaler import scalers_of
@@ -32,12 +34,18 @@ class BudgetNeverAllows(Cause, frozen=True):
     nodes: tuple[str, ...]
     # Set if this holds only once that HPA has scaled down to its minimum.
     hpa: str = ""
-    operator: str = ""
+    # The custom resource that owns it, and the operator of its pods if podplan knows that one.
+    owner: str = ""
+    operator: Operator | None = None
+    # Whether those workloads have more pods, which it does not select.
+    selects_some: bool = False
 
     def describe(self) -> str:
         budget, workloads = named(self.subject), listed(map(named, self.workloads))
         why = f"{self.field} {self.value} needs {self.needed} ready, and {workloads} "
         why += f"{agreeing(len(self.workloads), 'has', 'have')} {counted(self.pods, 'pod')}"
+        if self.selects_some:
+            why = f"{self.field} {self.value} needs {self.needed} ready, and it selects only {self.pods} of {workloads}"
         if self.value is None:
             why = "it sets neither minAvailable nor maxUnavailable"
         if self.hpa:
@@ -45,8 +53,10 @@ class BudgetNeverAllows(Cause, frozen=True):
         else:
             text = f"{budget} can never allow an eviction: {why}."
             text += f" It blocks the drain of {listed(self.nodes)}." if self.nodes else ""
-        if self.operator:
-            text += f" {named(self.operator)} owns it, and may fail over by itself once the node is cordoned."
+        if self.operator and self.operator.lets_go:
+            text += f" {self.operator.name} lets the pod go only while it runs itself, and {self.operator.lets_go}."
+        elif self.owner and not self.operator:
+            text += f" {named(self.owner)} owns it, and may fail over by itself once the node is cordoned."
         return text
 
 
@@ -65,12 +75,17 @@ def detect_never_allows(
     needed = desired_healthy(budget, expected)
     if not pods or (value is not None and needed < pods):
         return []
-    operator = operator_of(budget)
+    owner, operator = operator_of(budget), operator_of_pod(status.pods[0].template.labels)
+    selects_some = any(size < scene.world.owners.replicas_of(ref) for ref, size in sizes.items())
     nodes = tuple(sorted({pod.node for pod in evictable_pods(status)}))
-    cause = BudgetNeverAllows(field, value, needed, pods, tuple(sizes), nodes, hpa, operator, subject=budget.ref)
+    cause = BudgetNeverAllows(
+        field, value, needed, pods, tuple(sizes), nodes, hpa, owner, operator, selects_some, subject=budget.ref
+    )
+    if operator and operator.lets_go and not owner:
+        return [Link(cause, location_in(budget, "spec", field), [Remedy(operator.fix)])]
     remedies = [allow_one_down(budget, only_pod=pods <= 1)]
     enough = (more for more in range(1, _MOST_ADDED) if desired_healthy(budget, expected + more) < pods + more)
-    if len(sizes) == 1 and value is not None and not operator and (more := next(enough, 0)):
+    if len(sizes) == 1 and value is not None and not (owner or selects_some) and (more := next(enough, 0)):
         remedies = protect(next(iter(sizes)), scene, replicas=pods + more) + remedies
     return [Link(cause, location_in(budget, "spec", field), sorted(remedies, key=lambda each: each.harm))]
 

@@ -13,9 +13,11 @@ from podplan.diagnosis.scene import Scene
 from podplan.objects import labels
 from podplan.objects.edits import Edit
 from podplan.objects.phrases import listed, named
-from podplan.objects.policies import PodDisruptionBudget, Service, WebhookConfiguration
-from podplan.simulation.kubernetes.admission import webhooks_for
-from podplan.simulation.symptoms import CreationRefusal, EvictionIntercepted
+from podplan.objects.policies import PodDisruptionBudget, WebhookConfiguration
+from podplan.objects.refs import parse_ref
+from podplan.objects.selectors import NOTHING
+from podplan.simulation.kubernetes.webhooks import webhooks_for
+from podplan.simulation.symptoms import CreationRefusal, EvictionFailed, EvictionIntercepted
 
 _NAMESPACE_NAME = "kubernetes.io/metadata.name"
 
@@ -31,11 +33,12 @@ class WebhookDown(WebhookInThePath, frozen=True):
     backends: tuple[str, ...]
     # Whether it keeps its own pods from being created.
     blocks_itself: bool
+    refuses_evictions: bool
 
     def describe(self) -> str:
         backends = listed(map(named, self.backends)) or named(self.service)
         text = f"With no pod of {backends} ready, the webhook {self.webhook} fails closed."
-        text += " No pod that it covers is created."
+        text += f" No pod that it covers is {'created or evicted' if self.refuses_evictions else 'created'}."
         return f"{text} That includes its own, so it never comes back." if self.blocks_itself else text
 
 
@@ -50,20 +53,23 @@ class WebhookSeesEvictions(WebhookInThePath, frozen=True):
 def detect_webhook_down(refusal: CreationRefusal, scene: Scene) -> list[Link]:
     state = scene.state
     configuration, service = state.inventory.find(refusal.by), state.inventory.find(refusal.service)
-    if not (isinstance(configuration, WebhookConfiguration) and isinstance(service, Service)):
+    if not isinstance(configuration, WebhookConfiguration):
         return []
     index = [each.name for each in configuration.webhooks].index(refusal.what)
     webhook = configuration.webhooks[index]
-    templates = state.catalog.matching(PodQuery.within(service.namespace, pod_selector(service))).templates
+    namespace = parse_ref(refusal.service).namespace
+    templates = state.catalog.matching(
+        PodQuery.within(namespace, pod_selector(service) if service else NOTHING)
+    ).templates
     backends = _workloads(templates, scene)
     blocks_itself = any(found is webhook for each in templates for _, found in webhooks_for(each, "pods", state))
     remedies: list[Remedy] = []
     if blocks_itself and state.release.namespace_name_label:
         end = len(webhook.namespace_selector.match_expressions)
         path = ("webhooks", index, "namespaceSelector", "matchExpressions", end)
-        clause = {"key": _NAMESPACE_NAME, "operator": "NotIn", "values": [service.namespace]}
-        summary = f"Exempt the namespace {service.namespace} from {webhook.name}"
-        cost = f"The webhook no longer sees any pod in {service.namespace}."
+        clause = {"key": _NAMESPACE_NAME, "operator": "NotIn", "values": [namespace]}
+        summary = f"Exempt the namespace {namespace} from {webhook.name}"
+        cost = f"The webhook no longer sees any pod in {namespace}."
         remedies.append(Remedy(summary, harm=Harm.MINOR, costs=(cost,), edits=(Edit(configuration.ref, path, clause),)))
     for ref, template in backends.items():
         unbudgeted = not state.store.selecting(PodDisruptionBudget, template)
@@ -74,8 +80,19 @@ def detect_webhook_down(refusal: CreationRefusal, scene: Scene) -> list[Link]:
     cost = "While the webhook is down, pods are created without its checks or changes."
     edits = (Edit(configuration.ref, policy, "Ignore"),)
     remedies.append(Remedy(summary, harm=Harm.DOWNTIME, costs=(cost,), edits=edits))
-    cause = WebhookDown(webhook.name, service.ref, tuple(backends), blocks_itself, subject=configuration.ref)
+    cause = WebhookDown(
+        webhook.name,
+        refusal.service,
+        tuple(backends),
+        blocks_itself,
+        webhook.intercepts("pods/eviction"),
+        subject=configuration.ref,
+    )
     return [Link(cause, location_in(configuration, *policy), remedies)]
+
+
+def detect_refused_eviction(symptom: EvictionFailed, scene: Scene) -> list[Link]:
+    return detect_webhook_down(symptom.refusal, scene) if symptom.refusal else []
 
 
 def detect_eviction_webhook(symptom: EvictionIntercepted, scene: Scene) -> list[Link]:

@@ -169,8 +169,8 @@ class NodeGroups:
         if not nodes:
             return
         world.kinds_read.add(DaemonSet)
-        models = (member.name for member in self._models[instances[0].group.name])
-        like = next((name for name in models if world.state.inventory.get(CSINode, name)), "")
+        models = [member.name for member in self._models[instances[0].group.name]]
+        like = next((name for name in models if world.state.inventory.get(CSINode, name)), "".join(models[:1]))
         world.register_nodes(nodes, like)
         # A node registers a while before it turns Ready, so its daemons are ahead of the pods that wait for it.
         for controller in filter(None, map(world.owners.get, world.owners.daemon_sets)):

@@ -1,6 +1,5 @@
 """The steps that suppose a load: one that a scenario names, and the highest that a scaler would follow."""
 
-from collections.abc import Hashable
 from typing import Annotated
 
 from msgspec import Meta
@@ -13,7 +12,7 @@ from podplan.objects.validation import MOST_REPLICAS
 from podplan.scheduler.profile import passing_all
 from podplan.simulation.addons.horizontal.loop import ScalingLoop
 from podplan.simulation.addons.horizontal.scaler import scalers_of
-from podplan.simulation.engine.actor import Actor
+from podplan.simulation.engine.actor import Bystander
 from podplan.simulation.operations.base import WorkloadOperation
 from podplan.simulation.operations.workloads import Scale
 from podplan.simulation.symptoms import PodsPending, PodsUncreated, PodsUnstarted, Symptom
@@ -49,23 +48,17 @@ class ScaleToPeak(Scale, kw_only=True):
         super().start(world)
 
 
-class _Peak(Actor):
-    watches_time = False
-
+class _Peak(Bystander):
     def __init__(self, world: World) -> None:
         self._world = world
 
-    def fingerprint(self) -> Hashable:
-        return None
-
-    def weigh(self, symptoms: list[Symptom]) -> list[Symptom]:
+    def revised(self, symptom: Symptom) -> Symptom | None:
         """Only missing pods count. Crowding and preemption are what soft rules and priorities are there to allow."""
-        return [
-            replace(each, severity="warning")
-            for each in symptoms
-            if isinstance(each, PodsPending | PodsUncreated | PodsUnstarted) and each.severity != "info"
-            if not (isinstance(each, PodsPending) and self._is_excused(each))
-        ]
+        if symptom.severity == "info" or not isinstance(symptom, PodsPending | PodsUncreated | PodsUnstarted):
+            return None
+        if isinstance(symptom, PodsPending) and self._is_excused(symptom):
+            return None
+        return replace(symptom, severity="warning")
 
     def _is_excused(self, pending: PodsPending) -> bool:
         world = self._world

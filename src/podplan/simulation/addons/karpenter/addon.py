@@ -1,6 +1,6 @@
 """Karpenter as a provisioner that adds no node, and says so wherever a pod would need one."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Never, Self
 
 from podplan.cluster.live_pod import LivePod
@@ -8,6 +8,7 @@ from podplan.objects.caveats import Unknown
 from podplan.objects.meta import KubeObject
 from podplan.objects.workloads import Deployment
 from podplan.simulation.addons.addon import Addon, RunOptions
+from podplan.simulation.engine.actor import Bystander
 from podplan.simulation.engine.provisioner import NodeProvisioner
 from podplan.simulation.engine.start import Start
 from podplan.simulation.symptoms import PodsPending, Symptom
@@ -34,12 +35,8 @@ class Karpenter(Addon):
         return {}
 
 
-class _Unmodelled(NodeProvisioner):
-    watches_time = False
+class _Unmodelled(Bystander, NodeProvisioner):
     rehearsed = False
-
-    def fingerprint(self) -> Hashable:
-        return None
 
     def unknowns(self, symptoms: list[Symptom]) -> list[Unknown]:
         waiting = tuple(each.subject for each in symptoms if isinstance(each, PodsPending) and each.severity != "info")

@@ -1,0 +1,112 @@
+"""Admission webhooks. podplan cannot call one, so it goes by whether the webhook's backends are up and what it is for.
+
+One that fails closed and has no backend refuses. One that is there for evictions is an unknown. Any other is assumed to
+let through the eviction of a running pod, and its copy.
+"""
+
+from functools import partial
+
+from podplan.cluster.live_pod import LivePod
+from podplan.cluster.object_store import pod_selector
+from podplan.cluster.state import ClusterState
+from podplan.cluster.template import Template
+from podplan.cluster.terms import PodQuery
+from podplan.objects.caveats import Unknown
+from podplan.objects.eviction_webhooks import known_eviction_webhook
+from podplan.objects.pod import Pod
+from podplan.objects.policies import (
+    MutatingWebhookConfiguration,
+    Service,
+    ValidatingWebhookConfiguration,
+    Webhook,
+    WebhookConfiguration,
+)
+from podplan.objects.refs import make_ref
+from podplan.objects.selectors import from_label_selector, matches
+from podplan.simulation.engine.api_server import ApiServer
+from podplan.simulation.symptoms import CreationRefusal, EvictionIntercepted
+
+WEBHOOK_KINDS = (MutatingWebhookConfiguration, ValidatingWebhookConfiguration)
+Matched = list[tuple[WebhookConfiguration, Webhook]]
+_ASSUMED = "Admission webhooks let evictions and replacement pods through."
+
+
+class Webhooks:
+    def __init__(self, api: ApiServer) -> None:
+        self._api = api
+
+    def refusal(self, matched: Matched, *, evicting: bool = False) -> CreationRefusal | None:
+        """Return the first of these webhooks that fails closed and cannot be reached."""
+        for configuration, webhook in matched:
+            service = webhook.client_config.service
+            if service and webhook.failure_policy == "Fail":
+                ref = make_ref(Service.kind_key, service.namespace, service.name)
+                if self._is_down(ref, configuration, evicting):
+                    return CreationRefusal(configuration.ref, webhook.name, service=ref)
+        if matched:
+            self._api.note_assumption(_ASSUMED)
+        return None
+
+    def eviction_refusal(self, pod: LivePod) -> CreationRefusal | None:
+        return self.refusal(webhooks_for(pod.template, "pods/eviction", self._api.state), evicting=True)
+
+    def note_eviction(self, pod: LivePod) -> None:
+        """Report each webhook that may answer this eviction in a way of its own."""
+        api = self._api
+        for configuration, webhook in webhooks_for(pod.template, "pods/eviction", api.state):
+            known = known_eviction_webhook(webhook.name)
+            if not webhook.is_for_evictions or (known and not known.guards(pod.template.labels, pod.annotations)):
+                continue
+            summary = f"The webhook {webhook.name} sees evictions and may refuse them; that is not simulated."
+            subjects: tuple[str, ...] = (configuration.ref,)
+            if known:
+                summary = f"{known.project} has a say in this eviction, and may refuse it or move the pod itself."
+                # It may get the pod past a budget that allows nothing.
+                subjects += (api.owners.workload_of(pod),)
+            unknown = Unknown(summary, subjects, id="webhook-in-the-path")
+            if unknown not in api.unknowns:
+                api.note_unknown(unknown)
+                ref = configuration.ref
+                api.symptoms.append(
+                    EvictionIntercepted(webhook.name, pod.ref, subject=ref, severity="info", doubtful=True)
+                )
+
+    def _is_down(self, ref: str, configuration: WebhookConfiguration, evicting: bool) -> bool:
+        api = self._api
+        before, service = api.start.state, api.state.inventory.find(ref)
+        # A webhook that comes with the manifests has backends that are yet to start.
+        was_installed = before.inventory.find(configuration.ref) is not None
+        if not isinstance(service, Service):
+            # Every cluster has some Service, so an input with none does not show that this one is gone.
+            return was_installed and before.inventory.is_listed(Service) and bool(before.inventory.all(Service))
+        if not service.spec.selector:
+            return False  # Its endpoints are set by hand, to something outside the cluster.
+        backends = api.state.catalog.matching(PodQuery.within(service.namespace, pod_selector(service)))
+        for pod in api.state.pods_in(backends):
+            # A drain sends all its evictions at once, sooner than an evicted backend leaves the endpoints.
+            if pod.ready and (not pod.terminating or (evicting and pod.terminating_since == api.clock.now)):
+                return False
+        if was_installed and (before.pods_in(backends) or before.inventory.is_listed(Pod)):
+            return True
+        workloads = (api.owners.parents.get(each.owner.ref, each.owner.ref) for each in backends.templates)
+        return any(each in api.availability.downtimes for each in workloads) or any(
+            pod.ready for pod in before.pods_in(backends)
+        )
+
+
+def webhooks_for(pod: Template, resource: str, state: ClusterState) -> Matched:
+    def matching(kind: type[WebhookConfiguration]) -> Matched:
+        return [
+            (configuration, webhook)
+            for configuration in state.inventory.all(kind)
+            for webhook in configuration.webhooks
+            if webhook.intercepts(resource)
+            and matches(from_label_selector(webhook.namespace_selector), state.catalog.namespace_labels(pod.namespace))
+            and matches(from_label_selector(webhook.object_selector), pod.labels if resource == "pods" else {})
+        ]
+
+    found: Matched = []
+    for kind in WEBHOOK_KINDS:
+        if state.inventory.objects.get(kind.kind_key):
+            found += state.store.memo(kind).once((pod, resource), partial(matching, kind))
+    return found
