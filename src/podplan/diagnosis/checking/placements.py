@@ -14,7 +14,7 @@ _MOST_BASES = 8
 _MOST_PODS = 4000
 
 
-def bases_after(apply: Exploration) -> tuple[list[Base], bool]:
+def bases_after(apply: Exploration, likeliest: Base) -> tuple[list[Base], bool]:
     """Choose the likeliest placement and those that differ most from it.
 
     Also return whether they cover every shape of every workload.
@@ -41,8 +41,8 @@ def bases_after(apply: Exploration) -> tuple[list[Base], bool]:
         shapes_had |= shapes[best]
         places_had |= places[best]
     operations = [step.operation for step in apply.rehearsal.steps]
-    tokens = [outcomes[index].token for index in chosen]
-    bases = [Base(settled(start, operations, token), token) for token in tokens]
+    tokens = [outcomes[index].token for index in chosen[1:]]
+    bases = [likeliest, *(Base(settled(start, operations, token), token) for token in tokens)]
     return bases, all(each <= shapes_had for each in shapes)
 
 

@@ -22,7 +22,7 @@ class Reach:
         old, new = before.state.pods, after.state.pods
         pods = [pod for was, now in zip(old, new, strict=False) if was != now for pod in (was, now) if pod]
         pods += filter(None, new[len(old) :])
-        objects = [obj for obj in apply.objects if self._differs(obj)]
+        objects = [obj for obj in apply.objects if differs_from_live(obj, before)]
         self.moved = {after.owners.workload_of(pod) for pod in pods}
         self._templates = {pod.template for pod in pods}
         self._nodes = {pod.node for pod in pods}
@@ -63,21 +63,22 @@ class Reach:
             for changed in self._templates
         )
 
-    def _differs(self, obj: KubeObject) -> bool:
-        live = self._before.state.inventory.find(obj.ref)
-        if isinstance(obj, Workload):
-            controller = self._before.owners.controllers.get(obj.ref)
-            live = controller.workload if isinstance(controller, WorkloadController) else None
-        if live is None or live.metadata.labels != obj.metadata.labels:
-            return True
-        fields = set(obj.__struct_fields__) - {"api_version", "metadata", "source"}
-        if obj.namespaced:
-            fields.discard("status")
-        return any(getattr(obj, name) != getattr(live, name) for name in fields)
-
     def _touches_a_webhook(self) -> bool:
         """Whether the apply touches the namespace of a webhook's backends, which can stop pods anywhere."""
         inventory = self._after.state.inventory
         webhooks = (webhook for kind in WEBHOOK_KINDS for each in inventory.all(kind) for webhook in each.webhooks)
         services = (webhook.client_config.service for webhook in webhooks)
         return any(service and service.namespace in self._namespaces for service in services)
+
+
+def differs_from_live(obj: KubeObject, before: Start) -> bool:
+    live = before.state.inventory.find(obj.ref)
+    if isinstance(obj, Workload):
+        controller = before.owners.controllers.get(obj.ref)
+        live = controller.workload if isinstance(controller, WorkloadController) else None
+    if live is None or live.metadata.labels != obj.metadata.labels:
+        return True
+    fields = set(obj.__struct_fields__) - {"api_version", "metadata", "source"}
+    if obj.namespaced:
+        fields.discard("status")
+    return any(getattr(obj, name) != getattr(live, name) for name in fields)

@@ -60,6 +60,11 @@ def size_of(symptom: s.Symptom) -> int:
     return 0
 
 
+def is_uneven(symptom: s.Symptom) -> bool:
+    """Whether all the pods run, and only lie less evenly than they should."""
+    return isinstance(symptom, s.Skewed | s.PreferenceBroken | s.PiledUp) and symptom.severity == "warning"
+
+
 def belongs_to_its_node(workload: str, start: Start) -> bool:
     """Whether this is an operator's agent for the node that its label names. Such a pod goes with the node."""
     pods = start.owners.pods_of(workload, start.state) if parse_ref(workload).is_custom else []
@@ -104,5 +109,4 @@ def _is_expected(symptom: s.Symptom, tried: TrialResult) -> bool:
     if kind not in LOSSES:
         return False
     # A DaemonSet's pod belongs to its node, and an even spread can wait until the outage is over.
-    uneven = isinstance(symptom, s.Skewed | s.PreferenceBroken | s.PiledUp) and symptom.severity == "warning"
-    return uneven or (controller_class(symptom.subject).one_pod_per_node and symptom.severity == "warning")
+    return is_uneven(symptom) or (controller_class(symptom.subject).one_pod_per_node and symptom.severity == "warning")

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from podplan.diagnosis.checking.comparing import worse_than
+from podplan.diagnosis.checking.control import RollAsBefore, control_for, differs_from_control
 from podplan.diagnosis.checking.gathering import Gathered, gather, latent_links
 from podplan.diagnosis.checking.placements import bases_after
 from podplan.diagnosis.checking.reach import Reach
-from podplan.diagnosis.checking.relevance import TrialSymptom, relevant_symptoms
+from podplan.diagnosis.checking.relevance import TrialSymptom, is_uneven, relevant_symptoms
 from podplan.diagnosis.checking.running import (
     Base,
     PlannedTrial,
@@ -17,8 +18,9 @@ from podplan.diagnosis.checking.running import (
     effort_for_apply,
     run_trials,
 )
-from podplan.diagnosis.checking.trials import OF_A_WORKLOAD, Trial, trials_for
+from podplan.diagnosis.checking.trials import Trial, trials_for
 from podplan.objects.errors import InputError
+from podplan.simulation.engine.chance import Sampler, choices_for
 from podplan.simulation.engine.start import Start
 from podplan.simulation.exploring.explorer import Effort, Exploration, Progress, explore
 from podplan.simulation.operations.apply import Apply
@@ -53,24 +55,41 @@ def survey_cluster(start: Start, asked: Effort, progress: Progress | None = None
 def survey_change(start: Start, apply: Apply, asked: Effort, progress: Progress | None = None) -> Survey:
     by_placement = replace(effort_for_apply(start, apply, asked), group_by="placement")
     applied, exploration = _first(Base(start), Trial("apply", operations=(apply,)), by_placement, progress)
-    bases, every_shape = bases_after(exploration)
+    likeliest = exploration.groups[0].outcome.token
+    first = Base(settled(start, (apply,), likeliest), likeliest)
+    control = control_for(start, first.start, apply)
+    only_rolls = not any(differs_from_control(obj, control, start, first.start) for obj in apply.objects)
+    bases, every_shape = ([first], True) if only_rolls else bases_after(exploration, first)
     reaches = [Reach(start, base.start, apply) for base in bases]
     planned, skipped = [], []
     for base, reach in zip(bases, reaches, strict=True):
         for trial in trials_for(base.start):
-            if reach.affects(trial, base.start):
+            if not only_rolls and reach.affects(trial, base.start):
                 planned.append(PlannedTrial(base, trial))
-            elif base is bases[0]:
+            elif base is first:
                 skipped.append(trial)
     effort = effort_for(planned, asked)
     tried = run_trials(planned, effort, progress, "Trying drains, losses and rollouts")
-    shown = relevant_symptoms([applied, *tried])
-    after = gather(shown, latent_links(bases[0].start), len(bases), progress)
     moved = {workload for reach in reaches for workload in reach.moved}
-    before = _before(start, shown, effort, progress) if after.findings else Gathered([], {})
     touched = moved | {obj.ref for obj in apply.objects}
-    worse = worse_than(before, after, moved)
-    return Survey(bases, [applied, *tried], effort, shown, worse, touched, skipped, every_shape)
+    # How evenly a trial leaves the pods of some other workload is a matter of its ties.
+    shown = [
+        each
+        for each in relevant_symptoms([applied, *tried])
+        if not is_uneven(each.symptom) or each.symptom.subject in touched
+    ]
+    after = gather(shown, latent_links(first.start), len(bases), progress)
+    before = Gathered([], {})
+    if after.findings:
+        rolled = (
+            applied
+            if only_rolls
+            else _first(Base(start), Trial("apply", operations=(control,)), by_placement, progress)[0]
+        )
+        before = _without_the_change(start, control, rolled, shown, effort, progress)
+    return Survey(
+        bases, [applied, *tried], effort, shown, worse_than(before, after, moved), touched, skipped, every_shape
+    )
 
 
 def rehearsal_named(replay: str, start: Start, apply: Apply | None) -> tuple[Rehearsal, str]:
@@ -93,13 +112,49 @@ def _first(base: Base, trial: Trial, effort: Effort, progress: Progress | None) 
     return TrialResult(base, trial, TrialSummary.of(exploration)), exploration
 
 
-def _before(start: Start, after: Sequence[TrialSymptom], effort: Effort, progress: Progress | None) -> Gathered:
-    """Check the cluster before the apply, in only those trials that the comparison needs."""
-    troubled = {each.tried.trial.name for each in after} | {each.tried.trial.kind for each in after}
-    trials = [t for t in trials_for(start) if (t.name if t.kind in OF_A_WORKLOAD else t.kind) in troubled]
-    base = Base(start)
-    planned = [PlannedTrial(base, trial) for trial in trials]
-    tried = run_trials(planned, effort, progress, "Trying the same before the change")
+def _without_the_change(
+    start: Start,
+    control: RollAsBefore,
+    rolled: TrialResult,
+    after: Sequence[TrialSymptom],
+    effort: Effort,
+    progress: Progress | None,
+) -> Gathered:
+    """Check the control, in only those trials that the comparison needs. `rolled` has the runs of its rollouts."""
+    troubled = [each for each in after if each.tried.trial.kind != "apply"]
+    planned, unchanged = [], Base(start)
+    for token in dict.fromkeys(each.tried.base.token for each in troubled):
+        base = Base(settled(start, (control,), _for_any_run(token)), token) if control.workloads else unchanged
+        own = [each for each in troubled if each.tried.base.token == token]
+        planned += [PlannedTrial(base, trial) for trial in _counterparts(own, base.start)]
+    tried = run_trials(
+        list({(each.base, each.trial.name): each for each in planned}.values()),
+        effort,
+        progress,
+        "Trying the same without the change",
+    )
     workloads = {name for each in after for name in each.workloads}
-    shown = [each for each in relevant_symptoms(tried) if not workloads.isdisjoint(each.workloads)]
-    return gather(shown, latent_links(start), 1, progress)
+    # A rollout that fails is the change's doing even if a restart would fail too. That it ends unevenly is not.
+    shown = [each for each in relevant_symptoms([rolled]) if is_uneven(each.symptom)] + relevant_symptoms(tried)
+    return gather(
+        [each for each in shown if not workloads.isdisjoint(each.workloads)], latent_links(start), 1, progress
+    )
+
+
+def _for_any_run(token: str) -> str:
+    """A seed fits any rehearsal, but a search's list of picks fits only its own."""
+    return token if isinstance(choices_for(token), Sampler) else Sampler(0, 0).token
+
+
+def _counterparts(troubled: Sequence[TrialSymptom], start: Start) -> list[Trial]:
+    """Return the trials that showed trouble, and their like wherever the suffering workloads' pods are in `start`."""
+    names = {name for each in troubled for name in each.tried.trial.names}
+    hosts: dict[str, set[str]] = {}
+    for each in troubled:
+        for workload in each.workloads:
+            hosts.setdefault(each.tried.trial.kind, set()).update(start.replica_counts(workload).placement)
+    return [
+        trial
+        for trial in trials_for(start)
+        if not names.isdisjoint(trial.names) or not hosts.get(trial.kind, set()).isdisjoint(trial.nodes(start))
+    ]
