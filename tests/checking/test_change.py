@@ -57,3 +57,22 @@ def test_trials_that_the_change_cannot_affect_are_skipped():
 def test_a_default_namespace_does_not_hide_the_change():
     result = check(nodes(3), within("shop", [workload("Deployment", "cart", 1)]), namespace="default")
     assert causes(result) == [("disruption-takes-all-replicas", "cart", "warning")]
+
+
+def test_a_new_image_is_not_blamed_for_an_old_spread_rule():
+    hosts = [node(f"n{n}", zone="abc"[n % 3]) for n in range(6)]
+    pods = pod_spec(topologySpreadConstraints=spread("web"))
+    objects = [*hosts, *deployment("web", ["n0", "n1", "n2"], pods)]
+    assert check(objects).findings
+    bumped = pods | {"containers": [pods["containers"][0] | {"image": "app:2"}]}
+    result = check(objects, [workload("Deployment", "web", 3, bumped)], runs=20)
+    assert (result.verdict, result.findings, result.trials.counts) == ("safe", [], {})
+
+
+def test_a_rollout_that_fails_is_reported_though_a_restart_would_fail_too():
+    pods = pod_spec(affinity=apart("web"))
+    bumped = pods | {"containers": [pods["containers"][0] | {"image": "app:2"}]}
+    result = check(
+        [*nodes(3), *deployment("web", ["n0", "n1", "n2"], pods)], [workload("Deployment", "web", 3, bumped)]
+    )
+    assert (result.verdict, result.findings[0].trials) == ("unsafe", ["apply"])
