@@ -2,14 +2,17 @@
 
 import json
 import os
+import subprocess
 from collections import Counter
 
 import pytest
 
+from podplan.objects.scale import custom_scale
+from podplan.sources.live import Connection, read_live
 from testbed import store
 from testbed.api import plural
 from testbed.control_plane import ADMIN, VISITOR
-from testbed.manifests import manifest
+from testbed.manifests import IMAGE, manifest
 from testbed.product import podplan
 from testbed.releases import NEWEST
 from testbed.scheduling.comparison import difference
@@ -81,3 +84,31 @@ def test_kinds_that_may_not_be_listed_are_unknowns(cluster):
     assert {entry["pod"] for entry in result["pods"]} >= set(expected)
     for kind in FORBIDDEN_KINDS:
         assert kind.lower() in json.dumps(result["unknowns"]).lower()
+
+
+def test_discovery_finds_the_scale_of_a_custom_owner(cluster, monkeypatch):
+    plane, _ = cluster
+    scale = {"specReplicasPath": ".spec.members", "statusReplicasPath": ".status.members"}
+    schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
+    version = {"name": "v1", "served": True, "storage": True, "schema": schema, "subresources": {"scale": scale}}
+    names = {"kind": "Ledger", "plural": "ledgers"}
+    spec = {"group": "acme.example", "names": names, "scope": "Namespaced", "versions": [version]}
+    definition = manifest("apiextensions.k8s.io/v1", "CustomResourceDefinition", "ledgers.acme.example", spec=spec)
+    definitions = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
+    plane.api.request("POST", definitions, definition)
+    kubectl = [plane.release.program("kubectl"), "--kubeconfig", plane.kubeconfig(ADMIN)]
+    monkeypatch.setenv("KUBECACHEDIR", str(plane.folder / "kubectl-cache"))
+    monkeypatch.setenv("PATH", str(plane.release.program("kubectl").parent), prepend=os.pathsep)
+    subprocess.run([*kubectl, "wait", "--for=condition=Established", "crd/ledgers.acme.example"], check=True)
+    ledger = plane.api.create(manifest("acme.example/v1", "Ledger", "db", "default", spec={"members": 5}))
+    pod = manifest("v1", "Pod", "db-0", "default", spec={"containers": [{"name": "main", "image": IMAGE}]})
+    owner = {"apiVersion": "acme.example/v1", "kind": "Ledger", "name": "db", "uid": ledger["metadata"]["uid"]}
+    pod["metadata"]["ownerReferences"] = [owner | {"controller": True}]
+    plane.api.create(pod)
+    try:
+        inventory = read_live(Connection(str(plane.kubeconfig(ADMIN))), lambda _: None)
+    finally:
+        plane.api.delete(pod)
+        plane.api.request("DELETE", f"{definitions}/ledgers.acme.example")
+
+    assert custom_scale("Ledger.acme.example/default/db", inventory) == 5
