@@ -80,6 +80,14 @@ def test_a_new_deployment_without_replicas_goes_to_the_minimum(scaler):
     assert any("takes deployment/web from 1 to 6, its minimum" in each.summary for each in result.assumptions)
 
 
+def test_a_rollout_is_scaled_like_a_deployment():
+    argo = {"apiVersion": "argoproj.io/v1alpha1"}
+    scaler = hpa("web", 4, 9)
+    scaler["spec"]["scaleTargetRef"] |= argo | {"kind": "Rollout"}
+    result = simulate(nodes(2), apply(workload("Rollout", "web", strategy={"canary": {}}) | argo, scaler), runs=1)
+    assert sum(result.outcomes[0].placement["Rollout.argoproj.io/default/web"].values()) == 4
+
+
 def test_what_is_deleted_stays_so():
     assert scalings(web(2, scaled_object(2, 4)), {"delete": {"object": "deploy/web"}}) == []
     owned = hpa("web", 2, 4) | {"metadata": {"name": "h"} | owned_by("ScaledObject", "web", "keda.sh/v1alpha1")}

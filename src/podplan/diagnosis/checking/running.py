@@ -120,8 +120,9 @@ def _run(shared: tuple[Sequence[PlannedTrial], Effort], index: int) -> TrialSumm
 def _work_of(planned: PlannedTrial) -> int:
     start, trial = planned.base.start, planned.trial
     if trial.kind in OF_A_WORKLOAD:
-        first = trial.operations[0]
-        pods = 2 * max(start.replica_counts(trial.target).ready, first.replicas if isinstance(first, Scale) else 0)
+        first, ready = trial.operations[0], start.replica_counts(trial.target).ready
+        peak = max(ready, first.replicas if isinstance(first, Scale) else 0)
+        pods = peak - ready if trial.kind == "scale-out" else 2 * peak
     else:
         pods = sum(len(start.state.pods_on(node)) for node in trial.nodes(start))
     return _WORK_OF_A_RUN + _WORK_OF_A_POD * pods + len(start.state.pods) // 500
