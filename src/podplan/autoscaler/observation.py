@@ -27,6 +27,8 @@ class Observation:
     disruptions_allowed: Callable[[PodDisruptionBudget], int] = stored_allowance
     # Stays the same for as long as no pod or node changes.
     revision: int = 0
+    # Likewise for the DaemonSet and mirror pods alone. None if nobody keeps count.
+    resident_revision: int | None = None
 
 
 @dataclass

@@ -48,8 +48,7 @@ class View:
 
     @cached_property
     def variants(self) -> dict[str, dict[NodeTemplate, int]]:
-        cache, state, now = self.template_cache, self.seen.state, self.seen.now
-        return {group.name: cache.variants(group, self.readiness, state, now) for group in self.setup.managed}
+        return self.template_cache.all_variants(self.readiness, self.seen)
 
     @cached_property
     def templates(self) -> dict[str, NodeTemplate]:
@@ -64,6 +63,15 @@ class View:
         growing = any(status.upcoming for status in self.statuses.values())
         templates = self.templates if growing else {}
         return take_snapshot(self.setup, self.seen.state, self.readiness, self.statuses, templates)
+
+    def may_take_any(self, pods: Iterable[LivePod], groups: Iterable[str]) -> bool:
+        """False if every template of these groups refuses each pod, wherever other pods may go."""
+        tests = TemplateTests(self.setup.filters.fork(self.seen.state), self.setup)
+        kinds = dict.fromkeys(pod.template for pod in pods)
+        for templates in map(self.variants.__getitem__, groups):
+            if not templates or not all(tests.lasting_rejections(pod, each) for pod in kinds for each in templates):
+                return True
+        return False
 
     def planner(self) -> ScaleUpPlanner:
         return ScaleUpPlanner(self.setup, self.snapshot.state, self.readiness, self.statuses, self.templates)
@@ -96,7 +104,7 @@ class Autoscaler:
 
     def look(self, seen: Observation) -> None:
         """Take note of the nodes, and decide nothing."""
-        self._template_cache.remember(self._readiness.take(seen.state, seen.now), seen.state, seen.now)
+        self._template_cache.remember(self._readiness.take(seen.state, seen.now), seen)
 
     def is_healthy(self, view: View) -> bool:
         return self._health.cluster_is_healthy(view.readiness)
@@ -129,14 +137,9 @@ class Autoscaler:
     def could_help(self, seen: Observation, groups: Collection[str]) -> bool:
         """False if, however long it goes on, none of these groups can grow for a pod that waits now."""
         view = self.view(seen)
-        tests = TemplateTests(self.setup.filters.fork(seen.state), self.setup)
-        pods = dict.fromkeys(pod.template for pod in seen.unschedulable)
-        for name, status in view.statuses.items():
-            if name in groups and (status.room or status.upcoming or status.overdue):
-                templates = view.variants[name]
-                if not templates or not all(tests.lasting_rejections(pod, each) for pod in pods for each in templates):
-                    return True
-        return False
+        statuses = (status for name, status in view.statuses.items() if name in groups)
+        growing = [each.group.name for each in statuses if each.room or each.upcoming or each.overdue]
+        return view.may_take_any(seen.unschedulable, growing)
 
     def removal_failed(self, group: str, now: float) -> None:
         self._scale_down.pause(group, now + self.setup.settings.scale_down_delay_after_failure)
@@ -164,7 +167,9 @@ class Autoscaler:
         left = [pod for pod in unplaced if not counts_as_daemon(pod)]
         several = any(len(view.variants[group]) > 1 for group in snapshot.upcoming_nodes.values())
         if snapshot.upcoming_nodes and (snapshot.by_luck or several) and self._worth_another_order(view):
-            _wake(scan, [now], now)
+            with_room = (name for name, status in view.statuses.items() if status.room)
+            if view.may_take_any(pods, with_room):
+                _wake(scan, [now], now)
         _wake(scan, (counts_from(pod, setup) for pod in left if counts_from(pod, setup) > now), now)
         left = [pod for pod in left if counts_from(pod, setup) <= now]
         if not left:

@@ -5,6 +5,7 @@ Upstream: processors/nodeinfosprovider/mixed_nodeinfos_processor.go.
 
 from collections.abc import Hashable, Iterator
 
+from podplan.autoscaler.observation import Observation
 from podplan.autoscaler.readiness import Member, NodeReadiness
 from podplan.autoscaler.setup import AutoscalerSetup
 from podplan.autoscaler.templates.copied import copied_template
@@ -15,6 +16,7 @@ from podplan.cluster.state import ClusterState
 from podplan.objects import labels
 from podplan.objects.node import Node
 from podplan.objects.node_groups import NodeGroup
+from podplan.objects.workloads import DaemonSet
 
 # Labels that differ from node to node, and that no pod would select.
 _PER_NODE = (labels.HOSTNAME, "alpha.eksctl.io/instance-id")
@@ -30,9 +32,16 @@ class NodeTemplateCache:
         self._remembered: dict[str, NodeTemplate] = {}
         # When each remembered group was first seen without a node to copy.
         self._lost: dict[str, float] = {}
+        self._variants: dict[str, dict[NodeTemplate, int]] = {}
+        self._remembered_from: object = None
+        self._variants_from: object = None
         self._kinds: dict[str, tuple[Node, Hashable]] = setup.node_memos["kinds"]
 
-    def remember(self, readiness: NodeReadiness, state: ClusterState, now: float) -> None:
+    def remember(self, readiness: NodeReadiness, seen: Observation) -> None:
+        state, now, inputs = seen.state, seen.now, self._inputs(readiness, seen)
+        if inputs == self._remembered_from and not self._lost:
+            return
+        self._remembered_from = inputs
         for group in self._setup.managed:
             if model := next(self._settled(group, readiness, now), None):
                 template = copied_template(group, model.node, TemplateSource.MEMORY, self._setup, state)
@@ -42,6 +51,15 @@ class NodeTemplateCache:
                 lost = self._lost.setdefault(group.name, now)
                 if now - lost >= self._setup.settings.node_info_cache_expire_time:
                     del self._remembered[group.name], self._lost[group.name]
+
+    def all_variants(self, readiness: NodeReadiness, seen: Observation) -> dict[str, dict[NodeTemplate, int]]:
+        inputs = (self._inputs(readiness, seen), tuple(self._remembered.values()))
+        if inputs != self._variants_from:
+            self._variants_from = inputs
+            self._variants = {
+                group.name: self.variants(group, readiness, seen.state, seen.now) for group in self._setup.managed
+            }
+        return self._variants
 
     def variants(
         self, group: NodeGroup, readiness: NodeReadiness, state: ClusterState, now: float
@@ -69,6 +87,14 @@ class NodeTemplateCache:
         for group in self._setup.managed:
             if next(self._settled(group, readiness, now), None) is None:
                 yield from (member.ready_since + settling for member in readiness.groups[group.name].ready)
+
+    def _inputs(self, readiness: NodeReadiness, seen: Observation) -> object:
+        """Equal for two scans that would make the same templates."""
+        if seen.resident_revision is None:
+            return object()
+        settling = self._setup.release.settling_time
+        young = sum(member.ready_since + settling >= seen.now for member in readiness.total.ready)
+        return seen.state.nodes, young, seen.resident_revision, seen.state.store.epoch(DaemonSet)
 
     def _settled(self, group: NodeGroup, readiness: NodeReadiness, now: float) -> Iterator[Member]:
         settling = self._setup.release.settling_time

@@ -75,7 +75,8 @@ class Search:
 
     def _follow(self, script: Script) -> Outcome | None:
         """None if the run reaches a state that an earlier one has been through."""
-        checked_at, merged, may_merge = len(script.trail) - 1, False, self._states > 1
+        # Between so few runs, comparing states cannot pay.
+        checked_at, merged, may_merge = len(script.trail) - 1, False, self._states > 2
 
         def seen_before(world: World) -> bool:
             nonlocal checked_at, merged

@@ -13,6 +13,7 @@ from podplan.autoscaler.process import Autoscaler
 from podplan.autoscaler.scale_up.pending import is_marked_unschedulable
 from podplan.autoscaler.setup import AutoscalerSetup
 from podplan.autoscaler.snapshot import filter_out_schedulable
+from podplan.autoscaler.templates.daemons import counts_as_daemon
 from podplan.cluster.choices import Choices
 from podplan.cluster.live_pod import LivePod
 from podplan.objects.node import Node
@@ -46,7 +47,7 @@ class ScanLoop(NodeProvisioner):
         self.history = History(world, setup, self.groups)
         self.autoscaler = Autoscaler(setup, world.choices, world.clock.now)
         self.scale_down = ScaleDown(world, self, options.scale_down and setup.settings.scale_down_enabled)
-        self._revision = 0
+        self._revision = self._resident_revision = 0
         self._last_tick = -1
         self._next_tick: int | None = None
         self._timeouts: Counter[str] = Counter()
@@ -98,7 +99,8 @@ class ScanLoop(NodeProvisioner):
         deleting = self.scale_down.under_way
         draining = [name for name, each in deleting.items() if each.removal.pods]
         sizes, allowed = self.groups.sizes(), world.evictions.allowance
-        return Observation(world.state, world.clock.now, sizes, waiting, deleting, draining, allowed, self._revision)
+        revisions = (self._revision, self._resident_revision)
+        return Observation(world.state, world.clock.now, sizes, waiting, deleting, draining, allowed, *revisions)
 
     @property
     def watches_time(self) -> bool:
@@ -106,6 +108,8 @@ class ScanLoop(NodeProvisioner):
 
     def pod_changed(self, old: LivePod | None, new: LivePod | None) -> None:
         self._revision += 1
+        if (pod := new or old) and (counts_as_daemon(pod) or pod.is_mirror):
+            self._resident_revision += 1
         if new and new.node and old and not old.node:
             self.history.placed(new)
         if old and not new and old.node in self.scale_down.under_way:
