@@ -16,6 +16,7 @@ from podplan.api.caller import Caller
 from podplan.api.cluster import Cluster
 from podplan.api.fixing import write_fixes
 from podplan.api.loading import load
+from podplan.cli.cores import core_count
 from podplan.cli.options import command_words
 from podplan.cli.progress import ProgressBar
 from podplan.report.fixes.aiming import aim_commands
@@ -68,7 +69,7 @@ class _Terminal(Caller):
 def call(function: Callable[..., R], cluster: Cluster, options: Options) -> R:
     """Call `explain`, `simulate` or `check` with the options that it has arguments for, and print the result."""
     say_notes(cluster)
-    options = options | {"jobs": options["jobs"] or _core_count()}
+    options = options | {"jobs": options["jobs"] or core_count()}
     return function(cluster, **_arguments_for(function, options), _caller=_Terminal(cluster, options))
 
 
@@ -109,10 +110,6 @@ def show(result: Result, output: str) -> None:
 def write(data: bytes) -> None:
     sys.stdout.buffer.write(data)
     sys.stdout.buffer.flush()
-
-
-def _core_count() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def exit_code(verdict: str, options: Options) -> int:

@@ -64,10 +64,12 @@ class FileReader:
         sniffing.refuse_binary(name, head)
         if len(data) >= LARGE_BYTES and not self._collector.manifests:
             from podplan.sources.bulk import read_large_list
-            from podplan.sources.snapshot.reader import read_large_snapshot
 
-            if b"podplan/v1" in head and read_large_snapshot(name, data, self._collector):
-                return True
+            if b"podplan/v1" in head:
+                from podplan.sources.snapshot.reader import read_large_snapshot
+
+                if read_large_snapshot(name, data, self._collector):
+                    return True
             if read_large_list(blob.source, data, self._collector):
                 return True
         sniffing.refuse_log(name, plain_text.decode(head).text)

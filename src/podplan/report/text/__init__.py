@@ -5,11 +5,7 @@ Each module writes one part of a result onto a `Page`, cut to a screen unless th
 """
 
 from podplan.report.model import Check, Explanation, Result, Simulation
-from podplan.report.text.caveats import write_caveats
-from podplan.report.text.explanation import write_explanation
-from podplan.report.text.findings import write_findings
 from podplan.report.text.page import VERDICT_STYLES, Page
-from podplan.report.text.simulation import write_simulation
 
 
 def render_answer(result: Result, page: Page) -> str:
@@ -17,8 +13,12 @@ def render_answer(result: Result, page: Page) -> str:
     if isinstance(result, Simulation | Check):
         page.line((result.verdict.upper(), VERDICT_STYLES[result.verdict]), "  ", (result.summary, "bold"))
     if isinstance(result, Explanation):
+        from podplan.report.text.explanation import write_explanation
+
         write_explanation(result, page)
     elif isinstance(result, Simulation):
+        from podplan.report.text.simulation import write_simulation
+
         write_simulation(result, page)
     elif isinstance(result, Check):
         from podplan.report.text.check import write_check_answer
@@ -28,11 +28,15 @@ def render_answer(result: Result, page: Page) -> str:
 
 
 def render_advice(result: Result, page: Page) -> str:
+    from podplan.report.text.caveats import write_caveats
+
     if isinstance(result, Check):
         from podplan.report.text.check import write_check_advice
 
         write_check_advice(result, page)
     else:
+        from podplan.report.text.findings import write_findings
+
         write_findings(result.findings, page)
     write_caveats(result, page)
     return page.take()

@@ -14,11 +14,14 @@ from podplan.sources.syntax.excerpts import InputFile
 def read_large_list(source: InputFile, data: Buffer, collector: Collector) -> bool:
     """Collect a long list, or return False if the data has another shape. Reading it again does no harm."""
     from podplan.sources.bulk.json_list import read_json_list
-    from podplan.sources.bulk.yaml_list import read_yaml_list
 
     on_disk = source.path is not None
     if plain_text.decode(data[:HEAD_BYTES]).codec.startswith(("utf_16", "utf_32")):
         # The patterns that cut up a list need one byte for each ASCII character.
         data, on_disk = plain_text.decode(data[:]).text.encode(), False
     store = SpanStore(source, None if on_disk else bytes(data))
-    return read_json_list(store, data, collector) or read_yaml_list(store, data, collector)
+    if read_json_list(store, data, collector):
+        return True
+    from podplan.sources.bulk.yaml_list import read_yaml_list
+
+    return read_yaml_list(store, data, collector)

@@ -10,7 +10,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from podplan.objects.errors import InputError
-from podplan.sources.disk.archives import unpack
 from podplan.sources.disk.blobs import LARGE_BYTES, Blob, Buffer, is_hidden, packing, read_all
 from podplan.sources.syntax import limits
 from podplan.sources.syntax.excerpts import InputFile
@@ -64,6 +63,8 @@ def unreadable(name: str, error: Exception) -> InputError:
 def _unpacked(blob: Blob) -> list[Blob]:
     if blob.data is None or not packing(blob.data[:512]):
         return [blob]
+    from podplan.sources.disk.archives import unpack
+
     return unpack(blob.source.name, blob.data, is_member=blob.is_member)
 
 

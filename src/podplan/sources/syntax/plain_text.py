@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 from typing import NamedTuple
 
 
@@ -12,6 +13,10 @@ class Decoded(NamedTuple):
 
 def decode(data: bytes) -> Decoded:
     """Read Unicode in any form, with or without a byte order mark, and any other bytes as Windows-1252."""
+    if json.detect_encoding(data) == "utf-8":
+        # The usual case does not wait for the library to be imported.
+        with suppress(UnicodeDecodeError):
+            return Decoded(data.decode(), "utf_8")
     from charset_normalizer import from_bytes
 
     # The library's statistics take some short UTF-8 files for other encodings. With no sample to weigh, it takes

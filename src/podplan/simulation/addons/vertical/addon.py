@@ -11,7 +11,6 @@ from podplan.objects.meta import KubeObject
 from podplan.objects.phrases import named
 from podplan.objects.scalers import VerticalPodAutoscaler
 from podplan.simulation.addons.addon import Addon, RunOptions
-from podplan.simulation.addons.vertical.resizing import resized
 from podplan.simulation.controllers.workload import WorkloadController
 from podplan.simulation.engine.start import Start
 from podplan.simulation.world import World
@@ -33,6 +32,8 @@ def _with_recommended_requests(world: World, pod: Template, name: str) -> Templa
     autoscaler = next((acting[ref] for ref in _owners(pod, world) if ref in acting), None)
     if autoscaler is None:
         return pod
+    from podplan.simulation.addons.vertical.resizing import resized
+
     containers = tuple(resized(each, autoscaler) for each in pod.spec.containers)
     if containers == pod.spec.containers:
         return pod
