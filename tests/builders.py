@@ -47,6 +47,8 @@ def pod(name, on=None, labels=None, cpu="100m", metadata=None, status=None, **sp
 def workload(kind, name, replicas=None, pods=None, **spec):
     """A manifest. `pods` is the pod spec."""
     template = {"metadata": {"labels": {"app": name}}, "spec": pods or pod_spec()}
+    if kind == "Job":
+        template["spec"] = {"restartPolicy": "Never"} | template["spec"]
     spec = {"selector": {"matchLabels": {"app": name}}, "template": template} | spec
     spec |= {} if replicas is None else {"replicas": replicas}
     return thing(kind, name, "batch/v1" if kind == "Job" else "apps/v1", spec=spec)

@@ -27,9 +27,9 @@ def subjects(result, words):
 @pytest.mark.parametrize(
     ("limit", "namespace", "verdict"),
     [
-        ("requests.storage", "default", "unknown"),
-        ("persistentvolumeclaims", "default", "unknown"),
-        ("disk.storageclass.storage.k8s.io/requests.storage", "default", "unknown"),
+        ("requests.storage", "default", "unsafe"),
+        ("persistentvolumeclaims", "default", "safe"),
+        ("disk.storageclass.storage.k8s.io/requests.storage", "default", "unsafe"),
         ("requests.storage", "other", "safe"),
         ("pods", "default", "safe"),
     ],
@@ -37,8 +37,7 @@ def subjects(result, words):
 def test_new_claims_under_a_quota_on_storage(limit, namespace, verdict):
     quota = thing("ResourceQuota", "room", metadata={"namespace": namespace}, spec={"hard": {limit: "5"}})
     result = simulate([*nodes(2), DISKS, quota], manifests=[DB])
-    assert result.verdict == verdict
-    assert subjects(result, "quota on storage") == (["ResourceQuota/default/room"] if verdict == "unknown" else [])
+    assert (result.verdict, result.unknowns) == (verdict, [])
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ from podplan.objects.selectors import matches, parse_selector
 from podplan.simulation.engine.start import Start
 from podplan.simulation.operations.base import Operation, find_ref
 from podplan.simulation.operations.workloads import Scale
-from podplan.simulation.symptoms import PodsUncreated
+from podplan.simulation.symptoms import ApplyRefused, PodsUncreated
 from podplan.simulation.world import World
 
 
@@ -31,6 +31,9 @@ class Chosen(NamedTuple):
 def choose_pods(cluster: Cluster, target: str | None, selector: str | None) -> Chosen:
     operations: list[Operation] = [cluster._manifests] if cluster._manifests else []
     world = _before_scheduling(cluster._start, operations)
+    for symptom in world.symptoms:
+        if isinstance(symptom, ApplyRefused) and target and parse_ref(symptom.subject).name == parse_ref(target).name:
+            raise InputError(f"the API server refuses {symptom.subject}: {symptom.problem}")
     wanted, workload = parse_selector(selector or ""), None
     if target is None:
         candidates = list(world.state.all_pods()) if selector else world.state.pods_on("")

@@ -1,6 +1,7 @@
 """Takes the snapshot of a loaded cluster that gives the same answers."""
 
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -12,6 +13,7 @@ from podplan.objects.caveats import Assumption, Unknown
 from podplan.objects.edits import Edit, edited
 from podplan.objects.inventory import Inventory
 from podplan.objects.meta import KubeObject
+from podplan.objects.node import Node
 from podplan.objects.recorded_options import RecordedOptions
 from podplan.objects.refs import parse_ref
 from podplan.objects.scale import custom_scale, lacks_scale
@@ -19,8 +21,8 @@ from podplan.objects.times import format_time
 from podplan.objects.workloads import Workload
 from podplan.simulation.addons.cluster_autoscaler.addon import autoscaler_of
 from podplan.simulation.addons.descheduler.schedule import command_lines_in, deciding_words
-from podplan.simulation.controllers.revisions import template_differs
 from podplan.simulation.engine.start import Facts, Timing
+from podplan.simulation.operations.merging import as_settled, merge
 from podplan.sources.files import collection_paused
 from podplan.sources.snapshot import allow_list
 from podplan.sources.snapshot.format import API_VERSION, KIND, Header, Snapshot
@@ -28,10 +30,17 @@ from podplan.sources.snapshot.format import API_VERSION, KIND, Header, Snapshot
 _CONFIG_FLAGS = ("--config", "--policy-config-file")
 
 
+class _Settled(NamedTuple):
+    manifests: list[KubeObject]
+    # The refs of those that start no rollout.
+    same_templates: list[str]
+    assumptions: list[Assumption]
+
+
 def take_snapshot(cluster: Cluster) -> Snapshot:
     facts = cluster._start.facts
     inventory, options = facts.inventory, _options(facts)
-    manifests, same_templates = _manifests(cluster._manifests.objects if cluster._manifests else (), inventory)
+    manifests, same_templates, of_merges = _manifests(cluster._manifests.objects if cluster._manifests else (), facts)
     # Loading says these again.
     of_autoscaler = {*setup.assumptions} if (setup := autoscaler_of(facts)) else set()
     of_autoscaler.update(options.autoscaler.assumptions if options.autoscaler else ())
@@ -49,10 +58,10 @@ def take_snapshot(cluster: Cluster) -> Snapshot:
         arguments=_arguments(inventory) | command_lines_in(cluster._manifests.objects if cluster._manifests else ()),
         scales={ref: count for ref in custom_owners if (count := custom_scale(ref, inventory)) is not None},
         kinds_without_scale=tuple(sorted(without_scale)),
-        assumptions=(*assumptions, *(each for each in inventory.assumptions if each not in of_autoscaler)),
+        assumptions=(*assumptions, *(each for each in inventory.assumptions if each not in of_autoscaler), *of_merges),
         unknowns=(*unknowns, *inventory.unknowns),
         options=options,
-        same_templates=same_templates,
+        same_templates=tuple(same_templates),
     )
     annotations = allow_list.ANNOTATIONS.union(*(group.members.annotations for group in header.node_groups))
     with collection_paused():
@@ -101,16 +110,25 @@ def _deciding(arguments: Sequence[str]) -> tuple[str, ...]:
     return tuple(f"--{flag}" if text is None else f"--{flag}={text}" for flag, text in deciding_flags(arguments))
 
 
-def _manifests(objects: Iterable[KubeObject], inventory: Inventory) -> tuple[list[KubeObject], tuple[str, ...]]:
-    """Record which manifests start a rollout, since that may rest on a field that the snapshot leaves out."""
-    manifests, same = [], []
+def _manifests(objects: Iterable[KubeObject], facts: Facts) -> _Settled:
+    """Merge each manifest with its live object, since the result rests on fields that the snapshot leaves out."""
+    settled = _Settled([], [], [])
     for obj in objects:
-        live = inventory.find(obj.ref)
-        differs = template_differs(obj, live) if isinstance(obj, Workload) and isinstance(live, Workload) else None
-        manifests.append(_marked_as_changed(obj) if differs and isinstance(obj, Workload) else obj)
-        if differs is False:
-            same.append(obj.ref)
-    return manifests, tuple(same)
+        live = facts.inventory.find(obj.ref)
+        if live is None or isinstance(obj, Node):
+            settled.manifests.append(obj)
+            continue
+        merged = merge(obj, live, facts.release)
+        obj = as_settled(merged)
+        if isinstance(obj, Workload) and not merged.refusal:
+            if merged.new_template:
+                obj = _marked_as_changed(obj)
+            elif merged.new_template is False:
+                settled.same_templates.append(obj.ref)
+        if merged.assumption:
+            settled.assumptions.append(Assumption(merged.assumption))
+        settled.manifests.append(obj)
+    return settled
 
 
 def _marked_as_changed(workload: Workload) -> Workload:

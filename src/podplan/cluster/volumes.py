@@ -11,7 +11,7 @@ from podplan.cluster.choices import Chance, Choices
 from podplan.cluster.state import ClusterState
 from podplan.cluster.template import Template, node_terms
 from podplan.objects import labels
-from podplan.objects.admission import Refused, with_default_class
+from podplan.objects.admission import Refused, admit_claim
 from podplan.objects.affinity import NodeSelector, NodeSelectorTerm
 from podplan.objects.inventory import Inventory
 from podplan.objects.meta import Kinds, ObjectMeta, Requirement
@@ -97,7 +97,7 @@ def create_claim(name: str, namespace: str, template: ClaimTemplate, state: Clus
     if state.inventory.get(PersistentVolumeClaim, name, namespace) is None:
         metadata = replace(template.metadata, name=name, namespace=namespace, uid="")
         claim = PersistentVolumeClaim(metadata=metadata, spec=template.spec)
-        state.store = state.store.changed([with_default_class(claim, state.inventory, state.release)])
+        state.store = state.store.changed([admit_claim(claim, state.inventory, state.release)])
 
 
 def prepare_claims(pod: Template, state: ClusterState, choices: Choices) -> None:

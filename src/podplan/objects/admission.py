@@ -9,10 +9,11 @@ from podplan.objects import labels
 from podplan.objects.affinity import Affinity, PodAffinity, PodAffinityTerm, Toleration
 from podplan.objects.errors import FieldProblem
 from podplan.objects.inventory import Inventory
-from podplan.objects.limit_ranges import limit_range_violation, with_default_resources
+from podplan.objects.limit_ranges import claim_violation, limit_range_violation, with_default_resources
 from podplan.objects.meta import Labels, Requirement
+from podplan.objects.object_quotas import overdraft
 from podplan.objects.pod import PodSpec
-from podplan.objects.policies import LimitRange, PriorityClass, RuntimeClass
+from podplan.objects.policies import LimitRange, PriorityClass, ResourceQuota, RuntimeClass
 from podplan.objects.quantity import amounts
 from podplan.objects.releases import Release
 from podplan.objects.storage import PersistentVolumeClaim, StorageClass
@@ -43,6 +44,16 @@ def with_default_tolerations(spec: PodSpec) -> PodSpec:
         if not any(each.key in (key, "") and each.effect in ("NoExecute", "") for each in spec.tolerations)
     )
     return replace(spec, tolerations=spec.tolerations + missing) if missing else spec
+
+
+def admit_claim(claim: PersistentVolumeClaim, inventory: Inventory, release: Release) -> PersistentVolumeClaim:
+    """Raises Refused."""
+    claim = with_default_class(claim, inventory, release)
+    ranges = [each for each in inventory.all(LimitRange) if each.namespace == claim.namespace]
+    others = inventory.objects.get(claim.kind_key, {}).values()
+    if problem := claim_violation(claim, ranges) or overdraft(claim, others, inventory.all(ResourceQuota)):
+        raise Refused(("resources", "requests", "storage"), f"claim {claim.name}: {problem}")
+    return claim
 
 
 def with_default_class(claim: PersistentVolumeClaim, inventory: Inventory, release: Release) -> PersistentVolumeClaim:

@@ -2,11 +2,12 @@
 
 from typing import Any, TypeVar
 
-from msgspec import Struct, convert, to_builtins
+from msgspec import Struct, ValidationError, convert, to_builtins
 from msgspec.structs import replace
 
 from podplan.objects.meta import KubeObject
 from podplan.objects.origin import FieldPath
+from podplan.objects.values import without_nulls
 
 T = TypeVar("T", bound=KubeObject)
 
@@ -25,6 +26,41 @@ class Edit(Struct, frozen=True):
 def as_document(obj: KubeObject) -> dict[str, Any]:
     """The fields that podplan reads, as plain JSON values."""
     return {"kind": obj.kind, **_with_lists(to_builtins(replace(obj, source=None)))}
+
+
+def whole_document(obj: KubeObject) -> dict[str, Any] | None:
+    """The object as it is now, with the fields that podplan does not read. None if those are lost."""
+    document = obj.origin.document() if obj.origin else None
+    if document is None:
+        return None
+    try:
+        as_read = convert(without_nulls(document), type(obj), strict=False)
+    except ValidationError:
+        return None
+    _carry_changes(as_read, obj, document)
+    return document
+
+
+def _carry_changes(old: Any, new: Any, block: dict[str, Any]) -> None:
+    """Make the changes between two structs in the block that the old one was read from."""
+    for name, key in zip(old.__struct_fields__, old.__struct_encode_fields__, strict=True):
+        before, after, inner = getattr(old, name), getattr(new, name), block.get(key)
+        if key.startswith("podplan.") or before == after:
+            continue
+        if after is None:
+            block.pop(key, None)
+        elif isinstance(after, Struct) and before is not None:
+            block[key] = inner or {}
+            _carry_changes(before, after, block[key])
+        elif _is_block_list(after) and len(after) == len(inner or ()) == len(before):
+            for items in zip(before, after, block[key], strict=True):
+                _carry_changes(*items)
+        else:
+            block[key] = _with_lists(to_builtins(after))
+
+
+def _is_block_list(value: Any) -> bool:
+    return isinstance(value, tuple) and bool(value) and isinstance(value[0], Struct)
 
 
 def edited(obj: T, edits: list[Edit]) -> T:

@@ -30,6 +30,8 @@ class Inventory:
     partial: set[str] = field(default_factory=set)
     # The command line of each autoscaler or descheduler, by the ref of its workload or pod.
     arguments: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    # The place of each manifest in the order in which they were read, by ref.
+    order: dict[str, int] = field(default_factory=dict)
     server_version: str | None = None
     read_at: float | None = None
     assumptions: list[Assumption] = field(default_factory=list)
@@ -86,6 +88,10 @@ class Inventory:
             unknowns=list(self.unknowns),
             notes=list(self.notes),
         )
+
+    def in_order(self) -> list[KubeObject]:
+        """Return manifests in the order in which they were read."""
+        return sorted(self, key=lambda obj: self.order.get(obj.ref, 0))
 
     def __iter__(self) -> Iterator[KubeObject]:
         for named in self.objects.values():

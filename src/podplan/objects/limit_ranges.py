@@ -11,6 +11,7 @@ from podplan.objects.policies import LimitRange, LimitRangeItem
 from podplan.objects.quantity import Amounts, amounts, format_amount, parse_quantity
 from podplan.objects.releases import Release
 from podplan.objects.requests import container_limits, container_requests, container_total
+from podplan.objects.storage import PersistentVolumeClaim
 
 
 def with_default_resources(spec: PodSpec, ranges: list[LimitRange]) -> PodSpec:
@@ -45,6 +46,15 @@ def limit_range_violation(spec: PodSpec, ranges: list[LimitRange], release: Rele
             for item in limit_range.spec.limits:
                 if item.type == kind and (problem := _problem(item, requests, limits)):
                     return path, f"{problem} (LimitRange {limit_range.name})"
+    return None
+
+
+def claim_violation(claim: PersistentVolumeClaim, ranges: list[LimitRange]) -> str | None:
+    requests = amounts(claim.spec.resources.requests)
+    for limit_range in ranges:
+        for item in limit_range.spec.limits:
+            if item.type == claim.kind and (problem := _problem(item, requests, requests)):
+                return f"{problem} (LimitRange {limit_range.name})"
     return None
 
 

@@ -6,11 +6,17 @@ from msgspec import field
 
 from podplan.objects.affinity import Toleration
 from podplan.objects.meta import Fields, IntOrPercent, KubeObject, Labels, LabelSelector, Resources
-from podplan.objects.storage import ObjectReference
+from podplan.objects.storage import ObjectReference, Phase
 
 
 class Namespace(KubeObject):
     namespaced: ClassVar[bool] = False
+
+    status: Phase | None = None
+
+    @property
+    def terminating(self) -> bool:
+        return self.metadata.deletion_timestamp is not None or self.status == Phase("Terminating")
 
 
 class ServiceSpec(Fields):

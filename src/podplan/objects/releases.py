@@ -121,6 +121,18 @@ class Release(Versioned):
     spread_keys_apart_from_selector = between("1.27", "1.34")
     restart_policy_only_for_sidecars = between("1.29", "1.34")
     node_affinity_values_are_labels = since("1.33")
+    suspended_job_resources_mutable = since("1.36")
+
+    # The API versions that a kind is served at, where that has changed or is more than the one that podplan lists it at
+    budget_versions = Behaviour(("policy/v1beta1",), {"1.21": ("policy/v1", "policy/v1beta1"), "1.25": ("policy/v1",)})
+    cron_job_versions = Behaviour(("batch/v1beta1",), {"1.21": ("batch/v1", "batch/v1beta1"), "1.25": ("batch/v1",)})
+    autoscaler_versions = Behaviour(
+        ("v2beta2", "v2beta1", "v1"),
+        {"1.23": ("v2", "v2beta2", "v2beta1", "v1"), "1.25": ("v2", "v2beta2", "v1"), "1.26": ("v2", "v1")},
+    )
+    serves_early_betas = before("1.22")
+    serves_runtime_class_beta = before("1.25")
+    serves_storage_capacity_beta = before("1.27")
 
     # Controllers
     deletion_cost = since("1.22")

@@ -8,7 +8,7 @@ PodEvent = Literal[
     "Created", "FailedCreate", "Scheduled", "Unschedulable", "Nominated", "Rejected", "FailedAttachVolume", "Ready",
     "Evicted", "EvictionBlocked", "EvictionFailed", "Preempted", "TaintEvicted", "Descheduling", "Deleted", "Gone",
 ]  # fmt: skip
-WorkloadEvent = Literal["Applied", "Scaled", "LoadChanged", "Restarted", "SwitchedOver"]
+WorkloadEvent = Literal["Applied", "ApplyRefused", "Scaled", "LoadChanged", "Restarted", "SwitchedOver"]
 NodeEvent = Literal[
     "NodeAdded", "NodeSettled", "NodeReady", "NodeLost", "NodeNotReady", "NodeRemoved", "EvictionsHalted",
     "Cordoned", "Uncordoned", "Tainted", "Labelled", "Drained", "DrainRefused",

@@ -41,6 +41,17 @@ class CreationRefusal(Struct, frozen=True):
     service: str = ""
 
 
+class ApplyRefused(Symptom, frozen=True):
+    """The API server refuses one object. kubectl goes on with the others, and exits with 1."""
+
+    reason: Literal["version", "namespace", "terminating", "quota", "change", "admission"]
+    problem: str
+    # The field at fault, and a value that would be accepted there. For a quota, that is a field of `by`.
+    path: tuple[str | int, ...] = ()
+    accepted: str = ""
+    by: str = ""
+
+
 class DrainRefused(Symptom, frozen=True):
     # The flag that is missing, and the ref of a pod that needs it.
     needs: tuple[tuple[str, str], ...]

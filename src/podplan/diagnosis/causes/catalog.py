@@ -11,6 +11,7 @@ from podplan.diagnosis.causes.autoscaling.scale_up_estimate_wrong import ScaleUp
 from podplan.diagnosis.causes.autoscaling.zero_template_incomplete import TemplateIncomplete
 from podplan.diagnosis.causes.base import Cause
 from podplan.diagnosis.causes.expectation_failed import ExpectationNotMet
+from podplan.diagnosis.causes.operations.api_server_refuses import ApiServerRefuses
 from podplan.diagnosis.causes.operations.disruption_takes_all_replicas import DisruptionTakesAllReplicas
 from podplan.diagnosis.causes.operations.drain_refuses_pod import DrainRefusesPod
 from podplan.diagnosis.causes.operations.drain_replacement_pending import ReplacementPending
@@ -60,6 +61,7 @@ CAUSES: tuple[type[Cause], ...] = (
     TopologyLabelMissing,
     VolumePinnedToNode,
     VolumeZoneHasNoNode,
+    ApiServerRefuses,
     DisruptionTakesAllReplicas,
     DrainRefusesPod,
     ReplacementPending,

@@ -5,6 +5,7 @@ from functools import cache
 from typing import Any
 
 from podplan.diagnosis.causes.base import Link
+from podplan.diagnosis.causes.operations.api_server_refuses import detect_refused_apply
 from podplan.diagnosis.causes.operations.disruption_takes_all_replicas import detect_loss, detect_outage
 from podplan.diagnosis.causes.operations.drain_refuses_pod import detect_forced_out, detect_refused_drain
 from podplan.diagnosis.causes.operations.eviction_loop import detect_autoscaler_loop, detect_descheduler_loop
@@ -30,6 +31,7 @@ DETECTORS: Table = {
     symptoms.PiledUp: (why_piled_up,),
     symptoms.Skewed: (why_skewed,),
     symptoms.PreferenceBroken: (why_preference_broken,),
+    symptoms.ApplyRefused: (detect_refused_apply,),
     symptoms.DrainRefused: (detect_refused_drain,),
     symptoms.EvictionFailed: (detect_refused_eviction, detect_failed_eviction),
     symptoms.EvictionIntercepted: (detect_eviction_webhook,),

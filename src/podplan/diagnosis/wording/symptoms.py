@@ -24,6 +24,10 @@ def skew_in_words(skew: Skewed | PiledUp) -> str:
     return f"at {split} by {domain_noun(skew.topology_key)}, above maxSkew {skew.max_skew}"
 
 
+def _apply_refused(symptom: s.ApplyRefused) -> str:
+    return f"the API server refuses {named(symptom.subject)}: {symptom.problem}"
+
+
 def _drain_refused(symptom: s.DrainRefused) -> str:
     flags = listed(dict.fromkeys(flag for flag, _ in symptom.needs))
     return f"kubectl refuses to drain {named(symptom.subject)} without {flags}"
@@ -165,6 +169,7 @@ def _autoscaler_symptom(symptom: s.Symptom) -> str:
 
 
 _CLAUSES: dict[type[s.Symptom], Callable[[Any], str]] = {
+    s.ApplyRefused: _apply_refused,
     s.DrainRefused: _drain_refused,
     s.EvictionFailed: _eviction_failed,
     s.DrainBlocked: _drain_blocked,

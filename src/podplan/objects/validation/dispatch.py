@@ -51,15 +51,24 @@ def validate_readable(obj: KubeObject) -> None:
     _judge(obj, Rules(Release(NEWEST), strict=False))
 
 
+def check_new(obj: KubeObject, release: Release) -> None:
+    """Raises Invalid unless the API server would accept the object today, whether or not it has stored it before."""
+    _check(obj, Rules(release, strict=True))
+
+
 def _judge(obj: KubeObject, rules: Rules) -> None:
     try:
-        _check_metadata(obj, rules)
-        if check := _CHECKS.get(obj.qualified_kind):
-            check(obj, rules)
-        elif isinstance(obj, Workload):
-            workloads.check_workload(obj, rules)
+        _check(obj, rules)
     except Invalid as invalid:
         raise field_error(obj, invalid.path, invalid.problem) from None
+
+
+def _check(obj: KubeObject, rules: Rules) -> None:
+    _check_metadata(obj, rules)
+    if check := _CHECKS.get(obj.qualified_kind):
+        check(obj, rules)
+    elif isinstance(obj, Workload):
+        workloads.check_workload(obj, rules)
 
 
 def _check_metadata(obj: KubeObject, rules: Rules) -> None:

@@ -15,6 +15,7 @@ from podplan.simulation.operations.workloads import Restart, Scale
 
 # For the events that carry facts.
 DETAILS: dict[str, Callable[[dict[str, Any]], str]] = {
+    "ApplyRefused": lambda facts: str(facts["problem"]),
     "Applied": lambda facts: str(facts["change"]),
     "DrainRefused": lambda facts: f"needs {listed(facts['flags'])}",
     "EvictionBlocked": lambda facts: f"by {named(facts['by'])}",

@@ -74,7 +74,7 @@ class DeploymentController(WorkloadController):
         live = self.workload
         super().update(world, workload, new_template=new_template)
         if new_template:
-            self.newest = "" if workload is live else self._earlier_set(world, live)
+            self.newest = "" if workload is live else self._earlier_set(world)
         elif live.spec.paused and not workload.spec.paused and not self.newest:
             self.generation += 1
         if new_template and workload.spec.paused:
@@ -141,9 +141,9 @@ class DeploymentController(WorkloadController):
         if desired is not None and most is not None:
             self.sized_for = (desired, most)
 
-    def _earlier_set(self, world: ControllerContext, live: Workload) -> str:
-        """The set that a rollback returns to, or "". An annotation that the manifest lacks stays on the template."""
-        annotations = live.spec.template.metadata.annotations | self.workload.spec.template.metadata.annotations
+    def _earlier_set(self, world: ControllerContext) -> str:
+        """The set that a rollback returns to, or "" if there is none."""
+        annotations = self.workload.spec.template.metadata.annotations
         for each in self._sets(world.owners):
             found = each.ref != self.newest and world.state.inventory.find(each.ref)
             alike = found and each.workload.spec.template.metadata.annotations == annotations

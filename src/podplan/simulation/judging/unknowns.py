@@ -8,11 +8,10 @@ from podplan.objects.caveats import Unknown
 from podplan.objects.meta import Kinds, find_condition
 from podplan.objects.node import Node
 from podplan.objects.pod import Container, Pod
-from podplan.objects.policies import LimitRange, Namespace, PodDisruptionBudget, ResourceQuota, Service
+from podplan.objects.policies import LimitRange, Namespace, PodDisruptionBudget, Service
 from podplan.objects.refs import parse_ref
 from podplan.objects.requests import container_requests
 from podplan.objects.selectors import matches
-from podplan.objects.storage import PersistentVolumeClaim
 from podplan.objects.workloads import SPREAD_OWNERS
 from podplan.scheduler.blind_spots import STORAGE_KINDS, kinds_read, unmodelled
 from podplan.simulation.controllers.registry import controller_class
@@ -48,7 +47,6 @@ class RunUnknowns:
             self.unknowns += world.start.setup.unknowns
         self._note_custom_owners(symptoms)
         self.unknowns += [unknown for actor in world.actors for unknown in actor.unknowns(symptoms)]
-        self._note_storage_quotas()
         self._doubted = {subject for unknown in (*self.unknowns, *inventory.unknowns) for subject in unknown.subjects}
 
     def marked(self, symptom: Symptom) -> Symptom:
@@ -100,17 +98,6 @@ class RunUnknowns:
             if recreated and not modelled and parse_ref(symptom.subject).is_custom:
                 summary = "A copy of the lost pod fits nowhere, but its operator may do something else instead."
                 self.unknowns.append(Unknown(summary, (symptom.subject,), id="operator-may-act"))
-
-    def _note_storage_quotas(self) -> None:
-        before, after = self._world.start.state.inventory, self._world.state.inventory
-        if before is after:
-            return
-        for quota in after.all(ResourceQuota):
-            if any(word in key for key in quota.spec.hard for word in ("requests.storage", "persistentvolumeclaims")):
-                claims = (claim for claim in after.all(PersistentVolumeClaim) if claim.namespace == quota.namespace)
-                if any(before.find(claim.ref) is None for claim in claims):
-                    summary = "A quota on storage may refuse the new claims; that is not modelled."
-                    self.unknowns.append(Unknown(summary, (quota.ref,), id="storage-quota"))
 
 
 def _stale_unknowns(world: World) -> list[Unknown]:

@@ -2,26 +2,27 @@
 
 from msgspec.structs import replace
 
+from podplan.cluster.arrays import Memo
 from podplan.cluster.building import PodReader
-from podplan.objects.admission import Refused, with_default_class
+from podplan.objects.admission import Refused, admit_claim
 from podplan.objects.caveats import Unknown
-from podplan.objects.errors import field_error
 from podplan.objects.inventory import Inventory
 from podplan.objects.kinds import COMPLETE_KINDS
 from podplan.objects.meta import KubeObject
 from podplan.objects.node import Node
+from podplan.objects.origin import dotted
 from podplan.objects.pod import Pod
 from podplan.objects.releases import Release
-from podplan.objects.selectors import from_label_selector
 from podplan.objects.storage import PersistentVolumeClaim
 from podplan.objects.validation import validate
 from podplan.objects.workloads import Workload
 from podplan.simulation.controllers.registry import new_controller
-from podplan.simulation.controllers.revisions import template_differs
 from podplan.simulation.controllers.workload import WorkloadController
+from podplan.simulation.kubernetes.requests import creation_refusal, version_refusal
 from podplan.simulation.operations.base import Operation
 from podplan.simulation.operations.helm_hooks import apply_with_hooks, without_idle_hooks
-from podplan.simulation.symptoms import PodsUncreated
+from podplan.simulation.operations.merging import Merged, created, merge
+from podplan.simulation.symptoms import ApplyRefused, PodsUncreated
 from podplan.simulation.world import World
 
 
@@ -33,63 +34,109 @@ class Apply(Operation, kw_only=True):
         apply_with_hooks(self.objects, world, lambda batch: Apply(objects=batch)._send(world))
 
     def _send(self, world: World) -> None:
-        others = [obj for obj in self.objects if not isinstance(obj, Pod | Node | Workload | PersistentVolumeClaim)]
-        if others:
-            world.change_objects(others)
-        inventory = world.state.inventory
-        claims = [obj for obj in self.objects if isinstance(obj, PersistentVolumeClaim) and not inventory.find(obj.ref)]
-        if claims:
-            _create_claims(claims, world)
+        """Objects are admitted in the order of the files, and the controllers see them all at once."""
         nodes = [obj for obj in self.objects if isinstance(obj, Node)]
         live = world.state.nodes
         if changed := [_merged(node, live[node.name]) for node in nodes if node.name in live.row_of]:
             world.update_nodes(changed)
         if added := [node for node in nodes if node.name not in live.row_of]:
             world.add_nodes(added)
-        for obj in self.objects:
-            if isinstance(obj, Workload):
-                apply_workload(obj, world)
-            elif isinstance(obj, Pod):
-                _create_pod(obj, world)
+        for obj in sorted(self.objects, key=lambda obj: _turn(obj, world)):
+            if not isinstance(obj, Node) and (refusal := version_refusal(obj, world) or _apply(obj, world)):
+                world.record("ApplyRefused", obj.ref, problem=refusal.problem)
+                world.symptoms.append(refusal)
 
 
 def applying(manifests: list[Inventory], release: Release) -> Apply:
-    objects = tuple(obj for inventory in manifests for obj in without_idle_hooks(list(inventory), inventory.notes))
+    objects = tuple(obj for inventory in manifests for obj in without_idle_hooks(inventory.in_order(), inventory.notes))
     for obj in objects:
         validate(obj, release)
     return Apply(objects=objects)
 
 
-def apply_workload(workload: Workload, world: World) -> WorkloadController:
+def _apply(written: KubeObject, world: World) -> ApplyRefused | None:
+    live, release = _live(written, world), world.state.release
+    # Every run comes to the same, and the cache holds on to the objects whose ids are its keys.
+    known: Memo = world.start.memo.setdefault("applied", Memo())
+    _, _, merged = known.once(
+        (id(written), id(live)),
+        lambda: (written, live, merge(written, live, release) if live else Merged(created(written))),
+    )
+    if merged.refusal:
+        problem = f"{dotted(merged.refusal.path)} {merged.refusal.problem}"
+        return ApplyRefused("change", problem, merged.refusal.path, subject=written.ref)
+    if live is None:
+        return creation_refusal(written, world) or _create(merged.obj, world)
+    if merged.assumption:
+        world.note_assumption(merged.assumption)
+    if isinstance(merged.obj, Workload):
+        _update_workload(merged.obj, merged, world)
+    elif isinstance(live, Pod):
+        world.note_assumption(f"{live.ref} exists already and stays as it is: a pod's spec cannot be changed.")
+    elif not isinstance(live, PersistentVolumeClaim):
+        world.change_objects([merged.obj])
+    return None
+
+
+def _turn(obj: KubeObject, world: World) -> int:
+    """Claims and then pods wait for the rest, as their binding would, unless that would hide a refusal."""
+    if not isinstance(obj, PersistentVolumeClaim | Pod) or creation_refusal(obj, world):
+        return 0
+    return 2 if isinstance(obj, Pod) else 1
+
+
+def _live(obj: KubeObject, world: World) -> KubeObject | None:
+    if isinstance(obj, Workload):
+        controller = world.owners.controllers.get(obj.ref)
+        return controller.workload if isinstance(controller, WorkloadController) else None
+    if isinstance(obj, Pod):
+        pods = world.owners.pods_of(obj.ref, world.state) if obj.ref in world.owners.bare else []
+        return (pods[0].found or obj) if pods else None
+    return world.state.inventory.find(obj.ref)
+
+
+def _create(obj: KubeObject, world: World) -> ApplyRefused | None:
+    if isinstance(obj, Workload):
+        _create_workload(obj, world)
+    elif isinstance(obj, Pod):
+        _create_pod(obj, world)
+    elif isinstance(obj, PersistentVolumeClaim):
+        claim = replace(obj, metadata=replace(obj.metadata, uid=""))
+        try:
+            world.change_objects([admit_claim(claim, world.state.inventory, world.state.release)])
+        except Refused as refused:
+            problem = refused.problem.removeprefix(f"claim {obj.name}: ")
+            return ApplyRefused("admission", problem, ("spec", *refused.path), subject=obj.ref)
+    else:
+        world.change_objects([obj])
+    return None
+
+
+def _create_workload(workload: Workload, world: World) -> None:
+    # Pods that are there already belong to an earlier version that the input lacks.
+    pods = world.owners.pods_of(workload.ref, world.state)
+    controller = new_controller(workload)
+    # For the other kinds, the owners of the pods and of their sets show whether it exists.
+    if workload.kind_key in COMPLETE_KINDS or (pods and controller.has_scale):
+        world.kinds_read.add(type(workload))
+    world.owners.add(controller)
+    world.record("Applied", workload.ref, change="created")
+    controller.update(world, workload, new_template=bool(pods))
+
+
+def _update_workload(workload: Workload, merged: Merged, world: World) -> None:
     controller = world.owners.get(workload.ref)
-    if not isinstance(controller, WorkloadController):
-        # Pods that are there already belong to an earlier version that the input lacks.
-        pods = world.owners.pods_of(workload.ref, world.state)
-        controller = new_controller(workload)
-        # For the other kinds, the owners of the pods and of their sets show whether it exists.
-        if workload.kind_key in COMPLETE_KINDS or (pods and controller.has_scale):
-            world.kinds_read.add(type(workload))
-        world.owners.add(controller)
-        world.record("Applied", workload.ref, change="created")
-        controller.update(world, workload, new_template=bool(pods))
-        return controller
-    live = controller.workload
-    if workload.spec.selector and from_label_selector(workload.selector) != from_label_selector(live.selector):
-        raise field_error(workload, ("spec", "selector"), "differs from the live object's, and the field is immutable")
-    if workload.spec.replicas is None:
-        workload = replace(workload, spec=replace(workload.spec, replicas=live.spec.replicas))
-    differs = template_differs(workload, live)
-    if differs is None:
+    assert isinstance(controller, WorkloadController)
+    if merged.new_template is None:
         world.note_assumption(f"{workload.ref} rolls out: the input cannot show whether its pod template changed.")
-    changed = differs is not False
-    if field := controller.immutable_change(workload, new_template=changed):
+    changed = merged.new_template is not False
+    if not merged.certain and (field := controller.immutable_change(workload, new_template=changed)):
         summary = f"The API server may refuse the change to {field}; it was rehearsed as if accepted."
         world.note_unknown(
             Unknown(summary, (workload.ref,), "Try it with kubectl apply --dry-run=server.", id="api-server-may-refuse")
         )
     world.record("Applied", workload.ref, change="new pod template" if changed else "same pod template")
-    controller.update(world, replace(workload, status=live.status), new_template=changed)
-    return controller
+    controller.update(world, workload, new_template=changed)
 
 
 def _merged(written: Node, live: Node) -> Node:
@@ -100,23 +147,8 @@ def _merged(written: Node, live: Node) -> Node:
     return replace(live, metadata=metadata, spec=spec, status=written.status if written.allocatable else live.status)
 
 
-def _create_claims(claims: list[PersistentVolumeClaim], world: World) -> None:
-    created = []
-    for claim in claims:
-        new = replace(claim, metadata=replace(claim.metadata, uid=""))
-        try:
-            created.append(with_default_class(new, world.state.inventory, world.state.release))
-        except Refused as refused:
-            summary = f"The API server refuses {refused.problem}; the rest was rehearsed."
-            world.note_unknown(Unknown(summary, (claim.ref,), id="api-server-may-refuse"))
-    world.change_objects(created)
-
-
 def _create_pod(pod: Pod, world: World) -> None:
     state = world.state
-    if pod.ref in world.owners.bare and world.owners.pods_of(pod.ref, state):
-        world.note_assumption(f"{pod.ref} exists already and stays as it is: a pod's spec cannot be changed.")
-        return
     pod = replace(pod, metadata=replace(pod.metadata, uid="", owner_references=()))
     template = PodReader(state.catalog, state.inventory, world.clock.now).read(pod).template
     if refusal := world.admit(template, first_of_its_kind=True):

@@ -76,6 +76,8 @@ class Collector:
         if (earlier := named.get(key)) and replace(earlier, source=None) != replace(obj, source=None):
             self._conflicts.append((earlier, obj))
         named[key] = obj
+        if self.manifests:
+            self.inventory.order.setdefault(obj.ref, len(self.inventory.order))
 
     def keep_command_line(self, kind: str, ref: str, value: dict[str, Any]) -> None:
         if (words := addons.command_line(kind, value)) is not None:

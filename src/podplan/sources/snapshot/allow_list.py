@@ -14,16 +14,20 @@ from podplan.objects.errors import InputError
 from podplan.objects.eviction_webhooks import KRUISE_BUDGET
 from podplan.objects.helm import HOOK, HOOK_WEIGHT
 from podplan.objects.kinds import KINDS
+from podplan.objects.last_applied import APPLIED_FIELDS, applied_field_names
 from podplan.objects.meta import KubeObject
 from podplan.objects.node_groups import MADE_FOR_GROUP, NodeGroup
 from podplan.objects.scalers import SCALER_ANNOTATIONS
 from podplan.objects.values import dig
+from podplan.objects.workloads import Workload
 from podplan.sources.collecting.addons import AUTOSCALER_CONFIG_MAPS
 from podplan.sources.documents import parse_documents
 from podplan.sources.snapshot.format import Plain
 
 # On the pod template of a manifest that starts a rollout, since the change may be in a field that was left out.
 TEMPLATE_CHANGED = labels.PODPLAN_PREFIX + "template-changed"
+# On a manifest that is merged with the live object already: whether the API server accepts it, or else why not.
+SETTLED = labels.PODPLAN_PREFIX + "settled"
 IGNORE = labels.PODPLAN_PREFIX + "ignore"
 SAFE_VOLUMES = labels.AUTOSCALER_PREFIX + "safe-to-evict-local-volumes"
 _AUTOSCALER_ANNOTATIONS = (
@@ -36,7 +40,7 @@ _AUTOSCALER_ANNOTATIONS = (
 # Their values are switches, numbers and times.
 NAMELESS_ANNOTATIONS = frozenset(
     {labels.DELETION_COST, labels.RESTARTED_AT, labels.REVISION, labels.MAX_REPLICAS, labels.DESIRED_REPLICAS}
-    | {labels.BIND_COMPLETED, *labels.DEFAULT_CLASS, TEMPLATE_CHANGED}
+    | {labels.BIND_COMPLETED, *labels.DEFAULT_CLASS, TEMPLATE_CHANGED, SETTLED, APPLIED_FIELDS}
     | {labels.AUTOSCALER_PREFIX + name for name in _AUTOSCALER_ANNOTATIONS}
     | {"descheduler.alpha.kubernetes.io/evict", "descheduler.alpha.kubernetes.io/prefer-no-eviction"}
     | SCALER_ANNOTATIONS
@@ -85,6 +89,8 @@ def allowed_object(obj: KubeObject, annotations: frozenset[str] = ANNOTATIONS) -
         if not value["data"]:
             return None
     spec = value.get("spec", {})
+    if isinstance(obj, Workload) and (stated := applied_field_names(obj)):
+        value["metadata"]["annotations"] = obj.metadata.annotations | {APPLIED_FIELDS: stated}
     spec.pop(MIRRORED_TEMPLATE, None)
     if job := spec.get("jobTemplate"):
         _trim_metadata(job, annotations)

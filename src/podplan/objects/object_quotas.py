@@ -1,0 +1,55 @@
+"""What an object other than a pod costs against a ResourceQuota.
+
+Upstream: pkg/quota/v1/evaluator/core, persistent_volume_claims.go and registry.go.
+"""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from podplan.objects.kinds import KINDS
+from podplan.objects.meta import KubeObject
+from podplan.objects.policies import ResourceQuota
+from podplan.objects.quantity import Amounts, format_amount, parse_quantity
+from podplan.objects.storage import PersistentVolumeClaim
+
+
+class Overdraft(NamedTuple):
+    quota: ResourceQuota
+    key: str
+    # With the new object.
+    needed: int
+
+    @property
+    def amount(self) -> str:
+        return format_amount(self.key, self.needed)
+
+    def __str__(self) -> str:
+        hard = self.quota.spec.hard[self.key]
+        return f"it would take {self.key} to {self.amount}, and ResourceQuota {self.quota.name} allows {hard}"
+
+
+def overdraft(obj: KubeObject, others: Iterable[KubeObject], quotas: Iterable[ResourceQuota]) -> Overdraft | None:
+    """Find a limit that the new object exceeds. `others` are the objects of its kind that exist."""
+    asked = _cost(obj)
+    # A scope narrows a quota to some pods.
+    unscoped = (each for each in quotas if not (each.spec.scopes or each.spec.scope_selector.match_expressions))
+    limits = [
+        (each, key) for each in unscoped if each.namespace == obj.namespace for key in asked if key in each.spec.hard
+    ]
+    used = [_cost(each) for each in others if each.namespace == obj.namespace] if limits else []
+    for quota, key in limits:
+        needed = asked[key] + sum(each.get(key, 0) for each in used)
+        if needed > parse_quantity(quota.spec.hard[key]):
+            return Overdraft(quota, key, needed)
+    return None
+
+
+def _cost(obj: KubeObject) -> Amounts:
+    kind = KINDS[obj.qualified_kind]
+    group = kind.api_versions[0].rpartition("/")[0]
+    cost = {f"count/{kind.plural}.{group}": 1} if group else {f"count/{kind.plural}": 1, kind.plural: 1}
+    if isinstance(obj, PersistentVolumeClaim):
+        size = parse_quantity(obj.spec.resources.requests.get("storage", 0))
+        of_class = f"{obj.class_name}.storageclass.storage.k8s.io/"
+        cost |= {"requests.storage": size, f"{of_class}requests.storage": size, f"{of_class}{kind.plural}": 1}
+    return cost

@@ -1,0 +1,59 @@
+"""Why the API server refuses a request to write an object, apart from what is wrong with the object itself.
+
+Upstream: staging/src/k8s.io/apiserver/pkg/admission/plugin, namespace/lifecycle and resourcequota.
+"""
+
+from podplan.objects.inventory import Inventory
+from podplan.objects.meta import KubeObject
+from podplan.objects.object_quotas import Overdraft, overdraft
+from podplan.objects.policies import Namespace, ResourceQuota
+from podplan.objects.served import served_versions
+from podplan.objects.workloads import Workload
+from podplan.simulation.controllers.workload import WorkloadController
+from podplan.simulation.engine.api_server import ApiServer
+from podplan.simulation.symptoms import ApplyRefused
+
+_BUILT_IN_NAMESPACES = ("default", "kube-system", "kube-public", "kube-node-lease")
+
+
+def version_refusal(obj: KubeObject, api: ApiServer) -> ApplyRefused | None:
+    release = api.state.release
+    served = served_versions(obj, release)
+    if not served or not obj.api_version or obj.api_version in served:
+        return None
+    problem = f"Kubernetes {release.version} does not serve {obj.kind} at {obj.api_version}"
+    return ApplyRefused("version", problem, ("apiVersion",), served[0], subject=obj.ref)
+
+
+def creation_refusal(obj: KubeObject, api: ApiServer) -> ApplyRefused | None:
+    if not obj.namespaced:
+        return None
+    namespace, path = api.state.inventory.get(Namespace, obj.namespace), ("metadata", "namespace")
+    if namespace and namespace.terminating:
+        return ApplyRefused("terminating", f"namespace {obj.namespace} is being deleted", path, subject=obj.ref)
+    if namespace is None and _is_absent(obj.namespace, api.start.facts.inventory):
+        return ApplyRefused("namespace", f"namespace {obj.namespace} does not exist", path, subject=obj.ref)
+    if excess := quota_excess(obj, api):
+        limit = ("spec", "hard", excess.key)
+        return ApplyRefused("quota", str(excess), limit, excess.amount, excess.quota.ref, subject=obj.ref)
+    return None
+
+
+def quota_excess(obj: KubeObject, api: ApiServer) -> Overdraft | None:
+    """Find a quota that has no room for one more such object."""
+    inventory = api.state.inventory
+    quotas = [each for each in inventory.all(ResourceQuota) if each.namespace == obj.namespace]
+    if not quotas or obj.kind == "Pod":
+        return None
+    others = {each.ref: each for each in inventory.all(type(obj))}
+    if isinstance(obj, Workload):
+        made = (each.workload for each in api.owners.controllers.values() if isinstance(each, WorkloadController))
+        others |= {each.ref: each for each in made if each.kind == obj.kind}
+    return overdraft(obj, others.values(), quotas)
+
+
+def _is_absent(namespace: str, found: Inventory) -> bool:
+    """An input without any Namespace says nothing about them, and a namespace that holds something exists."""
+    if namespace in _BUILT_IN_NAMESPACES or not found.objects.get(Namespace.kind_key):
+        return False
+    return all(namespace != each for named in found.objects.values() for each, _ in named)
