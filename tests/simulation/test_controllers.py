@@ -1,6 +1,5 @@
 import pytest
 
-import podplan
 from tests.builders import (
     apart,
     container,
@@ -79,17 +78,17 @@ def claims(size):
 @pytest.mark.parametrize(
     ("kind", "before", "after", "field"),
     [
-        ("Job", {}, {"pods": {"containers": [container(image="other")]}}, "pod template"),
+        ("Job", {}, {"pods": {"containers": [container(image="other")]}}, "spec.template"),
         ("StatefulSet", {}, {"podManagementPolicy": "Parallel"}, "podManagementPolicy"),
         ("StatefulSet", claims("1Gi"), claims("2Gi"), "volumeClaimTemplates"),
     ],
 )
-def test_a_change_that_the_api_server_may_refuse_is_unknown(kind, before, after, field):
+def test_a_change_to_an_immutable_field_is_refused(kind, before, after, field):
     def refusals(spec):
         result = simulate(
             [*nodes(2), *running(kind, "web", ["n0"], **before)], manifests=[workload(kind, "web", **spec)]
         )
-        return [each.summary for each in result.unknowns if "may refuse" in each.summary]
+        return [each.summary for each in result.findings if each.cause == "api-server-refuses"]
 
     [summary] = refusals(after)
     assert field in summary
@@ -99,8 +98,9 @@ def test_a_change_that_the_api_server_may_refuse_is_unknown(kind, before, after,
 def test_a_selector_cannot_change():
     manifest = workload("Deployment", "web")
     manifest["spec"]["selector"]["matchLabels"] = manifest["spec"]["template"]["metadata"]["labels"] = {"app": "www"}
-    with pytest.raises(podplan.InputError, match=r"spec\.selector: .* immutable"):
-        simulate([*nodes(1), *running("Deployment", "web", ["n0"])], manifests=[manifest])
+    result = simulate([*nodes(1), *running("Deployment", "web", ["n0"])], manifests=[manifest])
+    assert result.verdict == "unsafe"
+    assert "spec.selector cannot be changed" in result.findings[0].summary
 
 
 def test_a_deployment_found_in_mid_rollout_carries_on():

@@ -11,6 +11,7 @@ from podplan.autoscaler.setup import AutoscalerSetup, autoscaler_setup, command_
 from podplan.autoscaler.templates.arrival import starting_nodes
 from podplan.objects.caveats import Assumption
 from podplan.objects.errors import InputError
+from podplan.objects.inventory import Inventory
 from podplan.objects.node import Node
 from podplan.objects.recorded_options import RecordedAutoscaler
 from podplan.simulation.engine.start import Facts
@@ -22,17 +23,26 @@ from podplan.sources.groups.reading import GroupReading
 _MOST_NODES = 50_000
 
 
+def read_groups(inventory: Inventory, paths: Sequence[PathLike], arguments: str | None) -> GroupReading:
+    return read_node_groups(paths, inventory.all(Node), command_line(inventory, _arguments(inventory, arguments)))
+
+
+def _arguments(inventory: Inventory, given: str | None) -> str | None:
+    recorded = inventory.recorded.autoscaler
+    return shlex.join(recorded.args) if given is None and recorded and recorded.args is not None else given
+
+
 def load_autoscaler(
-    facts: Facts, paths: Sequence[PathLike], arguments: str | None, version: str | None, *, described: bool
+    facts: Facts, given: GroupReading | None, arguments: str | None, version: str | None, *, described: bool
 ) -> AutoscalerSetup:
     """Set up the autoscaler, and add to the inventory its caveats, its options and a `described` cluster's nodes."""
     inventory = facts.inventory
     if recorded := inventory.recorded.autoscaler:
         version = version or recorded.version
-        arguments = shlex.join(recorded.args) if arguments is None and recorded.args is not None else arguments
+    arguments = _arguments(inventory, arguments)
     words = command_line(inventory, arguments)
-    if paths:
-        reading = read_node_groups(paths, inventory.all(Node), words)
+    if given is not None:
+        reading = given
     elif recorded:
         reading = GroupReading(list(recorded.groups), list(recorded.assumptions), list(recorded.unknowns))
     else:
@@ -43,8 +53,8 @@ def load_autoscaler(
         raise InputError(f"--node-groups: the desired sizes add up to more than {_MOST_NODES:,} nodes")
     setup = autoscaler_setup(reading.groups, inventory, facts.release.version, arguments, version)
     args = None if arguments is None else words
-    given = RecordedAutoscaler(args, version, (*reading.groups,), (*reading.assumptions,), (*reading.unknowns,))
-    inventory.recorded = msgspec.structs.replace(inventory.recorded, autoscaler=given)
+    record = RecordedAutoscaler(args, version, (*reading.groups,), (*reading.assumptions,), (*reading.unknowns,))
+    inventory.recorded = msgspec.structs.replace(inventory.recorded, autoscaler=record)
     # What is unknown about a group matters once the autoscaler is needed, or if its nodes are missing for it.
     setup.unknowns += reading.unknowns
     if described:

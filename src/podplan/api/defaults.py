@@ -1,11 +1,13 @@
 """What is taken for granted when the user does not say, and the caveats that go with it."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 
 from podplan.objects.caveats import Assumption, Unknown
 from podplan.objects.errors import InputError
 from podplan.objects.inventory import Inventory
 from podplan.objects.node import Node
+from podplan.objects.node_groups import NodeGroup
 from podplan.objects.pod import Pod
 from podplan.objects.refs import parse_ref
 from podplan.objects.releases import NEWEST, Release, nearest_release
@@ -14,13 +16,17 @@ from podplan.objects.versions import Version
 from podplan.simulation.engine.start import Timing
 
 
-def choose_release(asked: str | None, inventory: Inventory) -> tuple[Release, list[Assumption], list[Unknown]]:
+def choose_release(
+    asked: str | None, inventory: Inventory, groups: Iterable[NodeGroup] = ()
+) -> tuple[Release, list[Assumption], list[Unknown]]:
+    """`groups` are those whose nodes are yet to be made."""
     assumptions = []
     if asked or inventory.server_version:
         version = Version.parse(asked or inventory.server_version or "")
     else:
         kubelets = []
-        for text in {node.status.node_info.kubelet_version for node in inventory.all(Node) if node.status.node_info}:
+        texts = {node.status.node_info.kubelet_version for node in inventory.all(Node) if node.status.node_info}
+        for text in texts | {group.real.kubelet_version for group in groups}:
             with suppress(InputError):
                 kubelets.append(Version.parse(text))
         version = max(kubelets, default=NEWEST)

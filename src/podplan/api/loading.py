@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from podplan.api.cluster import Cluster
 from podplan.api.defaults import choose_release, default_scheduler_caveats, newest_timestamp
@@ -24,6 +24,9 @@ from podplan.simulation.operations.apply import applying
 from podplan.sources.disk.opening import PathLike
 from podplan.sources.documents import read_documents
 from podplan.sources.files import collection_paused, read_cluster, read_manifests
+
+if TYPE_CHECKING:
+    from podplan.sources.groups.reading import GroupReading
 
 T = TypeVar("T")
 Paths = PathLike | Sequence[PathLike]
@@ -85,9 +88,11 @@ def load(
         if kube_version:
             inventory.server_version = kube_version
             inventory.assumptions = [each for each in inventory.assumptions if each.option != "--kube-version"]
-        release, assumptions, unknowns = choose_release(kube_version, inventory)
+        groups = _read_groups(inventory, node_groups, autoscaler_args)
+        to_be_made = groups.groups if groups and described else ()
+        release, assumptions, unknowns = choose_release(kube_version, inventory, to_be_made)
         facts = _facts(inventory, release, now, scheduler_config, durations, settling)
-        facts = _with_autoscaler(facts, node_groups, autoscaler_args, autoscaler_version, described=described)
+        facts = _with_autoscaler(facts, groups, autoscaler_args, autoscaler_version, described=described)
         start = begin(facts)
     assumed, unknown = default_scheduler_caveats(inventory) if facts.scheduler_config is None else ([], [])
     apply = applying([written], release) if written else None
@@ -153,13 +158,21 @@ def _facts(
     return Facts(inventory, release, started or _UNDATED, config, origin, Timing(**timing), late=late or recorded.late)
 
 
+def _read_groups(inventory: Inventory, paths: Sequence[PathLike], arguments: str | None) -> "GroupReading | None":
+    if not paths:
+        return None
+    from podplan.api.autoscaling import read_groups
+
+    return read_groups(inventory, paths, arguments)
+
+
 def _with_autoscaler(
-    facts: Facts, node_groups: Sequence[PathLike], arguments: str | None, version: str | None, *, described: bool
+    facts: Facts, groups: "GroupReading | None", arguments: str | None, version: str | None, *, described: bool
 ) -> Facts:
-    if node_groups or arguments is not None or version or _speaks_of_an_autoscaler(facts.inventory):
+    if groups is not None or arguments is not None or version or _speaks_of_an_autoscaler(facts.inventory):
         from podplan.api.autoscaling import load_autoscaler
 
-        setup = load_autoscaler(facts, node_groups, arguments, version, described=described)
+        setup = load_autoscaler(facts, groups, arguments, version, described=described)
         return replace(facts, addon_settings={CLUSTER_AUTOSCALER: setup})
     if facts.late:
         raise InputError("--late is about the nodes that a group adds; give the groups with --node-groups")

@@ -14,6 +14,8 @@ from podplan.objects.edits import Edit, edited
 from podplan.objects.inventory import Inventory
 from podplan.objects.meta import KubeObject
 from podplan.objects.node import Node
+from podplan.objects.pod_security import ENFORCE
+from podplan.objects.policies import Namespace
 from podplan.objects.recorded_options import RecordedOptions
 from podplan.objects.refs import parse_ref
 from podplan.objects.scale import custom_scale, lacks_scale
@@ -62,6 +64,7 @@ def take_snapshot(cluster: Cluster) -> Snapshot:
         unknowns=(*unknowns, *inventory.unknowns),
         options=options,
         same_templates=tuple(same_templates),
+        security_contexts=any(ENFORCE in each.metadata.labels for each in (*inventory.all(Namespace), *manifests)),
     )
     annotations = allow_list.ANNOTATIONS.union(*(group.members.annotations for group in header.node_groups))
     with collection_paused():

@@ -27,7 +27,7 @@ from podplan.objects.workloads import Workload
 
 
 def build_state(inventory: Inventory, release: Release, now: float) -> ClusterState:
-    """Validates every object on the way. Finished pods hold nothing and are left out."""
+    """Validates every object on the way. Finished pods hold nothing and are kept apart."""
     for kind, named in inventory.objects.items():
         if kind != "Pod":
             for obj in named.values():
@@ -36,7 +36,12 @@ def build_state(inventory: Inventory, release: Release, now: float) -> ClusterSt
     store = ObjectStore(inventory).changed(claims)
     catalog = Catalog(release, {each.name: each.metadata.labels for each in inventory.all(Namespace)})
     reader = PodReader(catalog, inventory, now)
-    live = [pod for pod in inventory.all(Pod) if not pod.finished]
+    live = []
+    for pod in inventory.all(Pod):
+        if pod.finished:
+            catalog.finished.setdefault(pod.namespace, []).append(pod)
+        else:
+            live.append(pod)
     nodes = NodeTable().with_nodes(inventory.all(Node))
     return ClusterState(catalog, store, nodes, [reader.read(pod, pod_id) for pod_id, pod in enumerate(live)])
 

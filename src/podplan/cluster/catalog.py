@@ -9,7 +9,7 @@ from podplan.cluster.selector_index import SelectorIndex
 from podplan.cluster.template import Owner, PodSet, Template
 from podplan.cluster.terms import PodQuery, Term
 from podplan.objects.meta import Labels
-from podplan.objects.pod import ClaimSource, PodSpec, Volume
+from podplan.objects.pod import ClaimSource, Pod, PodSpec, Volume
 from podplan.objects.releases import Release
 from podplan.objects.requests import Demand, demand_of
 from podplan.objects.selectors import matches
@@ -19,6 +19,8 @@ class Catalog:
     def __init__(self, release: Release, namespace_labels: dict[str, Labels]) -> None:
         self.release = release
         self._namespace_labels = namespace_labels
+        # The pods that had finished when the cluster was read, by namespace.
+        self.finished: dict[str, list[Pod]] = {}
         self._templates: dict[Hashable, Template] = {}
         self._demands: dict[bytes, Demand] = {}
         self._by_label: dict[tuple[str, str], list[Template]] = {}

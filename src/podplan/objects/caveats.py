@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 # Users accept an unknown by its id, so none of these is ever renamed. docs/unknowns.md describes each.
 UnknownId = Literal[
+    "admission-policy",
     "api-server-may-refuse",
     "autoscaler-setting",
     "change-not-followed",

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from podplan.objects import policies, scalers, storage, workloads
+from podplan.objects.admission_policies import ValidatingAdmissionPolicy, ValidatingAdmissionPolicyBinding
 from podplan.objects.cron_job import CronJob
 from podplan.objects.meta import KubeObject
 from podplan.objects.node import Node
@@ -58,6 +59,9 @@ KINDS = {
         Kind(storage.VolumeAttachment, "volumeattachments", _STORAGE),
         Kind(policies.MutatingWebhookConfiguration, "mutatingwebhookconfigurations", _ADMISSION),
         Kind(policies.ValidatingWebhookConfiguration, "validatingwebhookconfigurations", _ADMISSION),
+        Kind(ValidatingAdmissionPolicy, "validatingadmissionpolicies", _ADMISSION),
+        Kind(ValidatingAdmissionPolicyBinding, "validatingadmissionpolicybindings", _ADMISSION),
+        Kind(policies.ServiceAccount, "serviceaccounts", short_name="sa"),
         Kind(policies.ConfigMap, "configmaps", short_name="cm"),
     )
 }

@@ -3,7 +3,7 @@
 from msgspec import field
 
 from podplan.objects.affinity import Affinity, SpreadConstraint, Toleration
-from podplan.objects.meta import Condition, Fields, KubeObject, Labels, ObjectMeta, Resources
+from podplan.objects.meta import Condition, Fields, HashableFields, KubeObject, Labels, ObjectMeta, Resources
 from podplan.objects.storage import ClaimTemplate, DiskSources
 
 
@@ -23,6 +23,33 @@ class RestartRule(Fields):
     action: str = ""
 
 
+class Capabilities(HashableFields, frozen=True):
+    add: tuple[str, ...] = ()
+    drop: tuple[str, ...] = ()
+
+
+class SecurityProfile(HashableFields, frozen=True):
+    type: str = ""
+
+
+class WindowsOptions(HashableFields, frozen=True):
+    host_process: bool = False
+
+
+class SecurityContext(HashableFields, frozen=True):
+    """What Pod Security reads, of a pod or of a container."""
+
+    privileged: bool = False
+    allow_privilege_escalation: bool | None = None
+    run_as_non_root: bool | None = None
+    run_as_user: int | None = None
+    proc_mount: str = "Default"
+    capabilities: Capabilities = Capabilities()
+    seccomp_profile: SecurityProfile | None = None
+    app_armor_profile: SecurityProfile | None = None
+    windows_options: WindowsOptions | None = None
+
+
 class Container(Fields):
     name: str = ""
     image: str = ""
@@ -30,6 +57,7 @@ class Container(Fields):
     ports: tuple[ContainerPort, ...] = ()
     restart_policy: str | None = None
     restart_policy_rules: tuple[RestartRule, ...] = ()
+    security_context: SecurityContext = SecurityContext()
 
 
 # How the image of a pod that does no work begins, and the words in the names of such pods' PriorityClasses.
@@ -69,10 +97,12 @@ class Volume(DiskSources):
     empty_dir: EmptyDir | None = None
     host_path: Present | None = None
     image: ImageSource | None = None
+    # Pod Security may refuse it.
+    nfs: Present | None = None
 
     @property
     def bears_on_placement(self) -> bool:
-        sources = (self.persistent_volume_claim, self.ephemeral, self.empty_dir, self.host_path, self.image)
+        sources = (self.persistent_volume_claim, self.ephemeral, self.empty_dir, self.host_path, self.image, self.nfs)
         return any(sources) or self.has_disk
 
 
@@ -102,6 +132,17 @@ class PodSpec(Fields):
     resource_claims: tuple[Named, ...] = ()
     termination_grace_period_seconds: int = 30
     active_deadline_seconds: int | None = None
+    os: Named | None = None
+    host_pid: bool = field(default=False, name="hostPID")
+    host_ipc: bool = field(default=False, name="hostIPC")
+    security_context: SecurityContext = SecurityContext()
+    service_account_name: str = ""
+    # The older name of that field, which the server fills in too.
+    service_account: str = ""
+
+    def __post_init__(self) -> None:
+        if self.service_account:
+            self.service_account_name, self.service_account = self.service_account_name or self.service_account, ""
 
 
 class Waiting(Fields):

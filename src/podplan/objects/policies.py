@@ -19,6 +19,10 @@ class Namespace(KubeObject):
         return self.metadata.deletion_timestamp is not None or self.status == Phase("Terminating")
 
 
+class ServiceAccount(KubeObject):
+    pass
+
+
 class ServiceSpec(Fields):
     selector: Labels | None = None
 

@@ -121,6 +121,11 @@ class Release(Versioned):
     spread_keys_apart_from_selector = between("1.27", "1.34")
     restart_policy_only_for_sidecars = between("1.29", "1.34")
     node_affinity_values_are_labels = since("1.33")
+    pod_security = since("1.23")
+    restricted_drops_capabilities = since("1.22")
+    restricted_forbids_root_user = since("1.23")
+    restricted_spares_windows = since("1.25")
+    user_namespaces_may_run_as_root = since("1.35")
     suspended_job_resources_mutable = since("1.36")
 
     # The API versions that a kind is served at, where that has changed or is more than the one that podplan lists it at

@@ -7,6 +7,7 @@ from msgspec import convert, field
 
 from podplan.objects.meta import Fields, IntOrPercent, KubeObject, LabelSelector
 from podplan.objects.pod import PodTemplateSpec
+from podplan.objects.refs import parse_ref
 from podplan.objects.storage import ClaimTemplate
 
 
@@ -120,6 +121,12 @@ class Job(Workload):
 SPREAD_OWNERS = (ReplicaSet, ReplicationController, StatefulSet)
 # The built-in kinds that create pods themselves. To cluster-autoscaler, any other owner is a custom controller.
 BUILT_IN_POD_OWNERS = {kind.kind_key: kind for kind in (*SPREAD_OWNERS, Job, DaemonSet)}
+
+
+def name_leaves_no_room(owner: str) -> bool:
+    """Whether it is a StatefulSet whose name, with a dash and a hash of ten characters, is too long for a label."""
+    parts = parse_ref(owner)
+    return parts.qualified_kind == StatefulSet.kind_key and len(parts.name) > 52
 
 
 def scaled(amount: IntOrPercent, total: int, *, round_up: bool) -> int:

@@ -30,7 +30,7 @@ class Symptom(Struct, frozen=True, kw_only=True):
 
 
 class CreationRefusal(Struct, frozen=True):
-    """`by` is the ref of a ResourceQuota or a webhook configuration, or `admission`."""
+    """`by` is the ref of a ResourceQuota, a webhook configuration, a Namespace or a ServiceAccount, or `admission`."""
 
     by: str
     # The quota's resource, the webhook's name, or admission's words.
@@ -105,6 +105,37 @@ class PodsUncreated(Symptom, frozen=True):
 class PodsUnstarted(Symptom, frozen=True):
     """They have a node, but their volume is attached to another."""
 
+    pod_ids: tuple[int, ...]
+
+
+class PodsRejected(Symptom, frozen=True):
+    """A kubelet refuses a pod that is meant for another operating system. A warning if a later try can succeed."""
+
+    node: str
+    pod_os: str
+    node_os: str
+
+
+class EndpointsLost(Symptom, frozen=True):
+    """A Service that had ready pods ends with none."""
+
+    before: int
+    # The workloads that those pods belonged to.
+    workloads: tuple[str, ...]
+
+
+class DaemonsDown(Symptom, frozen=True):
+    """A DaemonSet has no ready pod on any node."""
+
+    ready_before: int
+    # None if it never recovers.
+    seconds: float | None
+
+
+class ReturnedToNode(Symptom, frozen=True):
+    """Replacements have landed on a node that was drained and is still cordoned."""
+
+    node: str
     pod_ids: tuple[int, ...]
 
 

@@ -11,19 +11,23 @@ from podplan.diagnosis.causes.autoscaling.scale_up_estimate_wrong import ScaleUp
 from podplan.diagnosis.causes.autoscaling.zero_template_incomplete import TemplateIncomplete
 from podplan.diagnosis.causes.base import Cause
 from podplan.diagnosis.causes.expectation_failed import ExpectationNotMet
+from podplan.diagnosis.causes.operations.admission_refuses_pods import AdmissionRefusesPods
 from podplan.diagnosis.causes.operations.api_server_refuses import ApiServerRefuses
 from podplan.diagnosis.causes.operations.disruption_takes_all_replicas import DisruptionTakesAllReplicas
 from podplan.diagnosis.causes.operations.drain_refuses_pod import DrainRefusesPod
 from podplan.diagnosis.causes.operations.drain_replacement_pending import ReplacementPending
 from podplan.diagnosis.causes.operations.eviction_loop import EvictionCycle
+from podplan.diagnosis.causes.operations.kubelet_refuses_pod import KubeletRefusesPod
 from podplan.diagnosis.causes.operations.pdb_held_by_unhealthy_pods import HeldByUnhealthyPods
 from podplan.diagnosis.causes.operations.pdb_invalid_coverage import PdbInvalidCoverage
 from podplan.diagnosis.causes.operations.pdb_never_allows import BudgetNeverAllows
+from podplan.diagnosis.causes.operations.pod_returns_to_drained_node import PodReturnsToDrainedNode
 from podplan.diagnosis.causes.operations.pod_stranded_on_lost_node import PodStranded
 from podplan.diagnosis.causes.operations.pod_stuck_terminating import PodStuckTerminating
 from podplan.diagnosis.causes.operations.preemption_evicts_workload import PreemptionEvicts
 from podplan.diagnosis.causes.operations.quota_blocks_pods import QuotaBlocksPods
 from podplan.diagnosis.causes.operations.rollout_cannot_surge import RolloutCannotSurge
+from podplan.diagnosis.causes.operations.service_loses_endpoints import ServiceLosesEndpoints
 from podplan.diagnosis.causes.operations.volume_attached_elsewhere import VolumeAttachedElsewhere
 from podplan.diagnosis.causes.operations.webhook_in_the_path import WebhookInThePath
 from podplan.diagnosis.causes.placement.anti_affinity_blocks import AntiAffinityBlocks
@@ -62,6 +66,10 @@ CAUSES: tuple[type[Cause], ...] = (
     VolumePinnedToNode,
     VolumeZoneHasNoNode,
     ApiServerRefuses,
+    AdmissionRefusesPods,
+    KubeletRefusesPod,
+    ServiceLosesEndpoints,
+    PodReturnsToDrainedNode,
     DisruptionTakesAllReplicas,
     DrainRefusesPod,
     ReplacementPending,

@@ -5,6 +5,7 @@ from collections.abc import Hashable
 
 from msgspec import msgpack
 
+from podplan.cluster.finished import counted_pods
 from podplan.cluster.live_pod import LivePod
 from podplan.objects import labels
 from podplan.scheduler.equivalence import named_nodes, node_key
@@ -14,6 +15,8 @@ from podplan.simulation.engine.start import Start
 def group_equivalent_nodes(start: Start) -> list[list[str]]:
     """Group the nodes whose drain or loss gives the same result, so that `check` tries one of each."""
     state, named = start.state, named_nodes(start.state)
+    # Draining such a node deletes a finished pod, which may free a budget.
+    named = named | {pod.spec.node_name for pod in counted_pods(state)}
     classes: dict[Hashable, list[str]] = {}
     for node in state.nodes.objects:
         equivalence_key: Hashable = node.name

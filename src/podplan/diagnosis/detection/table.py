@@ -6,12 +6,16 @@ from typing import Any
 
 from podplan.diagnosis.causes.base import Link
 from podplan.diagnosis.causes.operations.api_server_refuses import detect_refused_apply
+from podplan.diagnosis.causes.operations.daemons_all_down import detect_daemons_down
 from podplan.diagnosis.causes.operations.disruption_takes_all_replicas import detect_loss, detect_outage
 from podplan.diagnosis.causes.operations.drain_refuses_pod import detect_forced_out, detect_refused_drain
 from podplan.diagnosis.causes.operations.eviction_loop import detect_autoscaler_loop, detect_descheduler_loop
+from podplan.diagnosis.causes.operations.kubelet_refuses_pod import detect_rejected_pod
 from podplan.diagnosis.causes.operations.pdb_invalid_coverage import detect_failed_eviction
+from podplan.diagnosis.causes.operations.pod_returns_to_drained_node import detect_return
 from podplan.diagnosis.causes.operations.preemption_evicts_workload import detect_preemption
 from podplan.diagnosis.causes.operations.rollout_cannot_surge import detect_pending_surge
+from podplan.diagnosis.causes.operations.service_loses_endpoints import detect_lost_endpoints
 from podplan.diagnosis.causes.operations.webhook_in_the_path import detect_eviction_webhook, detect_refused_eviction
 from podplan.diagnosis.causes.placement.spread_domain_absent import detect_absent_zones
 from podplan.diagnosis.detection.drains import why_drain_blocked, why_node_never_empties
@@ -39,6 +43,10 @@ DETECTORS: Table = {
     symptoms.RolloutStuck: (why_rollout_stuck,),
     symptoms.PodsUncreated: (why_uncreated,),
     symptoms.PodsUnstarted: (why_unstarted,),
+    symptoms.PodsRejected: (detect_rejected_pod,),
+    symptoms.EndpointsLost: (detect_lost_endpoints,),
+    symptoms.DaemonsDown: (detect_daemons_down,),
+    symptoms.ReturnedToNode: (detect_return,),
     symptoms.Outage: (detect_outage,),
     symptoms.Preempted: (detect_preemption,),
     symptoms.LostForGood: (detect_preemption, detect_forced_out, detect_loss),

@@ -3,6 +3,8 @@
 from podplan.cluster.live_pod import LivePod
 from podplan.cluster.template import Template
 from podplan.diagnosis.causes.base import Link
+from podplan.diagnosis.causes.operations.admission_refuses_pods import detect_refused_pods
+from podplan.diagnosis.causes.operations.kubelet_refuses_pod import detect_rejected_pod
 from podplan.diagnosis.causes.operations.pdb_never_allows import detect_never_allows
 from podplan.diagnosis.causes.operations.pod_stuck_terminating import why_still_there
 from podplan.diagnosis.causes.operations.quota_blocks_pods import detect_quota
@@ -14,7 +16,14 @@ from podplan.diagnosis.scene import Scene
 from podplan.objects.admission import Refused
 from podplan.simulation.controllers.base import Controller
 from podplan.simulation.controllers.workload import WorkloadController
-from podplan.simulation.symptoms import CreationRefusal, PodsPending, PodsUncreated, PodsUnstarted, RolloutStuck
+from podplan.simulation.symptoms import (
+    CreationRefusal,
+    PodsPending,
+    PodsRejected,
+    PodsUncreated,
+    PodsUnstarted,
+    RolloutStuck,
+)
 
 # The pods of a StatefulSet or DaemonSet all differ, and a few of them tell the story.
 _MOST_FOLLOWED = 5
@@ -36,6 +45,9 @@ def why_unready(pod: LivePod, scene: Scene) -> list[Link]:
     ref = scene.workload_of(pod)
     if not pod.node:
         return detect_pending_surge(PodsPending((pod.id,), subject=ref), scene) or why_pending(pod, scene)
+    rejections = (each for each in scene.world.symptoms if isinstance(each, PodsRejected) and each.severity == "error")
+    if rejection := next((each for each in rejections if each.subject == ref), None):
+        return detect_rejected_pod(rejection, scene)
     return detect_old_volume(ref, scene) or detect_attached_volume(pod, scene)
 
 
@@ -73,7 +85,7 @@ def _why_refused_by(
 ) -> list[Link]:
     """Find what refuses `count` pods like `pod`. A quota would refuse them even once a webhook lets them by."""
     links = detect_webhook_down(refusal, scene) if refusal.service else []
-    return links + detect_quota(refusal, workload, pod, count, scene)
+    return links + detect_refused_pods(refusal, workload, scene) + detect_quota(refusal, workload, pod, count, scene)
 
 
 def _next_pod(controller: Controller, scene: Scene) -> Template | None:

@@ -71,6 +71,25 @@ def _outage(symptom: s.Outage) -> str:
     return f"{named(symptom.subject)} drops from {symptom.ready_before} ready to none {span}"
 
 
+def _pods_rejected(symptom: s.PodsRejected) -> str:
+    return f"the kubelet on {symptom.node} refuses a {symptom.pod_os} pod of {named(symptom.subject)}"
+
+
+def _endpoints_lost(symptom: s.EndpointsLost) -> str:
+    return f"{named(symptom.subject)} goes from {counted(symptom.before, 'endpoint')} to none, and does not recover"
+
+
+def _daemons_down(symptom: s.DaemonsDown) -> str:
+    span = "and does not recover" if symptom.seconds is None else f"for {format_duration(symptom.seconds)}"
+    return f"{named(symptom.subject)} drops from {symptom.ready_before} ready to none {span}"
+
+
+def _returned_to_node(symptom: s.ReturnedToNode) -> str:
+    count = len(symptom.pod_ids)
+    pods = f"{counted(count, 'pod')} of {named(symptom.subject)}"
+    return f"{pods} {agreeing(count, 'lands', 'land')} on {symptom.node} again after its drain"
+
+
 def _piled_up(symptom: s.PiledUp) -> str:
     pods = "both pods" if len(symptom.pod_ids) == 2 else f"all {len(symptom.pod_ids)} pods"
     return f"{pods} of {named(symptom.subject)} end up on {symptom.node}"
@@ -176,6 +195,10 @@ _CLAUSES: dict[type[s.Symptom], Callable[[Any], str]] = {
     s.RolloutStuck: _rollout_stuck,
     s.PodsPending: _pods_pending,
     s.PodsUncreated: _pods_uncreated,
+    s.PodsRejected: _pods_rejected,
+    s.EndpointsLost: _endpoints_lost,
+    s.DaemonsDown: _daemons_down,
+    s.ReturnedToNode: _returned_to_node,
     s.Outage: _outage,
     s.PiledUp: _piled_up,
     s.Skewed: _skewed,

@@ -11,6 +11,7 @@ from podplan.cluster.volumes import bound_volumes, volume_terms
 from podplan.scheduler.plugins.node_affinity import pinned_names
 from podplan.simulation.controllers.owners import Owners
 from podplan.simulation.controllers.registry import controller_class
+from podplan.simulation.judging.left_behind import left_behind
 from podplan.simulation.judging.placement_quality import Flaw, flaws
 from podplan.simulation.symptoms import (
     CreationRefusal,
@@ -65,7 +66,7 @@ class Judge:
         for workload in self.workloads():
             pods = _live(world.owners, workload, world.state)
             found += self._shortfalls(workload, pods) + self._losses(workload, pods) + self.flaws(workload)
-        found += self._preemptions() + self._unstarted()
+        found += self._preemptions() + self._unstarted() + left_behind(world, found)
         for actor in world.actors:
             found = [revised for each in found if (revised := actor.revised(each))]
         return found

@@ -1,7 +1,8 @@
-"""What can keep a pod from being created at all: a quota, or a webhook whose backends are down."""
+"""What can keep a pod from being created at all: built-in admission, a quota, or a webhook whose backends are down."""
 
 from collections import Counter
 
+from podplan.cluster.finished import finished_in
 from podplan.cluster.live_pod import LivePod
 from podplan.cluster.template import Template
 from podplan.cluster.terms import PodQuery
@@ -11,8 +12,11 @@ from podplan.objects.policies import (
     ResourceQuota,
 )
 from podplan.objects.quantity import Amounts
+from podplan.simulation.clock import Lane
 from podplan.simulation.engine.api_server import ApiServer
 from podplan.simulation.kubernetes import quotas
+from podplan.simulation.kubernetes.admission_policies import note_policies_on_pod
+from podplan.simulation.kubernetes.pod_admission import built_in_refusal
 from podplan.simulation.kubernetes.webhooks import Webhooks, webhooks_for
 from podplan.simulation.symptoms import CreationRefusal
 
@@ -24,10 +28,15 @@ class Admission:
         self._used: dict[str, Counter[str]] = {}
         # The templates that no quota or webhook has a say on.
         self._unguarded: set[Template] = set()
+        # The terminating pods for which a new count is due.
+        self._awaited: set[int] = set()
 
     def refusal(self, pod: Template) -> CreationRefusal | None:
         if pod in self._unguarded:
             return None
+        if refusal := built_in_refusal(pod, self._api):
+            return refusal
+        note_policies_on_pod(pod, self._api)
         self._api.kinds_read.add(ResourceQuota)
         webhooks = webhooks_for(pod, "pods", self._api.state)
         if not webhooks and not self.quotas_for(pod):
@@ -40,12 +49,15 @@ class Admission:
             cost, used = self._cost(pod), self.usage(quota)
             for key, hard in quotas.hard_limits(quota).items():
                 if cost.get(key) and used[key] + cost[key] > hard:
+                    self._await_overdue(pod.namespace)
                     return CreationRefusal(quota.ref, key, used[key] + cost[key] - hard)
         return None
 
     def pod_counted(self, pod: LivePod, sign: int) -> None:
         if not self._used:
             return
+        if quotas.counts_until(pod) <= self._api.clock.now:
+            self._used.clear()
         for quota in self.quotas_for(pod.template):
             if quota.ref in self._used:
                 self._used[quota.ref].update({key: sign * value for key, value in self._cost(pod.template).items()})
@@ -75,12 +87,29 @@ class Admission:
         return state.store.memo(ResourceQuota).once(("cost", pod), lambda: quotas.cost(pod, state.release))
 
     def usage(self, quota: ResourceQuota) -> Counter[str]:
-        """Terminating pods count."""
+        """Terminating pods count until they are overdue, and finished ones only as objects."""
         if quota.ref not in self._used:
             state = self._api.state
             used = self._used[quota.ref] = Counter()
             neighbours = state.pods_in(state.catalog.matching(PodQuery.within(quota.namespace, ())))
-            for template, count in Counter(pod.template for pod in neighbours).items():
+            using = Counter(pod.template for pod in neighbours if self._api.clock.now < quotas.counts_until(pod))
+            for template, count in using.items():
                 if quotas.in_scope(template, quota):
                     used.update({key: count * value for key, value in self._cost(template).items()})
+            if quotas.POD_OBJECTS in quota.spec.hard:
+                pods = (*neighbours, *finished_in(quota.namespace, state))
+                used[quotas.POD_OBJECTS] = sum(quotas.in_scope(pod.template, quota) for pod in pods)
         return self._used[quota.ref]
+
+    def _await_overdue(self, namespace: str) -> None:
+        """Count again when a pod that no kubelet will stop has become overdue."""
+        api = self._api
+        for pod in (pod for node in sorted(api.dead) for pod in api.state.pods_on(node)):
+            if pod.terminating and pod.namespace == namespace and pod.id not in self._awaited:
+                self._awaited.add(pod.id)
+                wait = max(0.0, quotas.counts_until(pod) - api.clock.now)
+                api.clock.after(wait + 1.0, Lane.CONTROLLER, self._count_again, pod.id)
+
+    def _count_again(self, _: int) -> None:
+        self._used.clear()
+        self._api.clock.stir()

@@ -6,15 +6,13 @@ Upstream: getExpectedScale in pkg/controller/disruption/disruption.go.
 from functools import partial
 from typing import NamedTuple
 
+from podplan.cluster.finished import finished_under
 from podplan.cluster.live_pod import LivePod
-from podplan.cluster.object_store import pod_selector
 from podplan.cluster.state import ClusterState
 from podplan.objects.custom import CustomResource
-from podplan.objects.pod import Pod
 from podplan.objects.policies import PodDisruptionBudget
 from podplan.objects.refs import parse_ref
 from podplan.objects.scale import custom_scale, lacks_scale
-from podplan.objects.selectors import matches
 from podplan.objects.workloads import Workload
 from podplan.simulation.controllers.owners import Owners
 from podplan.simulation.controllers.registry import controller_class
@@ -71,19 +69,5 @@ def _rest_by_status(budget: PodDisruptionBudget, known: dict[str, int], state: C
 
 def _finished_jobs(budget: PodDisruptionBudget, state: ClusterState) -> list[str]:
     """A pod that has finished holds no room, but a budget selects it until it is deleted."""
-
-    def by_namespace() -> dict[str, list[Pod]]:
-        found: dict[str, list[Pod]] = {}
-        for pod in state.inventory.all(Pod):
-            if pod.finished and pod.controller_ref and controller_class(pod.controller_ref).runs_to_completion:
-                found.setdefault(pod.namespace, []).append(pod)
-        return found
-
-    def selected() -> list[str]:
-        return [pod.controller_ref for pod in finished if matches(selector, pod.metadata.labels)]
-
-    memo = state.store.memo(Pod)
-    if not (finished := memo.once("finished", by_namespace).get(budget.namespace, [])):
-        return []
-    selector = pod_selector(budget)
-    return memo.once(("finished", budget.namespace, selector), selected)
+    owners = (pod.owner for pod in finished_under(budget, state) if pod.owner)
+    return [owner for owner in owners if controller_class(owner).runs_to_completion]

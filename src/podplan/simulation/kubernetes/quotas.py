@@ -3,6 +3,9 @@
 Upstream: pkg/quota/v1/evaluator/core/pods.go.
 """
 
+import math
+
+from podplan.cluster.live_pod import LivePod
 from podplan.cluster.template import Template
 from podplan.objects.policies import ResourceQuota, ScopeRequirement
 from podplan.objects.quantity import Amounts, amount, amounts
@@ -11,6 +14,10 @@ from podplan.objects.requests import add_up, container_limits, container_request
 from podplan.objects.selectors import Clause
 
 _COMPUTE = ("cpu", "memory")
+# The one key that counts a pod for as long as its object exists.
+POD_OBJECTS = "count/pods"
+# The quota controller counts all pods again this often, in seconds.
+RECOUNT_EVERY = 300.0
 
 
 def resource_of(key: str) -> str:
@@ -28,7 +35,18 @@ def cost(pod: Template, release: Release) -> Amounts:
     if pod.spec.resources and release.pod_level_resources:
         limits |= amounts(pod.spec.resources.limits)
     requested = {f"requests.{name}": value for name, value in pod.demand.real.items()}
-    return {"pods": 1, "count/pods": 1} | pod.demand.real | requested | {f"limits.{k}": v for k, v in limits.items()}
+    # An extended resource counts only under `requests.`.
+    plain = {name: value for name, value in pod.demand.real.items() if "/" not in name}
+    limited = {f"limits.{name}": value for name, value in limits.items() if name in (*_COMPUTE, "ephemeral-storage")}
+    return {"pods": 1, POD_OBJECTS: 1} | plain | requested | limited
+
+
+def counts_until(pod: LivePod) -> float:
+    """A terminating pod stops using the quota once it is overdue by a second grace period, and has been recounted."""
+    if not pod.terminating:
+        return math.inf
+    overdue = pod.deletion_deadline + pod.template.spec.termination_grace_period_seconds
+    return overdue if pod.found and pod.found.metadata.deletion_timestamp else overdue + RECOUNT_EVERY
 
 
 def unstated(pod: Template, quota: ResourceQuota) -> list[str]:

@@ -18,6 +18,7 @@ from podplan.objects.validation import validate
 from podplan.objects.workloads import Workload
 from podplan.simulation.controllers.registry import new_controller
 from podplan.simulation.controllers.workload import WorkloadController
+from podplan.simulation.kubernetes.admission_policies import note_policies_on_object
 from podplan.simulation.kubernetes.requests import creation_refusal, version_refusal
 from podplan.simulation.operations.base import Operation
 from podplan.simulation.operations.helm_hooks import apply_with_hooks, without_idle_hooks
@@ -65,6 +66,8 @@ def _apply(written: KubeObject, world: World) -> ApplyRefused | None:
     if merged.refusal:
         problem = f"{dotted(merged.refusal.path)} {merged.refusal.problem}"
         return ApplyRefused("change", problem, merged.refusal.path, subject=written.ref)
+    if not isinstance(written, Pod) and not merged.unchanged:
+        note_policies_on_object(merged.obj, "UPDATE" if live else "CREATE", world)
     if live is None:
         return creation_refusal(written, world) or _create(merged.obj, world)
     if merged.assumption:

@@ -6,6 +6,7 @@ Upstream: staging/src/k8s.io/kubectl/pkg/drain/drain.go.
 from collections.abc import Callable, Hashable
 from typing import Literal
 
+from podplan.cluster.finished import counted_pods
 from podplan.cluster.live_pod import LivePod, pod_equivalence_key
 from podplan.objects.selectors import matches, parse_selector
 from podplan.objects.times import parse_duration
@@ -105,6 +106,8 @@ class Draining(Actor):
         if needs:
             world.record("DrainRefused", f"Node/{self._node}", self._node, flags=sorted({flag for flag, _ in needs}))
             self._failures.append(DrainRefused(tuple(needs), subject=f"Node/{self._node}"))
+        else:
+            self._delete_finished()
         if needs or not pods:
             world.clock.soon(Lane.CLIENT, self._next_node)
             return
@@ -114,6 +117,13 @@ class Draining(Actor):
             world.clock.soon(Lane.CLIENT, self._evict, pod.id)
         if timeout := parse_duration(self._flags.timeout):
             world.clock.after(timeout, Lane.CLIENT, self._time_out, self._node)
+
+    def _delete_finished(self) -> None:
+        """No budget protects a finished pod, and no flag is needed for one."""
+        selector = parse_selector(self._flags.pod_selector)
+        counted = counted_pods(self._world.state, self._node)
+        if pods := [pod for pod in counted if matches(selector, pod.metadata.labels)]:
+            self._world.change_objects(removed=pods)
 
     def _sort_pods(self) -> tuple[list[LivePod], list[tuple[str, str]]]:
         """The pods to evict, and each flag that some pod needs but was not given."""

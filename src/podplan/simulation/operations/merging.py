@@ -60,6 +60,8 @@ class Merged(NamedTuple):
     assumption: str = ""
     # Whether every field could be compared, so that no refusal was missed.
     certain: bool = True
+    # Whether nothing that podplan reads changes, nor the pod template.
+    unchanged: bool = False
 
 
 def created(written: T) -> T:
@@ -103,7 +105,11 @@ def merge(written: KubeObject, live: KubeObject, release: Release) -> Merged:
                 _check_result(obj, document, written, live, release)
     except Invalid as invalid:
         return Merged(written, refusal=invalid.with_traceback(None))
-    return Merged(obj, new_template, None, assumption, certain=whole or recreated or bool(settled))
+    same = (
+        replace(obj, metadata=live.metadata, source=live.source) == live and obj.metadata.labels == live.metadata.labels
+    )
+    certain = whole or recreated or bool(settled)
+    return Merged(obj, new_template, None, assumption, certain, unchanged=same and new_template is False)
 
 
 def as_settled(merged: Merged) -> KubeObject:

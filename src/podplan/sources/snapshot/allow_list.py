@@ -62,7 +62,7 @@ _CONDITIONS = frozenset(
     | {"NetworkUnavailable", "DiskPressure", "MemoryPressure", "PIDPressure", "ReplicaFailure"}
 )
 _VOLUME_SOURCES = frozenset(
-    {"persistentVolumeClaim", "ephemeral", "emptyDir", "hostPath", "image"}
+    {"persistentVolumeClaim", "ephemeral", "emptyDir", "hostPath", "image", "nfs"}
     | {"awsElasticBlockStore", "gcePersistentDisk", "azureDisk", "iscsi", "rbd"}
 )
 _SCHEDULER_FIELDS = frozenset(

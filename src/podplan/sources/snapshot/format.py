@@ -35,6 +35,8 @@ class Header(Fields, forbid_unknown_fields=True):
     options: RecordedOptions = field(default_factory=RecordedOptions)
     # The manifests whose pod templates equal the live ones, in the fields that were left out too.
     same_templates: tuple[str, ...] = ()
+    # Set where a namespace enforces Pod Security. Without it, the pods lack the fields that it reads.
+    security_contexts: bool = False
 
     @property
     def node_groups(self) -> tuple[NodeGroup, ...]:

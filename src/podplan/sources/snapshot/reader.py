@@ -12,6 +12,8 @@ from podplan.objects.kinds import COMPLETE_KINDS, KINDS
 from podplan.objects.mismatches import find_mismatch
 from podplan.objects.node_groups import Late, NodeGroup
 from podplan.objects.origin import FieldPath, place
+from podplan.objects.pod_security import ENFORCE
+from podplan.objects.policies import Namespace
 from podplan.objects.quantity import amounts
 from podplan.objects.times import parse_duration, parse_time
 from podplan.objects.values import dig
@@ -125,6 +127,9 @@ def _finish(document: Document, header: Header, inventory: Inventory) -> None:
     if manifests := list(collector.finish()):
         inventory.recorded_manifests = collector.inventory
         inventory.notes += collector.inventory.notes
+    if not header.security_contexts:
+        for namespace in (*inventory.all(Namespace), *collector.inventory.all(Namespace)):
+            namespace.metadata.labels.pop(ENFORCE, None)
     for manifest in manifests:
         # Sharing a source is how a manifest shows that it hides no change.
         if manifest.ref in header.same_templates and (live := inventory.find(manifest.ref)):

@@ -7,6 +7,7 @@ from msgspec import DecodeError, json
 
 from podplan.objects import labels
 from podplan.objects.eviction_webhooks import known_eviction_webhook
+from podplan.objects.kinds import KINDS
 from podplan.objects.node_groups import MADE_FOR_GROUP
 from podplan.objects.values import dig
 from podplan.sources.snapshot import prose
@@ -24,6 +25,7 @@ _NAMELESS = frozenset(
     | {"maximumVolumeSize", "kubeletVersion", "declaredFeatures", "defaultingType", "provider", "instanceTypes", "os"}
     | {"selectPolicy", "updateMode", "mode", "controlledValues"}
     | {"arch", "gpuResource", "format", "numberOfReplicas", "schedule", "timeZone", "concurrencyPolicy"}
+    | {"add", "drop", "procMount", "validationActions"}
     | {"duration", "restartAt", "restartedAt", "scaleDown"}
 )
 _LABELS = frozenset({"labels", "matchLabels", "nodeSelector", "selector"})
@@ -62,6 +64,7 @@ class Renamer:
             "targetRef": self._owner,
             "webhooks": self._webhook,
             "rules": _webhook_rule,
+            **dict.fromkeys(("resourceRules", "excludeResourceRules"), self._policy_rule),
         }
 
     def rename(self, value: Any, field: str = "") -> Any:
@@ -113,6 +116,13 @@ class Renamer:
         renamed: Plain = self.rename(webhook)
         known = known_eviction_webhook(webhook.get("name", ""))
         return renamed | {"name": renamed["name"] + known.suffix} if known else renamed
+
+    def _policy_rule(self, rule: Plain) -> Plain:
+        """Keep only the words that decide whether it covers a kind that podplan reads."""
+        groups = {kind.api_versions[0].rpartition("/")[0] for kind in KINDS.values()}
+        public = {"*", "*/*", *groups, *(kind.plural for kind in KINDS.values())}
+        kept = {key: [each for each in rule.get(key, ()) if each in public] for key in ("apiGroups", "resources")}
+        return {**self.rename(rule), **kept}
 
     def _annotations(self, annotations: Plain) -> Plain:
         return {self.names.key(key): self._annotation(key, text) for key, text in annotations.items()}

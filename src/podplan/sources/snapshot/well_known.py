@@ -5,6 +5,7 @@ from podplan.objects.eviction_webhooks import GUARD_KEYS, GUARD_VALUES
 from podplan.objects.node_groups import GPU, MADE_FOR_GROUP
 from podplan.objects.operators import OPERATORS
 from podplan.objects.pod import PAUSE_IMAGE
+from podplan.objects.pod_security import ENFORCE, ENFORCE_VERSION
 from podplan.objects.real_node import CSI_ZONE_LABELS, WINDOWS_ADDRESSES
 from podplan.sources.collecting.addons import AUTOSCALER_CONFIG_MAPS
 from podplan.sources.snapshot.allow_list import ANNOTATIONS
@@ -30,7 +31,15 @@ ZONE_KEYS = frozenset({labels.ZONE, labels.BETA_ZONE, *CSI_ZONE_LABELS.values()}
 REGION_KEYS = frozenset({labels.REGION, labels.BETA_REGION})
 # Their values are public too.
 KEYS_WITH_VALUES = frozenset(
-    {labels.OS, labels.ARCH, labels.INSTANCE_TYPE, labels.POD_INDEX, "pod-template-generation"}
+    {
+        labels.OS,
+        labels.ARCH,
+        labels.INSTANCE_TYPE,
+        labels.POD_INDEX,
+        "pod-template-generation",
+        ENFORCE,
+        ENFORCE_VERSION,
+    }
     | {"beta.kubernetes.io/os", "beta.kubernetes.io/arch", "beta.kubernetes.io/instance-type"}
     | {"node.kubernetes.io/windows-build", "eks.amazonaws.com/capacityType", "karpenter.sh/capacity-type"}
 )

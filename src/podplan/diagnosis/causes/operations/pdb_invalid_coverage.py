@@ -1,5 +1,6 @@
 """Two budgets select one pod, or a budget needs a replica count that its pods do not have."""
 
+from podplan.cluster.finished import finished_under
 from podplan.cluster.live_pod import LivePod
 from podplan.cluster.object_store import pod_selector
 from podplan.diagnosis.causes.base import Cause, Link
@@ -155,7 +156,8 @@ def _mend_coverage(budget: PodDisruptionBudget, status: PdbStatus, strays: list[
     if operator := operator_of(budget):
         return [change_custom_resource(operator)]
     wanted = [pod for pod in status.pods if scene.workload_of(pod) not in strays]
-    unwanted = [pod for pod in status.pods if scene.workload_of(pod) in strays]
+    selected = (*status.pods, *finished_under(budget, scene.state))
+    unwanted = [pod for pod in selected if scene.workload_of(pod) in strays]
     least = max(0, sum(not pod.terminating for pod in status.pods) - 1)
     edits = (Edit(budget.ref, ("spec", "maxUnavailable")), Edit(budget.ref, ("spec", "minAvailable"), least))
     summary = f"Give {named(budget.ref)} minAvailable {least}, a number that needs no scale"

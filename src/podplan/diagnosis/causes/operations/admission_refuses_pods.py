@@ -1,0 +1,41 @@
+"""The API server's own admission refuses a workload's pods, so none is created."""
+
+from podplan.diagnosis.causes.base import Cause, Link
+from podplan.diagnosis.location import location_in
+from podplan.diagnosis.remedies.base import Harm, Remedy
+from podplan.diagnosis.remedies.edit_target import EditTarget
+from podplan.diagnosis.scene import Scene
+from podplan.objects.meta import ObjectMeta
+from podplan.objects.phrases import named
+from podplan.objects.pod_security import ENFORCE
+from podplan.objects.policies import Namespace, ServiceAccount
+from podplan.objects.refs import parse_ref
+from podplan.simulation.symptoms import CreationRefusal
+
+
+class AdmissionRefusesPods(Cause, frozen=True):
+    id = "admission-refuses-pods"
+    title = "The API server refuses to create a workload's pods"
+
+    problem: str
+
+    def describe(self) -> str:
+        pods = named(self.subject) if parse_ref(self.subject).is_pod else f"new pods of {named(self.subject)}"
+        return f"The API server refuses {pods}: {self.problem}."
+
+
+def detect_refused_pods(refusal: CreationRefusal, workload: str, scene: Scene) -> list[Link]:
+    by, target = parse_ref(refusal.by), EditTarget.of_workload(workload, scene)
+    cause = AdmissionRefusesPods(refusal.what, subject=workload)
+    if by.kind == ServiceAccount.kind_key:
+        account = ServiceAccount("v1", ObjectMeta(by.name, namespace=by.namespace))
+        cost = "A new account has no permissions. If the name is misspelt, correct serviceAccountName instead."
+        remedy = Remedy(f"Create {named(account.ref)}", costs=(cost,), created=(account,))
+        return [Link(cause, target.location(("serviceAccountName",)), [remedy])]
+    if by.kind == Namespace.kind_key:
+        remedies = [
+            Remedy(f"Give the pods of {named(workload)} what the level needs"),
+            Remedy(f"Lower the label {ENFORCE} of {named(refusal.by)}", harm=Harm.MINOR),
+        ]
+        return [Link(cause, target.location(("securityContext",)), remedies)]
+    return [Link(cause, location_in(target.written))] if refusal.by == "admission" else []
