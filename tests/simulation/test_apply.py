@@ -150,6 +150,18 @@ def test_a_removed_api_version_is_refused(version, refused):
     assert bool(refusal(nodes(1), old, kube_version=version)) == refused
 
 
+@pytest.mark.parametrize(("version", "verdict"), [("1.21", "safe"), ("1.22", "unknown")])
+def test_a_removed_version_of_a_kind_that_is_not_read_is_not_safe(version, verdict):
+    manifests = [web(1), thing("Ingress", "web", "extensions/v1beta1")]
+    assert simulate(nodes(1), manifests=manifests, kube_version=version).verdict == verdict
+
+
+@pytest.mark.parametrize(("most", "verdict"), [(1, "unknown"), (2, "safe")])
+def test_a_rollout_needs_room_for_one_more_replica_set(most, verdict):
+    quota = thing("ResourceQuota", "rule", spec={"hard": {"count/replicasets.apps": most}})
+    assert simulate([*nodes(3), quota, *live_web()], manifests=[web(3, env=SECRET)]).verdict == verdict
+
+
 def claim(name, size):
     return thing(
         "PersistentVolumeClaim",

@@ -17,6 +17,7 @@ from podplan.objects.origin import Origin
 from podplan.objects.policies import ConfigMap
 from podplan.objects.refs import parse_ref
 from podplan.objects.releases import Release
+from podplan.objects.served import unserved
 from podplan.objects.times import parse_duration, parse_time
 from podplan.simulation.addons.cluster_autoscaler.addon import CLUSTER_AUTOSCALER
 from podplan.simulation.engine.start import Facts, Timing, begin
@@ -91,6 +92,7 @@ def load(
         groups = _read_groups(inventory, node_groups, autoscaler_args)
         to_be_made = groups.groups if groups and described else ()
         release, assumptions, unknowns = choose_release(kube_version, inventory, to_be_made)
+        inventory.unknowns += unserved(written, release) if written else []
         facts = _facts(inventory, release, now, scheduler_config, durations, settling)
         facts = _with_autoscaler(facts, groups, autoscaler_args, autoscaler_version, described=described)
         start = begin(facts)

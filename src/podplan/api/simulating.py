@@ -20,6 +20,7 @@ from podplan.diagnosis.model import Finding
 from podplan.objects.caveats import Unknown
 from podplan.objects.errors import InputError
 from podplan.objects.meta import KubeObject
+from podplan.objects.served import unserved
 from podplan.objects.times import parse_duration
 from podplan.report.building.findings import reported_ignored
 from podplan.report.building.simulation import simulation_result
@@ -90,7 +91,8 @@ def rehearse(
     one_verb = isinstance(source, Sequence) and not isinstance(source, str) and len(source) <= 1
     scale_down = None if one_verb else True
     rehearsal = Rehearsal(cluster._start, first + scenario.steps, scenario.expectations, until, scale_down)
-    from_steps = [unknown for each in scenario.manifests for unknown in each.unknowns]
+    release = cluster._start.facts.release
+    from_steps = [unknown for each in scenario.manifests for unknown in (*each.unknowns, *unserved(each, release))]
     return rehearsed_from(cluster, explore(rehearsal, effort, progress), waivers, from_steps)
 
 

@@ -24,7 +24,7 @@ from podplan.objects.workloads import Workload
 from podplan.simulation.addons.cluster_autoscaler.addon import autoscaler_of
 from podplan.simulation.addons.descheduler.schedule import command_lines_in, deciding_words
 from podplan.simulation.engine.start import Facts, Timing
-from podplan.simulation.operations.merging import as_settled, merge
+from podplan.simulation.operations.merging import as_settled, created, merge
 from podplan.sources.files import collection_paused
 from podplan.sources.snapshot import allow_list
 from podplan.sources.snapshot.format import API_VERSION, KIND, Header, Snapshot
@@ -119,7 +119,7 @@ def _manifests(objects: Iterable[KubeObject], facts: Facts) -> _Settled:
     for obj in objects:
         live = facts.inventory.find(obj.ref)
         if live is None or isinstance(obj, Node):
-            settled.manifests.append(obj)
+            settled.manifests.append(created(obj))
             continue
         merged = merge(obj, live, facts.release)
         obj = as_settled(merged)

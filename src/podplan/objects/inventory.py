@@ -32,6 +32,8 @@ class Inventory:
     arguments: dict[str, tuple[str, ...]] = field(default_factory=dict)
     # The place of each manifest in the order in which they were read, by ref.
     order: dict[str, int] = field(default_factory=dict)
+    # The API version of each manifest whose kind podplan does not read, by ref.
+    passed_over: dict[str, str] = field(default_factory=dict)
     server_version: str | None = None
     read_at: float | None = None
     assumptions: list[Assumption] = field(default_factory=list)

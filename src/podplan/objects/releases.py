@@ -138,6 +138,7 @@ class Release(Versioned):
     serves_early_betas = before("1.22")
     serves_runtime_class_beta = before("1.25")
     serves_storage_capacity_beta = before("1.27")
+    serves_late_betas = before("1.25")
 
     # Controllers
     deletion_cost = since("1.22")

@@ -1,11 +1,38 @@
 """The API versions at which a release accepts a manifest of each built-in kind."""
 
+from podplan.objects.caveats import Unknown
+from podplan.objects.inventory import Inventory
 from podplan.objects.kinds import KINDS
 from podplan.objects.meta import KubeObject
+from podplan.objects.refs import parse_ref
 from podplan.objects.releases import Release
 
 # The groups whose kinds had a v1beta1 until the release that removed most betas.
 _EARLY_BETAS = ("admissionregistration.k8s.io/v1", "scheduling.k8s.io/v1", "storage.k8s.io/v1")
+# The removed versions of kinds that podplan does not read, which are still found in charts.
+_UNREAD_EARLY = {
+    "Ingress": ("extensions/v1beta1", "networking.k8s.io/v1beta1"),
+    "IngressClass": ("networking.k8s.io/v1beta1",),
+    "CustomResourceDefinition": ("apiextensions.k8s.io/v1beta1",),
+    "APIService": ("apiregistration.k8s.io/v1beta1",),
+    **dict.fromkeys(
+        ("Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding"), ("rbac.authorization.k8s.io/v1beta1",)
+    ),
+}
+_UNREAD_LATE = {"PodSecurityPolicy": ("policy/v1beta1",), "EndpointSlice": ("discovery.k8s.io/v1beta1",)}
+
+
+def unserved(manifests: Inventory, release: Release) -> list[Unknown]:
+    """Name the manifests at a removed version that are not rehearsed, because podplan does not read their kind."""
+    removed = ({} if release.serves_early_betas else _UNREAD_EARLY) | (
+        {} if release.serves_late_betas else _UNREAD_LATE
+    )
+    summary = "The API server refuses a manifest that is not rehearsed: it no longer serves {} at {}."
+    return [
+        Unknown(summary.format(kind, version), (ref,), id="api-server-may-refuse")
+        for ref, version in manifests.passed_over.items()
+        if version in removed.get(kind := parse_ref(ref).kind, ())
+    ]
 
 
 def served_versions(obj: KubeObject, release: Release) -> tuple[str, ...]:

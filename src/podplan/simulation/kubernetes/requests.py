@@ -4,11 +4,11 @@ Upstream: staging/src/k8s.io/apiserver/pkg/admission/plugin, namespace/lifecycle
 """
 
 from podplan.objects.inventory import Inventory
-from podplan.objects.meta import KubeObject
+from podplan.objects.meta import KubeObject, ObjectMeta
 from podplan.objects.object_quotas import Overdraft, overdraft
 from podplan.objects.policies import Namespace, ResourceQuota
 from podplan.objects.served import served_versions
-from podplan.objects.workloads import Workload
+from podplan.objects.workloads import ReplicaSet, Workload
 from podplan.simulation.controllers.workload import WorkloadController
 from podplan.simulation.engine.api_server import ApiServer
 from podplan.simulation.symptoms import ApplyRefused
@@ -33,13 +33,17 @@ def creation_refusal(obj: KubeObject, api: ApiServer) -> ApplyRefused | None:
         return ApplyRefused("terminating", f"namespace {obj.namespace} is being deleted", path, subject=obj.ref)
     if namespace is None and _is_absent(obj.namespace, api.start.facts.inventory):
         return ApplyRefused("namespace", f"namespace {obj.namespace} does not exist", path, subject=obj.ref)
-    if excess := quota_excess(obj, api):
+    if excess := _quota_excess(obj, api):
         limit = ("spec", "hard", excess.key)
         return ApplyRefused("quota", str(excess), limit, excess.amount, excess.quota.ref, subject=obj.ref)
     return None
 
 
-def quota_excess(obj: KubeObject, api: ApiServer) -> Overdraft | None:
+def replica_set_excess(namespace: str, api: ApiServer) -> Overdraft | None:
+    return _quota_excess(ReplicaSet(metadata=ObjectMeta(namespace=namespace)), api)
+
+
+def _quota_excess(obj: KubeObject, api: ApiServer) -> Overdraft | None:
     """Find a quota that has no room for one more such object."""
     inventory = api.state.inventory
     quotas = [each for each in inventory.all(ResourceQuota) if each.namespace == obj.namespace]

@@ -19,7 +19,7 @@ from podplan.objects.workloads import Workload
 from podplan.simulation.controllers.registry import new_controller
 from podplan.simulation.controllers.workload import WorkloadController
 from podplan.simulation.kubernetes.admission_policies import note_policies_on_object
-from podplan.simulation.kubernetes.requests import creation_refusal, version_refusal
+from podplan.simulation.kubernetes.requests import creation_refusal, replica_set_excess, version_refusal
 from podplan.simulation.operations.base import Operation
 from podplan.simulation.operations.helm_hooks import apply_with_hooks, without_idle_hooks
 from podplan.simulation.operations.merging import Merged, created, merge
@@ -138,6 +138,9 @@ def _update_workload(workload: Workload, merged: Merged, world: World) -> None:
         world.note_unknown(
             Unknown(summary, (workload.ref,), "Try it with kubectl apply --dry-run=server.", id="api-server-may-refuse")
         )
+    if changed and controller.owns_replica_sets and (excess := replica_set_excess(workload.namespace, world)):
+        summary = f"The rollout needs a new ReplicaSet unless it is a rollback, and {excess}."
+        world.note_unknown(Unknown(summary, (workload.ref, excess.quota.ref), id="api-server-may-refuse"))
     world.record("Applied", workload.ref, change="new pod template" if changed else "same pod template")
     controller.update(world, workload, new_template=changed)
 

@@ -150,6 +150,8 @@ class Collector:
             custom.source = document.origin
             self.inventory.custom[custom.ref] = custom
         applied = self.manifests and not is_idle_hook(dig(value, "metadata", "annotations"))
+        if applied:
+            self.inventory.passed_over[ref] = api_version
         if applied and recognition.creates_pods(kind_name, value):
             summary = f"{ref} ({place(document.origin)}) creates pods, and podplan does not model its kind."
             remedy = "Give its pod template as a Deployment or a Job to see where the pods land."
