@@ -92,7 +92,8 @@ def merge(written: KubeObject, live: KubeObject, release: Release) -> Merged:
     new_template: bool | None = False
     if isinstance(obj, Workload) and isinstance(live, Workload):
         templates = [canonical(dig(each, *obj.template_path)) for each in (document, found)]
-        new_template = templates[0] != templates[1] if whole else template_differs(obj, live)
+        comparable = whole and obj.template_holder == obj.ref
+        new_template = templates[0] != templates[1] if comparable else template_differs(obj, live)
     settled = written.metadata.annotations.get(SETTLED, "")
     recreated = _is_recreated(written)
     try:
