@@ -109,8 +109,11 @@ class Autoscaler:
     def is_healthy(self, view: View) -> bool:
         return self._health.cluster_is_healthy(view.readiness)
 
-    def scan(self, seen: Observation, *, scale_down: bool = True) -> Scan:
-        """The caller carries out what it decides before the next scan."""
+    def scan(self, seen: Observation, *, scale_down: bool = True, other_orders: bool = True) -> Scan:
+        """The caller carries out what it decides before the next scan.
+
+        Without `other_orders` it asks for no scan that would only put the same pods on the same upcoming nodes again.
+        """
         settings, readiness = self.setup.settings, self._readiness.take(seen.state, seen.now)
         scan = Scan(failures=self._health.settle_requests(readiness, seen.sizes, seen.now))
         self.look(seen)
@@ -118,7 +121,7 @@ class Autoscaler:
         self._abandon_overdue(view, scan)
         scan.healthy = self.is_healthy(view)
         if scan.healthy:
-            waits_for_more = self._scale_up(view, scan)
+            waits_for_more = self._scale_up(view, scan, other_orders=other_orders)
             if not scan.scale_up and scale_down and settings.scale_down_enabled:
                 self._scale_down.plan(seen, readiness, view.snapshot, scan, may_remove=not waits_for_more)
             below = any(each.target < each.group.min_size for each in view.statuses.values())
@@ -156,7 +159,7 @@ class Autoscaler:
                 scan.abandoned[name] = count
                 status.target -= count
 
-    def _scale_up(self, view: View, scan: Scan) -> bool:
+    def _scale_up(self, view: View, scan: Scan, *, other_orders: bool) -> bool:
         """True if it holds back for more pods of the same burst."""
         setup, now = self.setup, view.seen.now
         pods = [pod for pod in view.seen.unschedulable if not is_expendable(pod, setup)] + self._unbind_drained(view)
@@ -166,7 +169,12 @@ class Autoscaler:
         unplaced = filter_out_schedulable(pods, snapshot, setup, self._choices)
         left = [pod for pod in unplaced if not counts_as_daemon(pod)]
         several = any(len(view.variants[group]) > 1 for group in snapshot.upcoming_nodes.values())
-        if snapshot.upcoming_nodes and (snapshot.by_luck or several) and self._worth_another_order(view):
+        if (
+            other_orders
+            and snapshot.upcoming_nodes
+            and (snapshot.by_luck or several)
+            and self._worth_another_order(view)
+        ):
             with_room = (name for name, status in view.statuses.items() if status.room)
             if view.may_take_any(pods, with_room):
                 _wake(scan, [now], now)

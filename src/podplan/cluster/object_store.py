@@ -22,6 +22,8 @@ class ObjectStore:
         self._memos = memos or {}
         # For what may depend on any of the objects.
         self.whole_memo = Memo()
+        # A cache key that stays the same until any object changes.
+        self.whole_epoch = object()
 
     def memo(self, kind: type[KubeObject]) -> Memo:
         """A cache that lasts until an object of this kind changes."""

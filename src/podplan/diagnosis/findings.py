@@ -108,7 +108,7 @@ def _decisions(
 
     @cache
     def replayed() -> dict[int, ClusterState]:
-        return exploration.rehearsal.replay(token, watched).binder.decisions
+        return exploration.rehearsal.states_before_placing(token, watched)
 
     def state_before(pod_id: int) -> ClusterState | None:
         found = start.state.pods[pod_id] if pod_id < len(start.state.pods) else None

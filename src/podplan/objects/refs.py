@@ -29,7 +29,7 @@ class Ref(NamedTuple):
 
     @property
     def is_node(self) -> bool:
-        return self.qualified_kind == "Node"
+        return self.kind == "Node" and not self.group
 
     @property
     def is_daemon_set(self) -> bool:

@@ -7,6 +7,7 @@ from functools import cached_property, partial
 from typing import NamedTuple
 
 from podplan.cluster.choices import Choices
+from podplan.cluster.state import ClusterState
 from podplan.objects.caveats import Unknown
 from podplan.objects.meta import KubeObject
 from podplan.simulation.addons.addon import RunOptions
@@ -93,9 +94,15 @@ class Rehearsal:
     def outcome(self, world: World, token: str) -> Outcome:
         return outcome_of(world, token, whole_cluster=self.judges_whole_cluster)
 
-    def replay(self, token: str, watched: Collection[int] = ()) -> World:
-        """For each pod id in `watched`, the binder's `decisions` hold the state in which it was placed."""
-        return self.run(choices_for(token), watched)
+    def replay(self, token: str) -> World:
+        return self.run(choices_for(token))
+
+    def states_before_placing(self, token: str, pod_ids: Collection[int]) -> dict[int, ClusterState]:
+        """Replay a run until it has placed these pods, and return the state in which each was placed."""
+        found = self.start.state.pods
+        unplaced = {each for each in pod_ids if not (each < len(found) and (pod := found[each]) and pod.node)}
+        world = self.run(choices_for(token), unplaced, lambda world: len(world.binder.decisions) == len(unplaced))
+        return world.binder.decisions
 
     def _task_limit(self, world: World) -> float:
         owners = world.owners

@@ -40,7 +40,7 @@ class NodeVolumeLimits(Filter):
         return {CSINode} if pod.pvc_names and any(volume.spec.csi for _, volume in bound_volumes(pod, state)) else set()
 
     def applies_to(self, pod: Template) -> bool:
-        return VOLUME in pod.tags
+        return pod.has_volumes
 
     def reads_other_nodes(self, pod: Template, state: ClusterState) -> bool:
         return False
@@ -82,6 +82,10 @@ def _driver(plugin: str) -> str:
 
 def _volumes(pod: Template, state: ClusterState) -> set[tuple[str, str]]:
     """The plugin or driver, and the handle, of each volume that must be attached."""
+    return state.store.whole_memo.once(("attached", pod), lambda: _find_volumes(pod, state))
+
+
+def _find_volumes(pod: Template, state: ClusterState) -> set[tuple[str, str]]:
     found = [_in_tree_disk(volume) for volume in pod.spec.volumes]
     for claim in claims_of(pod, state):
         if volume := state.inventory.get(PersistentVolume, claim.spec.volume_name):

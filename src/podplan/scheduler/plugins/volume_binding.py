@@ -43,6 +43,10 @@ class VolumeBinding(Filter, Reserver):
         return bool(pod.pvc_names)
 
     def pre_filter(self, pod: Template, state: ClusterState) -> Rejection | None:
+        key = (self, pod, state.release.version)
+        return state.store.whole_memo.once(key, lambda: self._unusable_claim(pod, state))
+
+    def _unusable_claim(self, pod: Template, state: ClusterState) -> Rejection | None:
         for name in pod.pvc_names:
             if problem := _claim_problem(name, pod, state):
                 return Rejection(self.name, problem[1], ClaimUnusable(name, problem[0]))
@@ -61,6 +65,10 @@ class VolumeBinding(Filter, Reserver):
         return False
 
     def filter(self, pod: Template, state: ClusterState) -> Mask | None:
+        key = (self, pod, state.store.whole_epoch, state.release.version)
+        return state.nodes.memo.once(key, lambda: self._reaching(pod, state))
+
+    def _reaching(self, pod: Template, state: ClusterState) -> Mask | None:
         if _without_volume(pod, state):
             return np.zeros(len(state.nodes), np.bool_)
         masks = [state.nodes.labels.matching(volume_terms(volume)) for _, volume in bound_volumes(pod, state)]

@@ -40,6 +40,10 @@ class VolumeZone(Filter):
         return False
 
     def filter(self, pod: Template, state: ClusterState) -> Mask | None:
+        key = (self, pod, state.store.whole_epoch, state.release.version)
+        return state.nodes.memo.once(key, lambda: self._in_zone(pod, state))
+
+    def _in_zone(self, pod: Template, state: ClusterState) -> Mask | None:
         if self._missing_claim(pod, state):
             return state.nodes.labels.matching((_UNLABELLED,))
         return all_of(_allowed(clause, state) for _, volume in bound_volumes(pod, state) for clause in _clauses(volume))

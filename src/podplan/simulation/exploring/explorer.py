@@ -20,6 +20,7 @@ _MOST_DEFAULT_STATES = 2000
 _SAMPLING_WORK, _SEARCH_WORK = 60_000, 20_000
 # If these first runs and the whole search end exactly alike, no more are made, unless all together cost this little.
 _FIRST_RUNS, _ALWAYS_AFFORDED = 20, 20_000
+_WORLDS_KEPT = 4
 # Below this much work, starting processes costs more than it saves.
 _WORTH_SHARING = 20_000
 
@@ -92,7 +93,7 @@ class Exploration:
         return self._worlds[token]
 
     def keep(self, token: str, world: World) -> None:
-        self._worlds = dict([*self._worlds.items(), (token, world)][-4:])
+        self._worlds = dict([*self._worlds.items(), (token, world)][-_WORLDS_KEPT:])
 
     def add(self, outcome: Outcome, runs: int) -> None:
         self.runs += runs
@@ -141,6 +142,12 @@ def explore(rehearsal: Rehearsal, effort: Effort, progress: Progress | None = No
             if progress:
                 progress("Rehearsing", exploration.runs, runs)
 
+    if effort.runs is None and runs < _WORLDS_KEPT:
+        # These runs are costly, and diagnosis would replay each. So they are made here, and their ends are kept.
+        for run in range(1, runs):
+            sampler = Sampler(effort.seed, run)
+            exploration.keep(sampler.token, world := rehearsal.run(sampler))
+            exploration.add(rehearsal.outcome(world, sampler.token), 1)
     if may_settle:
         sample_up_to(_FIRST_RUNS)
     if not may_settle or len(ends) > 1:

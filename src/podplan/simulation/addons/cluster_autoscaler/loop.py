@@ -195,7 +195,10 @@ class ScanLoop(NodeProvisioner):
         if self._open_ended and max(self._timeouts.values(), default=0) >= _MOST_TIMEOUTS:
             return
         seen = self.observe()
-        scan = self.autoscaler.scan(seen, scale_down=self.scale_down.active(self._open_ended))
+        # A lost zone's nodes count as upcoming until a deadline, and the scan at that deadline settles the pods' fate.
+        other_orders = not (self._brief and self._world.cloud.down_zones)
+        shrinks = self.scale_down.active(self._open_ended)
+        scan = self.autoscaler.scan(seen, scale_down=shrinks, other_orders=other_orders)
         if scan.unneeded is not None:
             self.work += 10 + len(seen.state.nodes) // 10 + 10 * min(len(scan.unneeded), 20)
         if seen.unschedulable:
