@@ -12,7 +12,8 @@ def sized(cpu, label):
 
 def ballast(pods):
     """Pods on the drained node that have one place to go. They make each run longer, and change no odds."""
-    others = (running("Deployment", f"b{n}", ["old", "spare"], sized("10m", "ballast")) for n in range(pods))
+    spec = sized("10m", "ballast") | {"terminationGracePeriodSeconds": 1}
+    others = (running("Deployment", f"b{n}", ["old", "spare"], spec) for n in range(pods))
     return [node("spare", labels={"ballast": "yes"}), *(obj for each in others for obj in each)]
 
 
@@ -39,7 +40,7 @@ RARE = {
 }
 
 
-@pytest.mark.parametrize("pods", [0, 12], ids=["cheap", "costly"])
+@pytest.mark.parametrize("pods", [0, 16], ids=["cheap", "costly"])
 @pytest.mark.parametrize("name", RARE)
 def test_a_rare_outcome_is_found(name, pods):
     objects, step = RARE[name]
@@ -48,7 +49,7 @@ def test_a_rare_outcome_is_found(name, pods):
     assert ("times out on slow-0" if name == "one run in 25" else "deployment/big stays Pending") in result.summary
 
 
-@pytest.mark.parametrize(("pods", "asked", "made"), [(15, None, 20), (15, 30, 30), (1, None, 200)])
+@pytest.mark.parametrize(("pods", "asked", "made"), [(16, None, 20), (16, 30, 30), (1, None, 200)])
 def test_only_a_costly_rehearsal_stops_when_its_runs_end_alike(pods, asked, made):
     cluster = load([node("old"), *ballast(pods)])
     assert podplan.simulate(cluster, [drain("old")], runs=asked, fixes="none").runs == made

@@ -28,7 +28,8 @@ _WAVE = 4
 # With more pods than this, one zone loss takes most of an allowance. Problems are then taken on one by one, and share
 # the stresses of the cluster without a fix.
 _MANY_PODS = 300
-# There, after this much work for each trial that has findings, only the first error of each cause is still taken on.
+# There, after this much work for each trial that has findings, or half of all the work, only the first error of each
+# cause is still taken on.
 _WORK_FOR_A_TRIAL = 30_000
 _MOST_FAILED_COMBINATIONS = 2
 # For trying verified fixes in the other kinds of trial: a second or two.
@@ -103,7 +104,7 @@ def _tasks(cases: Sequence[Case]) -> list[_Task]:
 
 
 def _search_in_turn(tasks: list[_Task], whole: Runner, progress: Progress | None) -> list[list[CandidateFix]]:
-    work = min(whole.allowance, _WORK_FOR_A_TRIAL * len({id(task.problem.rehearsal) for task in tasks}))
+    work = min(whole.allowance // 2, _WORK_FOR_A_TRIAL * len({id(task.problem.rehearsal) for task in tasks}))
     found: list[list[CandidateFix]] = []
     for task in tasks:
         is_pressing = any(case.turn <= 1 and case.finding.severity == "error" for case in task.cases)
