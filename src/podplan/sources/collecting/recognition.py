@@ -27,7 +27,13 @@ _SHAPES = (
     ("ResourceQuota", "spec", "hard"),
     ("Namespace", "spec", "finalizers"),
 )
-_POD_MAKERS = {"Rollout", "HelmRelease", "HelmChart", "ScaledJob", "Workflow", "CronWorkflow"}
+# Kinds whose operator makes pods even if the resource says nothing about containers or resources.
+_POD_MAKERS = frozenset(
+    {"Rollout", "HelmRelease", "HelmChart", "ScaledJob", "Workflow", "CronWorkflow", "SparkApplication"}
+    | {"Prometheus", "PrometheusAgent", "Alertmanager", "ThanosRuler", "Grafana", "OpenTelemetryCollector"}
+    | {"VMAgent", "VMCluster", "VMSingle", "Elasticsearch", "Kibana", "CephCluster", "VirtualMachine"}
+    | {"Kafka", "KafkaNodePool", "KafkaConnect", "RabbitmqCluster", "postgresql", "Cluster", "Pooler"}
+)
 _TEMPLATES_ONLY = {"CustomResourceDefinition", "PodTemplate", "ControllerRevision", "ClusterPolicy", "Policy"}
 
 
@@ -88,5 +94,6 @@ def server_version(value: dict[str, Any]) -> str | None:
 
 def _holds_pod_spec(value: Any) -> bool:
     if isinstance(value, dict):
-        return isinstance(value.get("containers"), list) or any(map(_holds_pod_spec, value.values()))
+        sized = any(dig(value, "resources", "requests", resource) for resource in ("cpu", "memory"))
+        return sized or isinstance(value.get("containers"), list) or any(map(_holds_pod_spec, value.values()))
     return isinstance(value, list) and any(map(_holds_pod_spec, value))
