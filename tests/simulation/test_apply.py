@@ -150,6 +150,26 @@ def test_a_removed_api_version_is_refused(version, refused):
     assert bool(refusal(nodes(1), old, kube_version=version)) == refused
 
 
+def test_a_removed_version_in_a_chart_is_an_unknown_that_says_how_to_render_it():
+    old = budget("web", maxUnavailable=1) | {"apiVersion": "policy/v1beta1"}
+    old["metadata"]["labels"] = {"heritage": "Helm"}
+    result = simulate(nodes(1), manifests=[old], kube_version="1.25")
+    assert result.verdict == "unknown"
+    assert "--api-versions policy/v1/PodDisruptionBudget" in result.unknowns[0].remedy
+
+
+@pytest.mark.parametrize(
+    ("kind", "spec", "verdict"),
+    [
+        ("Prometheus", {}, "unknown"),
+        ("Cache", {"server": {"resources": {"requests": {"memory": "500Gi"}}}}, "unknown"),
+        ("KafkaTopic", {"replicas": 3}, "safe"),
+    ],
+)
+def test_a_resource_from_which_an_operator_makes_pods_is_not_safe(kind, spec, verdict):
+    assert simulate(nodes(1), manifests=[web(1), thing(kind, "main", "example.com/v1", spec=spec)]).verdict == verdict
+
+
 @pytest.mark.parametrize(("version", "verdict"), [("1.21", "safe"), ("1.22", "unknown")])
 def test_a_removed_version_of_a_kind_that_is_not_read_is_not_safe(version, verdict):
     manifests = [web(1), thing("Ingress", "web", "extensions/v1beta1")]

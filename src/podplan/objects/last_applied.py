@@ -62,7 +62,7 @@ def applied_field_names(workload: Workload) -> str:
 
 
 def managing_tool(object_labels: Plain, annotations: Plain) -> str:
-    if object_labels.get("app.kubernetes.io/managed-by") == "Helm":
+    if "Helm" in (object_labels.get("app.kubernetes.io/managed-by"), object_labels.get("heritage")):
         return "Helm"
     return next((tool for key, tool in _TOOL_MARKS.items() if key in annotations or key in object_labels), "")
 

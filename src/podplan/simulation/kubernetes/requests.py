@@ -3,7 +3,9 @@
 Upstream: staging/src/k8s.io/apiserver/pkg/admission/plugin, namespace/lifecycle and resourcequota.
 """
 
+from podplan.objects.caveats import Unknown
 from podplan.objects.inventory import Inventory
+from podplan.objects.last_applied import managing_tool
 from podplan.objects.meta import KubeObject, ObjectMeta
 from podplan.objects.object_quotas import Overdraft, overdraft
 from podplan.objects.policies import Namespace, ResourceQuota
@@ -22,6 +24,11 @@ def version_refusal(obj: KubeObject, api: ApiServer) -> ApplyRefused | None:
     if not served or not obj.api_version or obj.api_version in served:
         return None
     problem = f"Kubernetes {release.version} does not serve {obj.kind} at {obj.api_version}"
+    if managing_tool(obj.metadata.labels, obj.metadata.annotations) == "Helm":
+        summary = f"{problem}. A chart may choose the version only when Helm can ask the cluster."
+        remedy = f"Render it with helm template --api-versions {served[0]}/{obj.kind} --kube-version {release.version}."
+        api.note_unknown(Unknown(summary, (obj.ref,), remedy, id="api-server-may-refuse"))
+        return None
     return ApplyRefused("version", problem, ("apiVersion",), served[0], subject=obj.ref)
 
 
