@@ -1,5 +1,6 @@
-from tests.builders import apart, budget, node, nodes, pod, pod_spec, spread, workload
-from tests.checking.cases import causes, check, deployment, within
+import podplan
+from tests.builders import apart, budget, load, node, nodes, pod, pod_spec, spread, workload
+from tests.checking.cases import causes, check, deployment, fates, within
 
 WEB = deployment("web", ["n0", "n1", "n2"])
 SOLO = deployment("solo", ["n0"])
@@ -76,3 +77,22 @@ def test_a_rollout_that_fails_is_reported_though_a_restart_would_fail_too():
         [*nodes(3), *deployment("web", ["n0", "n1", "n2"], pods)], [workload("Deployment", "web", 3, bumped)]
     )
     assert (result.verdict, result.findings[0].trials) == ("unsafe", ["apply"])
+
+
+def test_a_fix_is_not_blamed_for_another_statefulset_on_the_lost_node():
+    hosts = [node(f"n{n}", zone="abc"[n]) for n in range(3)]
+    budgets = [budget(name, maxUnavailable=0) for name in ("db", "web")]
+    manifests = [workload("StatefulSet", "db", 1), workload("Deployment", "web", 1), *budgets]
+    result = podplan.check(load(hosts, manifests), jobs=1)
+    (outage,) = [
+        each
+        for each in result.findings
+        if (each.cause, each.subject) == ("disruption-takes-all-replicas", "Deployment/default/web")
+    ]
+    assert outage.fixes[0].verified
+
+
+def test_a_daemonset_that_rolls_all_at_once_is_down_in_the_table():
+    strategy = {"rollingUpdate": {"maxUnavailable": "100%"}}
+    result = check(nodes(3), [workload("DaemonSet", "agent", updateStrategy=strategy)])
+    assert fates(result, "agent")["rollout"] == "down"

@@ -22,7 +22,7 @@ from podplan.objects.errors import InputError
 from podplan.simulation.judging.outcome import Outcome
 from podplan.simulation.operations.nodes import Fail
 from podplan.simulation.rehearsal import Rehearsal, Step
-from podplan.simulation.symptoms import SEVERITY_RANK, LostForGood, Outage, Symptom
+from podplan.simulation.symptoms import SEVERITY_RANK, LostForGood, Outage, PodsUncreated, Symptom
 
 # The parts of the allowance that each stage of one verification may take.
 _BASELINE_SHARE, _CHANGE_SHARE, _SCENARIO_SHARE, _ELSEWHERE_SHARE = 0.03, 0.03, 0.12, 0.02
@@ -141,7 +141,15 @@ class Verifier:
     def _is_new(self, symptom: Symptom) -> bool:
         # Other workloads are judged only when a run touches them, so what they started with may not have been seen.
         started_so = symptom.severity == "info" and symptom.subject not in self._workloads
-        return not self._baseline.has(symptom) and not (started_so and isinstance(symptom, BadlyPlaced))
+        if (started_so and isinstance(symptom, BadlyPlaced)) or self._baseline.has(symptom):
+            return False
+        # With the fix the manifests are placed anew, so some other StatefulSet may lie on the node that is lost.
+        waits_for_lost_pod = isinstance(symptom, PodsUncreated) and symptom.waits_for is not None
+        return not (waits_for_lost_pod and self._loses_nodes and symptom.subject not in self._workloads)
+
+    @property
+    def _loses_nodes(self) -> bool:
+        return any(isinstance(step.operation, Fail) for step in self._problem.rehearsal.steps)
 
     def _is_as_bad(self, symptom: Symptom) -> bool:
         if symptom.severity == "error" or trouble_of(symptom) in self._troubles:
