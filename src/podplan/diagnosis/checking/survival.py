@@ -17,6 +17,7 @@ _FATES: dict[type[s.Symptom], Fate] = {
     s.DrainBlocked: "stuck",
     s.RolloutStuck: "stuck",
     s.Outage: "down",
+    s.DaemonsDown: "down",
     s.LostForGood: "lost",
     s.PodsPending: "short",
     s.PodsUncreated: "short",

@@ -68,7 +68,8 @@ class Page:
 
     def left_out(self, total: int, count: int, noun: str, indent: int = 2) -> None:
         if not self.wide and total > count:
-            self.line((f"... and {total - count:,} more {noun}; -o wide shows all", "dim"), indent=indent)
+            more = "1 more" if total - count == 1 else f"{total - count:,} more {noun}"
+            self.line((f"... and {more}; -o wide shows all", "dim"), indent=indent)
 
     @property
     def length(self) -> int:

@@ -10,7 +10,7 @@ from podplan.diagnosis.wording.symptoms import describe_symptom
 from podplan.objects.caveats import Unknown
 from podplan.objects.phrases import counted, listed, named
 from podplan.report.wording.headline import in_light_of
-from podplan.simulation.symptoms import DrainBlocked, DrainRefused, EvictionFailed, RolloutStuck
+from podplan.simulation.symptoms import ApplyRefused, DrainBlocked, DrainRefused, EvictionFailed, RolloutStuck
 
 TRIAL_NOUNS = {
     "drain": ("drain", "drains"),
@@ -72,6 +72,6 @@ def _problem(finding: Finding, occurrences: list[TrialSymptom]) -> str:
     if not occurrences:
         return f"{named(finding.cause.subject)} has a fault that does not show yet ({finding.cause.id})"
     symptom, trial = occurrences[0].symptom, occurrences[0].tried.trial
-    names_it = isinstance(symptom, DrainBlocked | DrainRefused | EvictionFailed | RolloutStuck) or trial.kind == "now"
-    when = "" if names_it else f" after {describe_trials([trial.name])}"
+    names_it = isinstance(symptom, ApplyRefused | DrainBlocked | DrainRefused | EvictionFailed | RolloutStuck)
+    when = "" if names_it or trial.kind == "now" else f" after {describe_trials([trial.name])}"
     return describe_symptom(symptom) + when + (" (in some runs)" if finding.certainty == "possible" else "")
