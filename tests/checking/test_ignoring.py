@@ -94,5 +94,6 @@ def test_a_bad_file_is_an_error(tmp_path, text, message):
         check(BLOCKED, ignore_files=tmp_path / "i.yaml")
 
 
-def test_every_cause_has_a_title():
-    assert cause_ids() <= TITLES.keys()
+def test_every_cause_and_every_unknown_can_be_ignored():
+    assert {"pdb-never-allows", "operator-may-act"} <= cause_ids()
+    assert TITLES.keys() - cause_ids() == {"expectation-failed"}

@@ -14,12 +14,15 @@ _DEFAULT_CLASS = "default"
 
 
 def add_usual_storage(inventory: Inventory, manifests: Inventory) -> None:
-    """Add a StorageClass for each that the manifests' claims need and do not bring, with an assumption."""
+    """Add a StorageClass for each that the manifests' claims need, with an assumption."""
     brought = manifests.all(StorageClass)
     has_default = any(each.metadata.annotations.get(key) == "true" for each in brought for key in labels.DEFAULT_CLASS)
     # An empty name asks for a volume that exists already.
     wanted = {spec.storage_class_name for spec in _claims(manifests) if not spec.volume_name} - {""}
-    wanted -= {each.name for each in brought} | {each.class_name for each in manifests.all(PersistentVolume)}
+    wanted -= {each.class_name for each in manifests.all(PersistentVolume)}
+    # Manifests that bring classes describe the storage, so a name that they lack is a mistake.
+    if brought:
+        wanted &= {None}
     if has_default:
         wanted.discard(None)
     for name in sorted(wanted, key=lambda name: (name is None, name)):
