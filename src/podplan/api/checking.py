@@ -20,9 +20,11 @@ from podplan.objects.caveats import Assumption, Unknown
 from podplan.objects.errors import InputError
 from podplan.objects.selectors import parse_selector
 from podplan.report.building.check import check_result
+from podplan.report.building.self_check import reported_self_check
 from podplan.report.model import Check
 from podplan.simulation.addons.registry import adds_nodes
 from podplan.simulation.exploring.explorer import Effort, explore
+from podplan.simulation.self_check import unknowns_for
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -63,6 +65,7 @@ def check(
     unknowns, accepted = accept_unknowns(scope.unknowns(_unknowns(cluster, survey)), waivers)
     assumptions = list(dict.fromkeys([*accepted, *_assumptions(cluster, survey)]))
     result = check_result(survey, scope, findings, ignored, assumptions, unknowns, _caller.command_line())
+    result.self_check = reported_self_check(cluster._comparisons)
     add_fixes(result, findings, partial(cases_of, survey), fixes, seed, effort.workers, _caller)
     return result
 
@@ -83,7 +86,8 @@ def _namespaces(cluster: Cluster) -> frozenset[str]:
 
 def _unknowns(cluster: Cluster, survey: Survey) -> list[Unknown]:
     kinds = kinds_needed(cluster._start).union(*(tried.summary.kinds_read for tried in survey.tried))
-    return all_unknowns(cluster, kinds, (unknown for tried in survey.tried for unknown in tried.summary.unknowns))
+    from_runs = [unknown for tried in survey.tried for unknown in tried.summary.unknowns]
+    return all_unknowns(cluster, kinds, [*from_runs, *unknowns_for(cluster._comparisons, survey.touched)])
 
 
 def _assumptions(cluster: Cluster, survey: Survey) -> list[Assumption]:

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 from podplan.objects.caveats import Assumption, Unknown, merged_unknowns
 from podplan.objects.meta import Kinds
 from podplan.scheduler.blind_spots import missing_kinds
 from podplan.simulation.engine.start import Start
 from podplan.simulation.operations.apply import Apply
+from podplan.simulation.self_check import Comparison, compare_with_statuses
 
 
 @dataclass(repr=False)
@@ -23,6 +25,10 @@ class Cluster:
     _namespace: str
     _assumptions: list[Assumption]
     _unknowns: list[Unknown]
+
+    @cached_property
+    def _comparisons(self) -> list[Comparison]:
+        return compare_with_statuses(self._start)
 
     def __repr__(self) -> str:
         state = self._start.state

@@ -23,6 +23,7 @@ from podplan.objects.meta import Kinds
 from podplan.objects.node import Node
 from podplan.objects.pod import Pod
 from podplan.report.building.pods import PodReporter
+from podplan.report.building.self_check import reported_self_check
 from podplan.report.model import Explanation, PodExplanation
 from podplan.report.picture import Picture
 from podplan.report.wording.decisions import health_remark, overview
@@ -89,6 +90,7 @@ def _explain_pods(
         pods=pods,
         assumptions=[*cluster._assumptions, *world.assumptions],
         unknowns=_unknowns(cluster, chosen),
+        self_check=reported_self_check(cluster._comparisons),
         _picture=Picture(state, state, asked_node=node),
     )
     sees_nodes = state.inventory.knows(Node)

@@ -23,11 +23,13 @@ from podplan.objects.meta import KubeObject
 from podplan.objects.served import unserved
 from podplan.objects.times import parse_duration
 from podplan.report.building.findings import reported_ignored
+from podplan.report.building.self_check import reported_self_check
 from podplan.report.building.simulation import simulation_result
 from podplan.report.model import Simulation
 from podplan.simulation.exploring.explorer import Effort, Exploration, Progress, explore
 from podplan.simulation.rehearsal import Rehearsal, Step
 from podplan.simulation.scenario import Scenario, read_scenario
+from podplan.simulation.self_check import unknowns_for
 from podplan.sources.documents import Document, read_documents
 from podplan.sources.syntax.origins import ValueOrigin
 
@@ -102,7 +104,9 @@ def rehearsed_from(
     found = diagnose(exploration)
     ignored = waived(found, waivers)
     findings = [finding for finding in found if finding not in ignored]
-    unknowns = all_unknowns(cluster, exploration.kinds_read, [*exploration.unknowns, *from_steps])
+    touched = {ref for group in exploration.groups for ref in (*group.outcome.min_ready, *group.outcome.placement)}
+    disputed = unknowns_for(cluster._comparisons, touched)
+    unknowns = all_unknowns(cluster, exploration.kinds_read, [*exploration.unknowns, *from_steps, *disputed])
     unknowns, accepted = accept_unknowns(unknowns, waivers)
     timeline = exploration.world(exploration.worst.token).timeline
     nodes_added = any(each.event in ("NodeAdded", "ScaleUp") for each in timeline)
@@ -115,6 +119,7 @@ def rehearsed_from(
     ]
     result = simulation_result(exploration, findings, assumptions, unknowns)
     result.ignored = reported_ignored(ignored)
+    result.self_check = reported_self_check(cluster._comparisons)
     return Rehearsed(result, exploration, findings)
 
 

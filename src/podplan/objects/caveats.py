@@ -29,6 +29,7 @@ UnknownId = Literal[
     "scheduler-disagrees",
     "scheduler-plugin",
     "scheduling-gate",
+    "status-disagrees",
     "storage-quota",
     "webhook-in-the-path",
 ]

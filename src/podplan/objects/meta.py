@@ -60,6 +60,7 @@ class ObjectMeta(Fields):
     creation_timestamp: str | None = None
     deletion_timestamp: str | None = None
     deletion_grace_period_seconds: int | None = None
+    generation: int = 0
 
     @property
     def controller(self) -> OwnerReference | None:

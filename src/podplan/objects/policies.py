@@ -5,7 +5,7 @@ from typing import ClassVar
 from msgspec import field
 
 from podplan.objects.affinity import Toleration
-from podplan.objects.meta import Fields, IntOrPercent, KubeObject, Labels, LabelSelector, Resources
+from podplan.objects.meta import Condition, Fields, IntOrPercent, KubeObject, Labels, LabelSelector, Resources
 from podplan.objects.storage import ObjectReference, Phase
 
 
@@ -43,6 +43,8 @@ class BudgetStatus(Fields):
     current_healthy: int = 0
     desired_healthy: int = 0
     expected_pods: int = 0
+    observed_generation: int = 0
+    conditions: tuple[Condition, ...] = ()
 
 
 class PodDisruptionBudget(KubeObject):
@@ -107,8 +109,13 @@ class QuotaSpec(Fields):
     scope_selector: ScopeSelector = field(default_factory=ScopeSelector)
 
 
+class QuotaStatus(Fields):
+    used: Resources = {}
+
+
 class ResourceQuota(KubeObject):
     spec: QuotaSpec = field(default_factory=QuotaSpec)
+    status: QuotaStatus = field(default_factory=QuotaStatus)
 
 
 class WebhookRule(Fields):

@@ -57,6 +57,8 @@ class WorkloadStatus(Fields):
     succeeded: int = 0
     failed: int = 0
     conditions: tuple[WorkloadCondition, ...] = ()
+    observed_generation: int = 0
+    desired_number_scheduled: int = 0
 
 
 class Workload(KubeObject):

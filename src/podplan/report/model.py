@@ -57,6 +57,21 @@ class Ignored(Finding, kw_only=True):
     ignored_at: Source | None
 
 
+class Disagreement(Part, kw_only=True):
+    subject: str
+    ours: str
+    theirs: str
+
+
+class SelfCheck(Part, kw_only=True):
+    """How podplan's own figures compare with the statuses that the real components wrote."""
+
+    agreed: int = 0
+    disagreed: list[Disagreement] = []
+    # "" if the input has no status to compare with.
+    summary: str = ""
+
+
 class Result(Part, kw_only=True):
     api_version: str = "podplan/v1"
     kind: str
@@ -67,6 +82,7 @@ class Result(Part, kw_only=True):
     ignored: list[Ignored] = []
     assumptions: list[Assumption] = []
     unknowns: list[Unknown] = []
+    self_check: SelfCheck = field(default_factory=SelfCheck)
     # A `Picture`, for the renderers that draw the cluster. It is private, and not part of the JSON.
     _picture: Any | UnsetType = field(default=UNSET, name="_picture")
 

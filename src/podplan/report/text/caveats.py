@@ -26,8 +26,11 @@ def write_caveats(result: Result, page: Page) -> None:
             page.paragraph(f"{_with_subjects(unknown)} [{unknown.id}]", bullet="? ")
             if unknown.remedy:
                 page.line((unknown.remedy, "cyan"), indent=4)
-    if result.assumptions:
+    if result.assumptions or result.self_check.summary:
         page.gap()
+    if result.self_check.summary:
+        page.paragraph(result.self_check.summary, 0, "dim")
+    if result.assumptions:
         for index, assumption in enumerate(page.first(result.assumptions, _MOST_ASSUMPTIONS, "assumptions", indent=9)):
             option = f" ({assumption.option})" if assumption.option else ""
             page.paragraph(assumption.summary.rstrip(".") + option, 0, "dim", "         " if index else "Assumed: ")

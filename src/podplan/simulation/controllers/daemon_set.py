@@ -151,6 +151,9 @@ class DaemonSetController(WorkloadController):
         own = (each for each in spec.tolerations if replace(each, toleration_seconds=None) not in added)
         return replace(spec, tolerations=(*own, *added))
 
+    def wants_pod_on(self, node: Node) -> bool:
+        return self._admits(node)[0]
+
     def _admits(self, node: Node) -> tuple[bool, bool]:
         """Whether a pod should be started on the node, and whether one may stay."""
         spec = self.workload.spec.template.spec

@@ -29,6 +29,10 @@ class ReplicationManager(WorkloadController):
     def parent_of(cls, workload: Workload) -> str:
         return workload.controller_ref
 
+    @property
+    def reports_failed_creation(self) -> bool:
+        return any((each.type, each.status) == ("ReplicaFailure", "True") for each in self.workload.status.conditions)
+
     def sync(self, world: ControllerContext) -> None:
         if self._live is None:
             self._live = len(self.active(world.state))

@@ -10,6 +10,7 @@ from podplan.cluster.live_pod import LivePod
 from podplan.cluster.state import ClusterState
 from podplan.objects import labels
 from podplan.objects.meta import IntOrPercent
+from podplan.objects.node import Node
 from podplan.objects.origin import FieldPath
 from podplan.objects.workloads import Workload
 from podplan.simulation.controllers.base import Controller, ControllerContext, OwnerTree
@@ -72,6 +73,15 @@ class WorkloadController(Controller):
         """Whether a new pod template replaces the pods without anyone deleting them."""
         spec = self.workload.spec
         return self.restartable and not spec.paused and spec.update_strategy.type != "OnDelete"
+
+    @property
+    def reports_failed_creation(self) -> bool:
+        """Whether its status says that the API server refused its last pod. A Deployment only repeats its set's."""
+        return False
+
+    def wants_pod_on(self, node: Node) -> bool:
+        """For a workload with one pod for each node: whether this node should have one."""
+        return False
 
     def rollout_limits(self) -> RolloutLimits | None:
         """None for a kind whose rollouts never run a new pod beside the old one."""

@@ -25,6 +25,10 @@ def resource_of(key: str) -> str:
     return key.removeprefix("requests.").removeprefix("limits.")
 
 
+def is_about_pods(key: str) -> bool:
+    return key in ("pods", POD_OBJECTS) or resource_of(key) in _COMPUTE
+
+
 def hard_limits(quota: ResourceQuota) -> Amounts:
     return {key: amount(resource_of(key), quantity) for key, quantity in quota.spec.hard.items()}
 

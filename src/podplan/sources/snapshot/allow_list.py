@@ -59,7 +59,7 @@ ANNOTATIONS = NAMELESS_ANNOTATIONS | {
 }
 _CONDITIONS = frozenset(
     {"Ready", "PodScheduled", "PodResizePending", "DisruptionTarget", "Complete", "Failed", "Available", "Progressing"}
-    | {"NetworkUnavailable", "DiskPressure", "MemoryPressure", "PIDPressure", "ReplicaFailure"}
+    | {"NetworkUnavailable", "DiskPressure", "MemoryPressure", "PIDPressure", "ReplicaFailure", "DisruptionAllowed"}
 )
 _VOLUME_SOURCES = frozenset(
     {"persistentVolumeClaim", "ephemeral", "emptyDir", "hostPath", "image", "nfs"}

@@ -30,7 +30,7 @@ _NAMELESS = frozenset(
 )
 _LABELS = frozenset({"labels", "matchLabels", "nodeSelector", "selector"})
 _AMOUNTS = frozenset(
-    {"requests", "limits", "overhead", "podFixed", "capacity", "allocatable", "allocatedResources", "hard"}
+    {"requests", "limits", "overhead", "podFixed", "capacity", "allocatable", "allocatedResources", "hard", "used"}
     | {"default", "defaultRequest", "min", "max", "maxLimitRequestRatio", "resources", "reserved", "kubeReserved"}
     | {"target", "minAllowed", "maxAllowed", "systemReserved", "evictionHard"}
 )
