@@ -3,7 +3,6 @@
 Upstream: pkg/controller/volume/attachdetach/reconciler/reconciler.go.
 """
 
-from collections.abc import Collection
 from typing import NamedTuple
 
 from podplan.cluster.live_pod import LivePod
@@ -12,8 +11,6 @@ from podplan.cluster.template import ClaimUse
 from podplan.cluster.volumes import bound_volumes
 from podplan.objects.storage import CSIDriver, PersistentVolume
 
-# A volume is taken from a dead node by force once its pod has been terminating for this many seconds.
-FORCE_DETACH_AFTER = 360.0
 # Without its CSIDriver object, a driver with one of these in its name is taken to mount without attaching.
 _MOUNTED_ONLY = ("nfs", "efs", "file", "smb", "cephfs", "local", "hostpath", "s3", "fuse", "blob")
 
@@ -23,25 +20,24 @@ class Held(NamedTuple):
     holder: LivePod
 
 
-def attached_elsewhere(pod: LivePod, state: ClusterState, dead: Collection[str], now: float) -> Held | None:
-    """The claim that keeps a placed pod from starting, and the pod that has it on another node."""
+def attached_elsewhere(pod: LivePod, state: ClusterState) -> Held | None:
+    """The claim that keeps a placed pod from starting, and the pod that has it on another node.
+
+    A pod that is Terminating on a dead node keeps its volume: no kubelet reports that its containers have stopped.
+    """
     if not (pod.template.pvc_names and pod.node) or pod.ready:
         return None
     for claim, volume in bound_volumes(pod.template, state):
         if not _is_exclusive(volume, state):
             continue
         users = state.pods_in(state.catalog.carrying(ClaimUse(pod.namespace, claim.name)))
-        users = [each for each in users if each.node in state.nodes.row_of and not _is_detached(each, dead, now)]
+        users = [each for each in users if each.node in state.nodes.row_of]
         # Ready pods on several nodes show that the volume can be shared, whatever it says.
         if users and len({each.node for each in users if each.ready}) < 2:
             first = min(users, key=lambda each: (not each.ready, each.started or each.created, each.id))
             if first.node != pod.node:
                 return Held(claim.name, first)
     return None
-
-
-def _is_detached(pod: LivePod, dead: Collection[str], now: float) -> bool:
-    return pod.terminating and pod.node in dead and now - pod.terminating_since > FORCE_DETACH_AFTER - 0.01
 
 
 def _is_exclusive(volume: PersistentVolume, state: ClusterState) -> bool:

@@ -101,9 +101,12 @@ def test_pod_found_waiting_starts_once_the_holder_goes():
     assert (causes(result), len(times(result, "Ready"))) == (set(), 1)
 
 
-def test_dead_nodes_volume_is_detached_after_six_minutes():
-    result = rehearse([*nodes(3), *disk(), *running("Deployment", "web", ["n0"], MOUNT)], {"fail": {"nodes": ["n0"]}})
-    assert times(result, "Ready")[0] - times(result, "TaintEvicted")[0] == 360
+def test_a_dead_node_keeps_its_volume_until_the_pod_is_gone():
+    objects = [*nodes(3), *disk(), *running("Deployment", "web", ["n0"], MOUNT)]
+    result = rehearse(objects, {"fail": {"nodes": ["n0"]}})
+    assert (result.verdict, times(result, "Ready")) == ("unsafe", [])
+    assert {"pod-stuck-terminating", "volume-attached-elsewhere"} <= causes(result)
+    assert times(rehearse(objects, {"fail": {"nodes": ["n0"], "deleted": True}}), "Ready")
 
 
 def test_quota_has_no_room_for_the_surge_pod():

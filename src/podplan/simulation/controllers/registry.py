@@ -78,4 +78,4 @@ def _long_unready(pods: list[LivePod], state: ClusterState, now: float) -> bool:
     if any(pod.ready for pod in pods):
         return False
     running = [pod for pod in pods if not pod.terminating and pod.node in nodes.row_of and nodes[pod.node].ready]
-    return any(pod.is_broken(now) and not attached_elsewhere(pod, state, (), now) for pod in running)
+    return any(pod.is_broken(now) and not attached_elsewhere(pod, state) for pod in running)

@@ -58,7 +58,7 @@ class Judge:
             if _uncreated(world.owners, workload, world.state) and not self._refusal(workload):
                 return True
         changed = filter(None, map(world.state.pods.__getitem__, world.changed_pods))
-        return any(attached_elsewhere(pod, world.state, world.dead, world.clock.now) for pod in changed)
+        return any(attached_elsewhere(pod, world.state) for pod in changed)
 
     def symptoms(self) -> list[Symptom]:
         world = self._world
@@ -185,7 +185,7 @@ class Judge:
         world = self._world
         by_workload: dict[str, list[LivePod]] = {}
         for pod in filter(None, map(world.state.pods.__getitem__, world.kubelet.kept_waiting)):
-            held = attached_elsewhere(pod, world.state, world.dead, world.clock.now)
+            held = attached_elsewhere(pod, world.state)
             if held and not (pod.terminating or self._cut):
                 by_workload.setdefault(world.owners.workload_of(pod), []).append(pod)
         found: list[Symptom] = []

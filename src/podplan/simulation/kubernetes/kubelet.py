@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from podplan.cluster.attachments import FORCE_DETACH_AFTER, attached_elsewhere
+from podplan.cluster.attachments import attached_elsewhere
 from podplan.cluster.choices import Chance
 from podplan.cluster.live_pod import LivePod
 from podplan.objects.times import parse_time
@@ -38,9 +38,7 @@ class Kubelet:
             deadline = pod.found and pod.found.metadata.deletion_timestamp
             if deadline and parse_time(deadline) >= start.now:
                 self.stop(pod, None)
-            elif not pod.terminating and (
-                not pod.is_broken(start.now) or attached_elsewhere(pod, start.state, start.dead, start.now)
-            ):
+            elif not pod.terminating and (not pod.is_broken(start.now) or attached_elsewhere(pod, start.state)):
                 api.clock.after(api.timing.pod_startup, Lane.KUBELET, self._turn_ready, pod.id)
 
     def start(self, pod: LivePod) -> None:
@@ -100,17 +98,13 @@ class Kubelet:
 
     def _waits_for_volume(self, pod: LivePod) -> bool:
         api = self._api
-        held = attached_elsewhere(pod, api.state, api.dead, api.clock.now)
+        held = attached_elsewhere(pod, api.state)
         if held is None:
             return False
         if pod.id not in self.kept_waiting:
             self.kept_waiting[pod.id] = None
             api.record("FailedAttachVolume", pod.ref, pod.node, claim=held.claim, holder=held.holder.node)
-        if held.holder.terminating and held.holder.node in api.dead:
-            wait = held.holder.terminating_since + FORCE_DETACH_AFTER - api.clock.now
-            api.clock.after(wait, Lane.KUBELET, self._turn_ready, pod.id)
-        else:
-            api.clock.poll(_ATTACH_RETRY, Lane.KUBELET, self._turn_ready, pod.id)
+        api.clock.poll(_ATTACH_RETRY, Lane.KUBELET, self._turn_ready, pod.id)
         return True
 
     def _finish(self, pod_id: int) -> None:

@@ -107,11 +107,11 @@ def detect_pending_surge(symptom: PodsPending, scene: Scene) -> list[Link]:
 
 def detect_old_volume(ref: str, scene: Scene) -> list[Link]:
     """Find a new pod that is placed, while an old one has its volume attached to another node."""
-    rollout, world = _rollout_of(ref, scene), scene.world
+    rollout = _rollout_of(ref, scene)
     if rollout is None:
         return []
     for pod in rollout.new:
-        held = attached_elsewhere(pod, scene.state, world.dead, world.clock.now)
+        held = attached_elsewhere(pod, scene.state)
         if held and held.holder in rollout.old:
             remedies = [*_recreate(rollout, scene), *replace_in_place(ref, scene)]
             return [rollout.link(held.holder, held.holder.node, None, held.claim, remedies)]

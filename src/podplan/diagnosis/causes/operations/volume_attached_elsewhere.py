@@ -30,13 +30,13 @@ class VolumeAttachedElsewhere(Cause, frozen=True):
 
 
 def detect_attached_volume(pod: LivePod, scene: Scene) -> list[Link]:
-    held = attached_elsewhere(pod, scene.state, scene.world.dead, scene.world.clock.now)
+    held = attached_elsewhere(pod, scene.state)
     if held is None:
         return []
     target, holder = PodTarget.of(pod, scene), held.holder
     remedies = [Remedy(f"Give each pod its own claim, or replace {held.claim} with a ReadWriteMany one")]
     other = PodTarget.of(holder, scene)
-    if target.workload and target.editable and other.workload:
+    if target.workload and target.editable and other.workload and holder.node not in scene.world.dead:
         affinity = target.spec.affinity
         index = len(affinity.pod_affinity.required) if affinity and affinity.pod_affinity else 0
         term = {"labelSelector": other.selector, "topologyKey": labels.HOSTNAME}
