@@ -34,7 +34,10 @@ def its_pods(*arguments):
 
 
 def cron_job(schedule, **spec):
-    spec |= {"schedule": schedule, "jobTemplate": {"spec": {"template": {"spec": its_pods()}}}}
+    spec |= {
+        "schedule": schedule,
+        "jobTemplate": {"spec": {"template": {"spec": its_pods() | {"restartPolicy": "Never"}}}},
+    }
     return thing("CronJob", "descheduler", "batch/v1", spec=spec)
 
 

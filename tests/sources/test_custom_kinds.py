@@ -123,12 +123,15 @@ def test_odd_shapes_in_other_kinds_do_no_harm(read, odd):
         assert (owner_in(inventory).replicas, inventory.notes) == (None, [])
 
 
-def test_other_kinds_change_no_answer_and_no_snapshot(tmp_path):
+def test_other_kinds_change_no_answer_and_leave_only_their_scale_in_a_snapshot(tmp_path):
     def results(*objects):
         inputs = "--from", write(tmp_path / "dump", as_json(listing(*objects))), "--now=2025-01-01T00:00:00Z"
         return answer("drain", "node-a", *inputs, "--runs=1"), take(tmp_path / "s.yaml", *inputs).read_text()
 
-    assert results(node(), owned_pod(), rollout()) == results(node(), owned_pod())
+    said, snapshot = results(node(), owned_pod(), rollout())
+    scale = f"scales: {{{REF}: 3}}\n"
+    assert scale in snapshot
+    assert (said, snapshot.replace(scale, "")) == results(node(), owned_pod())
 
 
 def test_a_manifest_of_another_kind_is_an_unknown_and_is_not_applied(tmp_path):

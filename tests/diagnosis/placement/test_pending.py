@@ -2,7 +2,9 @@
 
 import pytest
 
+import podplan
 from podplan.objects.affinity import REQUIRED
+from tests import builders as b
 
 GPU_POOL = "--nodes 1x4cpu/16Gi,name=gpu,gpu=1,taint=gpu=true:NoSchedule -f"
 
@@ -123,7 +125,6 @@ def test_full_zone_is_the_root_of_a_volume_tie(vary):
     ("changes", "words", "fix"),
     [
         ({"claimName: data": "claimName: dataa", "fast": "standard"}, "not among the claims", "existing claim data"),
-        ({"  storageClassName: fast\n": ""}, "there is no default", "Make standard the default"),
         ({"fast": "standard", "ebs.csi.aws.com": "kubernetes.io/no-provisioner"}, "no free one matches", None),
     ],
 )
@@ -131,6 +132,26 @@ def test_what_a_claim_lacks(changes, words, fix, vary):
     finding = vary("pvc-cannot-bind", changes)["pvc-cannot-bind"]
     assert words in finding["summary"]
     assert any(fix in each for each in finding["verified"]) if fix else not finding["verified"]
+
+
+def test_a_claim_without_a_class_needs_a_default():
+    standard = b.thing(
+        "StorageClass",
+        "standard",
+        "storage.k8s.io/v1",
+        provisioner="ebs.csi.aws.com",
+        volumeBindingMode="WaitForFirstConsumer",
+    )
+    claim = b.thing(
+        "PersistentVolumeClaim",
+        "data",
+        spec={"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}},
+    )
+    mounting = b.pod_spec(volumes=[{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}])
+    cluster = b.load([*b.nodes(2), standard], [claim, b.workload("Deployment", "db", 1, mounting)])
+    (finding,) = podplan.simulate(cluster, runs=1, search=0).findings
+    assert "there is no default" in finding.summary
+    assert any(fix.verified and "Make standard the default" in fix.summary for fix in finding.fixes)
 
 
 def test_host_port_is_not_blamed_on_the_nearest_cause(vary):
