@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from podplan.objects.edits import set_field
 from podplan.objects.kinds import KINDS
 from podplan.sources.lint import suspicious_fields
+from tests import builders as b
 from tests.sources.lint.origins import NoLines
 
 POD = "spec.template.spec"
@@ -19,7 +20,7 @@ SAFE_TO_EVICT = "{cluster-autoscaler.kubernetes.io/safe-to-evict: 'false'}"
 def warnings_for(kind, path, value):
     document = {"kind": kind}
     set_field(document, tuple(int(step) if step.isdigit() else step for step in path.split(".")), yaml.safe_load(value))
-    return suspicious_fields(document, NoLines("app.yaml"))
+    return [each.located(NoLines("app.yaml")) for each in suspicious_fields(document)]
 
 
 @pytest.mark.parametrize(
@@ -97,7 +98,7 @@ def test_a_warning_points_at_the_line_of_its_field():
             return {("spec", "containers", 0, "affinity"): 14}.get(path)
 
     document = {"kind": "Pod", "spec": {"containers": [{"affinity": {}}]}}
-    assert suspicious_fields(document, Lines("pod.yaml")) == [
+    assert [each.located(Lines("pod.yaml")) for each in suspicious_fields(document)] == [
         "pod.yaml:14: spec.containers[0].affinity: is not a field here; did you mean spec.affinity?"
     ]
 
@@ -111,5 +112,14 @@ JUNK = st.recursive(SCALARS, lambda inner: st.lists(inner, max_size=2) | st.dict
 
 @given(st.sampled_from(sorted(KINDS)), st.dictionaries(KEYS, JUNK))
 def test_any_mapping_gets_warnings_or_none(kind, document):
-    warnings = suspicious_fields(document | {"kind": kind}, NoLines("junk.yaml"))
+    warnings = [each.located(NoLines("junk.yaml")) for each in suspicious_fields(document | {"kind": kind})]
     assert all(warning.startswith("junk.yaml: ") for warning in warnings)
+
+
+@pytest.mark.parametrize(
+    ("container", "verdict"),
+    [({"nodeSelector": {"pool": "a"}}, "unknown"), ({"resources": {"requests": {"memory": "512m"}}}, "safe")],
+)
+def test_only_a_field_that_does_not_exist_puts_an_apply_in_doubt(container, verdict):
+    manifest = b.workload("Deployment", "web", 1, b.pod_spec(containers=[b.container() | container]))
+    assert b.simulate(b.nodes(1), manifests=[manifest]).verdict == verdict

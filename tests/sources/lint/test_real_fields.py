@@ -6,7 +6,6 @@ from podplan.objects.kinds import KINDS
 from podplan.sources.lint import suspicious_fields
 from testbed.control_plane import control_plane
 from testbed.releases import NEWEST
-from tests.sources.lint.origins import NoLines
 
 
 def with_every_field(schema, definitions):
@@ -26,6 +25,6 @@ def test_no_published_field_is_suspicious():
         kind = name.rpartition(".")[2]
         if kind in KINDS:
             kinds.add(kind)
-            warnings += suspicious_fields(with_every_field(schema, definitions) | {"kind": kind}, NoLines(kind))
+            warnings += suspicious_fields(with_every_field(schema, definitions) | {"kind": kind})
     assert kinds == {name for name, kind in KINDS.items() if not kind.type.group}
     assert warnings == []

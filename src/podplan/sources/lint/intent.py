@@ -12,7 +12,6 @@ _UNREAD = {
     "ClaimSource": {"readOnly"},
     "Container": {"restartPolicyRules"},
     "JobSpec": {"activeDeadlineSeconds", "completionMode"},
-    "ObjectMeta": {"generation"},
     "PodSpec": {"restartPolicy", "hostIPC"},
     "ResourceRequirements": {"claims"},
     "ScaledObjectSpec": {"initialCooldownPeriod"},

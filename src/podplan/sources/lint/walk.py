@@ -1,7 +1,7 @@
 """Walks an object as it was written, beside the shape of its kind."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from podplan.objects import labels
 from podplan.objects.kinds import KINDS
@@ -11,19 +11,26 @@ from podplan.sources.lint.intent import likely_intent
 from podplan.sources.lint.shapes import Shape, shape_of_kind
 from podplan.sources.lint.units import odd_unit
 
-FieldWarning = tuple[FieldPath, str]
-
 _QUANTITIES = {"requests", "limits", "allocatable", "capacity", "hard", "default", "defaultRequest", "min", "max"}
 _POD_ANNOTATIONS = (f"{labels.AUTOSCALER_PREFIX}safe-to-evict", labels.DELETION_COST)
 
 
-def suspicious_fields(document: dict[str, Any], origin: Origin) -> list[str]:
-    """Return one warning for each suspicious field, with its file and line. The mapping need not be valid."""
+class FieldWarning(NamedTuple):
+    path: FieldPath
+    problem: str
+    # Otherwise the API server accepts it, and only its meaning is in doubt.
+    no_such_field: bool = False
+
+    def located(self, origin: Origin) -> str:
+        return f"{place(origin, self.path)}: {dotted(self.path)}: {self.problem}"
+
+
+def suspicious_fields(document: dict[str, Any]) -> list[FieldWarning]:
+    """Return one warning for each suspicious field. The mapping need not be valid."""
     kind = document.get("kind")
     if not isinstance(kind, str) or kind not in KINDS:
         return []
-    warnings = (*_walk(kind, document, shape_of_kind(kind), ()), *_stray_annotations(kind, document))
-    return [f"{place(origin, path)}: {dotted(path)}: {warning}" for path, warning in warnings]
+    return [*_walk(kind, document, shape_of_kind(kind), ()), *_stray_annotations(kind, document)]
 
 
 def _walk(kind: str, block: Any, shape: Shape, path: FieldPath) -> Iterator[FieldWarning]:
@@ -32,7 +39,7 @@ def _walk(kind: str, block: Any, shape: Shape, path: FieldPath) -> Iterator[Fiel
     for field, value in block.items():
         if field not in shape.fields:
             if intent := likely_intent(kind, _without_indexes(path), shape, str(field)):
-                yield (*path, str(field)), intent
+                yield FieldWarning((*path, str(field)), intent, no_such_field=True)
         elif child := shape.fields[field]:
             if isinstance(value, list):
                 for index, item in enumerate(value):
@@ -42,7 +49,7 @@ def _walk(kind: str, block: Any, shape: Shape, path: FieldPath) -> Iterator[Fiel
         elif field in _QUANTITIES and isinstance(value, dict):
             for resource, quantity in value.items():
                 if warning := odd_unit(str(resource), quantity, of_container=shape.name == "ResourceRequirements"):
-                    yield (*path, field, str(resource)), warning
+                    yield FieldWarning((*path, field, str(resource)), warning)
 
 
 def _without_indexes(path: FieldPath) -> tuple[str, ...]:
@@ -63,7 +70,7 @@ def _stray_annotations(kind: str, document: dict[str, Any]) -> Iterator[FieldWar
     for path in dict.fromkeys([("metadata", "annotations"), ("metadata", "labels"), (*pod_metadata, "labels")]):
         for key in _POD_ANNOTATIONS:
             if key in _mapping_at(document, path) and key not in _mapping_at(document, home):
-                yield (*path, key), f"has no effect here; it belongs under {dotted(home)}"
+                yield FieldWarning((*path, key), f"has no effect here; it belongs under {dotted(home)}")
 
 
 def _mapping_at(document: dict[str, Any], path: tuple[str, ...]) -> dict[str, Any]:
