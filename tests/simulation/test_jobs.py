@@ -43,3 +43,55 @@ def test_earlier_failures_lengthen_the_pause_and_count_towards_the_limit(failed,
     job, its_pod = running("Job", "batch", ["n0"], ONCE, backoffLimit=limit)
     result = simulate([*nodes(2), job | {"status": {"failed": failed}}, its_pod], drain("n0"))
     assert (times(result, "Created"), result.verdict) == (replaced_at, "safe" if replaced_at else "risky")
+
+
+ON_DISRUPTION = {"onPodConditions": [{"type": "DisruptionTarget"}]}
+
+
+def policy(action, when):
+    return {"podFailurePolicy": {"rules": [{"action": action} | when]}}
+
+
+def on_exit(operator, *values):
+    return {"onExitCodes": {"operator": operator, "values": list(values)}}
+
+
+@pytest.mark.parametrize(
+    ("spec", "evict", "replaced"),
+    [
+        (policy("FailJob", ON_DISRUPTION), True, False),
+        (policy("FailJob", ON_DISRUPTION), False, True),
+        (policy("Ignore", ON_DISRUPTION) | {"backoffLimit": 0}, True, True),
+        (policy("Ignore", ON_DISRUPTION) | {"backoffLimit": 0}, False, False),
+        (policy("FailJob", on_exit("NotIn", 0, 75)), True, False),
+        (policy("FailJob", on_exit("In", 42)), True, True),
+        ({"backoffLimitPerIndex": 0, "completions": 1}, True, False),
+        ({"backoffLimitPerIndex": 1, "completions": 1}, True, True),
+        (policy("FailIndex", ON_DISRUPTION) | {"backoffLimitPerIndex": 1, "completions": 1}, True, False),
+    ],
+)
+def test_the_policy_and_the_limits_decide_whether_a_lost_pod_is_replaced(spec, evict, replaced):
+    result = simulate(
+        [*nodes(2), *running("Job", "batch", ["n0"], ONCE, **spec)], drain("n0", disableEviction=not evict)
+    )
+    assert (len(times(result, "Created")), result.verdict) == ((1, "safe") if replaced else (0, "risky"))
+
+
+def test_an_index_remembers_its_failures():
+    job = running("Job", "batch", ["n0"], ONCE, backoffLimitPerIndex=1, completions=1)
+    result = simulate([*nodes(2), *job], drain("n0"), {"uncordon": {"nodes": ["n0"]}}, drain("n1"))
+    assert (len(times(result, "Created")), result.verdict) == (1, "risky")
+
+
+def test_a_replacement_may_have_to_wait_until_the_pod_has_gone():
+    job = running("Job", "batch", ["n0"], ONCE, podReplacementPolicy="Failed")
+    result = simulate([*nodes(2), *job], drain("n0"))
+    assert times(result, "Created") == [times(result, "Gone")[0] + 10]
+
+
+@pytest.mark.parametrize(("change", "deleted"), [({"parallelism": 1}, 2), ({"suspend": True}, 3)])
+def test_pods_that_the_job_deletes_itself_are_no_failures(change, deleted):
+    spec = {"parallelism": 3, "backoffLimit": 0}
+    job = running("Job", "batch", ["n0", "n0", "n1"], ONCE, **spec)
+    result = simulate([*nodes(2), *job], manifests=[workload("Job", "batch", pods=ONCE, **spec | change)])
+    assert (len(times(result, "Deleted")), result.verdict) == (deleted, "safe")

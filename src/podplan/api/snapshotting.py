@@ -10,6 +10,7 @@ from podplan.api.defaults import choose_release
 from podplan.autoscaler.flags import deciding_flags
 from podplan.autoscaler.installed import installed_autoscaler
 from podplan.objects.caveats import Assumption, Unknown
+from podplan.objects.config_references import newly_required
 from podplan.objects.edits import Edit, edited
 from podplan.objects.inventory import Inventory
 from podplan.objects.meta import KubeObject
@@ -30,6 +31,9 @@ from podplan.sources.snapshot import allow_list
 from podplan.sources.snapshot.format import API_VERSION, KIND, Header, Snapshot
 
 _CONFIG_FLAGS = ("--config", "--policy-config-file")
+
+# A snapshot does not keep their names.
+_CONFIG_EXISTS = Assumption("The ConfigMaps and Secrets that the manifests name exist, or are made in time.")
 
 
 class _Settled(NamedTuple):
@@ -118,6 +122,8 @@ def _manifests(objects: Iterable[KubeObject], facts: Facts) -> _Settled:
     settled = _Settled([], [], [])
     for obj in objects:
         live = facts.inventory.find(obj.ref)
+        if newly_required(obj, live) and _CONFIG_EXISTS not in settled.assumptions:
+            settled.assumptions.append(_CONFIG_EXISTS)
         if live is None or isinstance(obj, Node):
             settled.manifests.append(created(obj))
             continue

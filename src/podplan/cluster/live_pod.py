@@ -31,6 +31,8 @@ class LivePod(Struct, frozen=True, gc=False):
     found: Pod | None = None
     # Its place in `ClusterState.pods`, given when it is added.
     id: int = -1
+    # It was given the condition DisruptionTarget: it is evicted or preempted, and not simply deleted.
+    disrupted: bool = False
 
     @property
     def namespace(self) -> str:

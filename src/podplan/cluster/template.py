@@ -8,6 +8,7 @@ from podplan.cluster.terms import Term, terms_of
 from podplan.objects.affinity import NodeAffinity, NodeSelector
 from podplan.objects.meta import Labels
 from podplan.objects.pod import PodSpec
+from podplan.objects.pod_lifecycle import least_shutdown, least_startup
 from podplan.objects.refs import parse_ref
 from podplan.objects.releases import Release
 from podplan.objects.requests import Demand, sidecars
@@ -92,6 +93,14 @@ class Template:
     def has_volumes(self) -> bool:
         """Whether it has a claim or an inline disk."""
         return VOLUME in self.tags
+
+    @cached_property
+    def least_startup(self) -> int:
+        return least_startup(self.spec)
+
+    @cached_property
+    def least_shutdown(self) -> int:
+        return least_shutdown(self.spec)
 
     @cached_property
     def node_affinity(self) -> NodeAffinity:

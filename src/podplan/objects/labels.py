@@ -27,6 +27,7 @@ STATEFUL_POD_NAME = "statefulset.kubernetes.io/pod-name"
 POD_INDEX = "apps.kubernetes.io/pod-index"
 
 MIRROR_POD = "kubernetes.io/config.mirror"
+INDEX_FAILURES = "batch.kubernetes.io/job-index-failure-count"
 DELETION_COST = "controller.kubernetes.io/pod-deletion-cost"
 RESTARTED_AT = "kubectl.kubernetes.io/restartedAt"
 REVISION = "deployment.kubernetes.io/revision"

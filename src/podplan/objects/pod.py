@@ -1,5 +1,7 @@
 """Pods, their containers and their volumes."""
 
+import re
+
 from msgspec import field
 
 from podplan.objects.affinity import Affinity, SpreadConstraint, Toleration
@@ -50,6 +52,37 @@ class SecurityContext(HashableFields, frozen=True):
     windows_options: WindowsOptions | None = None
 
 
+class Probe(Fields):
+    initial_delay_seconds: int = 0
+
+
+class Sleep(Fields):
+    seconds: int = 0
+
+
+class Exec(Fields):
+    command: tuple[str, ...] = ()
+
+
+# A sleep that surely runs: the command itself, or the first thing in a shell's script.
+_SLEEP_COMMAND = re.compile(r"(?:\S*sh -\w*c\s+)?(?:\S*/)?sleep (\d{1,9})s?\s*(?:$|;|&&|\n)")
+
+
+class Hook(Fields):
+    sleep: Sleep | None = None
+    # A command may hold secrets, so it is dropped as it is read. One that starts with a sleep becomes `sleep`.
+    exec: Exec | None = None
+
+    def __post_init__(self) -> None:
+        if self.exec and (match := _SLEEP_COMMAND.match(" ".join(self.exec.command))):
+            self.sleep = Sleep(int(match[1]))
+        self.exec = None
+
+
+class Lifecycle(Fields):
+    pre_stop: Hook | None = None
+
+
 class Container(Fields):
     name: str = ""
     image: str = ""
@@ -58,6 +91,9 @@ class Container(Fields):
     restart_policy: str | None = None
     restart_policy_rules: tuple[RestartRule, ...] = ()
     security_context: SecurityContext = SecurityContext()
+    readiness_probe: Probe | None = None
+    startup_probe: Probe | None = None
+    lifecycle: Lifecycle | None = None
 
 
 # How the image of a pod that does no work begins, and the words in the names of such pods' PriorityClasses.
@@ -110,6 +146,10 @@ class Named(Fields):
     name: str = ""
 
 
+class ReadinessGate(Fields):
+    condition_type: str = ""
+
+
 class PodSpec(Fields):
     node_name: str = ""
     containers: tuple[Container, ...] = ()
@@ -129,6 +169,7 @@ class PodSpec(Fields):
     runtime_class_name: str | None = None
     scheduler_name: str = "default-scheduler"
     scheduling_gates: tuple[Named, ...] = ()
+    readiness_gates: tuple[ReadinessGate, ...] = ()
     resource_claims: tuple[Named, ...] = ()
     termination_grace_period_seconds: int = 30
     active_deadline_seconds: int | None = None

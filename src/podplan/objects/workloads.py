@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 
 from msgspec import convert, field
 
+from podplan.objects.failure_policy import PodFailurePolicy
 from podplan.objects.meta import Fields, IntOrPercent, KubeObject, LabelSelector
 from podplan.objects.pod import PodTemplateSpec
 from podplan.objects.refs import parse_ref
@@ -42,7 +43,11 @@ class WorkloadSpec(Fields):
     volume_claim_templates: tuple[ClaimTemplate, ...] = ()
     parallelism: int = 1
     completions: int | None = None
-    backoff_limit: int = 6
+    backoff_limit: int | None = None
+    backoff_limit_per_index: int | None = None
+    max_failed_indexes: int | None = None
+    pod_failure_policy: PodFailurePolicy | None = None
+    pod_replacement_policy: str = ""
     suspend: bool = False
 
 

@@ -66,7 +66,7 @@ def _check_counts(workload: Workload) -> None:
     check_range(spec.completions, ("spec", "completions"))
     at_once = spec.parallelism if spec.completions is None else min(spec.parallelism, spec.completions)
     check_replicas(at_once, ("spec", "parallelism"))
-    check_range(spec.backoff_limit, ("spec", "backoffLimit"))
+    check_range(spec.backoff_limit or 0, ("spec", "backoffLimit"))
     check_range(spec.min_ready_seconds, ("spec", "minReadySeconds"))
     if spec.ordinals:
         check_range(spec.ordinals.start, ("spec", "ordinals", "start"))

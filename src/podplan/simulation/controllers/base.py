@@ -44,6 +44,7 @@ class ControllerContext(Protocol):
     choices: Choices
     kinds_read: Kinds
     waiting: set[str]
+    dead: set[str]
 
     @property
     def owners(self) -> OwnerTree: ...
@@ -103,6 +104,8 @@ class Controller:
         self.failures = 0
         # The node of the pod whose loss made it give up for good.
         self.gave_up_on: str | None = None
+        # The field of its spec that made it do so, and that field's value if it is a limit.
+        self.gave_up_by: tuple[str, int] = ("", 0)
 
     @classmethod
     def kinds_behind(cls, pod: Template) -> Kinds:

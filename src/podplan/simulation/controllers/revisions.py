@@ -52,9 +52,12 @@ def _comparable(spec: PodSpec) -> PodSpec:
 
     def canonical(container: Container) -> Container:
         requests, limits = container.resources.requests, container.resources.limits
+        # An older snapshot and pasted text lack these.
+        container = replace(container, readiness_probe=None, startup_probe=None, lifecycle=None)
         return replace(container, resources=ResourceRequirements({**amounts(requests)}, {**amounts(limits)}))
 
     init_containers = tuple(map(canonical, spec.init_containers))
+    spec = replace(spec, readiness_gates=())
     return replace(spec, containers=tuple(map(canonical, spec.containers)), init_containers=init_containers)
 
 

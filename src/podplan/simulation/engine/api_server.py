@@ -82,7 +82,7 @@ class ApiServer(ABC):
             self.state.remove_pod(pod)
             self.announce_pod(pod, None)
             return
-        leaving = replace(pod, terminating=True, terminating_since=self.clock.now)
+        leaving = replace(pod, terminating=True, terminating_since=self.clock.now, disrupted=event != "Deleted")
         self.update_pod(pod, leaving)
         self.stop_containers(leaving, grace)
 

@@ -1,4 +1,4 @@
-"""Starts and stops pods. Each takes its typical time, or now and then less or more."""
+"""Starts and stops pods. Each takes its typical time, or now and then less or more, but never less than it states."""
 
 from collections.abc import Callable
 
@@ -10,6 +10,7 @@ from podplan.cluster.live_pod import LivePod
 from podplan.objects.times import parse_time
 from podplan.simulation.clock import Lane
 from podplan.simulation.engine.api_server import ApiServer
+from podplan.simulation.kubernetes.pod_holds import note_finalizers, note_gates
 
 # The fractions of the typical time at which a pod may be done, and the odds of being done then or later.
 # The choice is made at each of these moments, and only if anything could still turn on it.
@@ -39,22 +40,33 @@ class Kubelet:
             if deadline and parse_time(deadline) >= start.now:
                 self.stop(pod, None)
             elif not pod.terminating and (not pod.is_broken(start.now) or attached_elsewhere(pod, start.state)):
-                api.clock.after(api.timing.pod_startup, Lane.KUBELET, self._turn_ready, pod.id)
+                left = pod.template.least_startup - (start.now - (pod.started or start.now))
+                api.clock.after(max(api.timing.pod_startup, left), Lane.KUBELET, self._turn_ready, pod.id)
 
     def start(self, pod: LivePod) -> None:
         api, typical = self._api, self._api.timing.pod_startup
+        # The probes' delays put all three moments off, so that the earliest is not before them.
+        longer = max(0.0, pod.template.least_startup - typical * _EARLY)
         if api.clock.has_work(Lane.CONTROLLER) or api.timing_matters():
-            api.clock.after(typical * _EARLY, Lane.KUBELET, self._start_early, pod.id)
+            api.clock.after(longer + typical * _EARLY, Lane.KUBELET, self._start_early, pod.id)
         else:
-            api.clock.after(typical, Lane.KUBELET, self._turn_ready, pod.id)
+            api.clock.after(longer + typical, Lane.KUBELET, self._turn_ready, pod.id)
 
     def stop(self, pod: LivePod, grace: float | None) -> None:
         api = self._api
         grace = pod.template.spec.termination_grace_period_seconds if grace is None else grace
-        if grace <= api.timing.pod_shutdown * _LATE:
-            api.clock.after(min(grace, api.timing.pod_shutdown), Lane.KUBELET, self._finish, pod.id)
+        note_finalizers(pod, api)
+        typical = api.timing.pod_shutdown
+        longer = max(0.0, self._sleep_left(pod) - typical * _EARLY)
+        if grace <= longer + typical * _LATE:
+            api.clock.after(min(grace, longer + typical), Lane.KUBELET, self._finish, pod.id)
         else:
-            api.clock.after(api.timing.pod_shutdown * _EARLY, Lane.KUBELET, self._stop_early, pod.id)
+            api.clock.after(longer + typical * _EARLY, Lane.KUBELET, self._stop_early, pod.id)
+
+    def _sleep_left(self, pod: LivePod) -> float:
+        """A pod that was Terminating when it was read has done some of its preStop sleep."""
+        deleted_at = pod.deletion_deadline - pod.template.spec.termination_grace_period_seconds
+        return pod.template.least_shutdown - max(0.0, round(self._api.clock.now - deleted_at, 3))
 
     def _start_early(self, pod_id: int) -> None:
         typical = self._api.timing.pod_startup
@@ -93,6 +105,7 @@ class Kubelet:
             return
         controller = api.owners.controllers.get(pod.owner)
         if controller is None or not controller.never_ready:
+            note_gates(pod, api)
             api.record("Ready", pod.ref, pod.node)
             api.update_pod(pod, replace(pod, ready=True, ready_since=api.clock.now))
 

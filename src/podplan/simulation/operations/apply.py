@@ -6,11 +6,13 @@ from podplan.cluster.arrays import Memo
 from podplan.cluster.building import PodReader
 from podplan.objects.admission import Refused, admit_claim
 from podplan.objects.caveats import Unknown
+from podplan.objects.config_references import newly_required
 from podplan.objects.inventory import Inventory
 from podplan.objects.kinds import COMPLETE_KINDS
 from podplan.objects.meta import KubeObject
 from podplan.objects.node import Node
 from podplan.objects.origin import dotted
+from podplan.objects.phrases import listed
 from podplan.objects.pod import Pod
 from podplan.objects.releases import Release
 from podplan.objects.storage import PersistentVolumeClaim
@@ -59,15 +61,22 @@ def _apply(written: KubeObject, world: World) -> ApplyRefused | None:
     live, release = _live(written, world), world.state.release
     # Every run comes to the same, and the cache holds on to the objects whose ids are its keys.
     known: Memo = world.start.memo.setdefault("applied", Memo())
-    _, _, merged = known.once(
+    _, _, merged, required = known.once(
         (id(written), id(live)),
-        lambda: (written, live, merge(written, live, release) if live else Merged(created(written))),
+        lambda: (
+            written,
+            live,
+            merge(written, live, release) if live else Merged(created(written)),
+            newly_required(written, live),
+        ),
     )
     if merged.refusal:
         problem = f"{dotted(merged.refusal.path)} {merged.refusal.problem}"
         return ApplyRefused("change", problem, merged.refusal.path, subject=written.ref)
     if not isinstance(written, Pod) and not merged.unchanged:
         note_policies_on_object(merged.obj, "UPDATE" if live else "CREATE", world)
+    if required:
+        world.note_assumption(f"What {written.ref} needs to start exists, or is made in time: {listed(required)}.")
     if live is None:
         return creation_refusal(written, world) or _create(merged.obj, world)
     if merged.assumption:

@@ -49,6 +49,7 @@ _RECREATED_BY = {
 # A snapshot or pasted text may lack these, or hold only a part of them.
 _NOT_ALWAYS_KEPT = frozenset(
     {"metadata", "volumes", "securityContext", "serviceAccountName", "serviceAccount", "os", "serviceName"}
+    | {"lifecycle", "readinessProbe", "startupProbe", "readinessGates", "podFailurePolicy", "backoffLimitPerIndex"}
 )
 
 

@@ -9,6 +9,7 @@ from msgspec import Struct, structs
 
 from podplan.objects.kinds import KINDS
 from podplan.objects.meta import LabelSelector
+from podplan.objects.pod import Lifecycle, Probe
 from podplan.objects.workloads import WorkloadSpec
 
 _EVERY_WORKLOAD = "selector template"
@@ -18,8 +19,11 @@ _WORKLOAD_FIELDS = {
     "ReplicationController": "replicas minReadySeconds",
     "StatefulSet": "replicas minReadySeconds updateStrategy podManagementPolicy ordinals volumeClaimTemplates",
     "DaemonSet": "minReadySeconds updateStrategy",
-    "Job": "parallelism completions backoffLimit suspend",
+    "Job": "parallelism completions backoffLimit suspend backoffLimitPerIndex maxFailedIndexes podFailurePolicy"
+    " podReplacementPolicy",
 }
+# So little of these is read that their other fields would look misplaced.
+_BARELY_READ = (Probe, Lifecycle)
 _CRON_JOB_FIELDS = "schedule timeZone suspend concurrencyPolicy"
 
 
@@ -71,6 +75,6 @@ def _shape_of_struct(struct: type[Struct], repeated: bool = False) -> Shape:
 
 def _shape_of_annotation(annotation: Any) -> Shape | None:
     for candidate in (annotation, *get_args(annotation)):
-        if isinstance(candidate, type) and issubclass(candidate, Struct):
+        if isinstance(candidate, type) and issubclass(candidate, Struct) and candidate not in _BARELY_READ:
             return _shape_of_struct(candidate, get_origin(annotation) is tuple)
     return None

@@ -3,6 +3,7 @@
 Typed objects hold only fields that bear on placement; this trims the free-form ones.
 """
 
+import zlib
 from typing import Any
 
 from msgspec import json, to_builtins
@@ -17,6 +18,7 @@ from podplan.objects.kinds import KINDS
 from podplan.objects.last_applied import APPLIED_FIELDS, applied_field_names
 from podplan.objects.meta import KubeObject
 from podplan.objects.node_groups import MADE_FOR_GROUP, NodeGroup
+from podplan.objects.pod_lifecycle import JOB_TRACKING
 from podplan.objects.scalers import SCALER_ANNOTATIONS
 from podplan.objects.values import dig
 from podplan.objects.workloads import Workload
@@ -44,7 +46,7 @@ NAMELESS_ANNOTATIONS = frozenset(
     | {labels.AUTOSCALER_PREFIX + name for name in _AUTOSCALER_ANNOTATIONS}
     | {"descheduler.alpha.kubernetes.io/evict", "descheduler.alpha.kubernetes.io/prefer-no-eviction"}
     | SCALER_ANNOTATIONS
-    | {HOOK, HOOK_WEIGHT}
+    | {HOOK, HOOK_WEIGHT, labels.INDEX_FAILURES}
     | {"karpenter.sh/do-not-disrupt", "karpenter.sh/do-not-evict"}
 )
 ANNOTATIONS = NAMELESS_ANNOTATIONS | {
@@ -60,6 +62,7 @@ ANNOTATIONS = NAMELESS_ANNOTATIONS | {
 _CONDITIONS = frozenset(
     {"Ready", "PodScheduled", "PodResizePending", "DisruptionTarget", "Complete", "Failed", "Available", "Progressing"}
     | {"NetworkUnavailable", "DiskPressure", "MemoryPressure", "PIDPressure", "ReplicaFailure", "DisruptionAllowed"}
+    | {"FailureTarget", "SuccessCriteriaMet"}
 )
 _VOLUME_SOURCES = frozenset(
     {"persistentVolumeClaim", "ephemeral", "emptyDir", "hostPath", "image", "nfs"}
@@ -97,6 +100,8 @@ def allowed_object(obj: KubeObject, annotations: frozenset[str] = ANNOTATIONS) -
         spec = job.get("spec", {})
     for holder in (value, spec.get("template", {}), *spec.get("volumeClaimTemplates", ())):
         _trim_metadata(holder, annotations)
+    if kind.name == "Pod" and obj.metadata.finalizers:
+        value["metadata"]["finalizers"] = list(map(_finalizer_token, obj.metadata.finalizers))
     for pod_spec in (spec, dig(spec, "template", "spec") or {}):
         _trim_volumes(pod_spec, annotations)
     if "selector" in spec and kind.name not in ("Service", "ReplicationController"):
@@ -132,9 +137,16 @@ def _trim_metadata(holder: Plain, annotations: frozenset[str]) -> None:
     metadata.pop("generateName", None)
     if kept := _only(metadata.pop("annotations", {}), annotations):
         metadata["annotations"] = kept
-    # Only their presence can matter, and only while they hold an object back.
+    # Except on a pod, only their presence can matter, and only while they hold an object back.
     if metadata.pop("finalizers", ()) and "deletionTimestamp" in metadata:
         metadata["finalizers"] = [labels.PODPLAN_PREFIX + "finalizer"]
+
+
+def _finalizer_token(name: str) -> str:
+    """Keep only which pods have the same finalizer."""
+    if name == JOB_TRACKING or name.startswith(labels.PODPLAN_PREFIX):
+        return name
+    return f"{labels.PODPLAN_PREFIX}finalizer-{zlib.crc32(name.encode()) % 2**16:04x}"
 
 
 def _trim_volumes(spec: Plain, annotations: frozenset[str]) -> None:

@@ -9,6 +9,7 @@ from podplan.objects import labels
 from podplan.objects.eviction_webhooks import known_eviction_webhook
 from podplan.objects.kinds import KINDS
 from podplan.objects.node_groups import MADE_FOR_GROUP
+from podplan.objects.pod_lifecycle import JOB_TRACKING, known_gate
 from podplan.objects.values import dig
 from podplan.sources.snapshot import prose
 from podplan.sources.snapshot.allow_list import IGNORE, NAMELESS_ANNOTATIONS, SAFE_VOLUMES
@@ -19,13 +20,14 @@ from podplan.sources.snapshot.names import Names
 _NAMELESS = frozenset(
     {"apiVersion", "kind", "operator", "effect", "protocol", "restartPolicy", "medium", "preemptionPolicy"}
     | {"whenUnsatisfiable", "nodeAffinityPolicy", "nodeTaintsPolicy", "phase", "status", "type", "reason"}
-    | {"creationTimestamp", "deletionTimestamp", "lastTransitionTime", "startTime", "finalizers", "accessModes"}
+    | {"creationTimestamp", "deletionTimestamp", "lastTransitionTime", "startTime", "accessModes"}
     | {"volumeMode", "volumeBindingMode", "podManagementPolicy", "unhealthyPodEvictionPolicy", "failurePolicy"}
     | {"scopes", "scopeName", "operations", "maxSurge", "maxUnavailable", "minAvailable", "capacity"}
     | {"maximumVolumeSize", "kubeletVersion", "declaredFeatures", "defaultingType", "provider", "instanceTypes", "os"}
     | {"selectPolicy", "updateMode", "mode", "controlledValues"}
     | {"arch", "gpuResource", "format", "numberOfReplicas", "schedule", "timeZone", "concurrencyPolicy"}
     | {"add", "drop", "procMount", "validationActions"}
+    | {"podReplacementPolicy"}
     | {"duration", "restartAt", "restartedAt", "scaleDown"}
 )
 _LABELS = frozenset({"labels", "matchLabels", "nodeSelector", "selector"})
@@ -36,6 +38,7 @@ _AMOUNTS = frozenset(
 )
 _SORTS = {"namespace": "ns", "namespaces": "ns", "nodeName": "node", "zones": "zone", "region": "region"}
 _FIRST_NAMED = {"Node": "node", "Namespace": "ns", "PersistentVolume": "volume", "StorageClass": "class"}
+_PUBLIC_FINALIZERS = (JOB_TRACKING, labels.PODPLAN_PREFIX + "finalizer")
 _CLOUDS = ("aws", "azure", "gce")
 
 
@@ -47,6 +50,8 @@ class Renamer:
             **dict.fromkeys(("topologyKey", "topologyKeys", "matchLabelKeys", "mismatchLabelKeys"), names.key),
             **dict.fromkeys(("image", "names", "reference"), names.image),
             "uid": lambda uid: names.uids.get(uid) or names.name(uid),
+            "finalizers": lambda name: name if name in _PUBLIC_FINALIZERS else names.key(name),
+            "conditionType": lambda gate: known_gate(gate)[0] + names.name(gate, "gate"),
             "hostIP": names.address,
             "message": lambda text: prose.scheduler_message(text, names),
             "providerID": self._provider_id,
@@ -63,6 +68,7 @@ class Renamer:
             "workloadRef": self._owner,
             "targetRef": self._owner,
             "webhooks": self._webhook,
+            "podFailurePolicy": lambda policy: {"rules": list(map(self._failure_rule, policy.get("rules", ())))},
             "rules": _webhook_rule,
             **dict.fromkeys(("resourceRules", "excludeResourceRules"), self._policy_rule),
         }
@@ -116,6 +122,11 @@ class Renamer:
         renamed: Plain = self.rename(webhook)
         known = known_eviction_webhook(webhook.get("name", ""))
         return renamed | {"name": renamed["name"] + known.suffix} if known else renamed
+
+    def _failure_rule(self, rule: Plain) -> Plain:
+        """Keep the only condition that a rehearsal gives a pod."""
+        conditions = [each for each in rule.get("onPodConditions", ()) if each.get("type") == "DisruptionTarget"]
+        return {**self.rename(rule), "action": rule.get("action", ""), "onPodConditions": conditions}
 
     def _policy_rule(self, rule: Plain) -> Plain:
         """Keep only the words that decide whether it covers a kind that podplan reads."""

@@ -77,13 +77,17 @@ class NothingRecreates(DisruptionTakesAllReplicas, frozen=True):
     node: str
     # None for a pod without a controller.
     backoff_limit: int | None
+    # The field of the Job that ends it.
+    ended_by: str = "backoffLimit"
 
     def describe(self) -> str:
         if self.backoff_limit is None:
             return f"{named(self.subject)} has no controller, so nothing recreates it once it is gone from {self.node}."
+        if self.ended_by == "podFailurePolicy":
+            return f"The podFailurePolicy of {named(self.subject)} fails it over the pod that it loses on {self.node}."
         return (
             f"The pod that {named(self.subject)} loses on {self.node} counts as a failure, "
-            f"which takes it past its backoffLimit of {self.backoff_limit}."
+            f"which takes it past its {self.ended_by} of {self.backoff_limit}."
         )
 
 
@@ -117,9 +121,15 @@ def detect_loss(symptom: LostForGood, scene: Scene) -> list[Link]:
         location = location_in(scene.rehearsal.start.state.inventory.find(ref))
         return [Link(NothingRecreates(symptom.node, None, subject=ref), location, [give_controller(ref)])]
     job = next(each for each in map(scene.controller, owners.family(ref)) if each and each.gave_up_on is not None)
+    ended_by, value = job.gave_up_by
+    cause = NothingRecreates(symptom.node, value, ended_by, subject=ref)
+    if ended_by != "backoffLimit":
+        # Neither field can be changed in a Job that exists.
+        advice = "or create it anew with a first podFailurePolicy rule that ignores DisruptionTarget"
+        wait = Remedy(f"Let {named(ref)} finish first, {advice}")
+        return [Link(cause, location_in(job.workload, "spec", ended_by), [wait])]
     limit, path = job.failures + job.workload.spec.parallelism, ("spec", "backoffLimit")
     edits = (Edit(ref, path, limit),) if EditTarget.of_workload(ref, scene).editable else ()
-    cause = NothingRecreates(symptom.node, job.workload.spec.backoff_limit, subject=ref)
     remedy = Remedy(f"Raise the backoffLimit of {named(ref)} to {limit}", edits=edits)
     return [Link(cause, location_in(job.workload, *path), [remedy])]
 
