@@ -61,7 +61,10 @@ def test_a_finalizer_is_removed_unless_it_holds_another_pod(stuck, verdict):
     web[-1]["metadata"]["finalizers"] = ["example.test/hold"]
     held = pod("held", "n1", metadata={"deletionTimestamp": "2025-01-01T12:00:00Z", "finalizers": [stuck]})
     result = simulate([*nodes(4), *web, held], drain("n0"))
-    assert (result.verdict, "finalizers on the pods of Deployment/default/web" in assumed(result)) == (verdict, verdict == "safe")
+    assert (result.verdict, "finalizers on the pods of Deployment/default/web" in assumed(result)) == (
+        verdict,
+        verdict == "safe",
+    )
 
 
 def test_the_configuration_that_a_manifest_newly_requires_is_named():

@@ -123,7 +123,7 @@ def _preempted(symptom: s.Preempted) -> str:
 def _lost_for_good(symptom: s.LostForGood) -> str:
     if parse_ref(symptom.subject).is_pod:
         return f"{named(symptom.subject)} is lost for good: nothing recreates it"
-    return f"{named(symptom.subject)} fails for good: it has lost more pods than its backoffLimit"
+    return f"{named(symptom.subject)} fails for good: it has lost more pods than it allows"
 
 
 def _added_in_vain(symptom: s.AddedInVain) -> str:
