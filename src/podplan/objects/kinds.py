@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from podplan.objects import policies, scalers, storage, workloads
 from podplan.objects.admission_policies import ValidatingAdmissionPolicy, ValidatingAdmissionPolicyBinding
+from podplan.objects.controller_revision import ControllerRevision
 from podplan.objects.cron_job import CronJob
 from podplan.objects.meta import KubeObject
 from podplan.objects.node import Node
@@ -38,6 +39,7 @@ KINDS = {
         Kind(workloads.ReplicaSet, "replicasets", _APPS, "rs"),
         Kind(workloads.StatefulSet, "statefulsets", _APPS, "sts"),
         Kind(workloads.DaemonSet, "daemonsets", _APPS, "ds"),
+        Kind(ControllerRevision, "controllerrevisions", _APPS),
         Kind(workloads.ReplicationController, "replicationcontrollers", short_name="rc"),
         Kind(workloads.Job, "jobs", ("batch/v1",)),
         Kind(CronJob, "cronjobs", ("batch/v1", "batch/v1beta1"), "cj"),

@@ -3,6 +3,8 @@
 Upstream: plugin/pkg/admission/limitranger/admission.go.
 """
 
+import re
+
 from msgspec.structs import replace
 
 from podplan.objects.origin import FieldPath
@@ -29,6 +31,12 @@ def with_default_resources(spec: PodSpec, ranges: list[LimitRange]) -> PodSpec:
     return replace(
         spec, containers=tuple(map(filled, spec.containers)), init_containers=tuple(map(filled, spec.init_containers))
     )
+
+
+def defaults_given(annotation: str) -> list[tuple[str, str, str]]:
+    """Read a pod's limit-ranger annotation: each container, `request` or `limit`, and resource that got a default."""
+    clauses = re.findall(r"[:;] ([^:;]+) (request|limit) for (?:init )?container ([^\s;]+)", annotation)
+    return [(container, side, name) for names, side, container in clauses for name in names.split(", ")]
 
 
 def limit_range_violation(spec: PodSpec, ranges: list[LimitRange], release: Release) -> tuple[FieldPath, str] | None:

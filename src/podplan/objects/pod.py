@@ -228,5 +228,12 @@ class Pod(KubeObject):
         return any(each.restart_count for each in statuses) or any("BackOff" in r or "Err" in r for r in reasons)
 
     @property
+    def unpullable_images(self) -> set[str]:
+        statuses = (*self.status.container_statuses, *self.status.init_container_statuses)
+        waiting = {each.name: each.state.waiting.reason for each in statuses if each.state and each.state.waiting}
+        containers = (*self.spec.containers, *self.spec.init_containers)
+        return {each.image for each in containers if "Image" in waiting.get(each.name, "")}
+
+    @property
     def finished(self) -> bool:
         return self.status.phase in ("Succeeded", "Failed")

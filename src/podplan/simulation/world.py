@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from podplan.cluster.choices import Choices
 from podplan.cluster.cloning import clone_node_objects
 from podplan.cluster.live_pod import LivePod
-from podplan.cluster.template import Template
+from podplan.cluster.template import Owner, Template
 from podplan.cluster.volumes import prepare_claims
 from podplan.objects.meta import KubeObject, Labels
 from podplan.objects.node import Node
@@ -126,6 +126,16 @@ class World(ApiServer):
         else:
             self.queue.add(pod)
         return pod
+
+    def adopt_pod(self, pod: LivePod, owner: Owner) -> None:
+        """Give a controller to a placed pod that has none."""
+        template = self.state.catalog.template(pod.namespace, pod.template.labels, pod.template.spec, owner, pod.name)
+        adopted = replace(pod, template=template)
+        self.state.remove_pod(pod)
+        self.state.restore_pod(adopted)
+        self.owners.bare.pop(pod.ref, None)
+        self.changed_pods[pod.id] = None
+        self.availability.pod_adopted(adopted)
 
     def try_to_evict(self, pod: LivePod) -> bool:
         return self.evictions.evict(pod) is Answer.EVICTED

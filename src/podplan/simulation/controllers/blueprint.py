@@ -13,14 +13,16 @@ from podplan.cluster.template import Owner, Template
 from podplan.objects import labels
 from podplan.objects.admission import admit
 from podplan.objects.affinity import Affinity
+from podplan.objects.inventory import Inventory
 from podplan.objects.meta import Labels
 from podplan.objects.pod import Container, PodSpec, PodTemplateSpec
 from podplan.objects.policies import LimitRange, PriorityClass
+from podplan.simulation.controllers.injected_resources import lasting_spec
 
 # Controllers and the API server set these on each pod; they are not a webhook's doing.
 _OWN_LABELS = frozenset(
     {labels.POD_TEMPLATE_HASH, labels.REVISION_HASH, labels.STATEFUL_POD_NAME, labels.POD_INDEX}
-    | {labels.ROLLOUT_HASH, labels.ZONE, labels.REGION, "pod-template-generation"}
+    | {labels.ROLLOUT_HASH, labels.ZONE, labels.REGION, labels.POD_TEMPLATE_GENERATION}
 )
 
 
@@ -32,11 +34,17 @@ class Blueprint:
     # A live pod, and the template that it was made from. What differs between the two was injected.
     sibling: LivePod | None = None
     sibling_written: PodTemplateSpec | None = None
+    # The sibling's spec, less what will not happen to a new pod. None if that is nothing.
+    lasting: PodSpec | None = None
     _made: Memo = field(default_factory=lambda: Memo(4), repr=False)
     _latest: tuple[ObjectStore, Template] | None = field(default=None, init=False, repr=False)
 
     def revised(self, written: PodTemplateSpec, owner: Owner) -> "Blueprint":
-        return Blueprint(self.namespace, written, owner, self.sibling, self.sibling_written)
+        return Blueprint(self.namespace, written, owner, self.sibling, self.sibling_written, self.lasting)
+
+    def learnt_from(self, sibling: LivePod, made_from: PodTemplateSpec | None, inventory: Inventory) -> "Blueprint":
+        lasting = lasting_spec(sibling, made_from.spec, inventory) if made_from else None
+        return Blueprint(self.namespace, self.written, self.owner, sibling, made_from, lasting)
 
     @property
     def labels(self) -> Labels:
@@ -54,7 +62,7 @@ class Blueprint:
         """Before admission."""
         if self.sibling is None or self.sibling_written is None:
             return self.written.spec
-        return _with_injected(self.written.spec, self.sibling_written.spec, self.sibling.template.spec)
+        return _with_injected(self.written.spec, self.sibling_written.spec, self.lasting or self.sibling.template.spec)
 
     def template(self, state: ClusterState, pod_name: str = "") -> Template:
         """Raises Refused."""

@@ -21,7 +21,8 @@ from podplan.objects.workloads import Workload, scaled
 from podplan.scheduler.plugins.node_affinity import pinned_names
 from podplan.simulation.controllers.base import ControllerContext, OwnerTree
 from podplan.simulation.controllers.blueprint import Blueprint
-from podplan.simulation.controllers.workload import RolloutLimits, WorkloadController
+from podplan.simulation.controllers.history import HistoryController
+from podplan.simulation.controllers.workload import RolloutLimits, template_generation
 
 _TOLERATIONS = (
     *(Toleration(key, "Exists", effect="NoExecute") for key in (labels.NOT_READY, labels.UNREACHABLE)),
@@ -30,15 +31,13 @@ _TOLERATIONS = (
 _WITH_HOST_NETWORK = (Toleration(labels.NETWORK_UNAVAILABLE, "Exists", effect="NoSchedule"),)
 
 
-class DaemonSetController(WorkloadController):
+class DaemonSetController(HistoryController):
     has_scale = False
-    restartable = True
     one_pod_per_node = True
 
     def __init__(self, workload: Workload, blueprint: Blueprint) -> None:
         super().__init__(workload, blueprint)
         self._deleted = False
-        self.revision = blueprint.sibling.template.labels.get(labels.REVISION_HASH, "") if blueprint.sibling else ""
         # The pods that are not placed yet, by the node that they are for.
         self._unplaced: dict[str, int] = {}
         # Nodes to look at, nodes whose pod is yet to be replaced, and nodes where the update waits for the new pod.
@@ -51,10 +50,27 @@ class DaemonSetController(WorkloadController):
         self = super().restore(workload, pods, owners)
         self.replicas = len(pods)
         self._unplaced = {_node_for(pod): pod.id for pod in pods if not pod.node}
-        self._outdated = {_node_for(pod): None for pod in pods if not self._is_current(pod) and self.rolls_on_change}
-        if self._outdated:
-            self._updating = {_node_for(pod): None for pod in pods if self._is_current(pod) and not pod.ready}
         return self
+
+    def learn(self, pods: list[LivePod], state: ClusterState, now: float) -> None:
+        if self.revision and (history := self.history(state)):
+            # A pod of a revision that the input lacks is newer than all that it has.
+            if any(each.pod_label == self.revision for each in history):
+                self.revision = history[-1].pod_label
+        elif self.revision and not self.rolls_on_change:
+            generation = self.workload.metadata.annotations.get(labels.TEMPLATE_GENERATION, "")
+            if generation.isdecimal() and 0 < max(map(template_generation, pods)) < int(generation[:18]):
+                self.revision = self.new_revision()
+        super().learn(pods, state, now)
+        self._plan_update(pods)
+
+    def adopts(self, pod: LivePod) -> bool:
+        return self.selects(pod)
+
+    def _plan_update(self, pods: list[LivePod]) -> None:
+        self._outdated = {_node_for(pod): None for pod in pods if not self._is_current(pod) and self.rolls_on_change}
+        starting = (pod for pod in pods if self._outdated and self._is_current(pod) and not pod.ready)
+        self._updating = dict.fromkeys(map(_node_for, starting))
 
     @property
     def rolling(self) -> bool:
@@ -87,13 +103,14 @@ class DaemonSetController(WorkloadController):
         super().delete(world)
 
     def update(self, world: ControllerContext, workload: Workload, *, new_template: bool) -> None:
+        rolled = self.rolls_on_change
         super().update(world, workload, new_template=new_template)
         self.replicas = len(world.state.pods_of(self.ref))
         self._changed = dict.fromkeys(world.state.nodes.row_of)
-        if new_template:
-            self.revision = f"new{self.generation}"
-            self._outdated = {_node_for(pod): None for pod in self.active(world.state) if self.rolls_on_change}
-            self._updating = {}
+        if new_template or rolled != self.rolls_on_change:
+            self._plan_update(self.active(world.state))
+            if self._outdated and not new_template:
+                self.generation += 1
 
     def pod_changed(self, world: ControllerContext, old: LivePod, new: LivePod | None) -> None:
         if new is None or (self.rolling and old.ready != new.ready):

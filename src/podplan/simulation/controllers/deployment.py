@@ -75,6 +75,8 @@ class DeploymentController(WorkloadController):
         super().update(world, workload, new_template=new_template)
         if new_template:
             self.newest = "" if workload is live else self._earlier_set(world)
+            if earlier := world.owners.get(self.newest):
+                self.never_ready = earlier.never_ready
         elif live.spec.paused and not workload.spec.paused and not self.newest:
             self.generation += 1
         if new_template and workload.spec.paused:
@@ -132,6 +134,7 @@ class DeploymentController(WorkloadController):
             # An implied set's template is a live pod, so only the Deployment's can show what was injected.
             self.blueprint.sibling_written = deployment.spec.template
         self.never_ready = latest.never_ready
+        self.unpullable = self.unpullable.union(*(each.unpullable for each in sets))
         revision = _number(latest.workload, labels.REVISION)
         # While it is paused, a new template gets no set and no revision.
         held_back = deployment.spec.paused and differs_from_set(deployment, latest.workload)

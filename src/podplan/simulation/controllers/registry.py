@@ -1,7 +1,5 @@
 """The table of controllers, and how those of a cluster are set up as they were found."""
 
-from podplan.cluster.attachments import attached_elsewhere
-from podplan.cluster.live_pod import LivePod
 from podplan.cluster.state import ClusterState
 from podplan.objects.refs import parse_ref
 from podplan.objects.workloads import Workload
@@ -9,6 +7,7 @@ from podplan.simulation.controllers.base import Controller
 from podplan.simulation.controllers.cron_job import CronJobController
 from podplan.simulation.controllers.daemon_set import DaemonSetController
 from podplan.simulation.controllers.deployment import DeploymentController
+from podplan.simulation.controllers.faults import all_broken
 from podplan.simulation.controllers.job import JobController
 from podplan.simulation.controllers.owners import Owners
 from podplan.simulation.controllers.replica_set import ReplicaSetController, ReplicationManager
@@ -56,7 +55,7 @@ def restore_controllers(state: ClusterState, now: float) -> Owners:
             owners.bare |= {pod.ref: pod.id for pod in pods}
         elif ref not in owners.controllers:
             stand_in = StandIn(ref, sum(not pod.terminating for pod in pods))
-            stand_in.never_ready = _long_unready(pods, state, now)
+            stand_in.never_ready = all_broken(pods, state, now)
             owners.add(stand_in)
     owners.unsettled = tuple(ref for ref, each in owners.controllers.items() if each.has_pending_work(state, owners))
     return owners.fork()
@@ -69,13 +68,5 @@ def _restore(
     # An empty ReplicaSet of an old revision has nothing to do.
     if pods or workload.replicas or not parent:
         controller = kind.restore(workload, pods, owners)
-        controller.never_ready |= _long_unready(pods, state, now)
+        controller.learn(pods, state, now)
         owners.add(controller, parent)
-
-
-def _long_unready(pods: list[LivePod], state: ClusterState, now: float) -> bool:
-    nodes = state.nodes
-    if any(pod.ready for pod in pods):
-        return False
-    running = [pod for pod in pods if not pod.terminating and pod.node in nodes.row_of and nodes[pod.node].ready]
-    return any(pod.is_broken(now) and not attached_elsewhere(pod, state) for pod in running)

@@ -33,6 +33,15 @@ class ReplicationManager(WorkloadController):
     def reports_failed_creation(self) -> bool:
         return any((each.type, each.status) == ("ReplicaFailure", "True") for each in self.workload.status.conditions)
 
+    def adopts(self, pod: LivePod) -> bool:
+        return self.selects(pod)
+
+    def update(self, world: ControllerContext, workload: Workload, *, new_template: bool) -> None:
+        """The owner of a set undoes a change to its size."""
+        super().update(world, workload, new_template=new_template)
+        if parent := world.owners.parents.get(self.ref):
+            world.wake(parent)
+
     def sync(self, world: ControllerContext) -> None:
         if self._live is None:
             self._live = len(self.active(world.state))

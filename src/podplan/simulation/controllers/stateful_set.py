@@ -4,7 +4,6 @@ Upstream: pkg/controller/statefulset/stateful_set_control.go.
 """
 
 import re
-from collections.abc import Hashable
 
 from msgspec.structs import replace
 
@@ -13,25 +12,41 @@ from podplan.cluster.state import ClusterState
 from podplan.cluster.template import Template
 from podplan.cluster.volumes import create_claim
 from podplan.objects import labels
+from podplan.objects.caveats import Unknown
 from podplan.objects.meta import Kinds
 from podplan.objects.pod import ClaimSource, Volume
 from podplan.objects.storage import ClaimSpec, PersistentVolumeClaim
 from podplan.objects.workloads import StatefulSet, Workload, scaled
 from podplan.simulation.controllers.base import ControllerContext, OwnerTree
 from podplan.simulation.controllers.blueprint import Blueprint
-from podplan.simulation.controllers.workload import WorkloadController
+from podplan.simulation.controllers.history import HistoryController, revision_of
 
 
-class StatefulSetController(WorkloadController):
-    restartable = True
+class StatefulSetController(HistoryController):
     starts_pods_in_order = True
 
     def __init__(self, workload: Workload, blueprint: Blueprint) -> None:
         super().__init__(workload, blueprint)
-        found = blueprint.sibling.template.labels.get(labels.REVISION_HASH, "") if blueprint.sibling else ""
-        self.revision = workload.status.update_revision or found
-        # What the ordinals below the partition are made from.
-        self.held_back = (blueprint, workload.status.current_revision or self.revision)
+        self.revision = workload.status.update_revision or self.revision
+        # What the ordinals below the partition are made from. No blueprint if the input lacks that revision.
+        self.held_back: tuple[Blueprint | None, str] = (blueprint, workload.status.current_revision or self.revision)
+        # The revision of a pod that names none.
+        self._first_revision = self.revision
+
+    def learn(self, pods: list[LivePod], state: ClusterState, now: float) -> None:
+        super().learn(pods, state, now)
+        self.broken = self.broken | {self.revision: self.never_ready}
+        blueprint: Blueprint | None = self.blueprint
+        if (current := self.held_back[1]) != self.revision:
+            template = self.template_of(current, state)
+            blueprint = self.blueprint.revised(template, self.blueprint.owner) if template else None
+            if blueprint and (sibling := next((pod for pod in pods if revision_of(pod) == current), None)):
+                blueprint = blueprint.learnt_from(sibling, template, state.inventory)
+        self.held_back = (blueprint, current)
+
+    def adopts(self, pod: LivePod) -> bool:
+        stem, _, ordinal = pod.name.rpartition("-")
+        return stem == self.workload.name and ordinal.isdecimal() and self.selects(pod)
 
     @classmethod
     def kinds_behind(cls, pod: Template) -> Kinds:
@@ -46,9 +61,21 @@ class StatefulSetController(WorkloadController):
         return "a StatefulSet's volumeClaimTemplates" if _claims(new) != _claims(self.workload) else None
 
     def update(self, world: ControllerContext, workload: Workload, *, new_template: bool) -> None:
+        state, wanted, due = world.state, self.ordinals(world.state), self._due(world.state)
+        self.never_ready = self.broken.get(self.revision, self.never_ready)
         super().update(world, workload, new_template=new_template)
+        self.broken = self.broken | {self.revision: self.never_ready}
         if new_template:
-            self.revision = f"{workload.name}-new{self.generation}"
+            return
+        pods = self.by_ordinal(state)
+        if any(each in pods and each not in due and not self._is_current(pods[each]) for each in self._due(state)):
+            # A lower partition, or the end of OnDelete, starts the update that was held back.
+            self.generation += 1
+        elif wanted != self.ordinals(state) and self._scale_in_waits(world, pods):
+            self.generation, self.rolled_out = self.generation + 1, self.rolled_out + 1
+
+    def new_revision(self) -> str:
+        return f"{self.workload.name}-new{self.generation}"
 
     def pod_changed(self, world: ControllerContext, old: LivePod, new: LivePod | None) -> None:
         if new is None or new.terminating or (self.ref in world.waiting and old.ready != new.ready):
@@ -63,6 +90,8 @@ class StatefulSetController(WorkloadController):
                 pods[ordinal] = created
             if ordered and not self.is_available(pods.get(ordinal), world):
                 return
+        if self._scale_in_waits(world, pods):
+            return
         for ordinal in sorted(pods.keys() - set(wanted), reverse=True):
             world.delete_pod(pods[ordinal])
             if ordered:
@@ -77,13 +106,12 @@ class StatefulSetController(WorkloadController):
 
     def rollout(self, world: ControllerContext) -> tuple[int, int] | None:
         pods, due = self.by_ordinal(world.state), self._due(world.state)
+        if self._scale_in_waits(world, pods):
+            return sum(self.is_available(pods.get(each), world) for each in self.ordinals(world.state)), self.replicas
         if not self.updating and all(self._is_current(pods[each]) for each in due if each in pods):
             return None
         done = sum(self.is_available(pods.get(each), world) and self._is_current(pods[each]) for each in due)
         return (done, len(due)) if done < len(due) else None
-
-    def fingerprint(self) -> Hashable:
-        return super().fingerprint(), self.revision
 
     def ordinals(self, state: ClusterState) -> range:
         numbering = self.workload.spec.ordinals if state.release.stateful_set_ordinals else None
@@ -97,8 +125,8 @@ class StatefulSetController(WorkloadController):
     def pod_template(self, state: ClusterState, ordinal: int) -> Template:
         """Creates the pod's claims in `state` if they are missing. Raises Refused."""
         workload, name = self.workload, f"{self.workload.name}-{ordinal}"
-        held = ordinal < self.ordinals(state).start + workload.spec.update_strategy.rolling_update.partition
-        blueprint, revision = self.held_back if held else (self.blueprint, self.revision)
+        blueprint, revision = self._source_of(ordinal, state)
+        blueprint = blueprint or self.blueprint
         own = {labels.STATEFUL_POD_NAME: name} | ({labels.REVISION_HASH: revision} if revision else {})
         if state.release.stateful_set_pod_index:
             own[labels.POD_INDEX] = str(ordinal)
@@ -113,7 +141,32 @@ class StatefulSetController(WorkloadController):
 
     def _create_pod(self, world: ControllerContext, ordinal: int) -> LivePod | None:
         name = f"{self.workload.name}-{ordinal}"
-        return self.create(world, name, lambda: self.pod_template(world.state, ordinal), self.blueprint)
+        blueprint, revision = self._source_of(ordinal, world.state)
+        if blueprint is None:
+            summary = "A pod below a partition returns from an earlier revision, which the input lacks."
+            remedy = "Add the output of: kubectl get controllerrevisions -A -o yaml"
+            world.note_unknown(Unknown(summary, (self.ref,), remedy, id="kind-not-listed"))
+        # Pods that start at the same time share one fate.
+        if any(self.broken.values()):
+            starting = (pod for pod in self.active(world.state) if not (pod.ready or pod.found))
+            self.never_ready = any(map(self.broken.get, {revision, *map(revision_of, starting)}))
+        return self.create(world, name, lambda: self.pod_template(world.state, ordinal), blueprint or self.blueprint)
+
+    def _source_of(self, ordinal: int, state: ClusterState) -> tuple[Blueprint | None, str]:
+        """The blueprint and the revision that a new pod of this ordinal has."""
+        strategy = self.workload.spec.update_strategy
+        held = strategy.type != "OnDelete" and ordinal < self.ordinals(state).start + strategy.rolling_update.partition
+        return self.held_back if held else (self.blueprint, self.revision)
+
+    def _scale_in_waits(self, world: ControllerContext, pods: dict[int, LivePod]) -> bool:
+        """In order, the top pod goes only if all that stay are available, and it is ready or the first that is not."""
+        wanted = self.ordinals(world.state)
+        surplus = [pods[each] for each in sorted(pods) if each not in wanted]
+        if not surplus or surplus[-1].terminating or self.workload.spec.pod_management_policy == "Parallel":
+            return False
+        if not all(self.is_available(pods.get(each), world) for each in wanted):
+            return True
+        return not surplus[-1].ready and not all(pod.ready for pod in surplus[:-1])
 
     def _due(self, state: ClusterState) -> range:
         """The ordinals that an update replaces by itself."""
@@ -121,7 +174,7 @@ class StatefulSetController(WorkloadController):
         return self.ordinals(state)[strategy.rolling_update.partition :] if strategy.type != "OnDelete" else range(0)
 
     def _is_current(self, pod: LivePod) -> bool:
-        return pod.template.labels.get(labels.REVISION_HASH, "" if self.generation else self.revision) == self.revision
+        return (revision_of(pod) or self._first_revision) == self.revision
 
     def _replace_outdated(self, world: ControllerContext, pods: dict[int, LivePod]) -> bool:
         """From the top ordinal down. False if none is left to replace."""

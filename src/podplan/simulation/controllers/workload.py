@@ -12,9 +12,11 @@ from podplan.objects import labels
 from podplan.objects.meta import IntOrPercent
 from podplan.objects.node import Node
 from podplan.objects.origin import FieldPath
+from podplan.objects.selectors import from_label_selector, matches
 from podplan.objects.workloads import Workload
 from podplan.simulation.controllers.base import Controller, ControllerContext, OwnerTree
 from podplan.simulation.controllers.blueprint import Blueprint
+from podplan.simulation.controllers.faults import all_broken, images_of, runs_alike, unpullable_images
 
 
 class RolloutLimits(NamedTuple):
@@ -39,6 +41,8 @@ class WorkloadController(Controller):
         # The workloads that take their pod template from this one.
         self.borrowers: tuple[str, ...] = ()
         self.deleted = False
+        # The images that its pods were found unable to pull.
+        self.unpullable: frozenset[str] = frozenset()
 
     @classmethod
     def implied(cls, state: ClusterState) -> list[Workload]:
@@ -57,12 +61,27 @@ class WorkloadController(Controller):
     @classmethod
     def restore(cls, workload: Workload, pods: list[LivePod], owners: OwnerTree) -> Self:
         """Return the controller as it was when `pods` were read. The controllers that it owns are in `owners`."""
-        newest = max(pods, key=lambda pod: (_template_generation(pod), pod.created), default=None)
+        newest = max(pods, key=lambda pod: (template_generation(pod), pod.created), default=None)
         # In mid-update the pods may be older than the template, and then their differences are no webhook's doing.
         revision = newest.template.labels.get(labels.REVISION_HASH) if newest else None
         made_from = workload.spec.template if workload.status.update_revision in ("", revision) else None
         blueprint = Blueprint(workload.namespace, workload.spec.template, owner_of(workload), newest, made_from)
         return cls(workload, blueprint)
+
+    def learn(self, pods: list[LivePod], state: ClusterState, now: float) -> None:
+        """Find out, from the pods that were read, what is injected into the next ones and whether they will work."""
+        self.never_ready |= all_broken(pods, state, now)
+        self.unpullable |= unpullable_images(pods)
+        if pods and (sibling := self.blueprint.sibling):
+            self.blueprint = self.blueprint.learnt_from(sibling, self.blueprint.sibling_written, state.inventory)
+
+    def adopts(self, pod: LivePod) -> bool:
+        """Whether it takes over this pod, which has no controller."""
+        return False
+
+    def selects(self, pod: LivePod) -> bool:
+        selector = from_label_selector(self.workload.selector)
+        return pod.namespace == self.workload.namespace and matches(selector, pod.template.labels)
 
     @property
     def scalable(self) -> bool:
@@ -109,7 +128,7 @@ class WorkloadController(Controller):
     def update(self, world: ControllerContext, workload: Workload, *, new_template: bool) -> None:
         if new_template:
             self.generation += 1
-            self.never_ready &= workload.spec.template == self.workload.spec.template
+            self.never_ready = self._stays_broken(world, workload)
             self.blueprint = self.blueprint.revised(workload.spec.template, self.blueprint.owner)
         self.workload, self.replicas = workload, workload.replicas
         self.deleted = False
@@ -117,6 +136,17 @@ class WorkloadController(Controller):
         for ref in (self.ref, *self.borrowers):
             world.wake(ref)
         world.announce_workload(self.ref)
+
+    def _stays_broken(self, world: ControllerContext, new: Workload) -> bool:
+        """Whether the pods of a new template will be as unready as those that were found."""
+        spec = new.spec.template.spec
+        if images := sorted(self.unpullable & images_of(spec)):
+            world.note_assumption(f"{self.ref} still cannot pull {images[0]}.")
+            return True
+        alike = self.never_ready and runs_alike(spec, self.workload.spec.template.spec)
+        if alike:
+            world.note_assumption(f"The new pods of {self.ref} fail as its present ones do: they run the same images.")
+        return alike
 
     @property
     def updating(self) -> bool:
@@ -136,6 +166,6 @@ class WorkloadController(Controller):
         return super().fingerprint(), self.generation, self.rolled_out
 
 
-def _template_generation(pod: LivePod) -> int:
-    text = pod.template.labels.get("pod-template-generation", "")
+def template_generation(pod: LivePod) -> int:
+    text = pod.template.labels.get(labels.POD_TEMPLATE_GENERATION, "")
     return int(text) if text.isdecimal() else 0

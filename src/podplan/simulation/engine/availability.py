@@ -71,6 +71,12 @@ class Availability:
             last_event = self._timeline[-1].event
             self.downtimes[workload] = Downtime(self._clock.elapsed, most, last_event, pod.node, nodes, replicas)
 
+    def pod_adopted(self, pod: LivePod) -> None:
+        workload = self._owners.workload_of(pod)
+        self.touch(workload)
+        self.ready[workload] += _serves(pod)
+        self.lowest[workload] = self._highest[workload] = self.ready[workload]
+
     def fingerprint(self) -> Hashable:
         return frozenset(self.lowest.items()), frozenset(self.downtimes), frozenset(self.excused)
 

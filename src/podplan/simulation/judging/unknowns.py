@@ -4,6 +4,7 @@ from msgspec.structs import replace
 
 from podplan.cluster.live_pod import LivePod
 from podplan.cluster.template import Template
+from podplan.objects import labels
 from podplan.objects.caveats import Unknown
 from podplan.objects.meta import Kinds, find_condition
 from podplan.objects.node import Node
@@ -146,7 +147,8 @@ def _defaulted(world: World) -> list[str]:
         controller = world.owners.controllers.get(pod.owner)
         if pod.namespace in changed and not pod.found and isinstance(controller, WorkloadController):
             blueprint = controller.blueprint
-            if blueprint.sibling and any(map(_takes_defaults, blueprint.written.spec.containers)):
+            unmarked = blueprint.sibling and labels.LIMIT_RANGER not in blueprint.sibling.annotations
+            if unmarked and any(map(_takes_defaults, blueprint.written.spec.containers)):
                 found.append(world.owners.workload_of(pod))
     return found
 

@@ -94,7 +94,7 @@ class EvictionApi:
             return Answer.SERVER_ERROR
         self._webhooks.note_eviction(pod)
         # A pod that was placed just now is still in the Pending phase, which no budget protects.
-        starting = pod.started is None or (not pod.ready and pod.started == api.clock.now)
+        starting = pod.started is None or (not pod.ready and pod.started == api.clock.now and not self._ran(pod))
         budgets = [] if pod.terminating or starting else self.covering(pod)
         if len(budgets) > 1:
             return Answer.SERVER_ERROR
@@ -111,6 +111,11 @@ class EvictionApi:
             self._last_spent[budget.ref] = api.clock.now
         api.delete_pod(pod, "Evicted", grace)
         return Answer.EVICTED
+
+    def _ran(self, pod: LivePod) -> bool:
+        """Whether it was running when the cluster was read."""
+        before = self._api.start.state.pods[pod.id : pod.id + 1]
+        return any(each and each.started is not None for each in before)
 
     def fingerprint(self) -> Hashable:
         return frozenset(ref for ref, time in self._last_spent.items() if time == self._api.clock.now)

@@ -133,7 +133,10 @@ def _create_workload(workload: Workload, world: World) -> None:
         world.kinds_read.add(type(workload))
     world.owners.add(controller)
     world.record("Applied", workload.ref, change="created")
-    controller.update(world, workload, new_template=bool(pods))
+    orphans = [pod for pod in world.state.pods_of("") if pod.node and not pod.terminating and controller.adopts(pod)]
+    for pod in orphans:
+        world.adopt_pod(pod, controller.blueprint.owner)
+    controller.update(world, workload, new_template=bool(pods or orphans))
 
 
 def _update_workload(workload: Workload, merged: Merged, world: World) -> None:

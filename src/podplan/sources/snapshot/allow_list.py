@@ -10,6 +10,7 @@ from msgspec import json, to_builtins
 from msgspec.structs import replace
 
 from podplan.objects import labels
+from podplan.objects.controller_revision import ControllerRevision
 from podplan.objects.cron_job import MIRRORED_TEMPLATE
 from podplan.objects.errors import InputError
 from podplan.objects.eviction_webhooks import KRUISE_BUDGET
@@ -45,12 +46,15 @@ NAMELESS_ANNOTATIONS = frozenset(
     | {labels.BIND_COMPLETED, *labels.DEFAULT_CLASS, TEMPLATE_CHANGED, SETTLED, APPLIED_FIELDS}
     | {labels.AUTOSCALER_PREFIX + name for name in _AUTOSCALER_ANNOTATIONS}
     | {"descheduler.alpha.kubernetes.io/evict", "descheduler.alpha.kubernetes.io/prefer-no-eviction"}
+    | {labels.TEMPLATE_GENERATION}
     | SCALER_ANNOTATIONS
     | {HOOK, HOOK_WEIGHT, labels.INDEX_FAILURES}
     | {"karpenter.sh/do-not-disrupt", "karpenter.sh/do-not-evict"}
 )
 ANNOTATIONS = NAMELESS_ANNOTATIONS | {
     labels.MIRROR_POD,
+    labels.LIMIT_RANGER,
+    labels.VPA_UPDATES,
     labels.PREFER_AVOID_PODS,
     labels.SELECTED_NODE,
     labels.BETA_STORAGE_CLASS,
@@ -84,7 +88,7 @@ _DESCHEDULER_FIELDS = frozenset(
 
 
 def allowed_object(obj: KubeObject, annotations: frozenset[str] = ANNOTATIONS) -> bytes | None:
-    """Encode what is kept of an object as JSON. Return None for a ConfigMap that has no bearing on placement."""
+    """Encode what is kept of an object as JSON. Return None for one that has no bearing on placement."""
     kind = KINDS[obj.qualified_kind]
     value = {"apiVersion": kind.api_versions[0], "kind": obj.kind, **to_builtins(replace(obj, source=None))}
     if kind.name == "ConfigMap":
@@ -92,6 +96,11 @@ def allowed_object(obj: KubeObject, annotations: frozenset[str] = ANNOTATIONS) -
         if not value["data"]:
             return None
     spec = value.get("spec", {})
+    if isinstance(obj, ControllerRevision):
+        if (template := obj.template) is None:
+            return None
+        spec = {"template": to_builtins(template)}
+        value["data"] = {"spec": spec}
     if isinstance(obj, Workload) and (stated := applied_field_names(obj)):
         value["metadata"]["annotations"] = obj.metadata.annotations | {APPLIED_FIELDS: stated}
     spec.pop(MIRRORED_TEMPLATE, None)

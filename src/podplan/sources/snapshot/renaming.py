@@ -8,6 +8,7 @@ from msgspec import DecodeError, json
 from podplan.objects import labels
 from podplan.objects.eviction_webhooks import known_eviction_webhook
 from podplan.objects.kinds import KINDS
+from podplan.objects.limit_ranges import defaults_given
 from podplan.objects.node_groups import MADE_FOR_GROUP
 from podplan.objects.pod_lifecycle import JOB_TRACKING, known_gate
 from podplan.objects.values import dig
@@ -143,6 +144,11 @@ class Renamer:
             return text
         if key == IGNORE:
             return "\n".join(f"{line.partition(':')[0]}: accepted" for line in text.splitlines() if ":" in line)
+        if key == labels.LIMIT_RANGER:
+            return "LimitRanger plugin set: " + "; ".join(
+                f"{self.names.resource(resource)} {side} for container {self.names.name(container)}"
+                for container, side, resource in defaults_given(text)
+            )
         if key == SAFE_VOLUMES:
             return ",".join(map(self.names.name, text.split(",")))
         if key == labels.PREFER_AVOID_PODS:

@@ -36,7 +36,7 @@ KEYS_WITH_VALUES = frozenset(
         labels.ARCH,
         labels.INSTANCE_TYPE,
         labels.POD_INDEX,
-        "pod-template-generation",
+        labels.POD_TEMPLATE_GENERATION,
         ENFORCE,
         ENFORCE_VERSION,
     }
