@@ -132,19 +132,20 @@ class Collector:
         self.keep(obj)
         self.keep_command_line(kind.name, obj.ref, value)
         if not obj.metadata.uid:
-            self._lint(obj.ref, {**value, "kind": kind.name}, origin)
+            self._lint(obj, {**value, "kind": kind.name}, origin)
         return True
 
-    def _lint(self, ref: str, value: dict[str, Any], origin: Origin) -> None:
+    def _lint(self, obj: KubeObject, value: dict[str, Any], origin: Origin) -> None:
         from podplan.sources.lint import suspicious_fields
 
         warnings = suspicious_fields(value)
         self.inventory.notes += [each.located(origin) for each in warnings]
         unknown = [dotted(each.path) for each in warnings if each.no_such_field]
-        if unknown and self.manifests and not is_idle_hook(dig(value, "metadata", "annotations")):
-            summary = f"kubectl apply refuses {named(ref)}: there is no field {unknown[0]}. It was left out here."
+        # Only for built-in kinds does a test show that no real field is taken for a slip.
+        if unknown and self.manifests and not obj.group and not is_idle_hook(obj.metadata.annotations):
+            summary = f"kubectl apply refuses {named(obj.ref)}: it has no field {unknown[0]}. It was left out here."
             remedy = "Correct the field, or remove it."
-            self.inventory.unknowns.append(Unknown(summary, (ref,), remedy, id="api-server-may-refuse"))
+            self.inventory.unknowns.append(Unknown(summary, (obj.ref,), remedy, id="api-server-may-refuse"))
 
     def _pass_over(self, document: Document, kind_name: str, api_version: str) -> bool:
         value, group = document.value, api_version.rpartition("/")[0]
