@@ -102,8 +102,10 @@ def test_pod_found_waiting_starts_once_the_holder_goes():
 
 
 def test_a_dead_node_keeps_its_volume_until_the_pod_is_gone():
-    objects = [*nodes(3), *disk(), *running("Deployment", "web", ["n0"], MOUNT)]
+    service = thing("Service", "web", spec={"selector": {"app": "web"}, "ports": [{"port": 80}]})
+    objects = [*nodes(3), *disk(), *running("Deployment", "web", ["n0"], MOUNT), service]
     result = rehearse(objects, {"fail": {"nodes": ["n0"]}})
+    assert "service-loses-endpoints" not in causes(result)
     assert (result.verdict, times(result, "Ready")) == ("unsafe", [])
     assert {"pod-stuck-terminating", "volume-attached-elsewhere"} <= causes(result)
     assert times(rehearse(objects, {"fail": {"nodes": ["n0"], "deleted": True}}), "Ready")

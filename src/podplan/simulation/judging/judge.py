@@ -66,7 +66,8 @@ class Judge:
         for workload in self.workloads():
             pods = _live(world.owners, workload, world.state)
             found += self._shortfalls(workload, pods) + self._losses(workload, pods) + self.flaws(workload)
-        found += self._preemptions() + self._unstarted() + left_behind(world, found)
+        found += self._preemptions() + self._unstarted()
+        found += left_behind(world, found)
         for actor in world.actors:
             found = [revised for each in found if (revised := actor.revised(each))]
         return found
