@@ -10,6 +10,7 @@ from podplan.diagnosis.ignoring import ignore_list_schema
 from podplan.report import model
 from podplan.simulation.scenario import scenario_schema
 from podplan.sources.groups.own_format import json_schema as node_groups_schema
+from podplan.sources.karpenter.types_file import json_schema as instance_types_schema
 
 FOLDER = Path(__file__).parents[1] / "docs" / "schemas"
 
@@ -44,6 +45,7 @@ def _describe_as_written(definition: dict[str, Any], struct: type[msgspec.Struct
 def schema_files() -> dict[str, str]:
     schemas = {
         "ignore-list": ignore_list_schema(),
+        "instance-types": instance_types_schema(),
         "node-groups": node_groups_schema(),
         "result": result_schema(),
         "scenario": scenario_schema(),

@@ -45,6 +45,7 @@ def load(
     kube_version: str | None = None,
     scheduler_config: PathLike | None = None,
     node_groups: Paths = (),
+    instance_types: PathLike | None = None,
     autoscaler_args: str | None = None,
     autoscaler_version: str | None = None,
     late: str | Sequence[str] = (),
@@ -63,8 +64,8 @@ def load(
     `paths` are the command line's `--from`, `manifests` its `-f` and `kustomize` its `-k`. The rest go by their names.
     """
     manifests, kustomize, nodes, node_groups = map(several, (manifests, kustomize, nodes, node_groups))
-    if [*paths, *manifests, *node_groups].count("-") > 1:
-        raise InputError("stdin can be read only once: give `-` to only one of --from, -f and --node-groups")
+    if [*paths, *manifests, *node_groups, instance_types].count("-") > 1:
+        raise InputError("stdin can be read only once: give `-` to only one of --from, -f and the other files")
     settling = tuple(option("late", parse_late, each) for each in several(late))
     typical = {"pod_startup": pod_startup, "pod_shutdown": pod_shutdown, "node_startup": node_startup}
     durations = {name: option(name, parse_duration, text) for name, text in typical.items() if text is not None}
@@ -80,7 +81,7 @@ def load(
             connection = Connection(os.fspath(kubeconfig) if kubeconfig else None, context, as_user, request_timeout)
             inventory = read_live(connection, progress or (lambda _: None))
             namespace = current_namespace(connection) if namespace is None else namespace
-        _add_given(inventory, complete, nodes)
+        _add_given(inventory, complete, nodes, instance_types)
         written = _read_manifests(inventory, manifests, kustomize, namespace)
         if described and written:
             from podplan.sources.groups.default_storage import add_usual_storage
@@ -119,10 +120,14 @@ def several(value: Any) -> list[Any]:
     return [value] if isinstance(value, str | os.PathLike) else list(value)
 
 
-def _add_given(inventory: Inventory, complete: bool, nodes: Sequence[str]) -> None:
+def _add_given(inventory: Inventory, complete: bool, nodes: Sequence[str], instance_types: PathLike | None) -> None:
     """Add to the inventory what the options say about the cluster."""
     if complete:
         inventory.listed |= COMPLETE_KINDS
+    if instance_types:
+        from podplan.sources.karpenter.types_file import read_instance_types
+
+        inventory.instance_types = read_instance_types(instance_types)
     if nodes:
         from podplan.sources.groups.described import described_nodes
 

@@ -12,6 +12,7 @@ from podplan.autoscaler.installed import installed_autoscaler
 from podplan.objects.caveats import Assumption, Unknown
 from podplan.objects.config_references import newly_required
 from podplan.objects.edits import Edit, edited
+from podplan.objects.instance_types import as_written
 from podplan.objects.inventory import Inventory
 from podplan.objects.meta import KubeObject
 from podplan.objects.node import Node
@@ -94,12 +95,13 @@ def _options(facts: Facts) -> RecordedOptions:
     if autoscaler:
         args = None if autoscaler.args is None else _deciding(autoscaler.args)
         autoscaler = replace(autoscaler, args=args, groups=tuple(map(allow_list.allowed_group, autoscaler.groups)))
-    durations = (
+    pod_startup, pod_shutdown, node_startup = (
         None if given == usual else f"{given:.9f}".rstrip("0").rstrip(".") + "s"
         for given, usual in zip(facts.timing, Timing(), strict=True)
     )
     config = facts.scheduler_config and allow_list.allowed_scheduler_config(facts.scheduler_config)
-    return RecordedOptions(config, autoscaler, facts.late, *durations)
+    types = tuple(map(as_written, facts.inventory.instance_types))
+    return RecordedOptions(config, autoscaler, facts.late, pod_startup, pod_shutdown, node_startup, types)
 
 
 def _arguments(inventory: Inventory) -> dict[str, tuple[str, ...]]:

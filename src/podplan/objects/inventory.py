@@ -6,6 +6,7 @@ from typing import Self, TypeVar, cast
 
 from podplan.objects.caveats import Assumption, Unknown
 from podplan.objects.custom import CustomResource
+from podplan.objects.instance_types import InstanceType
 from podplan.objects.meta import KubeObject
 from podplan.objects.recorded_options import RecordedOptions
 from podplan.objects.refs import make_ref, parse_ref
@@ -34,6 +35,8 @@ class Inventory:
     order: dict[str, int] = field(default_factory=dict)
     # The API version of each manifest whose kind podplan does not read, by ref.
     passed_over: dict[str, str] = field(default_factory=dict)
+    # What `--instance-types` gave, in place of the bundled table.
+    instance_types: tuple[InstanceType, ...] = ()
     server_version: str | None = None
     read_at: float | None = None
     assumptions: list[Assumption] = field(default_factory=list)

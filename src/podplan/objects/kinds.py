@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from podplan.objects import policies, scalers, storage, workloads
+from podplan.objects import karpenter, policies, scalers, storage, workloads
 from podplan.objects.admission_policies import ValidatingAdmissionPolicy, ValidatingAdmissionPolicyBinding
 from podplan.objects.controller_revision import ControllerRevision
 from podplan.objects.cron_job import CronJob
@@ -17,6 +17,8 @@ class Kind(NamedTuple):
     plural: str
     api_versions: tuple[str, ...] = ("v1",)
     short_name: str = ""
+    # Whether its other versions mean something else by the same fields, and so are not read.
+    exact_version: bool = False
 
     @property
     def name(self) -> str:
@@ -27,6 +29,7 @@ class Kind(NamedTuple):
 _APPS = ("apps/v1",)
 _STORAGE = ("storage.k8s.io/v1",)
 _ADMISSION = ("admissionregistration.k8s.io/v1",)
+_AZURE = ("karpenter.azure.com/v1beta1", "karpenter.azure.com/v1alpha2")
 
 KINDS = {
     kind.name: kind
@@ -63,6 +66,12 @@ KINDS = {
         Kind(policies.ValidatingWebhookConfiguration, "validatingwebhookconfigurations", _ADMISSION),
         Kind(ValidatingAdmissionPolicy, "validatingadmissionpolicies", _ADMISSION),
         Kind(ValidatingAdmissionPolicyBinding, "validatingadmissionpolicybindings", _ADMISSION),
+        Kind(karpenter.NodePool, "nodepools", ("karpenter.sh/v1",), exact_version=True),
+        Kind(karpenter.NodeClaim, "nodeclaims", ("karpenter.sh/v1",), exact_version=True),
+        Kind(karpenter.NodeOverlay, "nodeoverlays", ("karpenter.sh/v1alpha1",)),
+        Kind(karpenter.EC2NodeClass, "ec2nodeclasses", ("karpenter.k8s.aws/v1",), "ec2nc", exact_version=True),
+        Kind(karpenter.NodeClass, "nodeclasses", ("eks.amazonaws.com/v1",)),
+        Kind(karpenter.AKSNodeClass, "aksnodeclasses", _AZURE, "aksnc"),
         Kind(policies.ServiceAccount, "serviceaccounts", short_name="sa"),
         Kind(policies.ConfigMap, "configmaps", short_name="cm"),
     )

@@ -3,6 +3,7 @@
 from typing import Any
 
 from podplan.objects.caveats import Assumption, Unknown
+from podplan.objects.instance_types import WrittenType
 from podplan.objects.meta import Fields
 from podplan.objects.node_groups import Late, NodeGroup
 
@@ -24,3 +25,4 @@ class RecordedOptions(Fields, forbid_unknown_fields=True):
     pod_startup: str | None = None
     pod_shutdown: str | None = None
     node_startup: str | None = None
+    instance_types: tuple[WrittenType, ...] = ()

@@ -40,7 +40,9 @@ class Collector:
         if not isinstance(value, dict):
             return False
         if value.get("apiVersion") == "podplan/v1":
-            raise InputError(f"{place(document.origin)}: is a podplan {value.get('kind')}, not Kubernetes objects")
+            kind = value.get("kind")
+            advice = "; give it with --instance-types" if kind == "InstanceTypes" else ""
+            raise InputError(f"{place(document.origin)}: is a podplan {kind}, not Kubernetes objects{advice}")
         if _is_list(value):
             self._add_list(document)
             return True
@@ -155,6 +157,11 @@ class Collector:
         name = dig(value, "metadata", "name") or dig(value, "metadata", "generateName")
         namespace = dig(value, "metadata", "namespace") or self.namespace
         ref = make_ref(f"{kind_name}.{group}" if "." in group else kind_name, str(namespace), str(name))
+        if recognition.is_of_early_karpenter(kind_name, api_version):
+            summary = f"A {kind_name} of {api_version} is left out: podplan reads Karpenter's v1 API only."
+            remedy = "Give it as a NodePool of karpenter.sh/v1."
+            subjects = (make_ref(f"{kind_name}.{group}", "", str(name)),)
+            self.inventory.unknowns.append(Unknown(summary, subjects, remedy, id="karpenter"))
         if kind_name == "CustomResourceDefinition":
             self.inventory.scale_paths |= scale_path_in(value)
         if "." in group and not self.manifests and (custom := decode_custom(value, kind_name, api_version)):

@@ -49,8 +49,13 @@ def custom_group(api_version: str) -> str:
 def known_kind(name: str, api_version: str) -> Kind | None:
     """Find the kind in `KINDS`. A custom kind that only shares its name with one there is not found."""
     if typed := KINDS.get(f"{name}.{api_version.rpartition('/')[0]}"):
-        return typed
+        return None if typed.exact_version and api_version not in typed.api_versions else typed
     return None if custom_group(api_version) else _BUILT_IN_KINDS.get(name)
+
+
+def is_of_early_karpenter(name: str, api_version: str) -> bool:
+    """Tell whether this is what stood for a NodePool before Karpenter 1.0. Ask only of a kind that is not known."""
+    return name in ("NodePool", "Provisioner") and api_version.startswith("karpenter.sh/")
 
 
 def qualified_kind_of(value: dict[str, Any]) -> str:

@@ -13,20 +13,20 @@ _GPU_RESOURCES = {"": GPU, "nvidia": GPU, "xilinx": "xilinx.com/fpga", "habana":
 _GCE_CUSTOM = re.compile(r"(?:([a-z][a-z0-9]{1,3})-)?custom-([1-9][0-9]{0,2})-([1-9][0-9]{2,7})(?:-ext)?")
 
 
-class InstanceType(NamedTuple):
+class ListedType(NamedTuple):
     provider: Provider
     name: str
     size: InstanceSize
 
 
-def find_instance_type(name: str) -> InstanceType | None:
+def find_instance_type(name: str) -> ListedType | None:
     """Look up a type by name, ignoring case as Azure does."""
     if custom := _GCE_CUSTOM.fullmatch(name):
         sibling = find_instance_type(f"{custom[1] or 'n1'}-standard-4")
         if sibling is None or sibling.size.gpus:
             return None
         size = InstanceSize(int(custom[2]) * 1000, int(custom[3]) * MIB, 0, sibling.size.arch)
-        return InstanceType("gce", name, size)
+        return ListedType("gce", name, size)
     row = _rows().get(name.lower())
     if row is None:
         return None
@@ -40,7 +40,7 @@ def find_instance_type(name: str) -> InstanceType | None:
         addresses_per_interface=int(addresses or 0),
         gpu_resource=_GPU_RESOURCES.get(maker, f"{maker}.com/gpu"),
     )
-    return InstanceType(cast("Provider", provider), spelling, size)
+    return ListedType(cast("Provider", provider), spelling, size)
 
 
 def unknown_type(name: str) -> str:

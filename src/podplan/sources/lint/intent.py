@@ -22,9 +22,19 @@ _CLOSED = {
     *("Affinity", "NodeAffinity", "PodAffinity", "NodeSelector", "NodeSelectorTerm", "PreferredNodeTerm"),
     *("PodAffinityTerm", "WeightedPodTerm", "SpreadConstraint", "Toleration", "LabelSelector", "Requirement"),
     *("ResourceRequirements", "BudgetSpec", "Strategy", "RollingUpdate", "LimitRangeItem"),
+    *(
+        "NodePoolSpec",
+        "NodeTemplate",
+        "NodeTemplateSpec",
+        "NodeRequirement",
+        "NodeClassRef",
+        "Disruption",
+        "PoolBudget",
+    ),
 }
 # Blocks of which podplan reads next to nothing, and that take many fields.
 _OPEN = {"Disk", "CsiSource", "Present", "Named", "NodeInfo", "Condition", "ObjectReference", "OwnerReference"}
+_OPEN |= {"EC2NodeClassSpec", "AmiTerm", "Ebs", "Kubelet", "AutoModeSpec", "EphemeralStorage", "AKSNodeClassSpec"}
 # Too common to tell where they belong.
 _GENERIC = {"name", "kind", "apiVersion", "uid", "type", "key", "value", "values", "status", "spec", "image", "pool"}
 _MIX_UPS = {

@@ -23,7 +23,9 @@ from podplan.sources.collecting.collector import Collector
 from podplan.sources.collecting.decoding import as_the_server_reads
 from podplan.sources.disk.blobs import Buffer
 from podplan.sources.documents import Document, parse_documents
+from podplan.sources.groups.entry import Entry
 from podplan.sources.groups.reading import check_limits
+from podplan.sources.karpenter.types_file import checked_types
 from podplan.sources.snapshot.format import API_VERSION, KIND, Header
 from podplan.sources.syntax.origins import LossyOrigin
 
@@ -120,6 +122,8 @@ def _finish(document: Document, header: Header, inventory: Inventory) -> None:
     inventory.assumptions += header.assumptions
     inventory.unknowns += header.unknowns
     inventory.recorded = header.options
+    if written := header.options.instance_types:
+        inventory.instance_types = checked_types(Entry(None, document.origin, ("options",)), written)
     for group in header.node_groups:
         group.source = None
     collector = Collector(manifests=True)
