@@ -4,13 +4,15 @@ import json
 import os
 import subprocess
 from collections import Counter
+from http.client import HTTPConnection
 
 import pytest
 
 from podplan.objects.scale import custom_scale
+from podplan.sources.kubectl import client
 from podplan.sources.live import Connection, read_live
 from testbed import store
-from testbed.api import plural
+from testbed.api import object_path, plural
 from testbed.control_plane import ADMIN, VISITOR
 from testbed.manifests import IMAGE, manifest
 from testbed.product import podplan
@@ -86,8 +88,44 @@ def test_kinds_that_may_not_be_listed_are_unknowns(cluster):
         assert kind.lower() in json.dumps(result["unknowns"]).lower()
 
 
-def test_discovery_finds_the_scale_of_a_custom_owner(cluster, monkeypatch):
+@pytest.fixture
+def real_kubectl(cluster, monkeypatch):
     plane, _ = cluster
+    monkeypatch.setenv("KUBECACHEDIR", str(plane.folder / "kubectl-cache"))
+    monkeypatch.setenv("PATH", str(plane.release.program("kubectl").parent), prepend=os.pathsep)
+    return plane
+
+
+def test_the_login_plugin_runs_once_and_impersonation_holds(real_kubectl, tmp_path):
+    plane, logins = real_kubectl, tmp_path / "logins"
+    version = "client.authentication.k8s.io/v1"
+    credential = {"apiVersion": version, "kind": "ExecCredential", "status": {"token": plane.tokens[ADMIN]}}
+    script = ["-c", 'echo >> "$0"; echo "$1"', str(logins), json.dumps(credential)]
+    config = json.loads(plane.kubeconfig(ADMIN).read_text())
+    plugin = {"apiVersion": version, "command": "/bin/sh", "args": script, "interactiveMode": "Never"}
+    config["users"][0]["user"] = {"exec": plugin}
+    (path := tmp_path / "config").write_text(json.dumps(config))
+
+    inventory = read_live(Connection(str(path)), lambda _: None)
+
+    assert (logins.read_text(), inventory.refused) == ("\n", {})
+    assert len(inventory.objects["Pod"]) == len(plane.api.list("v1", "Pod"))
+    assert 'User "nobody" cannot list' in read_live(Connection(str(path), as_user="nobody"), [].append).refused["Pod"]
+
+
+def test_the_proxy_passes_no_write(real_kubectl, monkeypatch):
+    plane, putrequest = real_kubectl, HTTPConnection.putrequest
+    item = plane.api.create(manifest("v1", "ConfigMap", "kept", "default"))
+    with client.kept_open(Connection(str(plane.kubeconfig(ADMIN)))) as connection, monkeypatch.context() as patch:
+        assert b"kept" in client.get(connection, object_path(item))
+        patch.setattr(HTTPConnection, "putrequest", lambda http, _, path, **__: putrequest(http, "DELETE", path))
+        with pytest.raises(client.ServerError, match="Forbidden"):
+            client.get(connection, object_path(item))
+    plane.api.delete(item)
+
+
+def test_discovery_finds_the_scale_of_a_custom_owner(real_kubectl):
+    plane = real_kubectl
     scale = {"specReplicasPath": ".spec.members", "statusReplicasPath": ".status.members"}
     schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
     version = {"name": "v1", "served": True, "storage": True, "schema": schema, "subresources": {"scale": scale}}
@@ -97,8 +135,6 @@ def test_discovery_finds_the_scale_of_a_custom_owner(cluster, monkeypatch):
     definitions = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
     plane.api.request("POST", definitions, definition)
     kubectl = [plane.release.program("kubectl"), "--kubeconfig", plane.kubeconfig(ADMIN)]
-    monkeypatch.setenv("KUBECACHEDIR", str(plane.folder / "kubectl-cache"))
-    monkeypatch.setenv("PATH", str(plane.release.program("kubectl").parent), prepend=os.pathsep)
     subprocess.run([*kubectl, "wait", "--for=condition=Established", "crd/ledgers.acme.example"], check=True)
     ledger = plane.api.create(manifest("acme.example/v1", "Ledger", "db", "default", spec={"members": 5}))
     pod = manifest("v1", "Pod", "db-0", "default", spec={"containers": [{"name": "main", "image": IMAGE}]})

@@ -162,7 +162,7 @@ def kubectl(tmp_path, monkeypatch):
     return lambda code: install_program(tmp_path, "kubectl", code)
 
 
-def test_kubectl_gets_the_options_and_only_raw_gets(kubectl):
+def test_a_kubectl_without_a_proxy_gets_the_options_and_raw_gets(kubectl):
     options = ["--kubeconfig=my config", "--context=-prod", "--as=viewer", "--request-timeout=5s"]
     kubectl(f"""
 assert sys.argv[1:-1] == {[*options, "get", "--raw"]}

@@ -35,7 +35,7 @@ __all__ = ["Connection", "current_namespace", "read_live"]
 T = TypeVar("T")
 Progress = Callable[[str], None]
 
-# Each page starts kubectl and its login plugin afresh, so pages are large.
+# Without the proxy, each page starts kubectl and its login plugin afresh, so pages are large.
 PAGE_SIZE = 2000
 _ATTEMPTS = 4
 _PARALLEL_REQUESTS = 4
@@ -64,6 +64,11 @@ def current_namespace(connection: Connection) -> str:
 
 def read_live(connection: Connection, progress: Progress) -> Inventory:
     progress("Connecting to the cluster")
+    with client.kept_open(connection) as kept_open:
+        return _read(kept_open, progress)
+
+
+def _read(connection: Connection, progress: Progress) -> Inventory:
     # Alone and first, so that a login prompt or a dead connection shows only once.
     inventory = Inventory(server_version=_server_version(connection), read_at=float(int(time.time())))
     config_maps = {("kube-system", name) for name in addons.AUTOSCALER_CONFIG_MAPS}

@@ -2,13 +2,23 @@
 
 import re
 import shutil
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass, replace
+
+from msgspec import DecodeError
+from msgspec.json import decode
 
 from podplan.objects.errors import InputError
+from podplan.objects.times import parse_duration
+from podplan.objects.values import dig
 from podplan.sources.kubectl import process
+from podplan.sources.kubectl.proxy import Proxy
 
 _SERVER_ERROR = re.compile(r"^Error from server(?: \((\w+)\))?: (.*)", re.MULTILINE | re.DOTALL)
 _LOG_LINE = re.compile(r"[IWEF]\d{4} \d\d:")
+# The answers that asking again would not change.
+_FINAL_REFUSALS = {403: "Forbidden", 404: "NotFound", 410: "Expired"}
 
 
 @dataclass(frozen=True)
@@ -19,6 +29,7 @@ class Connection:
     context: str | None = None
     as_user: str | None = None
     request_timeout: str | None = None
+    proxy: Proxy | None = None
 
 
 class ServerError(Exception):
@@ -29,15 +40,57 @@ class ServerError(Exception):
         self.reason = reason
 
 
+@contextmanager
+def kept_open(connection: Connection) -> Iterator[Connection]:
+    """Yield the connection with one kubectl for all of its requests. The first request must come alone."""
+    with closing(Proxy()) as proxy:
+        yield replace(connection, proxy=proxy)
+
+
 def get(connection: Connection, path: str) -> bytes:
+    """Whatever the proxy does not settle goes to `kubectl get --raw`, which knows when to retry and words the error."""
+    try:
+        answer = connection.proxy and connection.proxy.get(command(connection), path, _timeout(connection))
+    except TimeoutError:
+        raise _unreadable(f"timeout: no answer to {path} within {connection.request_timeout}") from None
+    if answer and answer.status == 200:
+        return answer.body
+    if answer and answer.status in _FINAL_REFUSALS:
+        raise ServerError(_FINAL_REFUSALS[answer.status], _message(answer.body))
+    if answer and answer.body.rstrip().endswith((b"i/o timeout", b"handshake timeout")):
+        # A second try would double a long wait.
+        raise _unreadable(f"Unable to connect to the server: {_message(answer.body)}")
+    return _get_raw(connection, path)
+
+
+def _timeout(connection: Connection) -> float | None:
+    """kubectl's proxy ignores --request-timeout, though it refuses a malformed one."""
+    text = connection.request_timeout or "0"
+    with suppress(ValueError):
+        return parse_duration(f"{text}s" if text.isdigit() else text) or None
+    return None
+
+
+def _message(body: bytes) -> str:
+    """Return the message of a Status, or else the start of the text."""
+    text = body[:200].decode(errors="replace")
+    with suppress(DecodeError, UnicodeDecodeError, RecursionError):
+        text = str(dig(decode(body), "message") or text)
+    return " ".join(text.split()) or "the server gives no reason"
+
+
+def _get_raw(connection: Connection, path: str) -> bytes:
     finished = process.run([*command(connection), "get", "--raw", path])
     if finished.ok:
         return finished.output
     if answer := _SERVER_ERROR.search(finished.complaint):
         raise ServerError(answer[1] or "", " ".join(answer[2].split()))
     lines = [line for line in finished.complaint.splitlines() if not _LOG_LINE.match(line)]
-    said = " ".join(lines).removeprefix("error: ") or finished.complaint or "kubectl failed without a word"
-    raise InputError(f"cannot read the cluster: {said} (check --context, or give a dump with --from)")
+    raise _unreadable(" ".join(lines).removeprefix("error: ") or finished.complaint or "kubectl failed without a word")
+
+
+def _unreadable(reason: str) -> InputError:
+    return InputError(f"cannot read the cluster: {reason} (check --context, or give a dump with --from)")
 
 
 def command(connection: Connection) -> list[str]:

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,13 +15,14 @@ class Finished(NamedTuple):
     complaint: str
 
 
-def run(command: list[str]) -> Finished:
-    import subprocess
+def login_input() -> int | None:
+    """Return the stdin to give kubectl. Ours may hold manifests, but a login plugin may need the terminal."""
+    return None if os.isatty(0) else subprocess.DEVNULL
 
+
+def run(command: list[str]) -> Finished:
     try:
-        # stdin may hold manifests for podplan, but a login plugin may need the terminal.
-        stdin = None if os.isatty(0) else subprocess.DEVNULL
-        process = subprocess.run(command, stdin=stdin, capture_output=True, check=False)
+        process = subprocess.run(command, stdin=login_input(), capture_output=True, check=False)
     except OSError as error:
         raise InputError(f"cannot run {command[0]}: {error.strerror}") from None
     return Finished(process.returncode == 0, process.stdout, process.stderr.decode(errors="replace").strip())
