@@ -58,7 +58,7 @@ def _report(error: Exception) -> int:
 
     if isinstance(error, OSError) and error.errno in _WRITE_ERRORS:
         error = InputError(f"the output cannot be written: {error.strerror}")
-    if isinstance(error, InputError):
+    if isinstance(error, InputError | ChildProcessError):
         click.echo("error: " + "\n".join(map(printable, str(error).split("\n"))), err=True)
         return BAD_INPUT
     if os.environ.get("PODPLAN_DEBUG"):

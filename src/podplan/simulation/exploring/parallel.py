@@ -5,11 +5,13 @@ from __future__ import annotations
 import pickle
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
+    from multiprocessing.connection import Connection
 
 S = TypeVar("S")
 T = TypeVar("T")
@@ -20,7 +22,7 @@ Workers: TypeAlias = "int | Executor"
 # An executor is sent `shared` with every chunk, so the chunks are few.
 _EXECUTOR_CHUNKS = 8
 _LARGEST_CHUNK = 16
-_inherited: Any = None
+_KILLED = "a worker process was killed, perhaps for lack of memory; try again with fewer --jobs"
 
 
 def fan_out(function: Callable[[S, T], R], shared: S, items: Sequence[T], workers: Workers = 1) -> Iterator[R]:
@@ -38,13 +40,69 @@ def fan_out(function: Callable[[S, T], R], shared: S, items: Sequence[T], worker
 
 
 def _in_processes(function: Callable[[S, T], R], shared: S, items: Sequence[T], count: int) -> Iterator[R]:
+    """Deal each chunk to the first worker that is free. A pool of the library would wait for a killed one for ever."""
+    from multiprocessing.connection import wait
+
+    chunks = list(_shrinking_chunks(items, count))
+    undealt = iter(range(len(chunks)))
+    finished: dict[int, list[R] | Exception] = {}
+    with _started(partial(_serve, function, shared, chunks), min(count, len(chunks))) as workers:
+        idle = list(workers)
+        for due in range(len(chunks)):
+            while due not in finished:
+                try:
+                    for pipe, number in zip(idle, undealt, strict=False):
+                        pipe.send(number)
+                    ready = wait(workers)
+                    idle = [pipe for pipe in workers if pipe in ready]
+                    finished.update(pipe.recv() for pipe in idle)
+                except (EOFError, OSError):
+                    raise ChildProcessError(_KILLED) from None
+            results = finished.pop(due)
+            if isinstance(results, Exception):
+                raise results
+            yield from results
+
+
+@contextmanager
+def _started(serve: Callable[[Connection, list[Connection]], None], count: int) -> Iterator[list[Connection]]:
+    """Yield a pipe to each of `count` new processes, which end with the block."""
     import multiprocessing
 
-    # A forked process has `shared` for free. Elsewhere it is pickled once for each process.
-    context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
-    with context.Pool(min(count, len(items)), _inherit, (shared,)) as pool:
-        for results in pool.imap(partial(_run_inherited, function), _shrinking_chunks(items, count)):
-            yield from results
+    # A forked process has what is shared for free. Elsewhere it is pickled once for each process.
+    context = multiprocessing.get_context("fork") if sys.platform == "linux" else multiprocessing.get_context("spawn")
+    pipes: list[Connection] = []
+    with ExitStack() as stack:
+        for _ in range(count):
+            ours, theirs = context.Pipe()
+            pipes.append(stack.enter_context(ours))
+            with theirs:
+                process = context.Process(target=serve, args=(theirs, pipes), daemon=True)
+                process.start()
+            stack.callback(process.join)
+            stack.callback(process.kill)
+        yield pipes
+
+
+def _serve(
+    function: Callable[[S, T], R], shared: S, chunks: list[Sequence[T]], pipe: Connection, parents: list[Connection]
+) -> None:
+    import signal
+    import traceback
+
+    # Ctrl-C reaches the whole process group, and the parent ends the workers.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # With the parent's ends closed here, the pipe breaks if the parent is killed.
+    for each in parents:
+        each.close()
+    with suppress(EOFError, OSError):
+        while True:
+            number = pipe.recv()
+            try:
+                pipe.send((number, [function(shared, item) for item in chunks[number]]))
+            except Exception as error:
+                error.add_note(traceback.format_exc())
+                pipe.send((number, error))
 
 
 def _chunks(items: Sequence[T], count: int) -> list[Sequence[T]]:
@@ -64,16 +122,3 @@ def _shrinking_chunks(items: Sequence[T], processes: int) -> Iterator[Sequence[T
 def _run_packed(function: Callable[[Any, T], R], packed: bytes, chunk: Sequence[T]) -> list[R]:
     shared = pickle.loads(packed)
     return [function(shared, item) for item in chunk]
-
-
-def _inherit(shared: object) -> None:
-    import signal
-
-    global _inherited
-    _inherited = shared
-    # Ctrl-C reaches the whole process group, and the parent ends the workers.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-
-
-def _run_inherited(function: Callable[[Any, T], R], chunk: Sequence[T]) -> list[R]:
-    return [function(_inherited, item) for item in chunk]
