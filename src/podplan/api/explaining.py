@@ -31,6 +31,7 @@ from podplan.scheduler.assessment import Assessment, assess
 from podplan.scheduler.blind_spots import kinds_read, unmodelled
 from podplan.scheduler.reconstruction import reconstruct
 from podplan.simulation.addons.registry import adds_nodes, find_addons
+from podplan.simulation.judging.field_unknowns import field_unknowns
 from podplan.simulation.judging.judge import Judge
 from podplan.simulation.operations.apply import Apply
 from podplan.simulation.operations.base import not_found
@@ -161,4 +162,5 @@ def _unknowns(cluster: Cluster, chosen: Chosen) -> list[Unknown]:
         kinds |= kinds_read(template, world.start.setup, world.state)
         if unknown := unmodelled(template, setup):
             more.append(msgspec.structs.replace(unknown, subjects=(world.owners.workload_of(pod),)))
+        more += field_unknowns(pod, world)
     return all_unknowns(cluster, kinds, more)

@@ -1,6 +1,6 @@
 """Takes the snapshot of a loaded cluster that gives the same answers."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -12,12 +12,14 @@ from podplan.autoscaler.installed import installed_autoscaler
 from podplan.objects.caveats import Assumption, Unknown
 from podplan.objects.config_references import newly_required
 from podplan.objects.edits import Edit, edited
+from podplan.objects.fields.walk import UNACCOUNTED, unaccounted_fields
 from podplan.objects.instance_types import as_written
 from podplan.objects.inventory import Inventory
 from podplan.objects.meta import KubeObject
 from podplan.objects.node import Node
+from podplan.objects.pod import Pod
 from podplan.objects.pod_security import ENFORCE
-from podplan.objects.policies import Namespace
+from podplan.objects.policies import Namespace, PodDisruptionBudget, ResourceQuota
 from podplan.objects.recorded_options import RecordedOptions
 from podplan.objects.refs import parse_ref
 from podplan.objects.scale import custom_scale, lacks_scale
@@ -26,7 +28,8 @@ from podplan.objects.workloads import Workload
 from podplan.simulation.addons.cluster_autoscaler.addon import autoscaler_of
 from podplan.simulation.addons.descheduler.schedule import command_lines_in, deciding_words
 from podplan.simulation.engine.start import Facts, Timing
-from podplan.simulation.operations.merging import as_settled, created, merge
+from podplan.simulation.kubernetes.field_validation import field_refusal
+from podplan.simulation.operations.merging import annotated, as_settled, created, merge
 from podplan.sources.files import collection_paused
 from podplan.sources.snapshot import allow_list
 from podplan.sources.snapshot.format import API_VERSION, KIND, Header, Snapshot
@@ -42,12 +45,14 @@ class _Settled(NamedTuple):
     # The refs of those that start no rollout.
     same_templates: list[str]
     assumptions: list[Assumption]
+    unknowns: list[Unknown]
 
 
 def take_snapshot(cluster: Cluster) -> Snapshot:
     facts = cluster._start.facts
     inventory, options = facts.inventory, _options(facts)
-    manifests, same_templates, of_merges = _manifests(cluster._manifests.objects if cluster._manifests else (), facts)
+    written = cluster._manifests.objects if cluster._manifests else ()
+    manifests, same_templates, of_merges, doubts = _manifests(written, facts)
     # Loading says these again.
     of_autoscaler = {*setup.assumptions} if (setup := autoscaler_of(facts)) else set()
     of_autoscaler.update(options.autoscaler.assumptions if options.autoscaler else ())
@@ -62,11 +67,11 @@ def take_snapshot(cluster: Cluster) -> Snapshot:
         listed=tuple(sorted(inventory.listed)),
         refused=inventory.refused,
         partial=tuple(sorted(inventory.partial)),
-        arguments=_arguments(inventory) | command_lines_in(cluster._manifests.objects if cluster._manifests else ()),
+        arguments=_arguments(inventory) | command_lines_in(written),
         scales={ref: count for ref in custom_owners if (count := custom_scale(ref, inventory)) is not None},
         kinds_without_scale=tuple(sorted(without_scale)),
         assumptions=(*assumptions, *(each for each in inventory.assumptions if each not in of_autoscaler), *of_merges),
-        unknowns=(*unknowns, *inventory.unknowns),
+        unknowns=(*unknowns, *inventory.unknowns, *doubts),
         options=options,
         same_templates=tuple(same_templates),
         security_contexts=any(ENFORCE in each.metadata.labels for each in (*inventory.all(Namespace), *manifests)),
@@ -87,7 +92,19 @@ def _version_caveats(cluster: Cluster) -> tuple[list[Assumption], list[Unknown]]
 
 
 def _allowed(objects: Iterable[KubeObject], annotations: frozenset[str]) -> list[bytes]:
-    return [data for obj in objects if (data := allow_list.allowed_object(obj, annotations))]
+    return [data for obj in _with_unaccounted(objects) if (data := allow_list.allowed_object(obj, annotations))]
+
+
+def _with_unaccounted(objects: Iterable[KubeObject]) -> Iterator[KubeObject]:
+    """Name on each object the fields that make an unknown. An owner's first placed pod stands for its others."""
+    known: dict[str, list[str]] = {}
+    for obj in objects:
+        if isinstance(obj, Pod | Workload | PodDisruptionBudget | ResourceQuota):
+            key = f"pods of {obj.controller_ref or obj.ref}" if isinstance(obj, Pod) and obj.spec.node_name else obj.ref
+            if key not in known:
+                known[key] = unaccounted_fields(obj)
+            obj = annotated(obj, UNACCOUNTED, " ".join(known[key])) if known[key] else obj
+        yield obj
 
 
 def _options(facts: Facts) -> RecordedOptions:
@@ -121,9 +138,14 @@ def _deciding(arguments: Sequence[str]) -> tuple[str, ...]:
 
 def _manifests(objects: Iterable[KubeObject], facts: Facts) -> _Settled:
     """Merge each manifest with its live object, since the result rests on fields that the snapshot leaves out."""
-    settled = _Settled([], [], [])
+    settled = _Settled([], [], [], [])
     for obj in objects:
-        live = facts.inventory.find(obj.ref)
+        live, refusal = facts.inventory.find(obj.ref), field_refusal(obj, facts.release)
+        if isinstance(refusal, Unknown):
+            settled.unknowns.append(refusal)
+        elif refusal:
+            settled.manifests.append(annotated(obj, allow_list.NO_SUCH_FIELD, "true"))
+            continue
         if newly_required(obj, live) and _CONFIG_EXISTS not in settled.assumptions:
             settled.assumptions.append(_CONFIG_EXISTS)
         if live is None or isinstance(obj, Node):

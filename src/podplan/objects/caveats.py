@@ -33,6 +33,7 @@ UnknownId = Literal[
     "scheduling-gate",
     "status-disagrees",
     "storage-quota",
+    "unclassified-field",
     "webhook-in-the-path",
 ]
 

@@ -140,6 +140,15 @@ class Release(Versioned):
     serves_storage_capacity_beta = before("1.27")
     serves_late_betas = before("1.25")
 
+    # The fields that only some releases have. fields/table.txt names these, and lists every field up to 1.34.
+    all_fields_listed = before("1.35")
+    cluster_name_field = before("1.25")
+    service_topology_keys = before("1.22")
+    claim_source_block = between("1.26", "1.31")
+    declared_features_field = since("1.35")
+    pod_workload_ref = between("1.35", "1.36")
+    pod_scheduling_group = since("1.36")
+
     # Controllers
     deletion_cost = since("1.22")
     logarithmic_scale_down = since("1.22")

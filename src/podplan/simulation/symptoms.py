@@ -44,7 +44,7 @@ class CreationRefusal(Struct, frozen=True):
 class ApplyRefused(Symptom, frozen=True):
     """The API server refuses one object. kubectl goes on with the others, and exits with 1."""
 
-    reason: Literal["version", "namespace", "terminating", "quota", "change", "admission"]
+    reason: Literal["version", "namespace", "terminating", "quota", "change", "admission", "field", "policy"]
     problem: str
     # The field at fault, and a value that would be accepted there. For a quota, that is a field of `by`.
     path: tuple[str | int, ...] = ()

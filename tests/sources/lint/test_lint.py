@@ -44,7 +44,7 @@ def warnings_for(kind, path, value):
         ("Deployment", f"{CONTAINER}.resources.cpu", "1", "belongs under requests or limits"),
         ("Deployment", f"{SPREAD}.selector", "{}", "did you mean labelSelector?"),
         ("Deployment", f"{SPREAD}.labelSelector.app", "web", "a label belongs under matchLabels"),
-        ("Deployment", f"{SPREAD}.spreadEvenly", "true", "is ignored"),
+        ("Deployment", f"{SPREAD}.spreadEvenly", "true", "is not a field that podplan knows here"),
         ("Deployment", "spec.strategy.maxSurge", "1", "did you mean spec.strategy.rollingUpdate.maxSurge?"),
         ("Deployment", "spec.updateStrategy", "{}", "did you mean strategy?"),
         ("Deployment", "metadata.annotations", SAFE_TO_EVICT, "belongs under spec.template.metadata.annotations"),
@@ -76,8 +76,6 @@ def test_a_slip_gets_its_intent(kind, path, value, ending):
     ("kind", "path", "value"),
     [
         ("Deployment", f"{POD}.restartPolicy", "Always"),
-        ("Deployment", f"{POD}.aFieldOfALaterRelease", "1"),
-        ("Deployment", f"{CONTAINER}.env.0.affinity", "x"),
         ("Deployment", "spec.template.metadata.annotations", SAFE_TO_EVICT),
         ("Deployment", "metadata.labels.affinity", "x"),
         ("Job", "spec.activeDeadlineSeconds", "60"),
@@ -118,8 +116,8 @@ def test_any_mapping_gets_warnings_or_none(kind, document):
 
 @pytest.mark.parametrize(
     ("container", "verdict"),
-    [({"nodeSelector": {"pool": "a"}}, "unknown"), ({"resources": {"requests": {"memory": "512m"}}}, "safe")],
+    [({"nodeSelector": {"pool": "a"}}, "unsafe"), ({"resources": {"requests": {"memory": "512m"}}}, "safe")],
 )
-def test_only_a_field_that_does_not_exist_puts_an_apply_in_doubt(container, verdict):
+def test_only_a_field_that_does_not_exist_fails_an_apply(container, verdict):
     manifest = b.workload("Deployment", "web", 1, b.pod_spec(containers=[b.container() | container]))
     assert b.simulate(b.nodes(1), manifests=[manifest]).verdict == verdict

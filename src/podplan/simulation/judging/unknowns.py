@@ -17,6 +17,7 @@ from podplan.objects.workloads import SPREAD_OWNERS
 from podplan.scheduler.blind_spots import STORAGE_KINDS, kinds_read, unmodelled
 from podplan.simulation.controllers.registry import controller_class
 from podplan.simulation.controllers.workload import WorkloadController
+from podplan.simulation.judging.field_unknowns import field_unknowns
 from podplan.simulation.symptoms import DrainBlocked, Outage, PiledUp, PodsPending, RolloutStuck, Symptom
 from podplan.simulation.world import World
 
@@ -44,6 +45,7 @@ class RunUnknowns:
                 self._place_in_doubt.add(workload)
             if unknown := unmodelled(template, world.start.setup) or self._surprise(pod):
                 self.unknowns.append(replace(unknown, subjects=(workload,)))
+            self.unknowns += field_unknowns(pod, world)
         if world.queue.tried:
             self.unknowns += world.start.setup.unknowns
         self._note_custom_owners(symptoms)

@@ -6,6 +6,7 @@ from podplan.cluster.finished import finished_in
 from podplan.cluster.live_pod import LivePod
 from podplan.cluster.template import Template
 from podplan.cluster.terms import PodQuery
+from podplan.objects.pod import Pod
 from podplan.objects.policies import (
     LimitRange,
     MutatingWebhookConfiguration,
@@ -30,6 +31,8 @@ class Admission:
         self._unguarded: set[Template] = set()
         # The terminating pods for which a new count is due.
         self._awaited: set[int] = set()
+        # The manifests of the bare pods that were applied.
+        self.manifests: dict[Template, Pod] = {}
 
     def refusal(self, pod: Template) -> CreationRefusal | None:
         if pod in self._unguarded:

@@ -21,6 +21,7 @@ from podplan.objects.workloads import Workload
 from podplan.simulation.controllers.registry import new_controller
 from podplan.simulation.controllers.workload import WorkloadController
 from podplan.simulation.kubernetes.admission_policies import note_policies_on_object
+from podplan.simulation.kubernetes.field_validation import check_types, field_refusal
 from podplan.simulation.kubernetes.requests import creation_refusal, replica_set_excess, version_refusal
 from podplan.simulation.operations.base import Operation
 from podplan.simulation.operations.helm_hooks import apply_with_hooks, without_idle_hooks
@@ -38,23 +39,47 @@ class Apply(Operation, kw_only=True):
 
     def _send(self, world: World) -> None:
         """Objects are admitted in the order of the files, and the controllers see them all at once."""
-        nodes = [obj for obj in self.objects if isinstance(obj, Node)]
+        objects = [obj for obj in self.objects if _decodes(obj, world)]
+        nodes = [obj for obj in objects if isinstance(obj, Node)]
         live = world.state.nodes
         if changed := [_merged(node, live[node.name]) for node in nodes if node.name in live.row_of]:
             world.update_nodes(changed)
         if added := [node for node in nodes if node.name not in live.row_of]:
             world.add_nodes(added)
-        for obj in sorted(self.objects, key=lambda obj: _turn(obj, world)):
-            if not isinstance(obj, Node) and (refusal := version_refusal(obj, world) or _apply(obj, world)):
-                world.record("ApplyRefused", obj.ref, problem=refusal.problem)
-                world.symptoms.append(refusal)
+        for obj in sorted(objects, key=lambda obj: _turn(obj, world)):
+            if not isinstance(obj, Node) and (refusal := _apply(obj, world)):
+                _report(refusal, world)
 
 
 def applying(manifests: list[Inventory], release: Release) -> Apply:
     objects = tuple(obj for inventory in manifests for obj in without_idle_hooks(inventory.in_order(), inventory.notes))
     for obj in objects:
         validate(obj, release)
+        check_types(obj)
     return Apply(objects=objects)
+
+
+def _decodes(written: KubeObject, world: World) -> bool:
+    """Whether the API server knows the manifest's version and fields. A fix's edit of a live object has those."""
+    refusal = None if isinstance(written, Node) else version_refusal(written, world)
+    if refusal is None:
+        live = world.start.facts.inventory.find(written.ref)
+        known: Memo = world.start.memo.setdefault("decoded", Memo())
+        _, found = known.once(id(written), lambda: (written, field_refusal(written, world.state.release)))
+        if live and written.source is live.source:
+            return True
+        if isinstance(found, Unknown):
+            world.note_unknown(found)
+        else:
+            refusal = found
+    if refusal:
+        _report(refusal, world)
+    return refusal is None
+
+
+def _report(refusal: ApplyRefused, world: World) -> None:
+    world.record("ApplyRefused", refusal.subject, problem=refusal.problem)
+    world.symptoms.append(refusal)
 
 
 def _apply(written: KubeObject, world: World) -> ApplyRefused | None:
@@ -169,6 +194,7 @@ def _create_pod(pod: Pod, world: World) -> None:
     state = world.state
     pod = replace(pod, metadata=replace(pod.metadata, uid="", owner_references=()))
     template = PodReader(state.catalog, state.inventory, world.clock.now).read(pod).template
+    world.admission.manifests[template] = pod
     if refusal := world.admit(template, first_of_its_kind=True):
         world.record("FailedCreate", pod.ref, by=refusal.by, what=refusal.what)
         world.symptoms.append(PodsUncreated(1, refusal, None, subject=pod.ref))

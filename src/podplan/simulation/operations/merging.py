@@ -74,7 +74,7 @@ def created(written: T) -> T:
         check_unread_fields(written, document)
     except Invalid as invalid:
         raise field_error(written, invalid.path, invalid.problem) from None
-    return _annotated(written, LAST_APPLIED, _record(document)) if isinstance(written, Workload) else written
+    return annotated(written, LAST_APPLIED, _record(document)) if isinstance(written, Workload) else written
 
 
 def merge(written: KubeObject, live: KubeObject, release: Release) -> Merged:
@@ -119,11 +119,11 @@ def as_settled(merged: Merged) -> KubeObject:
     if refusal := merged.refusal:
         problem = "is not valid once it is merged" if re.search("['=]", refusal.problem) else refusal.problem
         path = dotted([step for step in refusal.path if not re.search("[./]", str(step))])
-        return _annotated(merged.obj, SETTLED, f"{path}: {problem}")
+        return annotated(merged.obj, SETTLED, f"{path}: {problem}")
     obj, outcome = merged.obj, _RECREATED if _is_recreated(merged.obj) else _ACCEPTED
     if isinstance(obj, Workload) and obj.spec.replicas is None:
         obj = replace(obj, spec=replace(obj.spec, replicas=1)) if controller_class(obj.ref).has_scale else obj
-    return _annotated(obj, SETTLED, outcome) if merged.certain else obj
+    return annotated(obj, SETTLED, outcome) if merged.certain else obj
 
 
 def _is_recreated(obj: KubeObject) -> bool:
@@ -230,5 +230,5 @@ def _record(manifest: Plain) -> str:
     return json.dumps(manifest | {"metadata": manifest["metadata"] | {"annotations": annotations}}, default=str)
 
 
-def _annotated(obj: T, key: str, value: str) -> T:
+def annotated(obj: T, key: str, value: str) -> T:
     return replace(obj, metadata=replace(obj.metadata, annotations=obj.metadata.annotations | {key: value}))

@@ -1,11 +1,13 @@
 """Origins that are only a range of bytes in a large file, which is read again when someone asks."""
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
-from msgspec import Struct
+from msgspec import DecodeError, Struct
+from msgspec.json import decode
 
 from podplan.objects.errors import InputError
 from podplan.objects.origin import FieldPath
@@ -64,6 +66,9 @@ class SpanOrigin(Struct, frozen=True, gc=False):
 
     def document(self) -> dict[str, Any] | None:
         try:
+            data = self.store.read(self.start, self.end)
+            with suppress(DecodeError, UnicodeDecodeError, RecursionError):
+                return decode(data.removeprefix(b"- "), type=dict[str, Any])
             return _as_text(self).document()
         except (OSError, InputError):
             return None

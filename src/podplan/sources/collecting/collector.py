@@ -10,8 +10,7 @@ from podplan.objects.errors import InputError
 from podplan.objects.helm import is_idle_hook
 from podplan.objects.inventory import Inventory
 from podplan.objects.meta import KubeObject
-from podplan.objects.origin import Origin, dotted, place
-from podplan.objects.phrases import named
+from podplan.objects.origin import Origin, place
 from podplan.objects.refs import make_ref, parse_ref
 from podplan.objects.scale import scale_path_in
 from podplan.objects.values import dig
@@ -134,20 +133,13 @@ class Collector:
         self.keep(obj)
         self.keep_command_line(kind.name, obj.ref, value)
         if not obj.metadata.uid:
-            self._lint(obj, {**value, "kind": kind.name}, origin)
+            self._lint({**value, "kind": kind.name}, origin)
         return True
 
-    def _lint(self, obj: KubeObject, value: dict[str, Any], origin: Origin) -> None:
+    def _lint(self, value: dict[str, Any], origin: Origin) -> None:
         from podplan.sources.lint import suspicious_fields
 
-        warnings = suspicious_fields(value)
-        self.inventory.notes += [each.located(origin) for each in warnings]
-        unknown = [dotted(each.path) for each in warnings if each.no_such_field]
-        # Only for built-in kinds does a test show that no real field is taken for a slip.
-        if unknown and self.manifests and not obj.group and not is_idle_hook(obj.metadata.annotations):
-            summary = f"kubectl apply refuses {named(obj.ref)}: it has no field {unknown[0]}. It was left out here."
-            remedy = "Correct the field, or remove it."
-            self.inventory.unknowns.append(Unknown(summary, (obj.ref,), remedy, id="api-server-may-refuse"))
+        self.inventory.notes += [each.located(origin) for each in suspicious_fields(value)]
 
     def _pass_over(self, document: Document, kind_name: str, api_version: str) -> bool:
         value, group = document.value, api_version.rpartition("/")[0]

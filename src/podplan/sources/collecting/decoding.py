@@ -99,14 +99,14 @@ def _decode_leniently(value: dict[str, Any], kind: Kind, origin: Origin, namespa
     except ValidationError as error:
         part = dig(value, *below)
         mismatch = find_mismatch(error, part)
-        path, problem = (*below, *mismatch.path), _in_plain_words(mismatch, part)
+        path, problem = (*below, *mismatch.path), in_plain_words(mismatch, part)
         own_namespace = (dig(value, "metadata", "namespace") or namespace) if kind.type.namespaced else ""
         ref = make_ref(kind.name, str(own_namespace), str(dig(value, "metadata", "name") or "?"))
         raise InputError(f"{place(origin, path)}: {ref}: {dotted(path)}: {problem}") from None
     return obj
 
 
-def _in_plain_words(mismatch: Mismatch, value: Any) -> str:
+def in_plain_words(mismatch: Mismatch, value: Any) -> str:
     if mismatch.got not in _WORDS:
         return mismatch.problem
     for step in mismatch.path:

@@ -1,7 +1,7 @@
 """Warns of misspelt and misplaced fields, which decoding would skip in silence.
 
 The collector calls it for each object that has no uid, and so was written by hand. The warnings go into the
-inventory's notes, which are printed on stderr. In a manifest, a field that does not exist is an unknown too.
+inventory's notes, which are printed on stderr.
 """
 
 from podplan.sources.lint.walk import suspicious_fields

@@ -1,25 +1,24 @@
-"""Walks an object as it was written, beside the shape of its kind."""
+"""Finds what is suspicious in an object as it was written."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from podplan.objects import labels
+from podplan.objects.fields.table import MAP
+from podplan.objects.fields.walk import Entry, entries
 from podplan.objects.kinds import KINDS
 from podplan.objects.origin import FieldPath, Origin, dotted, place
 from podplan.objects.values import dig
+from podplan.objects.workloads import Workload
 from podplan.sources.lint.intent import likely_intent
-from podplan.sources.lint.shapes import Shape, shape_of_kind
 from podplan.sources.lint.units import odd_unit
 
-_QUANTITIES = {"requests", "limits", "allocatable", "capacity", "hard", "default", "defaultRequest", "min", "max"}
 _POD_ANNOTATIONS = (f"{labels.AUTOSCALER_PREFIX}safe-to-evict", labels.DELETION_COST)
 
 
 class FieldWarning(NamedTuple):
     path: FieldPath
     problem: str
-    # Otherwise the API server accepts it, and only its meaning is in doubt.
-    no_such_field: bool = False
 
     def located(self, origin: Origin) -> str:
         return f"{place(origin, self.path)}: {dotted(self.path)}: {self.problem}"
@@ -30,42 +29,26 @@ def suspicious_fields(document: dict[str, Any]) -> list[FieldWarning]:
     kind = document.get("kind")
     if not isinstance(kind, str) or kind not in KINDS:
         return []
-    return [*_walk(kind, document, shape_of_kind(kind), ()), *_stray_annotations(kind, document)]
+    written = entries(document, kind, str(document.get("apiVersion", "")))
+    return [*(each for entry in written for each in _doubts(kind, entry)), *_stray_annotations(kind, document)]
 
 
-def _walk(kind: str, block: Any, shape: Shape, path: FieldPath) -> Iterator[FieldWarning]:
-    if not isinstance(block, dict):
-        return
-    for field, value in block.items():
-        if field not in shape.fields:
-            if intent := likely_intent(kind, _without_indexes(path), shape, str(field)):
-                yield FieldWarning((*path, str(field)), intent, no_such_field=True)
-        elif child := shape.fields[field]:
-            if isinstance(value, list):
-                for index, item in enumerate(value):
-                    yield from _walk(kind, item, child, (*path, field, index))
-            else:
-                yield from _walk(kind, value, child, (*path, field))
-        elif field in _QUANTITIES and isinstance(value, dict):
-            for resource, quantity in value.items():
-                if warning := odd_unit(str(resource), quantity, of_container=shape.name == "ResourceRequirements"):
-                    yield FieldWarning((*path, field, str(resource)), warning)
-
-
-def _without_indexes(path: FieldPath) -> tuple[str, ...]:
-    steps: list[str] = []
-    for step in path:
-        steps.append(f"{steps.pop()}[]" if isinstance(step, int) else step)
-    return tuple(steps)
+def _doubts(kind: str, entry: Entry) -> Iterator[FieldWarning]:
+    if entry.field is None:
+        if intent := likely_intent(kind, entry.place, entry.block):
+            yield FieldWarning(entry.path, intent)
+    elif (entry.field.holds, entry.field.many) == ("quantity", MAP) and isinstance(entry.value, dict):
+        for resource, quantity in entry.value.items():
+            if warning := odd_unit(str(resource), quantity, of_container=entry.block.name == "ResourceRequirements"):
+                yield FieldWarning((*entry.path, str(resource)), warning)
 
 
 def _stray_annotations(kind: str, document: dict[str, Any]) -> Iterator[FieldWarning]:
     """Find pod annotations that were put on the pod's owner or among its labels, where they have no effect."""
-    spec = shape_of_kind(kind).fields.get("spec")
-    owns_pods = spec is not None and "template" in spec.fields
-    if not owns_pods and kind != "Pod":
+    typed = KINDS[kind].type
+    if not issubclass(typed, Workload) and kind != "Pod":
         return
-    pod_metadata = ("spec", "template", "metadata") if owns_pods else ("metadata",)
+    pod_metadata = (*typed.template_path, "metadata") if issubclass(typed, Workload) else ("metadata",)
     home = (*pod_metadata, "annotations")
     for path in dict.fromkeys([("metadata", "annotations"), ("metadata", "labels"), (*pod_metadata, "labels")]):
         for key in _POD_ANNOTATIONS:

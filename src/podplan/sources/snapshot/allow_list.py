@@ -14,6 +14,7 @@ from podplan.objects.controller_revision import ControllerRevision
 from podplan.objects.cron_job import MIRRORED_TEMPLATE
 from podplan.objects.errors import InputError
 from podplan.objects.eviction_webhooks import KRUISE_BUDGET
+from podplan.objects.fields.walk import UNACCOUNTED
 from podplan.objects.helm import HOOK, HOOK_WEIGHT
 from podplan.objects.kinds import KINDS
 from podplan.objects.last_applied import APPLIED_FIELDS, applied_field_names
@@ -31,6 +32,8 @@ from podplan.sources.snapshot.format import Plain
 TEMPLATE_CHANGED = labels.PODPLAN_PREFIX + "template-changed"
 # On a manifest that is merged with the live object already: whether the API server accepts it, or else why not.
 SETTLED = labels.PODPLAN_PREFIX + "settled"
+# On a manifest that is refused for a field, which the snapshot lacks.
+NO_SUCH_FIELD = labels.PODPLAN_PREFIX + "no-such-field"
 IGNORE = labels.PODPLAN_PREFIX + "ignore"
 SAFE_VOLUMES = labels.AUTOSCALER_PREFIX + "safe-to-evict-local-volumes"
 _AUTOSCALER_ANNOTATIONS = (
@@ -43,7 +46,7 @@ _AUTOSCALER_ANNOTATIONS = (
 # Their values are switches, numbers and times.
 NAMELESS_ANNOTATIONS = frozenset(
     {labels.DELETION_COST, labels.RESTARTED_AT, labels.REVISION, labels.MAX_REPLICAS, labels.DESIRED_REPLICAS}
-    | {labels.BIND_COMPLETED, *labels.DEFAULT_CLASS, TEMPLATE_CHANGED, SETTLED, APPLIED_FIELDS}
+    | {labels.BIND_COMPLETED, *labels.DEFAULT_CLASS, TEMPLATE_CHANGED, SETTLED, APPLIED_FIELDS, NO_SUCH_FIELD}
     | {labels.AUTOSCALER_PREFIX + name for name in _AUTOSCALER_ANNOTATIONS}
     | {"descheduler.alpha.kubernetes.io/evict", "descheduler.alpha.kubernetes.io/prefer-no-eviction"}
     | {labels.TEMPLATE_GENERATION}
@@ -62,6 +65,7 @@ ANNOTATIONS = NAMELESS_ANNOTATIONS | {
     KRUISE_BUDGET,
     IGNORE,
     MADE_FOR_GROUP,
+    UNACCOUNTED,
 }
 _CONDITIONS = frozenset(
     {"Ready", "PodScheduled", "PodResizePending", "DisruptionTarget", "Complete", "Failed", "Available", "Progressing"}

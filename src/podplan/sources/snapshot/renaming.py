@@ -1,5 +1,6 @@
 """Replaces the names in plain values, field by field. Text in a field that is not listed here is replaced too."""
 
+import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -7,6 +8,8 @@ from msgspec import DecodeError, json
 
 from podplan.objects import labels
 from podplan.objects.eviction_webhooks import known_eviction_webhook
+from podplan.objects.fields.table import blocks
+from podplan.objects.fields.walk import UNACCOUNTED
 from podplan.objects.kinds import KINDS
 from podplan.objects.limit_ranges import defaults_given
 from podplan.objects.node_groups import MADE_FOR_GROUP
@@ -149,6 +152,9 @@ class Renamer:
                 f"{self.names.resource(resource)} {side} for container {self.names.name(container)}"
                 for container, side, resource in defaults_given(text)
             )
+        if key == UNACCOUNTED:
+            public = {name for block in blocks().values() for name in block.fields}
+            return re.sub(r"[^.\[\] ]+", lambda word: word[0] if word[0] in public else self.names.name(word[0]), text)
         if key == SAFE_VOLUMES:
             return ",".join(map(self.names.name, text.split(",")))
         if key == labels.PREFER_AVOID_PODS:

@@ -49,6 +49,8 @@ def _remedies(symptom: ApplyRefused, manifest: KubeObject) -> list[Remedy]:
     match symptom.reason:
         case "version":
             return [Remedy(f"Write {name} for {symptom.accepted}")]
+        case "field":
+            return [Remedy(f"Correct or remove {dotted(symptom.path) or 'that field'} of {name}")]
         case "namespace":
             cost = "If the name is misspelt, correct metadata.namespace instead."
             created = (Namespace("v1", ObjectMeta(namespace)),)

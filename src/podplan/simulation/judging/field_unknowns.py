@@ -1,0 +1,73 @@
+"""The unknown for a pod that uses a field which podplan cannot answer for.
+
+Decoding skips such fields, so the documents are read again, but only those behind the pods that a run tries to place.
+"""
+
+from collections.abc import Iterator
+
+from podplan.cluster.live_pod import LivePod
+from podplan.objects.caveats import Unknown
+from podplan.objects.fields.walk import unaccounted_fields
+from podplan.objects.meta import KubeObject
+from podplan.objects.phrases import named
+from podplan.objects.policies import PodDisruptionBudget, ResourceQuota
+from podplan.objects.selectors import from_label_selector, matches
+from podplan.simulation.controllers.workload import WorkloadController
+from podplan.simulation.world import World
+
+# These have the unknown `resource-claims`.
+_CLAIMS = (".resourceClaims", ".resources.claims")
+_REMEDY = "If the field does not bear on where or whether pods run, accept this unknown in an ignore list."
+
+
+def field_unknowns(pod: LivePod, world: World) -> list[Unknown]:
+    memo, workload = world.start.memo, world.owners.workload_of(pod)
+    found: dict[str, None] = {}
+    for obj in _behind(pod, workload, world):
+        # The object is kept with the answer, so that the id of its origin is not used again.
+        if (key := ("unaccounted fields", id(obj.source), obj.ref)) not in memo:
+            memo[key] = obj, [each for each in unaccounted_fields(obj) if not each.endswith(_CLAIMS)]
+        for place in memo[key][1]:
+            is_rule = isinstance(obj, PodDisruptionBudget | ResourceQuota)
+            field = f"{place} of {named(obj.ref)}" if is_rule else place.rpartition("template.")[2]
+            found[f"podplan does not model the field {field}, and answers as if it were not set."] = None
+    # A manifest's unknown field has been named already.
+    if found and any(each.id == "api-server-may-refuse" and workload in each.subjects for each in world.unknowns):
+        return []
+    return [Unknown(summary, (workload,), _REMEDY, id="unclassified-field") for summary in found]
+
+
+def _behind(pod: LivePod, workload: str, world: World) -> Iterator[KubeObject]:
+    """Return the pod or one like it, its workload, and the budgets and quotas that cover it."""
+    start = world.start
+    before, now = (owners.controllers.get(workload) for owners in (start.owners, world.owners))
+    source = now.workload.source if isinstance(now, WorkloadController) else None
+    if isinstance(now, WorkloadController):
+        yield now.workload
+    if pod.found:
+        yield pod.found
+    elif not pod.owner:
+        yield from filter(None, [world.admission.manifests.get(pod.template)])
+    elif not isinstance(before, WorkloadController) or before.workload.source is source:
+        # A live pod shows what is injected.
+        yield from filter(None, (each.found for each in start.owners.pods_of(workload, start.state)[:1]))
+    if (key := ("rules on", pod.template)) not in start.memo:
+        start.memo[key] = [each for each in _rules_in(pod.namespace, world) if _covers(each, pod)]
+    yield from start.memo[key]
+
+
+def _rules_in(namespace: str, world: World) -> list[KubeObject]:
+    """Return the namespace's budgets and quotas, as they were read."""
+    memo, inventory = world.start.memo, world.start.facts.inventory
+    if "rules by namespace" not in memo:
+        memo["rules by namespace"] = {}
+        for rule in (*inventory.all(PodDisruptionBudget), *inventory.all(ResourceQuota)):
+            memo["rules by namespace"].setdefault(rule.namespace, []).append(rule)
+    rules: list[KubeObject] = memo["rules by namespace"].get(namespace, [])
+    return rules
+
+
+def _covers(rule: KubeObject, pod: LivePod) -> bool:
+    if not isinstance(rule, PodDisruptionBudget):
+        return True
+    return rule.spec.selector is not None and matches(from_label_selector(rule.spec.selector), pod.template.labels)
