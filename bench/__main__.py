@@ -1,61 +1,76 @@
-"""`python -m bench`: runs the chosen rows and says which targets are met."""
+"""`python -m bench`: runs the chosen rows, and prints their tables as docs/speed.md has them."""
 
-import os
 import platform
 import signal
 import sys
-from itertools import chain
+import time
 from pathlib import Path
 
 import click
 
 from bench.inputs import Inputs, default_folder
 from bench.measure import Failed
-from bench.rows import ROWS, Row, growth
+from bench.rows import TABLES, Row
 from bench.work import Work
+from podplan.cli.cores import core_count
+from testbed.processes import Crashed
 from testbed.releases import Unavailable
 
+NAMES = [row.name for rows in TABLES.values() for row in rows]
+COLUMNS = ("Work", "Time", "Also measured", "Target", "Met")
 
-@click.command(epilog=f"Rows: {', '.join(row.name for row in ROWS)}.")
+
+@click.command(epilog=f"Rows: {', '.join(NAMES)}.")
 @click.argument("names", nargs=-1)
-@click.option("--scale", default=1.0, type=click.FloatRange(0, 1, min_open=True), help="A fraction of the full size.")
-@click.option("--fresh", is_flag=True, help="Measure the real scheduler again.")
-@click.option("--growth/--no-growth", "with_growth", default=True, help="Also run each row with a tenth of its pods.")
-@click.option("--inputs-only", is_flag=True, help="Generate the inputs and stop.")
+@click.option("--patience", default=120.0, metavar="SECONDS", help="When a command is cut off. Default: 120.")
+@click.option("--whole-baseline", is_flag=True, help="Let kube-scheduler place every pod, and not a sample.")
 @click.option("--cache", type=click.Path(file_okay=False, path_type=Path), default=default_folder, help="Input folder.")
-def main(names: tuple[str, ...], scale: float, fresh: bool, with_growth: bool, inputs_only: bool, cache: Path) -> None:
+def main(names: tuple[str, ...], patience: float, whole_baseline: bool, cache: Path) -> None:
     """Time podplan. NAMES pick the rows that begin with them; without any, all rows run."""
     for name in names:
-        if not any(row.name.startswith(name) for row in ROWS):
+        if not any(each.startswith(name) for each in NAMES):
             raise click.BadParameter(f"no row begins with {name!r}", param_hint="NAMES")
-    work = Work(Inputs(cache), scale, fresh)
-    if inputs_only:
-        work.generate_inputs()
-        work.tenth().generate_inputs()
-        return
-    click.echo(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")
-    if scale < 1:
-        click.echo(f"At {scale:g} of the full size; the targets are meant for the full size.")
-    rows = [row for row in ROWS if not names or row.name.startswith(names)]
-    missed = [row.name for row in rows if not _report(row, work, with_growth)]
-    click.echo(f"{len(rows) - len(missed)} of {len(rows)} rows meet their targets.")
-    sys.exit(1 if missed else 0)
+    work, began = Work(Inputs(cache), patience, whole_baseline), time.monotonic()
+    lines: list[str] = []
+    met: list[bool] = []
+    for heading, rows in TABLES.items():
+        if chosen := [row for row in rows if not names or row.name.startswith(names)]:
+            results = [_run(row, work) for row in chosen]
+            lines += [
+                f"### {heading}",
+                _line(*COLUMNS),
+                "|---" * len(COLUMNS) + "|",
+                *(line for line, _ in results),
+                "",
+            ]
+            met += [row_met for _, row_met in results]
+    machine = f"{core_count()} cores, {platform.machine()}, Python {platform.python_version()}"
+    minutes = (time.monotonic() - began) / 60
+    click.echo(
+        "\n".join([*lines, f"{sum(met)} of {len(met)} rows meet their targets ({machine}, {minutes:.1f} minutes)."])
+    )
+    sys.exit(0 if all(met) else 1)
 
 
-def _report(row: Row, work: Work, with_growth: bool) -> bool:
-    click.echo(row.name)
-    all_met = True
+def _run(row: Row, work: Work) -> tuple[str, bool]:
+    """Return the row's line of the table, and whether it meets its targets."""
     try:
-        ours = row.run(work)
-        click.echo(f"          {ours.seconds:.2f} s, peak {ours.peak_bytes / 1e6:,.0f} MB")
-        for figure in chain(row.targets(work, ours), growth(row, work, ours) if with_growth and row.grows else ()):
-            target = f"{'at least' if figure.is_floor else 'at most'} {figure.limit:g}"
-            click.echo(f"  {'met   ' if figure.met else 'MISSED'}  {figure.value:.2f} {figure.unit}; {target}")
-            all_met &= figure.met
-    except (Failed, Unavailable) as error:
-        click.echo(f"  FAILED  {error}")
-        return False
-    return all_met
+        ours = row.job(work)
+        figures = [target(work, ours) for target in row.targets]
+    except (Failed, Unavailable, Crashed, TimeoutError) as error:
+        click.echo(f"{row.name}: {error}", err=True)
+        return _line(row.title, "", " ".join(str(error).split())[:80], "", "**no**"), False
+    met = all(each.met for each in figures)
+    measured = "; ".join(each.measured for each in figures if each.measured)
+    click.echo(f"{row.name}: {ours.seconds:.2f} s, {ours.cpu_seconds:.2f} s of CPU. {measured}", err=True)
+    targets = "; ".join(each.target for each in figures)
+    return _line(
+        row.title, f"{ours.seconds:.{2 if ours.seconds < 10 else 1}f} s", measured, targets, "yes" if met else "**no**"
+    ), met
+
+
+def _line(*cells: str) -> str:
+    return f"| {' | '.join(cells)} |"
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Generates each input once, into a cache folder outside the checkout."""
 
+import json
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,8 +9,8 @@ from pathlib import Path
 from bench import layout, listing, objects
 from testbed.releases import tools_folder
 
-# Raise this when the generated inputs change, so that old files and baselines are not used.
-EDITION = 1
+# Raise this when the generated inputs change, so that old files are not used.
+EDITION = 2
 
 
 def default_folder() -> Path:
@@ -20,7 +21,7 @@ def default_folder() -> Path:
 class Inputs:
     folder: Path
 
-    def _cached(self, name: str, write: Callable[[Path], None]) -> Path:
+    def _cached(self, name: str, write: Callable[[Path], object]) -> Path:
         path = self.folder / name
         if not path.exists():
             print(f"Generating {path}", file=sys.stderr)
@@ -42,3 +43,19 @@ class Inputs:
             listing.write_cluster(path, machines, layout.running_workloads(machines, pods))
 
         return self._cached(f"cluster-{nodes}-{pods}{suffix}", write)
+
+    def node_groups(self, nodes: int) -> Path:
+        groups = objects.node_groups(layout.machines(nodes))
+        return self._cached(f"groups-{nodes}.json", lambda path: path.write_text(json.dumps(groups)))
+
+    def image_bump(self, nodes: int, pods: int) -> Path:
+        """A pull request that changes the image of the Deployment with the most replicas."""
+
+        def write(path: Path) -> None:
+            workloads = layout.running_workloads(layout.machines(nodes), pods)
+            deployments = (each for each in workloads if each.kind == "Deployment" and not each.has_hpa)
+            manifest = objects.controller(max(deployments, key=lambda each: each.replicas))
+            manifest["spec"]["template"]["spec"]["containers"][0]["image"] += "-1"
+            listing.write_objects(path, [manifest])
+
+        return self._cached(f"image-bump-{nodes}-{pods}.json", write)

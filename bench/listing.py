@@ -11,6 +11,7 @@ import yaml
 
 from bench import objects, pods
 from bench.layout import Machine, Workload
+from bench.traits import TRAITS
 from testbed.api import Json
 
 
@@ -65,13 +66,22 @@ def _cluster_items(style: Style, nodes: list[Machine], workloads: list[Workload]
     yield from (style.item(objects.node(machine)) for machine in nodes)
     workloads = sorted(workloads, key=lambda workload: (workload.namespace, workload.name))
     serials = count()
+    others = [objects.storage_class()]
     for workload in workloads:
-        template = style.item(pods.marked_pod(workload)).replace("%", "%%")
-        for name, mark in pods.MARKS.items():
-            template = template.replace(mark, f"%({name})s")
-        yield from (template % pods.values(workload, index, next(serials)) for index in range(workload.replicas))
-    others = [objects.storage_class(), *(item for workload in workloads for item in objects.companions(workload))]
+        if workload.trait:
+            plain = list(map(json.loads, _pod_texts(STYLES[".json"], workload, serials)))
+            others += TRAITS[workload.trait](workload, plain, objects.companions(workload))
+        else:
+            yield from _pod_texts(style, workload, serials)
+            others += objects.companions(workload)
     yield from map(style.item, sorted(others, key=lambda item: item["kind"]))
+
+
+def _pod_texts(style: Style, workload: Workload, serials: Iterator[int]) -> Iterator[str]:
+    template = style.item(pods.marked_pod(workload)).replace("%", "%%")
+    for name, mark in pods.MARKS.items():
+        template = template.replace(mark, f"%({name})s")
+    return (template % pods.values(workload, index, next(serials)) for index in range(workload.replicas))
 
 
 def _write(path: Path, items: Iterable[str]) -> None:

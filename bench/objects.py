@@ -1,5 +1,7 @@
 """Builds nodes, workloads and their companions as an API server would return them."""
 
+from collections import Counter
+
 from bench.layout import GIB_PER_CORE, Machine, Workload, digest, uid
 from testbed.api import Json
 from testbed.manifests import HOSTNAME, PREFERRED, REQUIRED, ZONE, manifest, service, volume_affinity
@@ -51,13 +53,30 @@ def node(machine: Machine) -> Json:
         "kubernetes.io/os": "linux",
         "node.kubernetes.io/instance-type": f"general-{machine.cores}",
         "topology.kubernetes.io/region": "region-1",
-        "pool": "general",
+        "pool": machine.pool,
     }
     return stored(item)
 
 
+def node_groups(machines: list[Machine]) -> Json:
+    """A group for each pool in each zone, with room to grow by half."""
+    sizes = Counter((machine.pool, machine.zone) for machine in machines)
+    groups = [
+        {
+            "name": f"{pool}-{zone}",
+            "minSize": 1,
+            "maxSize": size + size // 2 + 1,
+            "zones": [zone],
+            "labels": {"pool": pool},
+            "nodeSelector": {"pool": pool, ZONE: zone},
+        }
+        for (pool, zone), size in sizes.items()
+    ]
+    return {"apiVersion": "podplan/v1", "kind": "NodeGroups", "groups": groups}
+
+
 def image(name: str) -> str:
-    return f"registry.example.test/{name}:1.4.2"
+    return f"registry.example.test/{name}:1.34.2"
 
 
 def _placement_rule(workload: Workload) -> Json:
@@ -149,20 +168,30 @@ def companions(workload: Workload) -> list[Json]:
     if workload.has_service:
         items.append(service(workload.name, workload.namespace, {"app": workload.name}))
     if workload.has_budget:
-        items.append(_budget(workload))
+        items.append(budget(workload, {"maxUnavailable": "25%"}, count, count * 3 // 4))
+    if workload.has_hpa:
+        items.append(_hpa(workload))
     return [stored(item) for item in items]
 
 
-def _budget(workload: Workload) -> Json:
-    count, allowed = workload.replicas, -(-workload.replicas // 4)
-    spec = {"maxUnavailable": "25%", "selector": {"matchLabels": {"app": workload.name}}}
+def budget(workload: Workload, rule: Json, healthy: int, desired: int, labels: Json | None = None) -> Json:
+    spec = rule | {"selector": {"matchLabels": labels or {"app": workload.name}}}
     status = {
-        "currentHealthy": count,
-        "desiredHealthy": count - allowed,
-        "disruptionsAllowed": allowed,
-        "expectedPods": count,
+        "currentHealthy": healthy,
+        "desiredHealthy": desired,
+        "disruptionsAllowed": max(0, healthy - desired),
+        "expectedPods": healthy or workload.replicas,
     }
     return manifest("policy/v1", "PodDisruptionBudget", workload.name, workload.namespace, spec=spec, status=status)
+
+
+def _hpa(workload: Workload) -> Json:
+    spec = {
+        "scaleTargetRef": {"apiVersion": "apps/v1", "kind": workload.kind, "name": workload.name},
+        "minReplicas": min(2, workload.replicas),
+        "maxReplicas": 2 * workload.replicas,
+    }
+    return manifest("autoscaling/v2", "HorizontalPodAutoscaler", workload.name, workload.namespace, spec=spec)
 
 
 def storage_class() -> Json:

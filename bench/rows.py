@@ -1,92 +1,86 @@
 """The benchmark's rows: what each one times, and the targets that it is held to."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import partial
+from bench.layout import BLOCKED_NODE, HEALTHY_NODE, RULE_WEIGHTS
+from bench.targets import Target, at_most_times, beats_the_scheduler, first_line_within, memory_within, within
+from bench.work import ONE_RUN, Cluster, Job, placing, podplan
+from podplan.cli.demos import DEMOS
+from testbed.manifests import ZONES
 
-from bench.layout import RULE_WEIGHTS
-from bench.measure import Failed, Measurement
-from bench.work import Work
 
-GIGABYTE = 10**9
+class Row:
+    """`name` selects it on the command line, and `title` stands in the table."""
+
+    def __init__(self, name: str, title: str, job: Job, *targets: Target) -> None:
+        self.name, self.title, self.job, self.targets = name, title, job, targets
+
+
+SMALL, EVERYDAY, LARGE = Cluster(6, 60), Cluster(27, 400), Cluster(1000, 25_000)
+HUGE, HUGE_YAML, TENTH = Cluster(5000, 150_000), Cluster(5000, 150_000, ".yaml"), Cluster(500, 15_000)
+
+EXPLAIN = ("explain", "-A")
+DRAIN = ("drain", HEALTHY_NODE.name, "--ignore-daemonsets", "--delete-emptydir-data")
+BLOCKED_DRAIN = ("drain", BLOCKED_NODE.name, *DRAIN[2:])
+ZONE_LOSS = ("fail", "--zone", ZONES[0])
+# Ten times the pods may take this many times as long.
 MOST_GROWTH = 12
 
 
-@dataclass(frozen=True)
-class Figure:
-    value: float
-    unit: str
-    limit: float
-    is_floor: bool = False
-
-    @property
-    def met(self) -> bool:
-        return self.value >= self.limit if self.is_floor else self.value <= self.limit
+def _near_explain(limit: float) -> Target:
+    return at_most_times(limit, HUGE.job(*EXPLAIN), "`explain`")
 
 
-Targets = Callable[[Work, Measurement], Iterator[Figure]]
+def _grows_from(tenth: Job) -> Target:
+    return at_most_times(MOST_GROWTH, tenth, "a tenth of the pods")
 
 
-@dataclass(frozen=True)
-class Row:
-    name: str
-    run: Callable[[Work], Measurement]
-    targets: Targets
-    grows: bool = True
-
-
-def _beats_the_scheduler(rule: str, work: Work, ours: Measurement) -> Iterator[Figure]:
-    real = work.real_scheduler(rule)
-    yield Figure(real / ours.seconds, f"times as fast as kube-scheduler ({real:.1f} s)", 30, is_floor=True)
-
-
-def _memory_beyond_the_file(ours: Measurement) -> Figure:
-    if not ours.anonymous_bytes:
-        raise Failed("memory can only be measured where there is a /proc")
-    return Figure(ours.anonymous_bytes / GIGABYTE, "GB beyond the mapped file", 2)
-
-
-def _beats_json_load(work: Work, ours: Measurement) -> Iterator[Figure]:
-    load = work.json_load().seconds
-    yield Figure(ours.seconds / load, f"times json.load ({load:.1f} s)", 1)
-    yield _memory_beyond_the_file(ours)
-
-
-def _near_explain(limit: float, work: Work, ours: Measurement) -> Iterator[Figure]:
-    explain = work.explain().seconds
-    yield Figure(ours.seconds / explain, f"times explain from JSON ({explain:.1f} s)", limit)
-
-
-def _yaml_near_json(work: Work, ours: Measurement) -> Iterator[Figure]:
-    yield from _near_explain(8, work, ours)
-    yield _memory_beyond_the_file(ours)
-
-
-def _within(seconds: float, work: Work, ours: Measurement) -> Iterator[Figure]:
-    yield Figure(ours.seconds, "s", seconds)
-
-
-def growth(row: Row, work: Work, ours: Measurement) -> Iterator[Figure]:
-    tenth = row.run(work.tenth())
-    yield Figure(
-        ours.seconds / tenth.seconds, f"times the time at a tenth of the pods ({tenth.seconds:.2f} s)", MOST_GROWTH
-    )
-    if tenth.peak_bytes:
-        yield Figure(ours.peak_bytes / tenth.peak_bytes, "times the memory at a tenth of the pods", MOST_GROWTH)
-
-
-ROWS = (
-    *(
-        Row(f"place-{rule}", partial(Work.place, rule=rule), partial(_beats_the_scheduler, rule))
-        for rule in RULE_WEIGHTS
+# Each heading is that of a table in docs/speed.md.
+TABLES = {
+    "27 nodes and 400 pods": (
+        Row("everyday-explain", "`explain -A`", EVERYDAY.job(*EXPLAIN), within(2)),
+        Row("everyday-drain", "`drain` of a healthy node", EVERYDAY.job(*DRAIN), within(4), first_line_within(1.5)),
+        Row(
+            "everyday-blocked-drain",
+            "`drain` that a budget blocks",
+            EVERYDAY.job(*BLOCKED_DRAIN),
+            within(4),
+            first_line_within(1.5),
+        ),
+        Row("everyday-upgrade", "`upgrade` of three nodes", EVERYDAY.job("upgrade", "-l", "pool=spot"), within(5)),
+        Row("everyday-fail", "`fail` of a zone", EVERYDAY.job(*ZONE_LOSS, "--deleted"), within(7)),
+        Row("everyday-simulate", "`simulate`", EVERYDAY.job("simulate"), within(5)),
+        Row("everyday-gate", "`check -f` of a new image", EVERYDAY.job("check", "-f", EVERYDAY.image_bump), within(5)),
+        Row("everyday-check", "`check`", EVERYDAY.job("check"), within(18)),
     ),
-    Row("explain-json", Work.explain, _beats_json_load),
-    Row("explain-yaml", partial(Work.explain, suffix=".yaml"), _yaml_near_json),
-    Row("drain-node", Work.drain, partial(_near_explain, 1.5)),
-    Row("fail-zone", Work.fail_zone, partial(_near_explain, 4)),
-    Row("check", Work.check, partial(_within, 60)),
-    Row("upgrade", Work.upgrade, partial(_within, 20)),
-    Row("small-help", Work.help, partial(_within, 0.15), grows=False),
-    Row("small-explain", Work.small_explain, partial(_within, 0.4), grows=False),
-    Row("small-drain-200-runs", Work.small_drains, partial(_within, 2), grows=False),
-)
+    "Small inputs": (
+        Row("small-help", "`--help`", podplan("--help"), within(0.15)),
+        Row("small-check", "`check` of 6 nodes and 60 pods", SMALL.job("check"), within(3)),
+        *(Row(f"demo-{name}", f"`demo {name}`", podplan("demo", name), within(1)) for name in DEMOS),
+    ),
+    "1,000 nodes and 25,000 pods": (
+        Row("large-drain", "`drain` of a healthy node", LARGE.job(*DRAIN), within(5)),
+        Row("large-blocked-drain", "`drain` that a budget blocks", LARGE.job(*BLOCKED_DRAIN), within(5)),
+        Row("large-check", "`check`, on two cores", LARGE.job("check", cores=2), within(60)),
+    ),
+    "5,000 nodes and 150,000 pods": (
+        Row(
+            "huge-explain",
+            "`explain -A`",
+            HUGE.job(*EXPLAIN),
+            at_most_times(1, HUGE.json_load, "`json.load`"),
+            _grows_from(TENTH.job(*EXPLAIN)),
+            memory_within(2),
+        ),
+        Row("huge-yaml", "The same from YAML", HUGE_YAML.job(*EXPLAIN), _near_explain(8), memory_within(2)),
+        Row("huge-drain", "`drain` of a healthy node", HUGE.job(*DRAIN), _near_explain(1.5), memory_within(2)),
+        Row(
+            "huge-fail",
+            "`fail` of a zone: one run, no search or fixes",
+            HUGE.job(*ZONE_LOSS, *ONE_RUN),
+            _near_explain(4),
+            _grows_from(TENTH.job(*ZONE_LOSS, *ONE_RUN)),
+        ),
+    ),
+    "Placing 10,000 pods on 5,000 nodes": tuple(
+        Row(f"place-{rule}", f"`{rule}`", placing(rule), beats_the_scheduler(50, rule)) for rule in RULE_WEIGHTS
+    ),
+}

@@ -24,6 +24,7 @@ class ControlPlane:
     folder: Path
     api: Api
     tokens: dict[str, str]
+    etcd_port: int
 
     @property
     def certificate(self) -> Path:
@@ -64,10 +65,10 @@ def control_plane(release: Release) -> Iterator[ControlPlane]:
         tokens = _write_tokens(folder)
         _write_certificate(folder)
         api = stack.enter_context(closing(Api(api_port, folder / "tls.crt", tokens[ADMIN])))
-        plane = ControlPlane(release, folder, api, tokens)
+        plane = ControlPlane(release, folder, api, tokens, etcd_port)
         plane.kubeconfig()
         stack.enter_context(plane.run("etcd", _etcd_arguments(etcd_port, peer_port)))
-        server = stack.enter_context(plane.run("kube-apiserver", _api_server_arguments(plane, etcd_port)))
+        server = stack.enter_context(plane.run("kube-apiserver", _api_server_arguments(plane)))
         server.wait_until(lambda: _is_ready(api), "the API server")
         yield plane
 
@@ -101,9 +102,9 @@ def _etcd_arguments(port: int, peer_port: int) -> list[str]:
     ]
 
 
-def _api_server_arguments(plane: ControlPlane, etcd_port: int) -> list[str]:
+def _api_server_arguments(plane: ControlPlane) -> list[str]:
     return [
-        f"--etcd-servers=http://{LOOPBACK}:{etcd_port}",
+        f"--etcd-servers=http://{LOOPBACK}:{plane.etcd_port}",
         f"--bind-address={LOOPBACK}",
         f"--advertise-address={LOOPBACK}",
         f"--secure-port={plane.api.port}",
