@@ -41,6 +41,8 @@ def run() -> None:
     # Idle BLAS threads cost start-up time, and nothing here uses them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(100_000, 50, 100)
+    # Until the cluster is loaded.
+    gc.disable()
     sys.stderr = sys.stderr or io.StringIO()
     try:
         code = main(sys.argv[1:]) if sys.stdout else _report(OSError(errno.EBADF, "stdout is closed"))

@@ -85,8 +85,9 @@ def load_cluster(options: Options) -> Cluster:
         arguments["namespace"] = ""
     with ProgressBar() as progress:
         cluster = load(*arguments.pop("paths"), **arguments, progress=progress)
-    # What was read lives to the end, so the collector need not walk it again.
+    # What was imported and read lives to the end, so the collector need never walk it.
     gc.freeze()
+    gc.enable()
     return cluster
 
 

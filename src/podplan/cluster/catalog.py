@@ -27,6 +27,7 @@ class Catalog:
         self._queried: dict[PodQuery, PodSet] = {}
         self._queries: SelectorIndex[PodQuery] = SelectorIndex()
         self._carriers: dict[Hashable, PodSet] = {}
+        self.term_count = 0
 
     def template(self, namespace: str, labels: Labels, spec: PodSpec, owner: Owner, pod_name: str = "") -> Template:
         """`spec` is as admitted. `pod_name` names the claims of its ephemeral volumes."""
@@ -57,6 +58,7 @@ class Catalog:
             members = self._carriers[tag] = PodSet()
             if isinstance(tag, Term):
                 self.matching(tag.query).terms.append(tag)
+                self.term_count += 1
         return members
 
     def selects(self, query: PodQuery, template: Template) -> bool:

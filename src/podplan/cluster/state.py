@@ -55,6 +55,11 @@ class ClusterState:
         """Every object but nodes and pods is current here; for those two, ask the state."""
         return self.store.inventory
 
+    @property
+    def epoch(self) -> object:
+        """Stays equal while the objects, the affinity terms of all pods and the arrays of `counts` stay the same."""
+        return self.store, self.catalog.term_count, self._counts_epoch
+
     def fork(self) -> "ClusterState":
         other = copy(self)
         other.pods = list(self.pods)
@@ -197,6 +202,7 @@ class ClusterState:
     def _forget_counts(self) -> None:
         self._counts: dict[PodSet, dict[tuple[Domains, bool], Ints]] = {}
         self._counted = 0
+        self._counts_epoch = object()
 
     def _charge(self, pod: LivePod, sign: int) -> None:
         row = self.nodes.row_of.get(pod.node)

@@ -9,7 +9,6 @@ from podplan.diagnosis.causes.base import Link, RuleIneffective
 from podplan.diagnosis.causes.expectation_failed import ExpectationNotMet
 from podplan.diagnosis.causes.unexplained import Unexplained
 from podplan.diagnosis.detection.latent import latent_in_manifests
-from podplan.diagnosis.detection.table import detect
 from podplan.diagnosis.model import Certainty, Finding
 from podplan.diagnosis.scene import Scene
 from podplan.scheduler.reconstruction import reconstruct
@@ -79,6 +78,9 @@ def diagnose(exploration: Exploration) -> list[Finding]:
     for observed in exploration.observed_symptoms:
         by_run.setdefault(observed.token, []).append(observed)
     for token, observed_symptoms in by_run.items():
+        # Some seventy modules, which a run without symptoms is spared.
+        from podplan.diagnosis.detection.table import detect
+
         scene = scene_of(exploration, token, observed_symptoms)
         looked_at: Counter[type[Symptom]] = Counter()
         for observed in observed_symptoms:

@@ -1,6 +1,8 @@
 """Plain JSON values."""
 
-from typing import Any
+from typing import Any, TypeVar, cast
+
+T = TypeVar("T")
 
 
 def without_nulls(value: Any) -> Any:
@@ -8,6 +10,13 @@ def without_nulls(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: without_nulls(item) for key, item in value.items() if item is not None}
     return [without_nulls(item) for item in value] if isinstance(value, list) else value
+
+
+def copied(value: T) -> T:
+    """As `deepcopy`, several times as fast."""
+    if isinstance(value, dict):
+        return cast("T", {key: copied(item) for key, item in value.items()})
+    return cast("T", [copied(item) for item in value]) if isinstance(value, list) else value
 
 
 def dig(value: Any, *path: str) -> Any:

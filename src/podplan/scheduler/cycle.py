@@ -35,7 +35,7 @@ class Scheduler:
         self._choices = choices
         self._search_start: int | None = None
         self._last_reach = 0
-        self._last_judged: tuple[Template, NodeTable] | None = None
+        self._last_judged: tuple[Template, NodeTable, object] | None = None
         self._score_cache: ScoreCache | None = None
 
     def choose(self, pod: LivePod) -> int | None:
@@ -73,8 +73,9 @@ class Scheduler:
     def _score_cache_for(self, pod: Template, profile: Profile) -> ScoreCache | None:
         """From the second like pod in a row. Where every node is judged each time, there is nothing to save."""
         state = self._state
-        if self._last_judged != (pod, state.nodes) or state.nominated:
-            self._last_judged, self._score_cache = (pod, state.nodes), None
+        judged = (pod, state.nodes, state.epoch)
+        if self._last_judged != judged or state.nominated:
+            self._last_judged, self._score_cache = judged, None
         elif self._score_cache is None and len(state.nodes) > _MIN_FEASIBLE_NODES:
             unsuited = pod.pvc_names or profile.pod_rejection(pod, state)
             self._score_cache = None if unsuited else ScoreCache(profile, pod, state)

@@ -6,6 +6,7 @@ Upstream: pkg/scheduler/framework/interface.go.
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from functools import partial
 
 from podplan.cluster.arrays import Ints, Mask
 from podplan.cluster.state import ClusterState
@@ -18,6 +19,10 @@ MAX_SCORE = 100
 
 # From the row of a rejected node to every complaint against it.
 Explainer = Callable[[int], list[Rejection]]
+# From some rows to a plugin's answer for them, with all that it can look up beforehand at hand. They stay right as pods
+# move, until the nodes or `ClusterState.epoch` change.
+RowFilter = Callable[[Ints], Mask | None]
+RowScorer = Callable[[Ints], Ints | int]
 
 
 class Plugin(ABC):
@@ -58,6 +63,10 @@ class Filter(Plugin):
     def filter(self, pod: Template, state: ClusterState) -> Mask | None:
         """Return the nodes that pass, or None if all do. Callers do not write to the mask."""
 
+    def row_filters(self, pod: Template, state: ClusterState) -> list[RowFilter]:
+        """Return `filter` in a form for many like pods in a row. A node passes if it passes each of these."""
+        return [lambda rows: None if (mask := self.filter(pod, state)) is None else mask.take(rows)]
+
     @abstractmethod
     def explainer(self, pod: Template, state: ClusterState) -> Explainer:
         """Return a function that says why `filter` rejected a node."""
@@ -67,6 +76,12 @@ class Scorer(Plugin):
     @abstractmethod
     def score(self, pod: Template, state: ClusterState, rows: Ints) -> Ints | int:
         """Return the normalised scores of the feasible nodes in `rows`, or one number if all get the same."""
+
+    def row_scorer(self, pod: Template, state: ClusterState) -> RowScorer | None:
+        """Return `score` in a form for many like pods in a row, or None if all nodes will always get the same."""
+        if self.static and isinstance(self.score(pod, state, state.nodes.all_rows), int):
+            return None
+        return partial(self.score, pod, state)
 
 
 class Reserver(Plugin):

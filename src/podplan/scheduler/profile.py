@@ -132,11 +132,9 @@ def passing_all(filters: Iterable[Filter], pod: Template, state: ClusterState) -
     return np.ones(len(state.nodes), np.bool_) if mask is None else mask
 
 
-def weighted_sum(
-    scorers: list[tuple[Scorer, int]], pod: Template, state: ClusterState, rows: Ints, onto: Ints | None = None
-) -> Ints:
+def weighted_sum(scorers: list[tuple[Scorer, int]], pod: Template, state: ClusterState, rows: Ints) -> Ints:
     """The totals of the rows, up to a constant."""
-    totals = np.zeros(len(rows), np.int64) if onto is None else onto
+    totals = np.zeros(len(rows), np.int64)
     for plugin, weight in scorers:
         scores = plugin.score(pod, state, rows)
         if not isinstance(scores, int):

@@ -9,18 +9,20 @@ from podplan.scheduler.profile import Profile, passing_all, weighted_sum
 
 
 class ScoreCache:
-    """Judges pods of one template, for as long as the nodes stay the same."""
+    """Judges pods of one template, for as long as only pods move."""
 
     def __init__(self, profile: Profile, pod: Template, state: ClusterState) -> None:
         self._pod, self._state = pod, state
         filters, everywhere = profile.filters_for(pod), state.nodes.all_rows
         self._local_filters = [each for each in filters if each.local or each.static]
-        self._other_filters = [each for each in filters if not (each.local or each.static)]
+        self._row_filters = [
+            test for each in filters if not (each.local or each.static) for test in each.row_filters(pod, state)
+        ]
         self._local_scorers = [(each, weight) for each, weight in profile.scorers if each.local]
-        self._other_scorers = [
-            (each, weight)
+        self._row_scorers = [
+            (score, weight)
             for each, weight in profile.scorers
-            if not each.local and not (each.static and isinstance(each.score(pod, state, everywhere), int))
+            if not each.local and (score := each.row_scorer(pod, state))
         ]
         self._passing = passing_all(self._local_filters, pod, state)
         self._totals = weighted_sum(self._local_scorers, pod, state, everywhere)
@@ -39,12 +41,15 @@ class ScoreCache:
             self._totals[changed] = weighted_sum(self._local_scorers, self._pod, state, changed)
             self._stale.fill(False)
         passing = self._passing.take(rows)
-        for plugin in self._other_filters:
-            mask = plugin.filter(self._pod, state)
-            if mask is not None:
-                passing &= mask.take(rows)
+        for test in self._row_filters:
+            if (mask := test(rows)) is not None:
+                passing &= mask
         return passing
 
     def totals(self, rows: Ints) -> Ints:
         """As `weighted_sum`, for rows that have just passed."""
-        return weighted_sum(self._other_scorers, self._pod, self._state, rows, self._totals.take(rows))
+        totals = self._totals.take(rows)
+        for score, weight in self._row_scorers:
+            if not isinstance(scores := score(rows), int):
+                totals += weight * scores
+        return totals

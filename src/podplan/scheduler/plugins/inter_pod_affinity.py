@@ -22,7 +22,7 @@ from podplan.objects.node import Node
 from podplan.objects.policies import Namespace
 from podplan.objects.selectors import combine
 from podplan.scheduler.evidence import AffinityUnmet, AntiAffinityConflict, Evidence, MissingTopologyKey, Rejection
-from podplan.scheduler.framework import MAX_SCORE, Explainer, Filter, Scorer
+from podplan.scheduler.framework import MAX_SCORE, Explainer, Filter, RowFilter, RowScorer, Scorer
 
 _AFFINITY_UNMET = "node(s) didn't match pod affinity rules"
 _ANTI_AFFINITY = "node(s) didn't match pod anti-affinity rules"
@@ -41,6 +41,10 @@ class _TermMatch(NamedTuple):
 
     def counts(self, state: ClusterState) -> Ints:
         return state.counts(self.others, self.domains(state))
+
+    def vacant(self, state: ClusterState) -> RowFilter:
+        domains, counts = self.domains(state), self.counts(state)
+        return lambda rows: domains.by_node(counts, rows) == 0
 
 
 class InterPodAffinity(Filter, Scorer):
@@ -65,6 +69,11 @@ class InterPodAffinity(Filter, Scorer):
             return None
         return all_of([mask for _, mask in _requirements(pod, state)])
 
+    def row_filters(self, pod: Template, state: ClusterState) -> list[RowFilter]:
+        if any(not term.weight and not term.anti for term in pod.terms):
+            return super().row_filters(pod, state)
+        return [match.vacant(state) for match in _required_anti_affinity(pod, state)]
+
     def explainer(self, pod: Template, state: ClusterState) -> Explainer:
         requirements = _requirements(pod, state)
         blockers = {match: _blockers(match, state) for match, _ in requirements if match.term.anti}
@@ -88,19 +97,32 @@ class InterPodAffinity(Filter, Scorer):
         return explain
 
     def score(self, pod: Template, state: ClusterState, rows: Ints) -> Ints | int:
+        score = self.row_scorer(pod, state)
+        return score(rows) if score else 0
+
+    def row_scorer(self, pod: Template, state: ClusterState) -> RowScorer | None:
         found = [_incoming_term(term, state) for term in pod.terms if term.weight]
         if found or not self._ignore_existing_preferences:
             found += [match for match in _existing_pods_terms(pod, state) if match.term.weight or not match.term.anti]
         if not found:
-            return 0
-        raw = np.zeros(len(rows), np.int64)
-        for match in found:
-            weight = -match.term.weight if match.term.anti else match.term.weight or self._hard_weight
-            raw += weight * match.domains(state).by_node(match.counts(state), rows)
-        least, most = lowest(raw), highest(raw)
-        if state.release.affinity_range_includes_zero:
-            least, most = min(least, 0), max(most, 0)
-        return (MAX_SCORE * ((raw - least) / (most - least))).astype(np.int64) if most > least else 0
+            return None
+        (first_weight, first_domains, first_counts), *others = [
+            (self._weight(match.term), match.domains(state), match.counts(state)) for match in found
+        ]
+
+        def score(rows: Ints) -> Ints | int:
+            raw = first_weight * first_domains.by_node(first_counts, rows)
+            for weight, domains, counts in others:
+                raw += weight * domains.by_node(counts, rows)
+            least, most = lowest(raw), highest(raw)
+            if state.release.affinity_range_includes_zero:
+                least, most = min(least, 0), max(most, 0)
+            return (MAX_SCORE * ((raw - least) / (most - least))).astype(np.int64) if most > least else 0
+
+        return score
+
+    def _weight(self, term: Term) -> int:
+        return -term.weight if term.anti else term.weight or self._hard_weight
 
 
 def _incoming_term(term: Term, state: ClusterState) -> _TermMatch:
@@ -111,12 +133,16 @@ def _existing_pods_terms(pod: Template, state: ClusterState) -> list[_TermMatch]
     return [_TermMatch(term, state.catalog.carrying(term), False) for members in pod.sets for term in members.terms]
 
 
+def _required_anti_affinity(pod: Template, state: ClusterState) -> list[_TermMatch]:
+    own = [_incoming_term(term, state) for term in pod.terms if term.anti and not term.weight]
+    return own + [match for match in _existing_pods_terms(pod, state) if match.term.anti and not match.term.weight]
+
+
 def _requirements(pod: Template, state: ClusterState) -> list[tuple[_TermMatch, Mask | None]]:
     """Each required term with the nodes that meet it, in the order in which the real filter tries them."""
     required = [term for term in pod.terms if not term.weight]
     requirements = _affinity_requirements([term for term in required if not term.anti], pod, state) if required else []
-    anti_affinity = [_incoming_term(term, state) for term in required if term.anti]
-    anti_affinity += [match for match in _existing_pods_terms(pod, state) if match.term.anti and not match.term.weight]
+    anti_affinity = _required_anti_affinity(pod, state)
     if state.assumed and not required and state.release.idle_affinity_filter_skipped:
         # Whether the filter runs at all was decided before any pod was assumed on or off.
         anti_affinity = anti_affinity if any(_really_placed(match, state) for match in anti_affinity) else []

@@ -4,15 +4,16 @@ A constraint counts the pods that its selector matches in each domain, which is 
 
 DoNotSchedule filters. A node passes if count in its domain + 1 for the new pod - lowest count <= maxSkew.
 
-ScheduleAnyway scores, in two steps. `_raw_score` gives each node a cost that grows with the count in its domain, summed
-over the constraints. `_normalise` then turns the costs round, so that the cheapest node has 100. maxSkew is no limit
-here: it only adds a constant to every cost, which makes the differences between nodes matter less.
+ScheduleAnyway scores, in two steps. `_raw_scorer` gives each node a cost that grows with the count in its domain,
+summed over the constraints. `_normalise` then turns the costs round, so that the cheapest node has 100. maxSkew is no
+limit here: it only adds a constant to every cost, which makes the differences between nodes matter less.
 
 Upstream: podtopologyspread/filtering.go and scoring.go.
 """
 
 import math
-from functools import cache
+from collections.abc import Callable
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -28,7 +29,7 @@ from podplan.objects.node import Node
 from podplan.objects.policies import Service
 from podplan.objects.selectors import matches
 from podplan.scheduler.evidence import MissingTopologyKey, Rejection, TooSkewed
-from podplan.scheduler.framework import MAX_SCORE, Explainer, Filter, Scorer
+from podplan.scheduler.framework import MAX_SCORE, Explainer, Filter, RowFilter, RowScorer, Scorer
 from podplan.scheduler.plugins.spread_rules import SYSTEM_DEFAULTS, SpreadRule, default_selector_kinds, spread_rules
 
 _REASON = "node(s) didn't match pod topology spread constraints"
@@ -41,15 +42,23 @@ class _PreFilterState(NamedTuple):
     domains: Domains
     # By domain code.
     counts: Ints
-    # Both are 0 when there are fewer domains than minDomains.
-    lowest_count: int
-    lowest_code: int
+    # The codes of the eligible domains; none if they are fewer than minDomains, so that the lowest count is 0.
+    compared: Ints
 
-    def passing_nodes(self) -> Mask:
+    @property
+    def lowest_count(self) -> int:
+        return lowest(self.counts.take(self.compared)) if len(self.compared) else 0
+
+    @property
+    def emptiest_domain(self) -> str | None:
+        codes = self.compared
+        return self.domains.values[codes[self.counts.take(codes).argmin()]] if len(codes) else None
+
+    def passing_nodes(self, rows: Ints | None = None) -> Mask:
         within_skew = self.counts <= self.rule.max_skew + self.lowest_count - self.rule.counts_itself
         # Code 0 stands for the nodes without the topology key.
         within_skew[0] = False
-        return self.domains.by_node(within_skew)
+        return self.domains.by_node(within_skew, rows)
 
 
 class PodTopologySpread(Filter, Scorer):
@@ -75,14 +84,18 @@ class PodTopologySpread(Filter, Scorer):
     def filter(self, pod: Template, state: ClusterState) -> Mask | None:
         return all_of([_pre_filter(rule, pod, state).passing_nodes() for rule in self.rules(pod, state) if rule.hard])
 
+    def row_filters(self, pod: Template, state: ClusterState) -> list[RowFilter]:
+        return [_pre_filter(rule, pod, state).passing_nodes for rule in self.rules(pod, state) if rule.hard]
+
     def explainer(self, pod: Template, state: ClusterState) -> Explainer:
         counted = [_pre_filter(rule, pod, state) for rule in self.rules(pod, state) if rule.hard]
         passing = [each.passing_nodes().tolist() for each in counted]
+        lows = [(each.lowest_count, each.emptiest_domain) for each in counted]
 
         @cache
         def in_domain(position: int, code: int) -> Rejection:
-            rule, domains, counts, lowest_count, lowest_code = counted[position]
-            domain, emptiest = domains.values[code], domains.values[lowest_code]
+            (rule, domains, counts, _), (lowest_count, emptiest) = counted[position], lows[position]
+            domain = domains.values[code]
             if domain is None:
                 return Rejection(self.name, f"{_REASON} (missing required label)", MissingTopologyKey(rule.key))
             skew = TooSkewed(rule.key, domain, rule.selector, int(counts[code]), lowest_count, emptiest, rule.max_skew)
@@ -95,22 +108,40 @@ class PodTopologySpread(Filter, Scorer):
         return explain
 
     def score(self, pod: Template, state: ClusterState, rows: Ints) -> Ints | int:
+        if score := self.row_scorer(pod, state):
+            return score(rows)
+        return MAX_SCORE if state.release.spread_scores_without_constraints else 0
+
+    def row_scorer(self, pod: Template, state: ClusterState) -> RowScorer | None:
         """A node that lacks the topology key of any constraint scores 0, and the others are compared without it."""
         rules = [rule for rule in self.rules(pod, state) if not rule.hard]
         if not rules:
-            return MAX_SCORE if state.release.spread_scores_without_constraints else 0
-        labelled = rules[0].labelled(state)
-        if labelled is None:
-            return _normalise(_total_raw_score(rules, pod, state, rows))
-        scored = labelled.take(rows)
-        scores = np.zeros(len(rows), np.int64)
-        if scored.any():
-            scores[scored] = _normalise(_total_raw_score(rules, pod, state, rows[scored]))
-        return scores
+            return None
+        first, *others = [_raw_scorer(rule, pod, state) for rule in rules]
+        labelled, rounds = rules[0].labelled(state), state.release.spread_rounds_score
+
+        def score(rows: Ints) -> Ints | int:
+            total = first(rows)
+            for other in others:
+                total += other(rows)
+            # The sum is rounded from 1.24, and cut off before.
+            if rounds:
+                total += 0.5
+            return _normalise(total.astype(np.int64))
+
+        return score if labelled is None else partial(_score_only, labelled, score)
+
+
+def _score_only(labelled: Mask, score: RowScorer, rows: Ints) -> Ints:
+    scored = labelled.take(rows)
+    scores = np.zeros(len(rows), np.int64)
+    if scored.any():
+        scores[scored] = score(rows[scored])
+    return scores
 
 
 def _pre_filter(rule: SpreadRule, pod: Template, state: ClusterState) -> _PreFilterState:
-    """Count the matching pods in each eligible domain, and find the emptiest. Upstream: calPreFilterState."""
+    """Count the matching pods in each eligible domain. Upstream: calPreFilterState."""
     domains, eligible = state.nodes.labels.domains(rule.key), rule.counted_domains(pod, state)
     counted = _whole_domains(domains, eligible, state) if state.release.spread_counts_whole_domain else eligible
     counts = rule.counts(counted, state)
@@ -121,10 +152,8 @@ def _pre_filter(rule: SpreadRule, pod: Template, state: ClusterState) -> _PreFil
         if uncounted and other.namespace == pod.namespace and matches(rule.selector, other.template.labels):
             counts = counts.copy()
             counts[counted.codes[state.nodes.row_of[other.node]]] += sign
-    if len(eligible.occupied) < rule.min_domains:
-        return _PreFilterState(rule, domains, counts, 0, 0)
-    lowest_code = int(eligible.occupied[counts.take(eligible.occupied).argmin()])
-    return _PreFilterState(rule, domains, counts, int(counts[lowest_code]), lowest_code)
+    compared = eligible.occupied
+    return _PreFilterState(rule, domains, counts, compared if len(compared) >= rule.min_domains else compared[:0])
 
 
 def _whole_domains(domains: Domains, eligible: Domains, state: ClusterState) -> Domains:
@@ -137,36 +166,35 @@ def _whole_domains(domains: Domains, eligible: Domains, state: ClusterState) -> 
     return state.nodes.labels.memo.once(("whole", eligible), widen)
 
 
-def _raw_score(rule: SpreadRule, pod: Template, state: ClusterState, rows: Ints) -> Floats:
+def _raw_scorer(rule: SpreadRule, pod: Template, state: ClusterState) -> Callable[[Ints], Floats]:
     """Score each node by the matching pods in its domain; lower is better.
 
     count * log(domains + 2) + (maxSkew - 1), and 0 without the topology key. `domains` is their number among the nodes
     that are scored, so a pod weighs more where there are many. Upstream: scoreForCount, topologyNormalizingWeight.
     """
-    domains = state.nodes.labels.domains(rule.key)
+    domains, offset = state.nodes.labels.domains(rule.key), rule.max_skew - 1.0
+
+    def by_node(rows: Ints) -> Floats:
+        costs = counts[1:].take(rows).astype(np.float64)
+        costs *= math.log(len(rows) + 2)
+        if offset:
+            costs += offset
+        return costs if domains.labelled is None else np.where(domains.labelled.take(rows), costs, 0)
+
+    def by_domain(rows: Ints) -> Floats:
+        codes = domains.codes.take(rows)
+        costs = counts.astype(np.float64)
+        costs *= math.log(np.count_nonzero(np.bincount(codes)) + 2)
+        costs += offset
+        costs[0] = 0
+        return costs.take(codes)
+
     if rule.key == labels.HOSTNAME:
         # For this key each node is a domain of its own, whatever its label says.
-        own = domains if domains.one_node_each else state.nodes.labels.each_node
-        by_node = own.by_node(rule.counts(own, state), rows).astype(np.float64)
-        by_node *= math.log(len(rows) + 2)
-        by_node += rule.max_skew - 1.0
-        return by_node if domains.labelled is None else np.where(domains.labelled.take(rows), by_node, 0)
-    codes = domains.codes.take(rows)
-    by_domain = rule.counts(rule.counted_domains(pod, state), state).astype(np.float64)
-    by_domain *= math.log(np.count_nonzero(np.bincount(codes)) + 2)
-    by_domain += rule.max_skew - 1.0
-    by_domain[0] = 0
-    return by_domain.take(codes)
-
-
-def _total_raw_score(rules: list[SpreadRule], pod: Template, state: ClusterState, rows: Ints) -> Ints:
-    """Sum over the constraints, as a whole number: rounded from 1.24, and cut off before."""
-    total = _raw_score(rules[0], pod, state, rows)
-    for rule in rules[1:]:
-        total += _raw_score(rule, pod, state, rows)
-    if state.release.spread_rounds_score:
-        total += 0.5
-    return total.astype(np.int64)
+        counts = rule.counts(domains if domains.one_node_each else state.nodes.labels.each_node, state)
+        return by_node
+    counts = rule.counts(rule.counted_domains(pod, state), state)
+    return by_domain
 
 
 def _normalise(raw: Ints) -> Ints | int:

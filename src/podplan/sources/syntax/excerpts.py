@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from podplan.objects.errors import InputError
 from podplan.objects.origin import FieldPath
+from podplan.objects.values import copied
 from podplan.sources.syntax import json_values, limits, pastes, positions
 from podplan.sources.syntax.problems import SyntaxProblem
 
@@ -141,9 +142,7 @@ class TextOrigin(Struct, frozen=True, gc=False):
         return self.excerpt.line_at(tree(self.excerpt).offset((*self.path, *path)))
 
     def document(self) -> dict[str, Any] | None:
-        from copy import deepcopy
-
         value = _value(self.excerpt)
         for step in self.path:
             value = value[step]
-        return deepcopy(value) if isinstance(value, dict) else None
+        return copied(value) if isinstance(value, dict) else None

@@ -1,13 +1,13 @@
 """Origins for values that have no text of their own."""
 
 import zlib
-from copy import deepcopy
 from typing import Any
 
 from msgspec import Struct
 from msgspec.json import decode
 
 from podplan.objects.origin import FieldPath, Origin
+from podplan.objects.values import copied
 
 
 class ValueOrigin(Struct, frozen=True):
@@ -25,7 +25,7 @@ class ValueOrigin(Struct, frozen=True):
         return self.parent.line((*self.path, *path)) if self.parent else None
 
     def document(self) -> dict[str, Any] | None:
-        return deepcopy(self.value) if isinstance(self.value, dict) else None
+        return copied(self.value) if isinstance(self.value, dict) else None
 
 
 class LiveOrigin(Struct, frozen=True, gc=False):
