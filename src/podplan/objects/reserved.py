@@ -9,9 +9,9 @@ DISK = "ephemeral-storage"
 # Each tier is its width and the share of it that is reserved; the last one has no end.
 Tiers = tuple[tuple[float, float], ...]
 _REST = float("inf")
-_CPU_TIERS: Tiers = ((1000, 0.06), (1000, 0.01), (2000, 0.005), (_REST, 0.0025))
-_AKS_CPU_TIERS: Tiers = ((1000, 0.06), (1000, 0.04), (2000, 0.02), (_REST, 0.01))
-_MEMORY_TIERS: Tiers = ((4 * GIB, 0.25), (4 * GIB, 0.2), (8 * GIB, 0.1), (112 * GIB, 0.06), (_REST, 0.02))
+CPU_TIERS: Tiers = ((1000, 0.06), (1000, 0.01), (2000, 0.005), (_REST, 0.0025))
+AKS_CPU_TIERS: Tiers = ((1000, 0.06), (1000, 0.04), (2000, 0.02), (_REST, 0.01))
+MEMORY_TIERS: Tiers = ((4 * GIB, 0.25), (4 * GIB, 0.2), (8 * GIB, 0.1), (112 * GIB, 0.06), (_REST, 0.02))
 _GKE_SHARED_CORE = ("e2-micro", "e2-small", "e2-medium")
 _AKS_RESERVES_BY_PODS_FROM = (1, 29)
 
@@ -41,17 +41,17 @@ def _kube_reserved(group: NodeGroup, capacity: Amounts) -> Amounts:
     if group.provider == "aws":
         # By the type's own pod limit, even where the group sets another.
         pods = (group.size.max_pods if group.size else 0) or pods
-        return {"cpu": _tiered(cpu, _CPU_TIERS), "memory": (11 * pods + 255) * MIB, DISK: GIB}
+        return {"cpu": tiered(cpu, CPU_TIERS), "memory": (11 * pods + 255) * MIB, DISK: GIB}
     if group.provider == "gce":
         return {
-            "cpu": 1060 if group.instance_type in _GKE_SHARED_CORE else _tiered(cpu, _CPU_TIERS),
-            "memory": 255 * MIB if memory <= GIB else _tiered(memory, _MEMORY_TIERS) // MIB * MIB,
+            "cpu": 1060 if group.instance_type in _GKE_SHARED_CORE else tiered(cpu, CPU_TIERS),
+            "memory": 255 * MIB if memory <= GIB else tiered(memory, MEMORY_TIERS) // MIB * MIB,
             DISK: min(disk // 2, 6 * GIB + disk * 35 // 100, 100 * GIB) // GIB * GIB,
         }
     if group.provider == "azure":
         by_pods = min((20 * pods + 50) * MIB, memory // 4)
-        by_tiers = _tiered(memory, _MEMORY_TIERS) // MIB * MIB
-        return {"cpu": _tiered(cpu, _AKS_CPU_TIERS), "memory": by_tiers if _is_old_aks(group) else by_pods}
+        by_tiers = tiered(memory, MEMORY_TIERS) // MIB * MIB
+        return {"cpu": tiered(cpu, AKS_CPU_TIERS), "memory": by_tiers if _is_old_aks(group) else by_pods}
     return {}
 
 
@@ -72,7 +72,7 @@ def _is_old_aks(group: NodeGroup) -> bool:
     return tuple(int(number) for number in numbers) < _AKS_RESERVES_BY_PODS_FROM
 
 
-def _tiered(total: int, tiers: Tiers) -> int:
+def tiered(total: int, tiers: Tiers) -> int:
     reserved, left = 0.0, float(total)
     for width, share in tiers:
         reserved += min(left, width) * share
