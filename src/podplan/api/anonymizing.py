@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from podplan.api.anonymizing_settings import renamed_config_map, renamed_flags, renamed_group, renamed_scheduler_config
 from podplan.objects.caveats import Assumption, Unknown
+from podplan.objects.instance_types import WrittenType
 from podplan.objects.node_groups import Late, NodeGroup
 from podplan.objects.recorded_options import RecordedOptions
 from podplan.objects.versions import Version
@@ -19,7 +20,7 @@ from podplan.sources.snapshot.names import Names
 from podplan.sources.snapshot.renaming import Renamer, name_objects
 
 _LIKE_A_TOKEN = re.compile(rb"(?<![A-Za-z])[A-Za-z]++[0-9]{3,}")
-_COMPARED_KEY = re.compile(rb'"key":"([^"]*)","operator":"[GL]t"')
+_COMPARED_KEY = re.compile(rb'"key":"([^"]*)","operator":"[GL]te?"')
 _UID = re.compile(rb'"uid\\?": ?\\?"([^"\\]+)')
 
 
@@ -89,8 +90,12 @@ def _renamed_options(options: RecordedOptions, renamer: Renamer) -> RecordedOpti
             unknowns=_unknowns(autoscaler.unknowns, names),
             assumptions=_assumptions(autoscaler.assumptions, names),
         )
+    types = tuple(
+        replace(convert(renamer.rename(as_plain(replace(each, name=""))), WrittenType), name=each.name)
+        for each in options.instance_types
+    )
     config = options.scheduler_config and renamed_scheduler_config(options.scheduler_config, renamer)
-    return replace(options, scheduler_config=config, autoscaler=autoscaler, late=late)
+    return replace(options, scheduler_config=config, autoscaler=autoscaler, late=late, instance_types=types)
 
 
 def _assumptions(assumptions: tuple[Assumption, ...], names: Names) -> tuple[Assumption, ...]:

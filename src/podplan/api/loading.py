@@ -3,13 +3,15 @@
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
 from podplan.api.cluster import Cluster
 from podplan.api.defaults import choose_release, default_scheduler_caveats, newest_timestamp
 from podplan.autoscaler.installed import installed_autoscaler
+from podplan.objects.caveats import Assumption
 from podplan.objects.errors import InputError
 from podplan.objects.inventory import Inventory
+from podplan.objects.karpenter import AnyNodeClass, NodePool
 from podplan.objects.kinds import COMPLETE_KINDS, KINDS
 from podplan.objects.node import Node
 from podplan.objects.node_groups import Late, parse_late
@@ -24,7 +26,7 @@ from podplan.simulation.engine.start import Facts, Timing, begin
 from podplan.simulation.operations.apply import applying
 from podplan.sources.disk.opening import PathLike
 from podplan.sources.documents import read_documents
-from podplan.sources.files import collection_paused, read_cluster, read_manifests
+from podplan.sources.files import collect_manifests, collection_paused, open_manifests, read_cluster
 
 if TYPE_CHECKING:
     from podplan.sources.groups.reading import GroupReading
@@ -69,20 +71,24 @@ def load(
     settling = tuple(option("late", parse_late, each) for each in several(late))
     typical = {"pod_startup": pod_startup, "pod_shutdown": pod_shutdown, "node_startup": node_startup}
     durations = {name: option(name, parse_duration, text) for name, text in typical.items() if text is not None}
-    described = bool(nodes or node_groups) and not (paths or kubeconfig or context)
     with collection_paused():
+        opened = open_manifests(manifests, kustomize)
+        written = collect_manifests(opened, namespace) if opened else None
+        has_pools = bool(written and written.all(NodePool))
+        described = bool(nodes or node_groups or has_pools) and not (paths or kubeconfig or context)
         if paths:
             inventory = read_cluster(paths)
         elif described:
-            inventory = Inventory(listed=set(KINDS))
+            inventory = _described_cluster(written, only_pools=not (nodes or node_groups))
         else:
             from podplan.sources.live import Connection, current_namespace, read_live
 
             connection = Connection(os.fspath(kubeconfig) if kubeconfig else None, context, as_user, request_timeout)
             inventory = read_live(connection, progress or (lambda _: None))
-            namespace = current_namespace(connection) if namespace is None else namespace
+            if namespace is None and (namespace := current_namespace(connection)) != "default" and opened:
+                written = collect_manifests(opened, namespace)
         _add_given(inventory, complete, nodes, instance_types)
-        written = _read_manifests(inventory, manifests, kustomize, namespace)
+        written = _manifests_for(inventory, written)
         if described and written:
             from podplan.sources.groups.default_storage import add_usual_storage
 
@@ -136,13 +142,21 @@ def _add_given(inventory: Inventory, complete: bool, nodes: Sequence[str], insta
         _absorb_caveats(inventory, described)
 
 
-def _read_manifests(
-    inventory: Inventory, files: Sequence[PathLike], kustomize: Sequence[PathLike], namespace: str | None
-) -> Inventory | None:
+def _described_cluster(manifests: Inventory | None, *, only_pools: bool) -> Inventory:
+    """Return a cluster that holds nothing but the manifests' NodePools and node classes."""
+    # A node class that is not given is taken to exist, with its defaults.
+    inventory = Inventory(listed=KINDS.keys() - {kind.kind_key for kind in get_args(AnyNodeClass)})
+    inventory.add_all(obj for obj in manifests or () if isinstance(obj, NodePool | AnyNodeClass))
+    if only_pools:
+        summary = "The NodePools describe a new, empty cluster; no live one was read."
+        inventory.assumptions.append(Assumption(summary, "--context, --from"))
+    return inventory
+
+
+def _manifests_for(inventory: Inventory, manifests: Inventory | None) -> Inventory | None:
     """Return the given manifests, or else those that a snapshot brought along."""
-    if not (files or kustomize):
+    if manifests is None:
         return inventory.recorded_manifests
-    manifests = read_manifests(files, kustomize, namespace or "default")
     _absorb_caveats(inventory, manifests)
     if inventory.partial:
         _fill_gaps_in_text(inventory, manifests)

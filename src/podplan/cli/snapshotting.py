@@ -20,7 +20,7 @@ from podplan.simulation.symptoms import SEVERITY_RANK
 from podplan.sources.snapshot import writer
 from podplan.sources.snapshot.format import Snapshot
 
-_PRIVATE_OPTIONS = ("paths", "manifests", "kustomize", "node_groups", "context", "as_user")
+_PRIVATE_OPTIONS = ("paths", "manifests", "kustomize", "node_groups", "instance_types", "context", "as_user")
 
 
 def write_snapshot(context: click.Context, options: Options) -> None:

@@ -17,6 +17,9 @@ from podplan.sources.file_reader import FileReader
 from podplan.sources.syntax.excerpts import InputFile
 from podplan.sources.syntax.origins import ValueOrigin
 
+# Each of the user's paths, with the files at or below it.
+Opened = list[tuple[str, list[Blob]]]
+
 
 def read_cluster(paths: Iterable[PathLike]) -> Inventory:
     reader = FileReader(Collector())
@@ -29,15 +32,25 @@ def read_cluster(paths: Iterable[PathLike]) -> Inventory:
 def read_manifests(
     paths: Iterable[PathLike], kustomize_dirs: Iterable[PathLike] = (), namespace: str = "default"
 ) -> Inventory:
-    reader = FileReader(Collector(namespace or "default", manifests=True))
-    for path in paths:
-        reader.read(os.fspath(path), open_path(path))
+    return collect_manifests(open_manifests(paths, kustomize_dirs), namespace)
+
+
+def open_manifests(paths: Iterable[PathLike], kustomize_dirs: Iterable[PathLike] = ()) -> Opened:
+    """Fetch the bytes, which can then be collected more than once, even if they came through a pipe."""
+    opened = [(os.fspath(path), list(open_path(path))) for path in paths]
     for folder in [os.fspath(folder) for folder in kustomize_dirs]:
         from podplan.sources.kubectl.process import kustomize
 
         why_not = f"kustomize renders it; edit the files in {folder}"
         source = InputFile(f"<kustomize {folder}>", why_not_editable=why_not)
-        reader.read(folder, [Blob(source, kustomize(folder))])
+        opened.append((folder, [Blob(source, kustomize(folder))]))
+    return opened
+
+
+def collect_manifests(opened: Opened, namespace: str | None) -> Inventory:
+    reader = FileReader(Collector(namespace or "default", manifests=True))
+    for name, blobs in opened:
+        reader.read(name, blobs)
     return reader.finish()
 
 

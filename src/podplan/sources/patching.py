@@ -12,6 +12,7 @@ from msgspec import to_builtins
 
 from podplan.objects.edits import Edit, set_field
 from podplan.objects.errors import InputError
+from podplan.objects.karpenter import NodePool
 from podplan.objects.meta import KubeObject
 from podplan.objects.origin import FieldPath, dotted
 from podplan.sources.bulk.spans import SpanOrigin
@@ -61,7 +62,12 @@ def patch_files(edits: Sequence[tuple[KubeObject, Edit]]) -> list[FilePatch]:
         origin, reason = obj.origin, why_not_editable(obj)
         if reason or not isinstance(origin, TextOrigin) or origin.excerpt.source.path is None:
             raise PatchRefused(f"{obj.ref} cannot be edited: {reason}")
-        by_file.setdefault(origin.excerpt.source.path.resolve(), []).append((origin, edit))
+        planned = by_file.setdefault(origin.excerpt.source.path.resolve(), [])
+        if isinstance(obj, NodePool) and edit.path[:2] == ("spec", "disruption") and len(edit.path) > 2:
+            # The CRD fills this field in only while its whole block is absent. Going first, it undoes no edit.
+            delay = Edit(obj.ref, ("spec", "disruption", "consolidateAfter"), obj.spec.disruption.consolidate_after)
+            planned.insert(0, (origin, delay))
+        planned.append((origin, edit))
     patches = [_patch_file(path, file_edits) for path, file_edits in by_file.items()]
     return [patch for patch in patches if patch.data != patch.original]
 

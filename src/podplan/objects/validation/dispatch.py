@@ -6,7 +6,7 @@ from typing import Any
 from podplan.objects.errors import field_error
 from podplan.objects.meta import KubeObject
 from podplan.objects.releases import NEWEST, Release
-from podplan.objects.validation import names, nodes, pods, policies, rollouts, scalers, storage, workloads
+from podplan.objects.validation import karpenter, names, nodes, pods, policies, rollouts, scalers, storage, workloads
 from podplan.objects.validation.rules import Invalid, Rules
 from podplan.objects.validation.values import INT64, check_range, check_time
 from podplan.objects.workloads import Workload
@@ -19,6 +19,12 @@ _CHECKS: dict[str, Callable[[Any, Rules], None]] = {
     "VerticalPodAutoscaler.autoscaling.k8s.io": scalers.check_vertical_autoscaler,
     "CronJob": workloads.check_cron_job,
     "Rollout.argoproj.io": rollouts.check_rollout,
+    "NodePool.karpenter.sh": karpenter.check_node_pool,
+    "NodeClaim.karpenter.sh": karpenter.check_node_claim,
+    "NodeOverlay.karpenter.sh": karpenter.check_overlay,
+    "EC2NodeClass.karpenter.k8s.aws": karpenter.check_ec2_class,
+    "NodeClass.eks.amazonaws.com": karpenter.check_auto_mode_class,
+    "AKSNodeClass.karpenter.azure.com": karpenter.check_aks_class,
     "Service": policies.check_service,
     "PodDisruptionBudget": policies.check_budget,
     "PriorityClass": policies.check_priority_class,

@@ -25,6 +25,7 @@ _FIELDS = {
     "ResourceQuota": "spec.scopes",
     "RuntimeClass": "handler",
     "StorageClass": "provisioner parameters reclaimPolicy volumeBindingMode",
+    "NodePool.karpenter.sh": "spec.template.spec.nodeClassRef.group spec.template.spec.nodeClassRef.kind",
     "CSIDriver": "spec.attachRequired spec.volumeLifecycleModes",
 }
 # These may be given a value once.
@@ -83,6 +84,11 @@ def _check_claim(old: Plain, new: Plain, release: Release) -> None:
         raise Invalid(path, "cannot be lowered")
 
 
+def _check_node_pool(old: Plain, new: Plain, release: Release) -> None:
+    if (dig(old, "spec", "replicas") is None) != (dig(new, "spec", "replicas") is None):
+        raise Invalid(("spec", "replicas"), "cannot be added to a pool that exists, or taken from it")
+
+
 def without_fields(value: Any, names: frozenset[str]) -> Any:
     if isinstance(value, dict):
         return {key: without_fields(item, names) for key, item in value.items() if key not in names}
@@ -92,5 +98,6 @@ def without_fields(value: Any, names: frozenset[str]) -> Any:
 _CHECKS: dict[str, Callable[[Plain, Plain, Release], None]] = {
     "Job": _check_job,
     "Pod": _check_pod,
+    "NodePool.karpenter.sh": _check_node_pool,
     "PersistentVolumeClaim": _check_claim,
 }

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from podplan.objects.edits import as_document, whole_document
 from podplan.objects.errors import FieldProblem, field_error
+from podplan.objects.karpenter import NodePool
 from podplan.objects.last_applied import (
     APPLIED_FIELDS,
     LAST_APPLIED,
@@ -152,10 +153,11 @@ def _merged_document(manifest: Plain, found: Plain, live: KubeObject, *, whole: 
 
     document = merged_after(previous.document, by_key=bool(previous.tool) or not previous.recorded)
     assumption = ""
-    if not previous.recorded and stored and isinstance(live, Workload):
+    if not previous.recorded and stored and isinstance(live, Workload | NodePool):
         other = merged_after({} if previous.tool else presumed_manifest(found), by_key=True)
         differs = canonical(other["spec"]) != canonical(document["spec"])
-        kept = live.replicas != 1 and dig(manifest, "spec", "replicas") is None and live.spec.replicas is not None
+        scaled = isinstance(live, Workload) and live.replicas != 1 and live.spec.replicas is not None
+        kept = scaled and dig(manifest, "spec", "replicas") is None
         assumption = _assumption(live.ref, previous.tool, differs=differs, keeps_replicas=kept)
     metadata = document["metadata"]
     annotations = {key: value for key, value in metadata.get("annotations", {}).items() if key != APPLIED_FIELDS}

@@ -9,7 +9,7 @@ from typing import Any
 from msgspec import json, to_builtins
 from msgspec.structs import replace
 
-from podplan.objects import labels
+from podplan.objects import karpenter, labels
 from podplan.objects.controller_revision import ControllerRevision
 from podplan.objects.cron_job import MIRRORED_TEMPLATE
 from podplan.objects.errors import InputError
@@ -34,6 +34,8 @@ TEMPLATE_CHANGED = labels.PODPLAN_PREFIX + "template-changed"
 SETTLED = labels.PODPLAN_PREFIX + "settled"
 # On a manifest that is refused for a field, which the snapshot lacks.
 NO_SUCH_FIELD = labels.PODPLAN_PREFIX + "no-such-field"
+# On a NodePool's template, a checksum of the annotations that were left out: a change to any of them is a drift.
+OTHER_ANNOTATIONS = labels.PODPLAN_PREFIX + "other-annotations"
 IGNORE = labels.PODPLAN_PREFIX + "ignore"
 SAFE_VOLUMES = labels.AUTOSCALER_PREFIX + "safe-to-evict-local-volumes"
 _AUTOSCALER_ANNOTATIONS = (
@@ -52,7 +54,8 @@ NAMELESS_ANNOTATIONS = frozenset(
     | {labels.TEMPLATE_GENERATION}
     | SCALER_ANNOTATIONS
     | {HOOK, HOOK_WEIGHT, labels.INDEX_FAILURES}
-    | {"karpenter.sh/do-not-disrupt", "karpenter.sh/do-not-evict"}
+    | {karpenter.DO_NOT_DISRUPT, "karpenter.sh/do-not-evict", karpenter.TERMINATION_TIME}
+    | {karpenter.POOL_HASH, karpenter.POOL_HASH_VERSION, OTHER_ANNOTATIONS}
 )
 ANNOTATIONS = NAMELESS_ANNOTATIONS | {
     labels.MIRROR_POD,
@@ -72,6 +75,7 @@ _CONDITIONS = frozenset(
     | {"NetworkUnavailable", "DiskPressure", "MemoryPressure", "PIDPressure", "ReplicaFailure", "DisruptionAllowed"}
     | {"FailureTarget", "SuccessCriteriaMet"}
 )
+_CLAIM_CONDITIONS = frozenset({"Ready", "Launched", "Registered", "Initialized", "Drifted", "Consolidatable"})
 _VOLUME_SOURCES = frozenset(
     {"persistentVolumeClaim", "ephemeral", "emptyDir", "hostPath", "image", "nfs"}
     | {"awsElasticBlockStore", "gcePersistentDisk", "azureDisk", "iscsi", "rbd"}
@@ -107,6 +111,11 @@ def allowed_object(obj: KubeObject, annotations: frozenset[str] = ANNOTATIONS) -
         value["data"] = {"spec": spec}
     if isinstance(obj, Workload) and (stated := applied_field_names(obj)):
         value["metadata"]["annotations"] = obj.metadata.annotations | {APPLIED_FIELDS: stated}
+    if isinstance(obj, karpenter.NodePool):
+        written = obj.spec.template.metadata.annotations
+        if others := sorted(each for each in written.items() if each[0] not in annotations):
+            checksum = f"{zlib.crc32(json.encode(others)) % 2**16:04x}"
+            spec["template"]["metadata"]["annotations"] = written | {OTHER_ANNOTATIONS: checksum}
     spec.pop(MIRRORED_TEMPLATE, None)
     if job := spec.get("jobTemplate"):
         _trim_metadata(job, annotations)
@@ -121,7 +130,8 @@ def allowed_object(obj: KubeObject, annotations: frozenset[str] = ANNOTATIONS) -
         spec["selector"] = _only(spec["selector"], frozenset({"matchLabels", "matchExpressions"}))
     if conditions := dig(value, "status", "conditions"):
         # A pod without any condition counts as written by hand, and so as Ready.
-        kept = [each for each in conditions if each.get("type") in _CONDITIONS] or [{"type": "Other"}]
+        wanted = _CLAIM_CONDITIONS if isinstance(obj, karpenter.NodeClaim) else _CONDITIONS
+        kept = [each for each in conditions if each.get("type") in wanted] or [{"type": "Other"}]
         value["status"]["conditions"] = list(map(_condition, kept))
     return json.encode(value)
 

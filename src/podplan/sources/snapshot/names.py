@@ -50,6 +50,16 @@ class Names:
                 self.names[real] = self._token(sort)
         return self.names[real]
 
+    def in_order(self, real: Iterable[str], sort: str) -> None:
+        """Give tokens that sort as these names do, also beside those that stay. Karpenter breaks ties by name."""
+        ordered = sorted(set(real))
+        prefix = "" if well_known.NAMES.isdisjoint(ordered) else "a-"
+        for name in ordered:
+            if name in well_known.NAMES:
+                prefix = f"{name}-"
+            else:
+                self.names[name] = prefix + self._token(sort)
+
     def join(self, *parts: str) -> str:
         """Rename a name that a controller builds from others, part by part."""
         return self.names.setdefault("-".join(parts), "-".join(map(self.name, parts)))

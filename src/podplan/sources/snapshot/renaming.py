@@ -33,6 +33,8 @@ _NAMELESS = frozenset(
     | {"add", "drop", "procMount", "validationActions"}
     | {"podReplacementPolicy"}
     | {"duration", "restartAt", "restartedAt", "scaleDown"}
+    | {"expireAfter", "terminationGracePeriod", "lastPodEventTime", "capacityType", "instanceType", "imageFamily"}
+    | {"amiFamily", "alias", "deviceName", "volumeSize", "instanceStorePolicy", "price", "priceAdjustment"}
 )
 _LABELS = frozenset({"labels", "matchLabels", "nodeSelector", "selector"})
 _AMOUNTS = frozenset(
@@ -40,7 +42,14 @@ _AMOUNTS = frozenset(
     | {"default", "defaultRequest", "min", "max", "maxLimitRequestRatio", "resources", "reserved", "kubeReserved"}
     | {"target", "minAllowed", "maxAllowed", "systemReserved", "evictionHard"}
 )
-_SORTS = {"namespace": "ns", "namespaces": "ns", "nodeName": "node", "zones": "zone", "region": "region"}
+_SORTS = {
+    "namespace": "ns",
+    "namespaces": "ns",
+    "nodeName": "node",
+    "zones": "zone",
+    "zone": "zone",
+    "region": "region",
+}
 _FIRST_NAMED = {"Node": "node", "Namespace": "ns", "PersistentVolume": "volume", "StorageClass": "class"}
 _PUBLIC_FINALIZERS = (JOB_TRACKING, labels.PODPLAN_PREFIX + "finalizer")
 _CLOUDS = ("aws", "azure", "gce")
@@ -71,6 +80,8 @@ class Renamer:
             "scaleTargetRef": self._owner,
             "workloadRef": self._owner,
             "targetRef": self._owner,
+            "nodeClassRef": self._node_class_ref,
+            **dict.fromkeys(("disruption", "ephemeralStorage"), lambda nameless: nameless),
             "webhooks": self._webhook,
             "podFailurePolicy": lambda policy: {"rules": list(map(self._failure_rule, policy.get("rules", ())))},
             "rules": _webhook_rule,
@@ -120,6 +131,10 @@ class Renamer:
         group, slash, version = owner.get("apiVersion", "").rpartition("/")
         kind, group = self.names.kind(owner.get("kind", ""), group)
         return {**self.rename(owner), "apiVersion": f"{group}{slash}{version}", "kind": kind}
+
+    def _node_class_ref(self, ref: Plain) -> Plain:
+        kind, group = self.names.kind(ref.get("kind", ""), ref.get("group", ""))
+        return {"group": group, "kind": kind, "name": self.names.name(ref.get("name", ""), "nodeclass")}
 
     def _webhook(self, webhook: Plain) -> Plain:
         """Keep the ending by which podplan knows an eviction webhook."""
@@ -178,6 +193,7 @@ def name_objects(objects: list[Plain], names: Names) -> None:
 
     It needs only each object's kind, metadata and spec, and of pods' specs only the volumes.
     """
+    names.in_order((each["metadata"]["name"] for each in objects if each["kind"] == "NodePool"), "pool")
     _name_stateful_sets(objects, names)
     for each in objects:
         if each["kind"] not in ("Pod", "ReplicaSet", "PersistentVolumeClaim", "CSINode"):

@@ -1,7 +1,8 @@
 """The names that mean something to Kubernetes, a cloud or the autoscaler, and so survive anonymizing."""
 
-from podplan.objects import labels
+from podplan.objects import karpenter, labels
 from podplan.objects.eviction_webhooks import GUARD_KEYS, GUARD_VALUES
+from podplan.objects.karpenter_labels import PROVIDER_LABELS, PUBLIC_FACTS
 from podplan.objects.node_groups import GPU, MADE_FOR_GROUP
 from podplan.objects.operators import OPERATORS
 from podplan.objects.pod import PAUSE_IMAGE
@@ -41,10 +42,11 @@ KEYS_WITH_VALUES = frozenset(
         ENFORCE_VERSION,
     }
     | {"beta.kubernetes.io/os", "beta.kubernetes.io/arch", "beta.kubernetes.io/instance-type"}
-    | {"node.kubernetes.io/windows-build", "eks.amazonaws.com/capacityType", "karpenter.sh/capacity-type"}
+    | {"node.kubernetes.io/windows-build", "eks.amazonaws.com/capacityType", karpenter.CAPACITY_TYPE}
+    | PUBLIC_FACTS
 )
 _ADDON_TAINTS = {"CriticalAddonsOnly", "ebs.csi.aws.com/agent-not-ready", "node.cilium.io/agent-not-ready"}
-_TAINTS = labels.STATE_TAINTS | _ADDON_TAINTS
+_TAINTS = labels.STATE_TAINTS | _ADDON_TAINTS | {karpenter.DISRUPTED, karpenter.UNREGISTERED}
 _OF_CONTROLLERS = (
     {labels.POD_TEMPLATE_HASH, labels.REVISION_HASH, labels.STATEFUL_POD_NAME, "kubernetes.io/metadata.name"}
     | {labels.ROLLOUT_HASH}
@@ -57,9 +59,10 @@ _OF_NODES = (
     | {"k8s.amazonaws.com/accelerator", "kubernetes.azure.com/accelerator", "cloud.google.com/gke-accelerator"}
     | {"accelerator", "lifecycle", "alpha.eksctl.io/instance-id", "k8s.amazonaws.com/eniConfig"}
     | {"kubernetes.azure.com/node-image-version", "kubernetes.azure.com/consolidated-additional-properties"}
-    | {"beta.kubernetes.io/fluentd-ds-ready", "topology.k8s.aws/zone-id"}
+    | {"beta.kubernetes.io/fluentd-ds-ready", karpenter.REGISTERED, karpenter.INITIALIZED, *PROVIDER_LABELS}
 )
 _RESOURCES = {GPU, "amd.com/gpu", "aws.amazon.com/neuron", WINDOWS_ADDRESSES, "vpc.amazonaws.com/pod-eni"}
+_RESOURCES |= {"aws.amazon.com/neuroncore", "vpc.amazonaws.com/efa"}
 KEYS = frozenset().union(
     {""},
     ZONE_KEYS,
