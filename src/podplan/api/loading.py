@@ -5,6 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
+from msgspec import structs
+
 from podplan.api.cluster import Cluster
 from podplan.api.defaults import choose_release, default_scheduler_caveats, newest_timestamp
 from podplan.autoscaler.installed import installed_autoscaler
@@ -27,6 +29,7 @@ from podplan.simulation.operations.apply import applying
 from podplan.sources.disk.opening import PathLike
 from podplan.sources.documents import read_documents
 from podplan.sources.files import collect_manifests, collection_paused, open_manifests, read_cluster
+from podplan.sources.syntax.origins import ValueOrigin
 
 if TYPE_CHECKING:
     from podplan.sources.groups.reading import GroupReading
@@ -146,7 +149,10 @@ def _described_cluster(manifests: Inventory | None, *, only_pools: bool) -> Inve
     """Return a cluster that holds nothing but the manifests' NodePools and node classes."""
     # A node class that is not given is taken to exist, with its defaults.
     inventory = Inventory(listed=KINDS.keys() - {kind.kind_key for kind in get_args(AnyNodeClass)})
-    inventory.add_all(obj for obj in manifests or () if isinstance(obj, NodePool | AnyNodeClass))
+    for obj in manifests or ():
+        if isinstance(obj, NodePool | AnyNodeClass) and obj.origin:
+            # With the manifest's own origin, the manifest would pass for a fix's edit of a live object.
+            inventory.add(structs.replace(obj, source=ValueOrigin(obj.origin.document(), obj.origin)))
     if only_pools:
         summary = "The NodePools describe a new, empty cluster; no live one was read."
         inventory.assumptions.append(Assumption(summary, "--context, --from"))

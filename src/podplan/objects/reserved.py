@@ -1,5 +1,7 @@
 """What each provider keeps from pods on a node: the kubelet's reserved amounts and its eviction thresholds."""
 
+from functools import lru_cache
+
 from podplan.objects.meta import Quantity
 from podplan.objects.node_groups import NodeGroup
 from podplan.objects.quantity import GIB, MIB, Amounts, amount, amounts
@@ -72,6 +74,7 @@ def _is_old_aks(group: NodeGroup) -> bool:
     return tuple(int(number) for number in numbers) < _AKS_RESERVES_BY_PODS_FROM
 
 
+@lru_cache(maxsize=1024)
 def tiered(total: int, tiers: Tiers) -> int:
     reserved, left = 0.0, float(total)
     for width, share in tiers:

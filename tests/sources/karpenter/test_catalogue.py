@@ -5,6 +5,7 @@ import pytest
 from podplan.objects.karpenter import NodePool
 from podplan.objects.quantity import GIB, MIB, as_quantities
 from podplan.sources.groups.instance_types import hourly_price, price_list
+from podplan.sources.karpenter.building import Estimates
 from podplan.sources.karpenter.catalogue import instance_types_for
 from tests.builders import load
 from tests.sources.karpenter.pools import by_name, catalogue, inventory_of, need, node_class, pool, pool_node
@@ -94,6 +95,13 @@ def test_a_live_node_corrects_its_type():
     assert allocatable(catalogue(pool(), node), "m5.large")["pods"] == "110"
     newer = node_class(kubelet={"kubeReserved": {"cpu": "50m"}})
     assert allocatable(catalogue(pool(), node, newer), "m5.large")["cpu"] == "1950m"
+
+
+def test_karpenters_own_estimates_count():
+    inventory = inventory_of(load([pool()]))
+    found = instance_types_for(inventory.all(NodePool)[0], inventory, Estimates(0.05, reserved_enis=1))
+    capacity = by_name(found)["m5.large"].capacity
+    assert (capacity["memory"], capacity["pods"]) == (7782 * MIB, 20)
 
 
 def test_pools_of_one_class_share_their_types():

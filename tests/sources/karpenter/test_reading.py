@@ -8,7 +8,7 @@ import yaml
 import podplan
 from podplan.api.anonymizing import anonymize
 from podplan.api.snapshotting import take_snapshot
-from podplan.objects.edits import Edit
+from podplan.objects.edits import Edit, edited
 from podplan.objects.errors import InputError
 from podplan.objects.instance_types import InstanceType
 from podplan.objects.karpenter import NodeClaim, NodePool
@@ -67,6 +67,8 @@ def test_a_bad_file_of_types_is_refused(tmp_path, old, new, error):
         (pool("p", need("kubernetes.io/hostname", "x")), "is restricted"),
         (pool("p", need("karpenter.k8s.aws/instance-familly", "m5")), "did you mean karpenter.k8s.aws/instance-family"),
         (pool(node={"expireAfter": "30d"}), "expireAfter: '30d'"),
+        (pool(disruption={"consolidateAfter": "0s", "expireAfter": "1h"}), "belongs under spec.template.spec"),
+        (pool(node={"taints": [{"key": "a", "value": "", "effect": "NoSchedule"}]}), "must not be empty"),
         (pool(weight=0), "weight: must be from 1 to 100"),
         (pool(replicas=2, limits={"cpu": 4}), "only its nodes"),
         (pool(disruption={"consolidationPolicy": "WhenEmpty"}), "consolidateAfter: is required"),
@@ -77,6 +79,11 @@ def test_a_bad_file_of_types_is_refused(tmp_path, old, new, error):
 def test_what_the_crd_refuses_is_an_error(tmp_path, written, error):
     with pytest.raises(InputError, match=rf"pool.yaml:[0-9]+: NodePool.karpenter.sh/.*{error}"):
         podplan.simulate(podplan.load(manifests=saved(tmp_path / "pool.yaml", written)), runs=1)
+
+
+def test_a_field_that_the_crd_lacks_is_unknown(tmp_path):
+    result = podplan.simulate(podplan.load(manifests=saved(tmp_path / "pool.yaml", pool(limit={"cpu": 4}))), runs=1)
+    assert [each.id for each in result.unknowns if "spec.limit " in each.summary] == ["api-server-may-refuse"]
 
 
 def test_other_groups_and_versions_are_not_misread():
@@ -111,6 +118,9 @@ def test_a_fix_leaves_a_pool_that_the_crd_takes(tmp_path):
     [patch] = patch_files([(found, edit)])
     wanted = {"consolidateAfter": "0s", "consolidationPolicy": "WhenEmpty"}
     assert yaml.safe_load(patch.data)["spec"]["disruption"] == wanted
+    for live in (found, *manifests_from(pool())):
+        merged = merge(edited(found, [edit]), live, Release(NEWEST))
+        assert (merged.refusal, merged.obj.spec.disruption.consolidation_policy) == (None, "WhenEmpty")
     assert edit_commands([(found, [edit])])[0].startswith("kubectl patch nodepool.karpenter.sh/general --type=merge")
 
 

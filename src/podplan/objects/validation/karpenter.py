@@ -48,7 +48,14 @@ _WHOLE = re.compile(r"\+?[0-9]{1,18}")
 _SCHEDULE_WORDS = ("@annually", "@yearly", "@monthly", "@weekly", "@daily", "@midnight", "@hourly")
 _RESTRICTED_DOMAINS = (GROUP, EC2NodeClass.group, AKSNodeClass.group)
 _AZURE_RESTRICTED = ("agentpool", "accelerator", "storageprofile", "storagetier")
+# The CRD spells a taint's value like a key.
+_TAINT_VALUE = KEY._replace(noun="value")
 _TEMPLATE = ("spec", "template")
+_FIELDS_BEFORE_V1 = {
+    ("spec", "disruption", "expireAfter"): "belongs under spec.template.spec since v1",
+    (*_TEMPLATE, "spec", "kubelet"): "belongs in the node class since v1",
+    (*_TEMPLATE, "spec", "nodeClassRef", "apiVersion"): "is not a field since v1; group takes its place",
+}
 
 
 def check_node_pool(pool: NodePool, rules: Rules) -> None:
@@ -77,10 +84,17 @@ def check_node_pool(pool: NodePool, rules: Rules) -> None:
         raise Invalid(("spec", "limits", others[0]), "a pool with replicas can limit only its nodes")
 
 
-def check_required_fields(document: dict[str, Any]) -> None:
-    """Look in a NodePool as it is written for the fields that have a value in its struct even when they are missing."""
+def check_written_pool(document: dict[str, Any]) -> None:
+    """Check what a NodePool's struct cannot show: fields that are missing, and those that v1 has moved."""
+    for path, problem in _FIELDS_BEFORE_V1.items():
+        if dig(document, *path) is not None:
+            raise Invalid(path, problem)
     if dig(document, *_TEMPLATE, "spec", "requirements") is None:
         raise Invalid((*_TEMPLATE, "spec", "requirements"), "is required; write [] for none")
+    for name in ("taints", "startupTaints"):
+        for index, taint in enumerate(dig(document, *_TEMPLATE, "spec", name) or ()):
+            if dig(taint, "value") == "":
+                raise Invalid((*_TEMPLATE, "spec", name, index, "value"), "must not be empty; leave it out")
     disruption = dig(document, "spec", "disruption")
     if disruption is not None and dig(disruption, "consolidateAfter") is None:
         raise Invalid(("spec", "disruption", "consolidateAfter"), "is required once disruption is given; 0s is usual")
@@ -140,7 +154,8 @@ def _check_node_spec(spec: NodeTemplateSpec, path: FieldPath, rules: Rules) -> N
             check_choice(taint.effect, EFFECTS, (*path, name, index, "effect"))
             if rules.strict:
                 KEY.check(taint.key, (*path, name, index, "key"))
-                LABEL_VALUE.check(taint.value, (*path, name, index, "value"))
+            if rules.strict and taint.value:
+                _TAINT_VALUE.check(taint.value, (*path, name, index, "value"))
     if spec.expire_after != NEVER:
         _check_duration(spec.expire_after, (*path, "expireAfter"), rules, "720h or Never")
     _check_duration(spec.termination_grace_period, (*path, "terminationGracePeriod"), rules, "48h")

@@ -12,7 +12,7 @@ from podplan.objects.karpenter import NodePool
 from podplan.objects.meta import KubeObject
 from podplan.objects.origin import FieldPath
 from podplan.objects.pod import Pod
-from podplan.objects.validation.karpenter import check_required_fields
+from podplan.objects.validation.karpenter import check_written_pool
 from podplan.objects.validation.rules import Invalid
 from podplan.objects.validation.values import check_choice, check_set, check_unique
 from podplan.objects.values import dig
@@ -35,7 +35,7 @@ def check_unread_fields(obj: KubeObject, document: Plain) -> None:
         _check_workload(obj, document)
     elif isinstance(obj, NodePool):
         # As it was written: `document` lacks an edit that sets a field to its default.
-        check_required_fields((obj.origin and obj.origin.document()) or document)
+        check_written_pool((obj.origin and obj.origin.document()) or document)
     elif obj.kind == "Service":
         ports = list(_items(document.get("spec"), "ports", ("spec",)))
         for path, port in ports if len(ports) > 1 else ():

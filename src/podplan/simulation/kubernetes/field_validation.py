@@ -11,6 +11,7 @@ from podplan.objects.caveats import Unknown
 from podplan.objects.errors import field_error
 from podplan.objects.fields.table import LIST, MAP, Block, Field
 from podplan.objects.fields.walk import Entry, entries
+from podplan.objects.karpenter import NodePool
 from podplan.objects.last_applied import managing_tool
 from podplan.objects.meta import KubeObject
 from podplan.objects.mismatches import find_mismatch
@@ -48,6 +49,8 @@ def field_refusal(manifest: KubeObject, release: Release) -> ApplyRefused | Unkn
     ref, metadata = manifest.ref, manifest.metadata
     if NO_SUCH_FIELD in metadata.annotations:
         return ApplyRefused("field", "it has a field that the API server does not know", subject=ref)
+    if isinstance(manifest, NodePool):
+        return _stray_pool_field(manifest)
     # The definition of a custom kind may keep or prune whatever it does not list.
     written = () if manifest.group else _entries(manifest)
     stray = next((each for each in written if not (each.field and each.field.exists_in(release))), None)
@@ -61,6 +64,17 @@ def field_refusal(manifest: KubeObject, release: Release) -> ApplyRefused | Unkn
     else:
         return ApplyRefused("field", f"Kubernetes {release.version} has no field {field}", stray.path, subject=ref)
     return Unknown(summary, (ref,), remedy, id="api-server-may-refuse")
+
+
+def _stray_pool_field(pool: NodePool) -> Unknown | None:
+    """podplan reads all of a NodePool's spec, but a later Karpenter may have more."""
+    for each in _entries(pool):
+        if each.field is None and each.path[0] == "spec" and each.name != "timeAdded":
+            field = dotted(each.path)
+            summary = f"kubectl apply refuses {named(pool.ref)} unless {field} is newer than Karpenter 1.14."
+            remedy = "Correct the field, or try it with kubectl apply --dry-run=server."
+            return Unknown(f"{summary} It was left out here.", (pool.ref,), remedy, id="api-server-may-refuse")
+    return None
 
 
 def _entries(manifest: KubeObject) -> list[Entry]:

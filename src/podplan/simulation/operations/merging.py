@@ -208,8 +208,12 @@ def _check_result(obj: KubeObject, document: Plain, written: KubeObject, live: K
     try:
         check_unread_fields(obj, document)
     except Invalid:
-        created(written)
-        raise
+        if not isinstance(obj, NodePool):
+            created(written)
+            raise
+        # A pool can only be wrong in itself: a server has filled in the defaults that a fix's edit leaves out.
+        if written.source is not live.source:
+            created(written)
     try:
         check_new(live, release)
     except Invalid:

@@ -47,10 +47,14 @@ def build_types(
         capacity, overhead = _planned(row, provider, settings, estimates)
         for each in seen.get(name, ()):
             _learn(each, capacity, overhead, provider, settings)
-        prices = ((ON_DEMAND, float(row["price"])), (SPOT, round(float(row["price"]) * SPOT_SHARE, 8)))
-        offerings = tuple([Offering(zone, how, price) for how, price in prices for zone in around.zones])
+        offerings = _offerings(float(row["price"]), around.zones)
         types.append(InstanceType(name, capacity, overhead, own_labels | shared, offerings))
     return tuple(types)
+
+
+def _offerings(on_demand: float, zones: tuple[str, ...]) -> tuple[Offering, ...]:
+    prices = ((ON_DEMAND, on_demand), (SPOT, round(on_demand * SPOT_SHARE, 8)))
+    return tuple([Offering(zone, how, price) for how, price in prices for zone in zones])
 
 
 @lru_cache
@@ -108,6 +112,7 @@ def _pods(size: InstanceSize, settings: NodeSettings, estimates: Estimates) -> i
     return min(pods, settings.pods_per_core * size.cpu // 1000) if settings.pods_per_core > 0 else pods
 
 
+@lru_cache(maxsize=1024)
 def _threshold(resource: str, threshold: Quantity, capacity: int) -> int:
     """To the kubelet, 100% switches a threshold off."""
     return 0 if threshold == "100%" else threshold_amount(resource, threshold, capacity)

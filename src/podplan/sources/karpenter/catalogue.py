@@ -34,7 +34,7 @@ class Catalogue(NamedTuple):
     cloud: str = ""
 
 
-def instance_types_for(pool: NodePool, inventory: Inventory) -> Catalogue:
+def instance_types_for(pool: NodePool, inventory: Inventory, estimates: Estimates | None = None) -> Catalogue:
     """The types are built once, but each call looks at every node. Ask again only when a pool or a class changes."""
     if inventory.instance_types:
         return Catalogue(inventory.instance_types)
@@ -47,7 +47,7 @@ def instance_types_for(pool: NodePool, inventory: Inventory) -> Catalogue:
         summary = f"NodePool {pool.name} launches nothing without the {wanted.kind} {wanted.name}, which is not there."
         return Catalogue((), unknowns=(_unknown(pool, summary, "Correct its nodeClassRef, or give the class too."),))
     settings, around = provider.settings(node_class), surroundings_of(pool, node_class, provider, inventory)
-    types = build_types(provider, wanted.name, settings, around, Estimates())
+    types = build_types(provider, wanted.name, settings, around, estimates or Estimates())
     assumptions = tuple(_assumptions(pool, provider, node_class, settings, around, types))
     unknowns = tuple(_unknowns(pool, provider, settings, around, types))
     return Catalogue(types, assumptions, unknowns, _offering_labels(pool, provider, around), provider.cloud)
