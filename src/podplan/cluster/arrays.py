@@ -25,6 +25,11 @@ def unless_full(mask: Mask) -> Mask | None:
     return None if mask.all() else mask
 
 
+def renumbered(rows: NDArray[np.integer[Any]], kept: Mask) -> Ints:
+    """What these rows become once only the `kept` are left. -1 stands for a row that is gone, before and after."""
+    return np.append(np.where(kept, kept.cumsum() - 1, -1), -1).take(rows)
+
+
 def highest(values: Ints) -> int:
     # argmax has a third of the overhead of max, which is what counts on short arrays.
     return int(values[values.argmax()])

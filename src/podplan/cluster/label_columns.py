@@ -28,6 +28,11 @@ class Domains:
         return list(self.code_of)
 
     @cached_property
+    def codes_then_zero(self) -> Ints:
+        """So that row -1, which is no node, has code 0."""
+        return np.append(self.codes, 0)
+
+    @cached_property
     def labelled(self) -> Mask | None:
         return unless_full(self.codes > 0)
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from podplan.cluster.arrays import Floats, Ints, Mask, Memo, unless_full
 from podplan.cluster.label_columns import LabelColumns
+from podplan.cluster.node_images import NodeImages
 from podplan.objects.affinity import Toleration, untolerated
 from podplan.objects.node import Node, Taint
 from podplan.objects.quantity import amounts
@@ -23,6 +24,7 @@ class NodeTable:
         self.objects: list[Node] = []
         self.row_of: dict[str, int] = {}
         self.labels = LabelColumns([])
+        self.images = NodeImages([])
         self.cordoned: Mask = np.zeros(0, np.bool_)
         # For what depends on taints or cordons. What depends on labels, sizes or images alone goes in `labels.memo`.
         self.memo = Memo()
@@ -89,6 +91,8 @@ class NodeTable:
         table.objects = [*self.objects, *added]
         table.row_of = self.row_of | {node.name: row for row, node in enumerate(added, len(self))}
         table.labels = self.labels.with_nodes(added)
+        if any(node.status.images for node in added):
+            table.images = NodeImages(table.objects)
         table.cordoned = np.append(self.cordoned, np.array([node.spec.unschedulable for node in added], np.bool_))
         codes = np.array([table._taint_code(node) for node in added], np.int64)
         table._taint_codes = np.append(self._taint_codes, codes)
@@ -110,7 +114,9 @@ class NodeTable:
             old, table.objects[row] = table.objects[row], node
             table.cordoned[row] = node.spec.unschedulable
             table._taint_codes[row] = table._taint_code(node)
-            same_labels &= old.metadata == node.metadata and old.status.images == node.status.images
+            same_labels &= old.metadata == node.metadata
+            if old.status.images != node.status.images:
+                same_labels, table.images = False, NodeImages(table.objects)
             if old.allocatable != node.allocatable:
                 same_labels = False
                 table._resize(row, node)
@@ -123,6 +129,7 @@ class NodeTable:
         table.objects = [node for node, keep in zip(self.objects, kept.tolist(), strict=True) if keep]
         table.row_of = {node.metadata.name: row for row, node in enumerate(table.objects)}
         table.labels = LabelColumns(table.objects)
+        table.images = self.images.with_rows(kept)
         table.cordoned = self.cordoned[kept]
         table._taint_codes = self._taint_codes[kept]
         table._allocatable = {resource: column[kept] for resource, column in self._allocatable.items()}

@@ -1,12 +1,14 @@
 """The cluster at one moment. Placing or removing a pod updates its columns and counts in place."""
 
+from array import array
 from collections.abc import Collection, Iterator, Sequence
 from copy import copy
+from itertools import chain
 
 import numpy as np
 from msgspec.structs import replace
 
-from podplan.cluster.arrays import Ints
+from podplan.cluster.arrays import Ints, renumbered
 from podplan.cluster.catalog import Catalog
 from podplan.cluster.label_columns import Domains
 from podplan.cluster.live_pod import LivePod
@@ -48,7 +50,14 @@ class ClusterState:
         self._free = {resource: self.nodes.allocatable(resource).copy() for resource in self.nodes.resources}
         self._non_zero_free = {resource: self.nodes.allocatable(resource).copy() for resource in NON_ZERO_DEFAULTS}
         self._forget_counts()
-        self._charge_all(pods, list(by_template))
+        # By pod id, the row of its node, or -1. The first also has -1 for a terminating pod.
+        row_of = nodes.row_of
+        rows = array("i", [row_of.get(pod.node, -1) if pod else -1 for pod in self.pods])
+        self._rows = (rows[:], rows)
+        for pod in pods:
+            if pod.terminating:
+                self._rows[0][pod.id] = -1
+        self._charge_all(list(by_template))
 
     @property
     def inventory(self) -> Inventory:
@@ -63,6 +72,7 @@ class ClusterState:
     def fork(self) -> "ClusterState":
         other = copy(self)
         other.pods = list(self.pods)
+        other._rows = (self._rows[0][:], self._rows[1][:])
         other.touched_rows = []
         other.nominated, other.assumed = dict(self.nominated), dict(self.assumed)
         other._by_node, other._by_template = self._by_node.fork(), self._by_template.fork()
@@ -99,10 +109,9 @@ class ClusterState:
         """The placed pods of a set, by domain code. Code 0 is always 0. The array stays current as pods move."""
         kept = self._counts.get(members)
         if kept is None or (domains, terminating) not in kept:
-            row_of = self.nodes.row_of
-            pods = self.pods_in(members)
-            rows = [row_of[pod.node] for pod in pods if pod.node in row_of and (terminating or not pod.terminating)]
-            counts = np.bincount(domains.codes.take(np.array(rows, np.int64)), minlength=domains.size)
+            ids = np.fromiter(chain.from_iterable(map(self._by_template.__getitem__, members.templates)), np.int64)
+            rows = np.frombuffer(self._rows[terminating], np.int32).take(ids)
+            counts = np.bincount(domains.codes_then_zero.take(rows), minlength=domains.size)
             counts[0] = 0
             self._counted += domains.size + 64
             if self._counted > _COUNT_BUDGET:
@@ -132,6 +141,8 @@ class ClusterState:
         """Returns the pod with its id."""
         pod = replace(pod, id=len(self.pods))
         self.pods.append(None)
+        for rows in self._rows:
+            rows.append(-1)
         self.restore_pod(pod)
         return pod
 
@@ -192,6 +203,9 @@ class ClusterState:
         kept = np.ones(len(self.nodes), np.bool_)
         kept[[self.nodes.row_of[name] for name in names]] = False
         self.nodes = self.nodes.with_rows(kept)
+        for rows in self._rows:
+            column = np.frombuffer(rows, np.int32)
+            column[:] = renumbered(column, kept)
         self._free = {resource: column[kept] for resource, column in self._free.items()}
         self._non_zero_free = {resource: column[kept] for resource, column in self._non_zero_free.items()}
         self._forget_counts()
@@ -222,18 +236,19 @@ class ClusterState:
         self._count(pod, row, sign)
 
     def _count(self, pod: LivePod, row: int, sign: int) -> None:
+        self._rows[0][pod.id] = row if sign > 0 and not pod.terminating else -1
+        self._rows[1][pod.id] = row if sign > 0 else -1
         for members in pod.template.sets:
             if kept := self._counts.get(members):
                 for (domains, terminating), counts in kept.items():
                     if (terminating or not pod.terminating) and (code := domains.codes[row]):
                         counts[code] += sign
 
-    def _charge_all(self, pods: list[LivePod], templates: list[Template]) -> None:
-        row_of = self.nodes.row_of
-        place_of = {template: place for place, template in enumerate(templates)}
-        placed = [pod for pod in pods if pod.node in row_of]
-        rows = np.array([row_of[pod.node] for pod in placed], np.int64)
-        places = np.array([place_of[pod.template] for pod in placed], np.int64)
+    def _charge_all(self, templates: list[Template]) -> None:
+        ids = [self._by_template[template] for template in templates]
+        rows = np.frombuffer(self._rows[1], np.int32).take(np.fromiter(chain.from_iterable(ids), np.int64))
+        places = np.repeat(np.arange(len(templates)), np.fromiter(map(len, ids), np.int64))[rows >= 0]
+        rows = rows[rows >= 0]
         np.subtract.at(self.free("pods"), rows, 1)
         for resource in {resource for template in templates for resource in template.demand.real}:
             asked = np.array([template.demand.real.get(resource, 0) for template in templates], np.int64)

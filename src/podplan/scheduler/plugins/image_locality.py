@@ -38,7 +38,7 @@ class ImageLocality(Scorer):
 
 def _scores(images: tuple[str, ...], containers: int, state: ClusterState) -> Ints | None:
     """None if no node has any of the images."""
-    held = list(filter(None, map(image_holders(state).get, images)))
+    held = list(filter(None, map(state.nodes.images.holders, images)))
     if not held:
         return None
     sizes = np.zeros(len(state.nodes), np.int64)
@@ -56,19 +56,3 @@ def images_of(pod: Template, release: Release) -> tuple[tuple[str, ...], int]:
     if release.volume_images_scored:
         names += [volume.image.reference for volume in pod.spec.volumes if volume.image]
     return tuple(name if name.rfind(":") > name.rfind("/") else f"{name}:latest" for name in names), len(containers)
-
-
-def image_holders(state: ClusterState) -> dict[str, tuple[int, Ints]]:
-    """For each image name, its size on the first node that has it, and the rows of all that do."""
-
-    def index() -> dict[str, tuple[int, Ints]]:
-        found: dict[str, tuple[int, dict[int, None]]] = {}
-        for row, node in enumerate(state.nodes.objects):
-            for image in node.status.images:
-                for name in image.names:
-                    if name not in found:
-                        found[name] = (image.size_bytes, {})
-                    found[name][1][row] = None
-        return {name: (size, np.array(list(rows))) for name, (size, rows) in found.items()}
-
-    return state.nodes.labels.memo.once("images", index)
