@@ -64,9 +64,8 @@ def _run(row: Row, work: Work) -> tuple[str, bool]:
     measured = "; ".join(each.measured for each in figures if each.measured)
     click.echo(f"{row.name}: {ours.seconds:.2f} s, {ours.cpu_seconds:.2f} s of CPU. {measured}", err=True)
     targets = "; ".join(each.target for each in figures)
-    return _line(
-        row.title, f"{ours.seconds:.{2 if ours.seconds < 10 else 1}f} s", measured, targets, "yes" if met else "**no**"
-    ), met
+    seconds = f"{ours.seconds:.{2 if ours.seconds < 10 else 1}f} s"
+    return _line(row.title, seconds, measured, targets, "yes" if met else "**no**"), met
 
 
 def _line(*cells: str) -> str:

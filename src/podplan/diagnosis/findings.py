@@ -8,7 +8,6 @@ from podplan.cluster.state import ClusterState
 from podplan.diagnosis.causes.base import Link, RuleIneffective
 from podplan.diagnosis.causes.expectation_failed import ExpectationNotMet
 from podplan.diagnosis.causes.unexplained import Unexplained
-from podplan.diagnosis.detection.latent import latent_in_manifests
 from podplan.diagnosis.model import Certainty, Finding
 from podplan.diagnosis.scene import Scene
 from podplan.scheduler.reconstruction import reconstruct
@@ -89,6 +88,8 @@ def diagnose(exploration: Exploration) -> list[Finding]:
             links = detect(symptom, scene) if looked_at[type(symptom)] <= _MOST_DIAGNOSED else []
             findings.add(symptom, links, _certainty(observed, exploration), token)
     if any(isinstance(step.operation, Apply) for step in exploration.rehearsal.steps):
+        from podplan.diagnosis.detection.latent import latent_in_manifests
+
         token = exploration.worst.token
         findings.add_latent(latent_in_manifests(scene_of(exploration, token, [])), token)
     return findings.in_order()

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeVar
 
-from podplan.autoscaler.setup import AutoscalerSetup
 from podplan.cluster.live_pod import LivePod
 from podplan.cluster.state import ClusterState
 from podplan.cluster.template import Template
@@ -22,6 +21,7 @@ from podplan.simulation.world import World
 
 if TYPE_CHECKING:
     from podplan.autoscaler.outlook import Forecaster
+    from podplan.autoscaler.setup import AutoscalerSetup
     from podplan.simulation.addons.cluster_autoscaler.loop import ScanLoop
 
 AnyOperation = TypeVar("AnyOperation", bound=Operation)
@@ -56,7 +56,7 @@ class Scene:
         return self.world.find_actor(ScanLoop)
 
     @property
-    def autoscaler(self) -> AutoscalerSetup:
+    def autoscaler(self) -> "AutoscalerSetup":
         """cluster-autoscaler's groups and settings. Only the autoscaler's causes may ask."""
         setup = autoscaler_of(self.world.start.facts)
         assert setup is not None

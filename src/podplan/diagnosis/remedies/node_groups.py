@@ -1,8 +1,9 @@
 """Remedies that resize a node group or add one."""
 
+from typing import TYPE_CHECKING
+
 from msgspec.structs import replace
 
-from podplan.autoscaler.setup import AutoscalerSetup
 from podplan.diagnosis.location import Location
 from podplan.diagnosis.remedies.base import Harm, Remedy
 from podplan.diagnosis.remedies.cloud_commands import size_command
@@ -12,6 +13,9 @@ from podplan.objects.node_groups import Members, NodeGroup, Told
 from podplan.objects.phrases import counted
 from podplan.objects.real_node import CSI_ZONE_LABELS
 
+if TYPE_CHECKING:
+    from podplan.autoscaler.setup import AutoscalerSetup
+
 ZONE_KEYS = (labels.ZONE, labels.BETA_ZONE, *CSI_ZONE_LABELS.values())
 
 
@@ -19,7 +23,7 @@ def group_location(group: NodeGroup) -> Location:
     return Location(group.origin)
 
 
-def is_hosted(group: NodeGroup, setup: AutoscalerSetup) -> bool:
+def is_hosted(group: NodeGroup, setup: "AutoscalerSetup") -> bool:
     """Whether the provider runs the autoscaler, and so chooses its flags and its release."""
     return group.address.format in ("aks", "gke") and not setup.source
 
