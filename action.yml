@@ -34,7 +34,8 @@ runs:
         PYTHON: ${{ steps.python.outputs.python-path }}
       run: |
         "$PYTHON" -m venv "$RUNNER_TEMP/podplan"
-        "$RUNNER_TEMP/podplan/bin/python" -m pip install --quiet --disable-pip-version-check "$GITHUB_ACTION_PATH"
+        install() { "$RUNNER_TEMP/podplan/bin/python" -m pip install --quiet --disable-pip-version-check "$1"; }
+        install "${GITHUB_ACTION_PATH}[cel]" || install "$GITHUB_ACTION_PATH"
     - id: check
       name: Check
       shell: bash

@@ -96,5 +96,5 @@ def _assumptions(cluster: Cluster, survey: Survey) -> list[Assumption]:
     if not survey.every_shape:
         summary = f"The {len(survey.bases)} placements that the trials start from stand for all that the apply gives."
         from_runs.append(Assumption(summary))
-    timing = timing_assumptions(facts.timing, nodes_added=adds_nodes(cluster._start))
+    timing = timing_assumptions(facts.timing, from_runs, nodes_added=adds_nodes(cluster._start))
     return list(dict.fromkeys([*cluster._assumptions, *from_runs, *timing]))

@@ -1,6 +1,6 @@
 """What is taken for granted when the user does not say, and the caveats that go with it."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 
 from podplan.objects.caveats import Assumption, Unknown
@@ -14,6 +14,7 @@ from podplan.objects.releases import NEWEST, Release, nearest_release
 from podplan.objects.times import format_duration, parse_time
 from podplan.objects.versions import Version
 from podplan.simulation.engine.start import Timing
+from podplan.simulation.kubernetes.startup import OBSERVED_STARTUP
 
 
 def choose_release(
@@ -52,11 +53,14 @@ def default_scheduler_caveats(inventory: Inventory) -> tuple[list[Assumption], l
     return [Assumption("The scheduler has its default profile.", "--scheduler-config")], []
 
 
-def timing_assumptions(timing: Timing, *, nodes_added: bool) -> list[Assumption]:
+def timing_assumptions(timing: Timing, assumed: Collection[Assumption], *, nodes_added: bool) -> list[Assumption]:
+    """`assumed` is what the runs have assumed."""
     usual, assumptions = Timing(), []
     if timing.pod_startup == usual.pod_startup or timing.pod_shutdown == usual.pod_shutdown:
         up, down = format_duration(timing.pod_startup), format_duration(timing.pod_shutdown)
         summary = f"Pods take about {up} to start and {down} to stop."
+        if OBSERVED_STARTUP in assumed:
+            summary = f"Other pods take about {up} to start, and all {down} to stop."
         assumptions.append(Assumption(summary, "--pod-startup, --pod-shutdown"))
     if nodes_added and timing.node_startup == usual.node_startup:
         assumptions.append(Assumption(f"A new node takes {format_duration(timing.node_startup)}.", "--node-startup"))

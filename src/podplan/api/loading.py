@@ -182,7 +182,16 @@ def _facts(
     config, origin = _scheduler_config(scheduler_config) if scheduler_config else (recorded.scheduler_config, None)
     started = option("now", parse_time, now) if now else inventory.read_at or newest_timestamp(inventory)
     timing = {name: parse_duration(text) for name in Timing._fields if (text := getattr(recorded, name))} | durations
-    return Facts(inventory, release, started or _UNDATED, config, origin, Timing(**timing), late=late or recorded.late)
+    return Facts(
+        inventory,
+        release,
+        started or _UNDATED,
+        config,
+        origin,
+        Timing(**timing),
+        late=late or recorded.late,
+        states_startup="pod_startup" in timing,
+    )
 
 
 def _read_groups(inventory: Inventory, paths: Sequence[PathLike], arguments: str | None) -> "GroupReading | None":

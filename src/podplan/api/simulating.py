@@ -110,7 +110,7 @@ def rehearsed_from(
     unknowns, accepted = accept_unknowns(unknowns, waivers)
     timeline = exploration.world(exploration.worst.token).timeline
     nodes_added = any(each.event in ("NodeAdded", "ScaleUp") for each in timeline)
-    timing = timing_assumptions(cluster._start.facts.timing, nodes_added=nodes_added)
+    timing = timing_assumptions(cluster._start.facts.timing, exploration.assumptions, nodes_added=nodes_added)
     assumptions = [
         *dict.fromkeys(accepted),
         *cluster._assumptions,

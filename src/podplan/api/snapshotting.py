@@ -1,6 +1,7 @@
 """Takes the snapshot of a loaded cluster that gives the same answers."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -9,6 +10,7 @@ from podplan.api.cluster import Cluster
 from podplan.api.defaults import choose_release
 from podplan.autoscaler.flags import deciding_flags
 from podplan.autoscaler.installed import installed_autoscaler
+from podplan.objects.admission_policies import ValidatingAdmissionPolicyBinding
 from podplan.objects.caveats import Assumption, Unknown
 from podplan.objects.config_references import newly_required
 from podplan.objects.edits import Edit, edited
@@ -29,6 +31,7 @@ from podplan.simulation.addons.cluster_autoscaler.addon import autoscaler_of
 from podplan.simulation.addons.descheduler.schedule import command_lines_in, deciding_words
 from podplan.simulation.engine.start import Facts, Timing
 from podplan.simulation.kubernetes.field_validation import field_refusal
+from podplan.simulation.kubernetes.requests import configuration_refusals
 from podplan.simulation.operations.merging import annotated, as_settled, created, merge
 from podplan.sources.files import collection_paused
 from podplan.sources.snapshot import allow_list
@@ -71,14 +74,30 @@ def take_snapshot(cluster: Cluster) -> Snapshot:
         scales={ref: count for ref in custom_owners if (count := custom_scale(ref, inventory)) is not None},
         kinds_without_scale=tuple(sorted(without_scale)),
         assumptions=(*assumptions, *(each for each in inventory.assumptions if each not in of_autoscaler), *of_merges),
-        unknowns=(*unknowns, *inventory.unknowns, *doubts),
+        unknowns=(*unknowns, *inventory.unknowns, *doubts, *_configuration_unknowns(cluster)),
         options=options,
         same_templates=tuple(same_templates),
         security_contexts=any(ENFORCE in each.metadata.labels for each in (*inventory.all(Namespace), *manifests)),
     )
     annotations = allow_list.ANNOTATIONS.union(*(group.members.annotations for group in header.node_groups))
+    found: Iterable[KubeObject] = inventory
+    if any(isinstance(each, ValidatingAdmissionPolicyBinding) for each in chain(inventory, written)):
+        from podplan.api.policy_records import with_rulings
+
+        found = with_rulings(inventory, cluster._start)
+        manifests = list(with_rulings(manifests, cluster._start, cluster._manifests))
     with collection_paused():
-        return Snapshot(header, _allowed(manifests, annotations), _allowed(inventory, annotations))
+        return Snapshot(header, _allowed(manifests, annotations), _allowed(found, annotations))
+
+
+def _configuration_unknowns(cluster: Cluster) -> list[Unknown]:
+    """A snapshot has no ConfigMaps and Secrets to count against a quota."""
+    written = cluster._manifests.configuration if cluster._manifests else ()
+    summary = "A quota has no room for the ConfigMaps or Secrets of the manifests, which a snapshot leaves out."
+    return [
+        each if isinstance(each, Unknown) else Unknown(summary, (each.by,), id="api-server-may-refuse")
+        for each in configuration_refusals(written, cluster._start.facts.inventory)
+    ]
 
 
 def _version_caveats(cluster: Cluster) -> tuple[list[Assumption], list[Unknown]]:
@@ -113,8 +132,10 @@ def _options(facts: Facts) -> RecordedOptions:
         args = None if autoscaler.args is None else _deciding(autoscaler.args)
         autoscaler = replace(autoscaler, args=args, groups=tuple(map(allow_list.allowed_group, autoscaler.groups)))
     pod_startup, pod_shutdown, node_startup = (
-        None if given == usual else f"{given:.9f}".rstrip("0").rstrip(".") + "s"
-        for given, usual in zip(facts.timing, Timing(), strict=True)
+        None
+        if given == usual and not (name == "pod_startup" and facts.states_startup)
+        else f"{given:.9f}".rstrip("0").rstrip(".") + "s"
+        for name, given, usual in zip(Timing._fields, facts.timing, Timing(), strict=True)
     )
     config = facts.scheduler_config and allow_list.allowed_scheduler_config(facts.scheduler_config)
     types = tuple(map(as_written, facts.inventory.instance_types))

@@ -6,6 +6,7 @@ from typing import Any
 from podplan.objects.edits import whole_document
 from podplan.objects.meta import KubeObject
 from podplan.objects.pod import Pod
+from podplan.objects.refs import make_ref
 from podplan.objects.values import dig
 from podplan.objects.workloads import Workload
 
@@ -17,7 +18,7 @@ _KIND_BY_FIELD = {
 
 
 def newly_required(manifest: KubeObject, live: KubeObject | None) -> list[str]:
-    """Return those that the manifest's pods require and the live object's do not, each as `Secret tls`."""
+    """Return those that the manifest's pods require and the live object's do not, by ref."""
     required = _required(manifest)
     return sorted(required - _required(live) if required and live else required)
 
@@ -26,10 +27,11 @@ def _required(obj: KubeObject) -> set[str]:
     if not isinstance(obj, Workload | Pod):
         return set()
     path = obj.template_path if isinstance(obj, Workload) else ()
-    return set(_references(dig(whole_document(obj), *path, "spec")))
+    references = _references(dig(whole_document(obj), *path, "spec"))
+    return {make_ref(kind, obj.namespace, name) for kind, name in references}
 
 
-def _references(block: Any) -> Iterator[str]:
+def _references(block: Any) -> Iterator[tuple[str, str]]:
     if isinstance(block, list):
         for item in block:
             yield from _references(item)
@@ -38,4 +40,4 @@ def _references(block: Any) -> Iterator[str]:
             if field not in _KIND_BY_FIELD:
                 yield from _references(value)
             elif (name := dig(value, "name") or dig(value, "secretName")) and not dig(value, "optional"):
-                yield f"{_KIND_BY_FIELD[field]} {name}"
+                yield _KIND_BY_FIELD[field], str(name)

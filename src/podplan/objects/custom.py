@@ -20,7 +20,7 @@ class CustomResource(KubeObject):
 
     @property
     def qualified_kind(self) -> str:
-        return f"{self.kind}.{self.group}"
+        return f"{self.kind}.{self.group}" if self.group else self.kind
 
 
 # Here the group belongs to each object, so the class has none.

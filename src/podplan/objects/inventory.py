@@ -19,6 +19,8 @@ class Inventory:
     objects: dict[str, dict[tuple[str, str], KubeObject]] = field(default_factory=dict)
     # Objects of other custom kinds, by ref. Only `find` looks here, so nothing validates, applies or stores them.
     custom: dict[str, CustomResource] = field(default_factory=dict)
+    # The ConfigMaps and Secrets, by ref, for quotas and as policies' parameters. A Secret has only its metadata.
+    configuration: dict[str, CustomResource] = field(default_factory=dict)
     # By custom kind, the field behind its scale subresource, such as `.spec.instances`; "" if it has none.
     scale_paths: dict[str, str] = field(default_factory=dict)
     # The replicas of custom resources that a snapshot recorded in place of the resources, by ref.

@@ -38,6 +38,16 @@ class WindowsOptions(HashableFields, frozen=True):
     host_process: bool = False
 
 
+class SELinuxOptions(HashableFields, frozen=True):
+    user: str = ""
+    role: str = ""
+    type: str = ""
+
+
+class Sysctl(HashableFields, frozen=True):
+    name: str = ""
+
+
 class SecurityContext(HashableFields, frozen=True):
     """What Pod Security reads, of a pod or of a container."""
 
@@ -50,6 +60,8 @@ class SecurityContext(HashableFields, frozen=True):
     seccomp_profile: SecurityProfile | None = None
     app_armor_profile: SecurityProfile | None = None
     windows_options: WindowsOptions | None = None
+    se_linux_options: SELinuxOptions = SELinuxOptions()
+    sysctls: tuple[Sysctl, ...] = ()
 
 
 class Probe(Fields):

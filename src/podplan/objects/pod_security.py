@@ -1,6 +1,6 @@
 """The Pod Security Standards that a namespace enforces through its labels.
 
-Upstream: staging/src/k8s.io/pod-security-admission/policy. SELinux, sysctls and probes' hosts are not read.
+Upstream: staging/src/k8s.io/pod-security-admission/policy. Probes' hosts are not read.
 """
 
 from contextlib import suppress
@@ -32,12 +32,30 @@ def violations(spec: PodSpec, namespace_labels: Labels, release: Release) -> lis
     return [need for need, is_broken in broken.items() if is_broken]
 
 
+def safe_sysctls(release: Release) -> set[str]:
+    of_ipv4 = {
+        "ip_local_port_range ip_unprivileged_port_start ping_group_range tcp_syncookies": True,
+        "ip_local_reserved_ports": release.baseline_allows_reserved_ports,
+        "tcp_keepalive_intvl tcp_keepalive_probes tcp_keepalive_time": release.baseline_allows_keepalive,
+        "tcp_fin_timeout": release.baseline_allows_keepalive,
+        "tcp_rmem tcp_wmem": release.baseline_allows_tcp_buffers,
+    }
+    allowed = (name for names, is_safe in of_ipv4.items() if is_safe for name in names.split())
+    return {"kernel.shm_rmid_forced", *(f"net.ipv4.{name}" for name in allowed)}
+
+
+def se_linux_types(release: Release) -> set[str]:
+    engine = {"container_engine_t"} if release.baseline_allows_engine_type else set()
+    return {"", "container_t", "container_init_t", "container_kvm_t", *engine}
+
+
 def _baseline(spec: PodSpec, release: Release) -> dict[str, bool]:
     containers = (*spec.containers, *spec.init_containers)
     contexts = [spec.security_context, *(each.security_context for each in containers)]
     profiles = [profile for each in contexts for profile in (each.seccomp_profile, each.app_armor_profile) if profile]
     added = {name for each in contexts for name in each.capabilities.add}
     unmasked = any(each.proc_mount != "Default" for each in contexts)
+    se_linux, types = [each.se_linux_options for each in contexts], se_linux_types(release)
     return {
         "no hostNetwork, hostPID or hostIPC": spec.host_network or spec.host_pid or spec.host_ipc,
         "no privileged container": any(each.privileged for each in contexts),
@@ -46,6 +64,10 @@ def _baseline(spec: PodSpec, release: Release) -> dict[str, bool]:
         "no hostPath volume": any(volume.host_path for volume in spec.volumes),
         "no hostPort": any(port.host_port for each in containers for port in each.ports),
         "no Unconfined profile": any(profile.type == "Unconfined" for profile in profiles),
+        "no SELinux user, role or custom type": any(
+            each.user or each.role or each.type not in types for each in se_linux
+        ),
+        "only safe sysctls": not {each.name for each in spec.security_context.sysctls} <= safe_sysctls(release),
         "the default procMount": unmasked and not _is_isolated(spec, release),
     }
 

@@ -4,6 +4,7 @@ from typing import ClassVar
 
 from msgspec import field
 
+from podplan.objects.admission_policies import NamedExpression
 from podplan.objects.affinity import Toleration
 from podplan.objects.meta import Condition, Fields, IntOrPercent, KubeObject, Labels, LabelSelector, Resources
 from podplan.objects.storage import ObjectReference, Phase
@@ -23,8 +24,18 @@ class ServiceAccount(KubeObject):
     pass
 
 
+class ServicePort(Fields):
+    name: str = ""
+    port: IntOrPercent = 0
+    node_port: IntOrPercent = 0
+
+
 class ServiceSpec(Fields):
     selector: Labels | None = None
+    # What quotas count.
+    type: str = "ClusterIP"
+    ports: tuple[ServicePort, ...] = ()
+    allocate_load_balancer_node_ports: bool = True
 
 
 class Service(KubeObject):
@@ -135,6 +146,7 @@ class Webhook(Fields):
     rules: tuple[WebhookRule, ...] = ()
     namespace_selector: LabelSelector = field(default_factory=LabelSelector)
     object_selector: LabelSelector = field(default_factory=LabelSelector)
+    match_conditions: tuple[NamedExpression, ...] = ()
 
     def intercepts(self, resource: str) -> bool:
         """Whether creating `pods` or `pods/eviction` goes through this webhook."""

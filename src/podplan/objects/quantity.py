@@ -20,14 +20,30 @@ _BINARY = {"Ki": 2**10, "Mi": 2**20, "Gi": 2**30, "Ti": 2**40, "Pi": 2**50, "Ei"
 @lru_cache(maxsize=16384, typed=True)
 def parse_quantity(quantity: Quantity, milli: bool = False) -> int:
     """Raises ValueError with a sentence fit for the user."""
+    over, under = quantity_ratio(quantity)
+    size = -(-abs(over) * (1000 if milli else 1) // under)
+    return min(size, LARGEST) * (-1 if over < 0 else 1)
+
+
+def quantity_ratio(quantity: Quantity) -> tuple[int, int]:
+    """Return the exact value as a numerator and a denominator. Raises ValueError."""
     match = _FORM.fullmatch(str(quantity).strip())
     if not match or not (match[2] or match[3]):
         raise ValueError(f"{quantity!r} is not a quantity; write it like 500m, 2 or 512Mi")
     sign, whole, fraction, exponent, suffix = match.groups("")
-    power = int(exponent or 0) + _DECIMAL.get(suffix, 0) - len(fraction) + (3 if milli else 0)
-    digits = int(whole + fraction) * _BINARY.get(suffix, 1)
-    size = digits * 10**power if power >= 0 else -(-digits // 10**-power)
-    return int(min(size, LARGEST)) * (-1 if sign == "-" else 1)
+    power = int(exponent or 0) + _DECIMAL.get(suffix, 0) - len(fraction)
+    return int(sign + whole + fraction) * _BINARY.get(suffix, 1) * 10 ** max(power, 0), 10 ** max(-power, 0)
+
+
+def canonical_quantity(quantity: Quantity) -> str:
+    """Spell it as the API server does: `500m` for 0.5, `1Gi` for 1024Mi. Raises ValueError."""
+    over, under = quantity_ratio(quantity)
+    nanos = -(-over * 10**9 // under)
+    binary = {suffix: size * 10**9 for suffix, size in _BINARY.items()} if str(quantity).endswith("i") else {}
+    decimal = {suffix: 10 ** (power + 9) for suffix, power in (_DECIMAL | {"": 0}).items()}
+    fitting = [(suffix in binary, size, suffix) for suffix, size in (decimal | binary).items() if nanos % size == 0]
+    _, size, suffix = max(fitting)
+    return f"{nanos // size}{suffix}" if nanos else "0"
 
 
 def amount(resource: str, quantity: Quantity) -> int:

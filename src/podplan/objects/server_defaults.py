@@ -10,7 +10,7 @@ from podplan.objects.quantity import parse_quantity
 
 _PROBE = {"timeoutSeconds": 1, "periodSeconds": 10, "successThreshold": 1, "failureThreshold": 3}
 # What a field holds when it is left out.
-_DEFAULTS: dict[str, Any] = {
+DEFAULTS: dict[str, Any] = {
     **_PROBE,
     **dict.fromkeys(("hostNetwork", "hostPID", "hostIPC", "readOnly", "stdin", "stdinOnce", "tty"), False),
     **dict.fromkeys(("hostPort", "initialDelaySeconds", "divisor"), 0),
@@ -59,9 +59,9 @@ def canonical(value: Any, field: str = "") -> Any:
     block = {key: canonical(item, key) for key, item in value.items()}
     if account := block.pop("serviceAccount", None):
         block["serviceAccountName"] = block.get("serviceAccountName") or account
-    defaults = _DEFAULTS | _DEFAULTS_WITHIN.get(field, {})
+    defaults = DEFAULTS | _DEFAULTS_WITHIN.get(field, {})
     if "imagePullPolicy" in block:
-        defaults["imagePullPolicy"] = _pull_policy(str(block.get("image")))
+        defaults["imagePullPolicy"] = pull_policy(str(block.get("image")))
     return {
         key: item
         for key, item in block.items()
@@ -75,7 +75,7 @@ def _number(quantity: Any) -> Any:
     return quantity
 
 
-def _pull_policy(image: str) -> str:
+def pull_policy(image: str) -> str:
     name, _, digest = image.rpartition("/")[2].partition("@")
     tag = name.partition(":")[2]
     return "Always" if tag == "latest" or not (tag or digest) else "IfNotPresent"

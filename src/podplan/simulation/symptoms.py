@@ -30,7 +30,7 @@ class Symptom(Struct, frozen=True, kw_only=True):
 
 
 class CreationRefusal(Struct, frozen=True):
-    """`by` is the ref of a ResourceQuota, a webhook configuration, a Namespace or a ServiceAccount, or `admission`."""
+    """`by` is the ref of a quota, a webhook configuration, a policy, a Namespace or an account, or `admission`."""
 
     by: str
     # The quota's resource, the webhook's name, or admission's words.

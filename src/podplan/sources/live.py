@@ -13,6 +13,7 @@ from urllib.parse import quote
 from msgspec import DecodeError
 from msgspec.json import decode
 
+from podplan.objects.admission_policies import ParamKind, ValidatingAdmissionPolicy, ValidatingAdmissionPolicyBinding
 from podplan.objects.errors import InputError
 from podplan.objects.inventory import Inventory
 from podplan.objects.kinds import KINDS, Kind
@@ -86,6 +87,8 @@ def _read(connection: Connection, progress: Progress) -> Inventory:
             config_maps |= listing.collector.config_maps_used
         _add_custom_owners(inventory, connection, discovered.result() or {}, pool, progress)
     _merge(inventory, "ConfigMap", _fetch_config_maps(connection, config_maps))
+    # A policy whose parameter is refused stays an unknown.
+    inventory.configuration |= _fetch_config_maps(connection, _parameters(inventory)).collector.inventory.configuration
     if "Node" in inventory.listed and not inventory.objects and inventory.server_version is None:
         raise InputError("cannot read the cluster: the server does not answer like Kubernetes; check --context")
     return inventory
@@ -184,6 +187,15 @@ def _read_pages(connection: Connection, resource: _Resource, api_version: str, p
         token = str(dig(page.metadata, "continue") or "")
         if not token:
             return collector
+
+
+def _parameters(inventory: Inventory) -> set[tuple[str, str]]:
+    """Return the namespace and name of each ConfigMap that a binding names as its policy's parameter."""
+    policies = (each for each in inventory.all(ValidatingAdmissionPolicy) if each.spec.param_kind)
+    configured = {each.name for each in policies if each.spec.param_kind == ParamKind("v1", "ConfigMap")}
+    bindings = (each.spec for each in inventory.all(ValidatingAdmissionPolicyBinding))
+    references = (each.param_ref for each in bindings if each.policy_name in configured)
+    return {(each.namespace, each.name) for each in references if each and each.namespace and each.name}
 
 
 def _fetch_config_maps(connection: Connection, names: set[tuple[str, str]]) -> _Listing:

@@ -155,7 +155,7 @@ def _recreated(old: KubeObject, new: KubeObject) -> KubeObject:
 
 def _with_manifests(operation: Operation, manifests: dict[int, KubeObject]) -> Operation:
     if isinstance(operation, Apply) and any(id(obj) in manifests for obj in operation.objects):
-        return Apply(objects=tuple(manifests.get(id(obj), obj) for obj in operation.objects))
+        return replace(operation, objects=tuple(manifests.get(id(obj), obj) for obj in operation.objects))
     return operation
 
 

@@ -6,7 +6,18 @@ from typing import Any
 from podplan.objects.errors import field_error
 from podplan.objects.meta import KubeObject
 from podplan.objects.releases import NEWEST, Release
-from podplan.objects.validation import karpenter, names, nodes, pods, policies, rollouts, scalers, storage, workloads
+from podplan.objects.validation import (
+    expressions,
+    karpenter,
+    names,
+    nodes,
+    pods,
+    policies,
+    rollouts,
+    scalers,
+    storage,
+    workloads,
+)
 from podplan.objects.validation.rules import Invalid, Rules
 from podplan.objects.validation.values import INT64, check_range, check_time
 from podplan.objects.workloads import Workload
@@ -33,6 +44,7 @@ _CHECKS: dict[str, Callable[[Any, Rules], None]] = {
     "ResourceQuota": policies.check_quota,
     "MutatingWebhookConfiguration": policies.check_webhooks,
     "ValidatingWebhookConfiguration": policies.check_webhooks,
+    "ValidatingAdmissionPolicy": expressions.check_policy,
     "PersistentVolumeClaim": storage.check_claim,
     "PersistentVolume": storage.check_volume,
     "StorageClass": storage.check_storage_class,

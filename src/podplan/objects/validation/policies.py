@@ -15,6 +15,7 @@ from podplan.objects.policies import (
     WebhookConfiguration,
 )
 from podplan.objects.quantity import amount, parse_quantity
+from podplan.objects.validation.expressions import check_expressions
 from podplan.objects.validation.names import KEY, check_labels
 from podplan.objects.validation.placement import check_tolerations
 from podplan.objects.validation.pods import PREEMPTION_POLICIES
@@ -130,3 +131,4 @@ def check_webhooks(configuration: WebhookConfiguration, rules: Rules) -> None:
         check_choice(webhook.failure_policy, ("Fail", "Ignore"), ("webhooks", index, "failurePolicy"))
         check_label_selector(webhook.namespace_selector, ("webhooks", index, "namespaceSelector"), rules)
         check_label_selector(webhook.object_selector, ("webhooks", index, "objectSelector"), rules)
+        check_expressions(webhook.match_conditions, ("webhooks", index, "matchConditions"), rules)

@@ -8,9 +8,13 @@ from msgspec.structs import replace
 
 from podplan.cluster.choices import Choices
 from podplan.cluster.live_pod import LivePod, pod_equivalence_key
+from podplan.cluster.template import Template
+from podplan.objects.admission_policies import ValidatingAdmissionPolicyBinding
 from podplan.objects.caveats import Assumption, Unknown
+from podplan.objects.custom import CustomResource
 from podplan.objects.meta import Kinds
 from podplan.objects.node import Node
+from podplan.objects.pod import Pod
 from podplan.simulation.clock import Clock, Lane, Task
 from podplan.simulation.engine.availability import Availability
 from podplan.simulation.engine.start import Start
@@ -34,6 +38,9 @@ class ApiServer(ABC):
         self.availability = Availability(start, self.owners, self.clock, self.timeline)
         # What went wrong in passing. What shows in the end state is found by `judging`.
         self.symptoms: list[Symptom] = []
+        # The manifests of the bare pods that were applied, and the ConfigMaps and Secrets by ref.
+        self.pod_manifests: dict[Template, Pod] = {}
+        self.configuration: dict[str, CustomResource] = {}
         # What the run has leant on, for the result's caveats.
         self.kinds_read: Kinds = set()
         self.assumptions: dict[Assumption, None] = {}
@@ -59,6 +66,10 @@ class ApiServer(ABC):
     @property
     def elapsed(self) -> float:
         return self.clock.elapsed
+
+    @property
+    def has_admission_policies(self) -> bool:
+        return bool(self.state.inventory.objects.get(ValidatingAdmissionPolicyBinding.kind_key))
 
     def record(self, event: EventName, subject: str, node: str = "", **facts: Any) -> None:
         self.timeline.append(Event(self.clock.elapsed, event, subject, node, facts or None))

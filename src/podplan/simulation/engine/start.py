@@ -43,6 +43,8 @@ class Facts:
     addon_settings: Mapping[str, Any] = field(default_factory=dict)
     # What settles late on every new node.
     late: tuple[Late, ...] = ()
+    # Whether `timing.pod_startup` was given, and so holds whatever the live pods show.
+    states_startup: bool = False
 
 
 class ReplicaCounts(NamedTuple):

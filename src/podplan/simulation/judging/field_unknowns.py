@@ -47,7 +47,7 @@ def _behind(pod: LivePod, workload: str, world: World) -> Iterator[KubeObject]:
     if pod.found:
         yield pod.found
     elif not pod.owner:
-        yield from filter(None, [world.admission.manifests.get(pod.template)])
+        yield from filter(None, [world.pod_manifests.get(pod.template)])
     elif not isinstance(before, WorkloadController) or before.workload.source is source:
         # A live pod shows what is injected.
         yield from filter(None, (each.found for each in start.owners.pods_of(workload, start.state)[:1]))

@@ -6,7 +6,6 @@ from podplan.cluster.finished import finished_in
 from podplan.cluster.live_pod import LivePod
 from podplan.cluster.template import Template
 from podplan.cluster.terms import PodQuery
-from podplan.objects.pod import Pod
 from podplan.objects.policies import (
     LimitRange,
     MutatingWebhookConfiguration,
@@ -16,9 +15,8 @@ from podplan.objects.quantity import Amounts
 from podplan.simulation.clock import Lane
 from podplan.simulation.engine.api_server import ApiServer
 from podplan.simulation.kubernetes import quotas
-from podplan.simulation.kubernetes.admission_policies import note_policies_on_pod
 from podplan.simulation.kubernetes.pod_admission import built_in_refusal
-from podplan.simulation.kubernetes.webhooks import Webhooks, webhooks_for
+from podplan.simulation.kubernetes.webhooks import Webhooks, is_mutated, webhooks_for
 from podplan.simulation.symptoms import CreationRefusal
 
 
@@ -31,20 +29,22 @@ class Admission:
         self._unguarded: set[Template] = set()
         # The terminating pods for which a new count is due.
         self._awaited: set[int] = set()
-        # The manifests of the bare pods that were applied.
-        self.manifests: dict[Template, Pod] = {}
 
     def refusal(self, pod: Template) -> CreationRefusal | None:
         if pod in self._unguarded:
             return None
         if refusal := built_in_refusal(pod, self._api):
             return refusal
-        note_policies_on_pod(pod, self._api)
         self._api.kinds_read.add(ResourceQuota)
         webhooks = webhooks_for(pod, "pods", self._api.state)
-        if not webhooks and not self.quotas_for(pod):
+        if self._api.has_admission_policies:
+            from podplan.simulation.kubernetes.admission_policies import pod_refusal
+
+            if refusal := pod_refusal(pod, self._api, is_mutated=is_mutated(webhooks)):
+                return refusal
+        elif not webhooks and not self.quotas_for(pod):
             self._unguarded.add(pod)
-        if refusal := self._webhooks.refusal(webhooks):
+        if refusal := self._webhooks.refusal(webhooks, pod):
             return refusal
         for quota in self.quotas_for(pod):
             if unstated := quotas.unstated(pod, quota):

@@ -11,6 +11,7 @@ from podplan.objects.times import parse_time
 from podplan.simulation.clock import Lane
 from podplan.simulation.engine.api_server import ApiServer
 from podplan.simulation.kubernetes.pod_holds import note_finalizers, note_gates
+from podplan.simulation.kubernetes.startup import OBSERVED_STARTUP, observed_startup
 
 # The fractions of the typical time at which a pod may be done, and the odds of being done then or later.
 # The choice is made at each of these moments, and only if anything could still turn on it.
@@ -28,6 +29,8 @@ class Kubelet:
         self._api = api
         # The pods that have had to wait for a volume on another node.
         self.kept_waiting: dict[int, None] = {}
+        # The part of each started pod's start-up that varies. It follows from the pod, so no fingerprint needs it.
+        self._varying: dict[int, float] = {}
 
     def resume(self) -> None:
         """A pod that is overdue in Terminating stays, and one that has long been unready stays so."""
@@ -40,13 +43,13 @@ class Kubelet:
             if deadline and parse_time(deadline) >= start.now:
                 self.stop(pod, None)
             elif not pod.terminating and (not pod.is_broken(start.now) or attached_elsewhere(pod, start.state)):
-                left = pod.template.least_startup - (start.now - (pod.started or start.now))
+                whole = max(pod.template.least_startup, observed_startup(api.owners.workload_of(pod), start) or 0)
+                left = whole - (start.now - (pod.started or start.now))
                 api.clock.after(max(api.timing.pod_startup, left), Lane.KUBELET, self._turn_ready, pod.id)
 
     def start(self, pod: LivePod) -> None:
-        api, typical = self._api, self._api.timing.pod_startup
-        # The probes' delays put all three moments off, so that the earliest is not before them.
-        longer = max(0.0, pod.template.least_startup - typical * _EARLY)
+        api, (longer, typical) = self._api, self._startup(pod)
+        self._varying[pod.id] = typical
         if api.clock.has_work(Lane.CONTROLLER) or api.timing_matters():
             api.clock.after(longer + typical * _EARLY, Lane.KUBELET, self._start_early, pod.id)
         else:
@@ -63,20 +66,30 @@ class Kubelet:
         else:
             api.clock.after(longer + typical * _EARLY, Lane.KUBELET, self._stop_early, pod.id)
 
+    def _startup(self, pod: LivePod) -> tuple[float, float]:
+        """Return the seconds that its start surely takes, and the typical seconds after those, which vary."""
+        api, least = self._api, pod.template.least_startup
+        typical = whole = api.timing.pod_startup
+        if observed := observed_startup(api.owners.workload_of(pod), api.start):
+            api.assumptions[OBSERVED_STARTUP] = None
+            whole, typical = observed, max(1.0, min(observed, (observed - least) / (1 - _EARLY)))
+        # The probes' delays put all three moments off, so that the earliest is not before them.
+        return max(0.0, whole - typical, least - typical * _EARLY), typical
+
     def _sleep_left(self, pod: LivePod) -> float:
         """A pod that was Terminating when it was read has done some of its preStop sleep."""
         deleted_at = pod.deletion_deadline - pod.template.spec.termination_grace_period_seconds
         return pod.template.least_shutdown - max(0.0, round(self._api.clock.now - deleted_at, 3))
 
     def _start_early(self, pod_id: int) -> None:
-        typical = self._api.timing.pod_startup
+        typical = self._varying[pod_id]
         if self._api.timing_matters():
             self._now_or_later(Chance.STARTUP, _ODDS_EARLY, self._turn_ready, self._start_on_time, typical, pod_id)
         else:
             self._api.clock.after(typical * (1 - _EARLY), Lane.KUBELET, self._turn_ready, pod_id)
 
     def _start_on_time(self, pod_id: int) -> None:
-        typical = self._api.timing.pod_startup
+        typical = self._varying[pod_id]
         self._now_or_later(Chance.STARTUP, _ODDS_ON_TIME, self._turn_ready, self._turn_ready, typical, pod_id)
 
     def _stop_early(self, pod_id: int) -> None:

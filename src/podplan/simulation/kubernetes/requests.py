@@ -3,12 +3,15 @@
 Upstream: staging/src/k8s.io/apiserver/pkg/admission/plugin, namespace/lifecycle and resourcequota.
 """
 
+from collections.abc import Iterator, Sequence
+
 from podplan.objects.caveats import Unknown
 from podplan.objects.inventory import Inventory
 from podplan.objects.last_applied import managing_tool
 from podplan.objects.meta import KubeObject, ObjectMeta
-from podplan.objects.object_quotas import Overdraft, overdraft
-from podplan.objects.policies import Namespace, ResourceQuota
+from podplan.objects.object_quotas import Overdraft, limits_on, overdraft
+from podplan.objects.policies import Namespace, ResourceQuota, Service
+from podplan.objects.quantity import parse_quantity
 from podplan.objects.served import served_versions
 from podplan.objects.workloads import ReplicaSet, Workload
 from podplan.simulation.controllers.workload import WorkloadController
@@ -40,17 +43,49 @@ def creation_refusal(obj: KubeObject, api: ApiServer) -> ApplyRefused | None:
         return ApplyRefused("terminating", f"namespace {obj.namespace} is being deleted", path, subject=obj.ref)
     if namespace is None and _is_absent(obj.namespace, api.start.facts.inventory):
         return ApplyRefused("namespace", f"namespace {obj.namespace} does not exist", path, subject=obj.ref)
-    if excess := _quota_excess(obj, api):
-        limit = ("spec", "hard", excess.key)
-        return ApplyRefused("quota", str(excess), limit, excess.amount, excess.quota.ref, subject=obj.ref)
-    return None
+    return quota_refusal(obj, None, api)
+
+
+def quota_refusal(obj: KubeObject, live: KubeObject | None, api: ApiServer) -> ApplyRefused | None:
+    """Of the objects that exist, only a Service can come to cost more."""
+    excess = _quota_excess(obj, api, live) if live is None or isinstance(obj, Service) else None
+    return _over_quota(excess, obj.ref) if excess else None
+
+
+def configuration_refusals(written: Sequence[KubeObject], found: Inventory) -> Iterator[ApplyRefused | Unknown]:
+    """Count new ConfigMaps and Secrets. A quota's status may count some that the input lacks, and these may be they."""
+    new: dict[tuple[str, str], list[str]] = {}
+    for obj in written:
+        if obj.ref not in found.configuration:
+            new.setdefault((obj.kind, obj.namespace), []).append(obj.ref)
+    for (kind, namespace), refs in new.items():
+        plural = f"{kind.lower()}s"
+        for quota, key in limits_on((plural, f"count/{plural}"), namespace, found.all(ResourceQuota)):
+            seen = sum((each.kind, each.namespace) == (kind, namespace) for each in found.configuration.values())
+            unseen, hard = (
+                max(0, parse_quantity(quota.status.used.get(key, 0)) - seen),
+                parse_quantity(quota.spec.hard[key]),
+            )
+            excess = Overdraft(quota, key, seen + unseen + len(refs))
+            if len(refs) > unseen and seen + len(refs) > hard:
+                yield _over_quota(excess, refs[-1])
+            elif excess.needed > hard:
+                summary = f"The input does not show which of the manifests' {kind}s exist. If none does, {excess}."
+                remedy = "Try it with kubectl apply --dry-run=server."
+                yield Unknown(summary, (quota.ref,), remedy, id="api-server-may-refuse")
+
+
+def _over_quota(excess: Overdraft, ref: str) -> ApplyRefused:
+    return ApplyRefused(
+        "quota", str(excess), ("spec", "hard", excess.key), excess.amount, excess.quota.ref, subject=ref
+    )
 
 
 def replica_set_excess(namespace: str, api: ApiServer) -> Overdraft | None:
     return _quota_excess(ReplicaSet(metadata=ObjectMeta(namespace=namespace)), api)
 
 
-def _quota_excess(obj: KubeObject, api: ApiServer) -> Overdraft | None:
+def _quota_excess(obj: KubeObject, api: ApiServer, live: KubeObject | None = None) -> Overdraft | None:
     """Find a quota that has no room for one more such object."""
     inventory = api.state.inventory
     quotas = [each for each in inventory.all(ResourceQuota) if each.namespace == obj.namespace]
@@ -60,7 +95,9 @@ def _quota_excess(obj: KubeObject, api: ApiServer) -> Overdraft | None:
     if isinstance(obj, Workload):
         made = (each.workload for each in api.owners.controllers.values() if isinstance(each, WorkloadController))
         others |= {each.ref: each for each in made if each.kind == obj.kind}
-    return overdraft(obj, others.values(), quotas)
+    if isinstance(obj, Service) and any("services" in key for each in quotas for key in each.spec.hard):
+        api.kinds_read.add(Service)
+    return overdraft(obj, others.values(), quotas, live)
 
 
 def _is_absent(namespace: str, found: Inventory) -> bool:

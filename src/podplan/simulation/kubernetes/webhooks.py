@@ -6,6 +6,7 @@ let through the eviction of a running pod, and its copy.
 
 from functools import partial
 
+from podplan.cluster.arrays import Memo
 from podplan.cluster.live_pod import LivePod
 from podplan.cluster.object_store import pod_selector
 from podplan.cluster.state import ClusterState
@@ -35,27 +36,38 @@ class Webhooks:
     def __init__(self, api: ApiServer) -> None:
         self._api = api
 
-    def refusal(self, matched: Matched, *, evicting: bool = False) -> CreationRefusal | None:
-        """Return the first of these webhooks that fails closed and cannot be reached."""
+    def refusal(self, matched: Matched, pod: Template, evicted: str = "") -> CreationRefusal | None:
+        """Return the first of these webhooks that fails closed and cannot be reached. `evicted` is the pod's name."""
         for configuration, webhook in matched:
             service = webhook.client_config.service
             if service and webhook.failure_policy == "Fail":
                 ref = make_ref(Service.kind_key, service.namespace, service.name)
-                if self._is_down(ref, configuration, evicting):
+                if not self._is_down(ref, configuration, bool(evicted)):
+                    continue
+                if is_called := self._is_called(webhook, pod, evicted):
                     return CreationRefusal(configuration.ref, webhook.name, service=ref)
+                if is_called is None:
+                    summary = f"The webhook {webhook.name} is down, and podplan cannot decide its matchConditions."
+                    self._api.note_unknown(Unknown(summary, (configuration.ref,), id="webhook-in-the-path"))
         if matched:
             self._api.note_assumption(_ASSUMED)
         return None
 
     def eviction_refusal(self, pod: LivePod) -> CreationRefusal | None:
-        return self.refusal(webhooks_for(pod.template, "pods/eviction", self._api.state), evicting=True)
+        return self.refusal(webhooks_for(pod.template, "pods/eviction", self._api.state), pod.template, pod.name)
 
     def note_eviction(self, pod: LivePod) -> None:
-        """Report each webhook that may answer this eviction in a way of its own."""
+        """Report each webhook or policy that may answer this eviction in a way of its own."""
         api = self._api
+        if api.has_admission_policies:
+            from podplan.simulation.kubernetes.admission_policies import note_eviction
+
+            note_eviction(pod, api)
         for configuration, webhook in webhooks_for(pod.template, "pods/eviction", api.state):
             known = known_eviction_webhook(webhook.name)
             if not webhook.is_for_evictions or (known and not known.guards(pod.template.labels, pod.annotations)):
+                continue
+            if self._is_called(webhook, pod.template, pod.name) is False:
                 continue
             summary = f"The webhook {webhook.name} sees evictions and may refuse them; that is not simulated."
             subjects: tuple[str, ...] = (configuration.ref,)
@@ -70,6 +82,17 @@ class Webhooks:
                 api.symptoms.append(
                     EvictionIntercepted(webhook.name, pod.ref, subject=ref, severity="info", doubtful=True)
                 )
+
+    def _is_called(self, webhook: Webhook, pod: Template, evicted: str) -> bool | None:
+        """Whether its matchConditions send it the request, or end in an error. None if they are undecided."""
+        if not webhook.match_conditions:
+            return True
+        from podplan.simulation.kubernetes.admission_inputs import conditions_on_pod
+
+        api = self._api
+        known: Memo = api.start.memo.setdefault("match conditions", Memo())
+        key = (webhook.name, tuple(each.expression for each in webhook.match_conditions), pod, evicted)
+        return known.once(key, lambda: conditions_on_pod(webhook.match_conditions, pod, evicted, api))
 
     def _is_down(self, ref: str, configuration: WebhookConfiguration, evicting: bool) -> bool:
         api = self._api
@@ -92,6 +115,10 @@ class Webhooks:
         return any(each in api.availability.downtimes for each in workloads) or any(
             pod.ready for pod in before.pods_in(backends)
         )
+
+
+def is_mutated(matched: Matched) -> bool:
+    return any(isinstance(configuration, MutatingWebhookConfiguration) for configuration, _ in matched)
 
 
 def webhooks_for(pod: Template, resource: str, state: ClusterState) -> Matched:

@@ -7,6 +7,7 @@ from podplan.cluster.building import PodReader
 from podplan.objects.admission import Refused, admit_claim
 from podplan.objects.caveats import Unknown
 from podplan.objects.config_references import newly_required
+from podplan.objects.custom import CustomResource
 from podplan.objects.inventory import Inventory
 from podplan.objects.kinds import COMPLETE_KINDS
 from podplan.objects.meta import KubeObject
@@ -14,15 +15,21 @@ from podplan.objects.node import Node
 from podplan.objects.origin import dotted
 from podplan.objects.phrases import listed
 from podplan.objects.pod import Pod
+from podplan.objects.refs import parse_ref
 from podplan.objects.releases import Release
 from podplan.objects.storage import PersistentVolumeClaim
 from podplan.objects.validation import validate
 from podplan.objects.workloads import Workload
 from podplan.simulation.controllers.registry import new_controller
 from podplan.simulation.controllers.workload import WorkloadController
-from podplan.simulation.kubernetes.admission_policies import note_policies_on_object
 from podplan.simulation.kubernetes.field_validation import check_types, field_refusal
-from podplan.simulation.kubernetes.requests import creation_refusal, replica_set_excess, version_refusal
+from podplan.simulation.kubernetes.requests import (
+    configuration_refusals,
+    creation_refusal,
+    quota_refusal,
+    replica_set_excess,
+    version_refusal,
+)
 from podplan.simulation.operations.base import Operation
 from podplan.simulation.operations.helm_hooks import apply_with_hooks, without_idle_hooks
 from podplan.simulation.operations.merging import Merged, created, merge
@@ -33,11 +40,20 @@ from podplan.simulation.world import World
 class Apply(Operation, kw_only=True):
     # Validated already.
     objects: tuple[KubeObject, ...]
+    # The ConfigMaps and Secrets among the manifests.
+    configuration: tuple[CustomResource, ...] = ()
 
     def start(self, world: World) -> None:
-        apply_with_hooks(self.objects, world, lambda batch: Apply(objects=batch)._send(world))
+        world.configuration |= {each.ref: each for each in self.configuration}
+        for found in configuration_refusals(list(world.configuration.values()), world.state.inventory):
+            if isinstance(found, Unknown):
+                world.note_unknown(found)
+            elif found not in world.symptoms:
+                _report(found, world)
+        _assume_configuration(self.objects, world)
+        apply_with_hooks(self.objects, world, lambda batch: Apply(objects=batch).send(world))
 
-    def _send(self, world: World) -> None:
+    def send(self, world: World) -> None:
         """Objects are admitted in the order of the files, and the controllers see them all at once."""
         objects = [obj for obj in self.objects if _decodes(obj, world)]
         nodes = [obj for obj in objects if isinstance(obj, Node)]
@@ -56,7 +72,24 @@ def applying(manifests: list[Inventory], release: Release) -> Apply:
     for obj in objects:
         validate(obj, release)
         check_types(obj)
-    return Apply(objects=objects)
+    configuration = tuple(each for inventory in manifests for each in inventory.configuration.values())
+    return Apply(objects=objects, configuration=configuration)
+
+
+def _assume_configuration(objects: tuple[KubeObject, ...], world: World) -> None:
+    """Name the ConfigMaps and Secrets that pods newly need, and that neither the manifests nor the input hold."""
+    known: Memo = world.start.memo.setdefault("required", Memo())
+    held, missing = world.state.inventory.configuration, []
+    for obj in objects:
+        live = _live(obj, world)
+        if (key := (id(obj), id(live))) not in known:
+            known[key] = obj, live, newly_required(obj, live)
+        missing += [each for each in known[key][2] if each not in held and each not in world.configuration]
+    if missing:
+        names = (f"{ref.kind} {ref.name}" for ref in map(parse_ref, missing))
+        world.note_assumption(
+            f"What new pods need to start exists, or is made in time: {listed(dict.fromkeys(names))}."
+        )
 
 
 def _decodes(written: KubeObject, world: World) -> bool:
@@ -86,22 +119,24 @@ def _apply(written: KubeObject, world: World) -> ApplyRefused | None:
     live, release = _live(written, world), world.state.release
     # Every run comes to the same, and the cache holds on to the objects whose ids are its keys.
     known: Memo = world.start.memo.setdefault("applied", Memo())
-    _, _, merged, required = known.once(
+    _, _, merged = known.once(
         (id(written), id(live)),
         lambda: (
             written,
             live,
             merge(written, live, release) if live else Merged(created(written)),
-            newly_required(written, live),
         ),
     )
     if merged.refusal:
         problem = f"{dotted(merged.refusal.path)} {merged.refusal.problem}"
         return ApplyRefused("change", problem, merged.refusal.path, subject=written.ref)
-    if not isinstance(written, Pod) and not merged.unchanged:
-        note_policies_on_object(merged.obj, "UPDATE" if live else "CREATE", world)
-    if required:
-        world.note_assumption(f"What {written.ref} needs to start exists, or is made in time: {listed(required)}.")
+    if world.has_admission_policies and not isinstance(written, Pod) and not merged.unchanged:
+        from podplan.simulation.kubernetes.admission_policies import object_refusal
+
+        if refusal := object_refusal(merged.obj, live, world):
+            return refusal
+    if live and (refusal := quota_refusal(merged.obj, live, world)):
+        return refusal
     if live is None:
         return creation_refusal(written, world) or _create(merged.obj, world)
     if merged.assumption:
@@ -194,7 +229,7 @@ def _create_pod(pod: Pod, world: World) -> None:
     state = world.state
     pod = replace(pod, metadata=replace(pod.metadata, uid="", owner_references=()))
     template = PodReader(state.catalog, state.inventory, world.clock.now).read(pod).template
-    world.admission.manifests[template] = pod
+    world.pod_manifests[template] = pod
     if refusal := world.admit(template, first_of_its_kind=True):
         world.record("FailedCreate", pod.ref, by=refusal.by, what=refusal.what)
         world.symptoms.append(PodsUncreated(1, refusal, None, subject=pod.ref))

@@ -117,6 +117,8 @@ class Collector:
         if kind_name == "DeschedulerPolicy":
             self.keep(addons.policy_config_map(value, origin))
             return True
+        if kind_name in ("ConfigMap", "Secret") and not recognition.custom_group(str(api_version)):
+            self._keep_configuration(document, kind_name)
         kind = recognition.known_kind(kind_name, str(api_version or ""))
         if kind is None:
             return self._pass_over(document, kind_name, str(api_version or ""))
@@ -135,6 +137,13 @@ class Collector:
         if not obj.metadata.uid:
             self._lint({**value, "kind": kind.name}, origin)
         return True
+
+    def _keep_configuration(self, document: Document, kind_name: str) -> None:
+        is_idle = self.manifests and is_idle_hook(dig(document.value, "metadata", "annotations"))
+        if not is_idle and (obj := decode_custom(document.value, kind_name, "v1")):
+            obj.metadata.namespace = obj.namespace or self.namespace
+            obj.source = document.origin if kind_name == "ConfigMap" else None
+            self.inventory.configuration[obj.ref] = obj
 
     def _lint(self, value: dict[str, Any], origin: Origin) -> None:
         from podplan.sources.lint import suspicious_fields

@@ -36,6 +36,8 @@ SETTLED = labels.PODPLAN_PREFIX + "settled"
 NO_SUCH_FIELD = labels.PODPLAN_PREFIX + "no-such-field"
 # On a NodePool's template, a checksum of the annotations that were left out: a change to any of them is a drift.
 OTHER_ANNOTATIONS = labels.PODPLAN_PREFIX + "other-annotations"
+# A snapshot has no expressions. These name the policy that denies a manifest or an object's pods; empty if none does.
+DENIED_BY, PODS_DENIED_BY = labels.PODPLAN_PREFIX + "denied-by", labels.PODPLAN_PREFIX + "pods-denied-by"
 IGNORE = labels.PODPLAN_PREFIX + "ignore"
 SAFE_VOLUMES = labels.AUTOSCALER_PREFIX + "safe-to-evict-local-volumes"
 _AUTOSCALER_ANNOTATIONS = (
@@ -69,6 +71,8 @@ ANNOTATIONS = NAMELESS_ANNOTATIONS | {
     IGNORE,
     MADE_FOR_GROUP,
     UNACCOUNTED,
+    DENIED_BY,
+    PODS_DENIED_BY,
 }
 _CONDITIONS = frozenset(
     {"Ready", "PodScheduled", "PodResizePending", "DisruptionTarget", "Complete", "Failed", "Available", "Progressing"}
@@ -104,6 +108,12 @@ def allowed_object(obj: KubeObject, annotations: frozenset[str] = ANNOTATIONS) -
         if not value["data"]:
             return None
     spec = value.get("spec", {})
+    if kind.name.startswith("ValidatingAdmissionPolicy"):
+        for name in ("matchConditions", "variables", "validations", "paramKind", "paramRef"):
+            spec.pop(name, None)
+    for webhook in value.get("webhooks", ()):
+        if "matchConditions" in webhook:
+            webhook["matchConditions"] = [{}]
     if isinstance(obj, ControllerRevision):
         if (template := obj.template) is None:
             return None

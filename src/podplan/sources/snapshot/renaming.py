@@ -14,6 +14,8 @@ from podplan.objects.kinds import KINDS
 from podplan.objects.limit_ranges import defaults_given
 from podplan.objects.node_groups import MADE_FOR_GROUP
 from podplan.objects.pod_lifecycle import JOB_TRACKING, known_gate
+from podplan.objects.pod_security import safe_sysctls, se_linux_types
+from podplan.objects.releases import NEWEST, Release
 from podplan.objects.values import dig
 from podplan.sources.snapshot import prose
 from podplan.sources.snapshot.allow_list import IGNORE, NAMELESS_ANNOTATIONS, SAFE_VOLUMES
@@ -30,7 +32,7 @@ _NAMELESS = frozenset(
     | {"maximumVolumeSize", "kubeletVersion", "declaredFeatures", "defaultingType", "provider", "instanceTypes", "os"}
     | {"selectPolicy", "updateMode", "mode", "controlledValues"}
     | {"arch", "gpuResource", "format", "numberOfReplicas", "schedule", "timeZone", "concurrencyPolicy"}
-    | {"add", "drop", "procMount", "validationActions"}
+    | {"add", "drop", "procMount", "validationActions", "scope"}
     | {"podReplacementPolicy"}
     | {"duration", "restartAt", "restartedAt", "scaleDown"}
     | {"expireAfter", "terminationGracePeriod", "lastPodEventTime", "capacityType", "instanceType", "imageFamily"}
@@ -52,6 +54,7 @@ _SORTS = {
 }
 _FIRST_NAMED = {"Node": "node", "Namespace": "ns", "PersistentVolume": "volume", "StorageClass": "class"}
 _PUBLIC_FINALIZERS = (JOB_TRACKING, labels.PODPLAN_PREFIX + "finalizer")
+_ALLOWED_SETTINGS = safe_sysctls(Release(NEWEST)) | se_linux_types(Release(NEWEST))
 _CLOUDS = ("aws", "azure", "gce")
 
 
@@ -85,6 +88,7 @@ class Renamer:
             "webhooks": self._webhook,
             "podFailurePolicy": lambda policy: {"rules": list(map(self._failure_rule, policy.get("rules", ())))},
             "rules": _webhook_rule,
+            **dict.fromkeys(("seLinuxOptions", "sysctls"), self._security_setting),
             **dict.fromkeys(("resourceRules", "excludeResourceRules"), self._policy_rule),
         }
 
@@ -142,6 +146,10 @@ class Renamer:
         known = known_eviction_webhook(webhook.get("name", ""))
         return renamed | {"name": renamed["name"] + known.suffix} if known else renamed
 
+    def _security_setting(self, setting: Plain) -> Plain:
+        """Keep the words that Pod Security allows."""
+        return {key: word if word in _ALLOWED_SETTINGS else self.names.name(word) for key, word in setting.items()}
+
     def _failure_rule(self, rule: Plain) -> Plain:
         """Keep the only condition that a rehearsal gives a pod."""
         conditions = [each for each in rule.get("onPodConditions", ()) if each.get("type") == "DisruptionTarget"]
@@ -150,7 +158,7 @@ class Renamer:
     def _policy_rule(self, rule: Plain) -> Plain:
         """Keep only the words that decide whether it covers a kind that podplan reads."""
         groups = {kind.api_versions[0].rpartition("/")[0] for kind in KINDS.values()}
-        public = {"*", "*/*", *groups, *(kind.plural for kind in KINDS.values())}
+        public = {"*", "*/*", "pods/*", "pods/eviction", *groups, *(kind.plural for kind in KINDS.values())}
         kept = {key: [each for each in rule.get(key, ()) if each in public] for key in ("apiGroups", "resources")}
         return {**self.rename(rule), **kept}
 

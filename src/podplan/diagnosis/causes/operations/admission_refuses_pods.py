@@ -5,6 +5,7 @@ from podplan.diagnosis.location import location_in
 from podplan.diagnosis.remedies.base import Harm, Remedy
 from podplan.diagnosis.remedies.edit_target import EditTarget
 from podplan.diagnosis.scene import Scene
+from podplan.objects.admission_policies import ValidatingAdmissionPolicy
 from podplan.objects.meta import ObjectMeta
 from podplan.objects.phrases import named
 from podplan.objects.pod_security import ENFORCE
@@ -32,6 +33,12 @@ def detect_refused_pods(refusal: CreationRefusal, workload: str, scene: Scene) -
         cost = "A new account has no permissions. If the name is misspelt, correct serviceAccountName instead."
         remedy = Remedy(f"Create {named(account.ref)}", costs=(cost,), created=(account,))
         return [Link(cause, target.location(("serviceAccountName",)), [remedy])]
+    if by.kind == ValidatingAdmissionPolicy.kind_key:
+        remedies = [
+            Remedy(f"Give the pods of {named(workload)} what the policy {by.name} asks for"),
+            Remedy(f"Leave those pods out of the binding of {by.name}", harm=Harm.MINOR),
+        ]
+        return [Link(cause, location_in(target.written), remedies)]
     if by.kind == Namespace.kind_key:
         remedies = [
             Remedy(f"Give the pods of {named(workload)} what the level needs"),

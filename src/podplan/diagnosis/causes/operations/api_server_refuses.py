@@ -27,7 +27,7 @@ class ApiServerRefuses(Cause, frozen=True):
 
 
 def detect_refused_apply(symptom: ApplyRefused, scene: Scene) -> list[Link]:
-    applied = scene.rehearsal.applied
+    applied = [*scene.world.configuration.values(), *scene.rehearsal.applied]
     manifest = next((obj for obj in reversed(applied) if obj.ref == symptom.subject), None)
     if manifest is None:
         return [Link(ApiServerRefuses(symptom.problem, subject=symptom.subject))]
@@ -51,6 +51,8 @@ def _remedies(symptom: ApplyRefused, manifest: KubeObject) -> list[Remedy]:
             return [Remedy(f"Write {name} for {symptom.accepted}")]
         case "field":
             return [Remedy(f"Correct or remove {dotted(symptom.path) or 'that field'} of {name}")]
+        case "policy":
+            return [Remedy(f"Change {name} so that {named(symptom.by)} admits it")]
         case "namespace":
             cost = "If the name is misspelt, correct metadata.namespace instead."
             created = (Namespace("v1", ObjectMeta(namespace)),)
