@@ -13,6 +13,7 @@ from podplan.sources.kubectl import client
 from podplan.sources.kubectl.client import ServerError
 from podplan.sources.live import PAGE_SIZE, Connection, current_namespace, read_live
 from podplan.sources.patching import why_not_editable
+from tests.simulation.policy_cases import LIMITS, WITH_LIMITS, param, policy
 from tests.sources.samples import install_program, node, pod, typed_list
 
 PODS = f"/api/v1/pods?limit={PAGE_SIZE}"
@@ -49,6 +50,18 @@ def server(monkeypatch):
 
 def read(messages=None):
     return read_live(Connection(), ([] if messages is None else messages).append)
+
+
+@pytest.mark.parametrize(("answer", "held"), [(LIMITS, ["ConfigMap/default/limits"]), ("Forbidden", [])])
+def test_a_policys_parameter_is_fetched_and_may_be_refused(server, answer, held):
+    rule = policy("pods", "true", WITH_LIMITS, param("limits"))
+    for item, plural in zip(rule, ("policies", "policybindings"), strict=True):
+        server.answers[f"/apis/{item['apiVersion']}/validatingadmission{plural}?limit=2000"] = [
+            page(item["kind"], item)
+        ]
+    server.answers["/api/v1/namespaces/default/configmaps/limits"] = [answer]
+    inventory = read()
+    assert (list(inventory.configuration), inventory.refused) == (held, {})
 
 
 def test_pages_are_followed_and_an_expired_list_starts_again(server):
