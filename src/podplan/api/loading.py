@@ -77,8 +77,7 @@ def load(
     with collection_paused():
         opened = open_manifests(manifests, kustomize)
         written = collect_manifests(opened, namespace) if opened else None
-        has_pools = bool(written and written.all(NodePool))
-        described = bool(nodes or node_groups or has_pools) and not (paths or kubeconfig or context)
+        described = not (paths or kubeconfig or context) and bool(nodes or node_groups or _pools_stand_alone(written))
         if paths:
             inventory = read_cluster(paths)
         elif described:
@@ -145,6 +144,15 @@ def _add_given(inventory: Inventory, complete: bool, nodes: Sequence[str], insta
         _absorb_caveats(inventory, described)
 
 
+def _pools_stand_alone(manifests: Inventory | None) -> bool:
+    """With a current context, a NodePool is a change to that cluster, like any other manifest."""
+    if not (manifests and manifests.all(NodePool)):
+        return False
+    from podplan.sources.live import Connection, names_a_cluster
+
+    return not names_a_cluster(Connection())
+
+
 def _described_cluster(manifests: Inventory | None, *, only_pools: bool) -> Inventory:
     """Return a cluster that holds nothing but the manifests' NodePools and node classes."""
     # A node class that is not given is taken to exist, with its defaults.
@@ -154,7 +162,7 @@ def _described_cluster(manifests: Inventory | None, *, only_pools: bool) -> Inve
             # With the manifest's own origin, the manifest would pass for a fix's edit of a live object.
             inventory.add(structs.replace(obj, source=ValueOrigin(obj.origin.document(), obj.origin)))
     if only_pools:
-        summary = "The NodePools describe a new, empty cluster; no live one was read."
+        summary = "kubectl has no current context, so the NodePools describe a new, empty cluster."
         inventory.assumptions.append(Assumption(summary, "--context, --from"))
     return inventory
 

@@ -1,5 +1,7 @@
 """Reads a live cluster, with GET requests alone."""
 
+import os
+import shutil
 import time
 import zlib
 from collections.abc import Callable, Sequence
@@ -31,7 +33,7 @@ from podplan.sources.kubectl import client, discovery, process
 from podplan.sources.kubectl.client import Connection, ServerError
 from podplan.sources.syntax.origins import LiveOrigin
 
-__all__ = ["Connection", "current_namespace", "read_live"]
+__all__ = ["Connection", "current_namespace", "names_a_cluster", "read_live"]
 
 T = TypeVar("T")
 Progress = Callable[[str], None]
@@ -58,9 +60,18 @@ class _Listing:
 
 def current_namespace(connection: Connection) -> str:
     """Return the namespace of the kubeconfig's context. The server is not asked."""
+    return str(dig(_current_context(connection), "context", "namespace") or "default")
+
+
+def names_a_cluster(connection: Connection) -> bool:
+    """Tell whether kubectl would know which cluster to ask: by its context, or by running in a pod."""
+    return bool(shutil.which("kubectl") and (os.environ.get("KUBERNETES_SERVICE_HOST") or _current_context(connection)))
+
+
+def _current_context(connection: Connection) -> Any:
     finished = process.run([*client.command(connection), "config", "view", "--minify", "-o", "json"])
     contexts = _decoded(finished.output, dict[str, Any], "kubectl config view").get("contexts") if finished.ok else None
-    return str((contexts and dig(contexts[0], "context", "namespace")) or "default")
+    return contexts[0] if contexts else None
 
 
 def read_live(connection: Connection, progress: Progress) -> Inventory:

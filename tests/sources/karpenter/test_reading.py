@@ -23,6 +23,7 @@ from podplan.sources.patching import patch_files
 from podplan.sources.snapshot.writer import as_yaml
 from tests.builders import load, node
 from tests.sources.karpenter.pools import catalogue, inventory_of, need, node_class, pool, pool_node
+from tests.sources.samples import install_program
 
 FROZEN = Path(__file__).parents[2] / "data/frozen/instance-types-v1.yaml"
 
@@ -99,7 +100,17 @@ def test_a_pool_alone_describes_a_cluster(tmp_path, monkeypatch):
     cluster = podplan.load(manifests=saved(tmp_path / "pool.yaml", pool()))
     [found] = inventory_of(cluster).all(NodePool)
     assert len(instance_types_for(found, inventory_of(cluster)).types) > 1300
-    assert any("no live one was read" in each.summary for each in podplan.simulate(cluster, runs=1).assumptions)
+    assert any("a new, empty cluster" in each.summary for each in podplan.simulate(cluster, runs=1).assumptions)
+
+
+def test_a_pool_goes_to_the_cluster_of_the_current_context(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    answers = (
+        "print(json.dumps({'contexts': [{'name': 'prod'}]})) if 'config' in sys.argv else sys.exit('prod is away')"
+    )
+    install_program(tmp_path, "kubectl", answers)
+    with pytest.raises(InputError, match="prod is away"):
+        podplan.load(manifests=saved(tmp_path / "pool.yaml", pool()))
 
 
 def test_an_apply_replaces_the_pool_but_not_its_sort_of_class():
