@@ -34,8 +34,7 @@ runs:
         PYTHON: ${{ steps.python.outputs.python-path }}
       run: |
         "$PYTHON" -m venv "$RUNNER_TEMP/podplan"
-        install() { "$RUNNER_TEMP/podplan/bin/python" -m pip install --quiet --disable-pip-version-check "$1"; }
-        install "${GITHUB_ACTION_PATH}[cel]" || install "$GITHUB_ACTION_PATH"
+        "$RUNNER_TEMP/podplan/bin/python" -m pip install --quiet --disable-pip-version-check "$GITHUB_ACTION_PATH"
     - id: check
       name: Check
       shell: bash

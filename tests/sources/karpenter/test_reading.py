@@ -105,11 +105,9 @@ def test_a_pool_alone_describes_a_cluster(tmp_path, monkeypatch):
 
 def test_a_pool_goes_to_the_cluster_of_the_current_context(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
-    answers = (
-        "print(json.dumps({'contexts': [{'name': 'prod'}]})) if 'config' in sys.argv else sys.exit('prod is away')"
-    )
+    answers = "print(json.dumps({'contexts': [{'name': 'prod'}]})) if 'config' in sys.argv else sys.exit('is away')"
     install_program(tmp_path, "kubectl", answers)
-    with pytest.raises(InputError, match="prod is away"):
+    with pytest.raises(InputError, match="is away"):
         podplan.load(manifests=saved(tmp_path / "pool.yaml", pool()))
 
 

@@ -46,8 +46,7 @@ class Ruling(NamedTuple):
 
     def unknown(self, what: str, verb: str, *subjects: str) -> Unknown:
         summary = f"The admission policy {self.policy.name} may refuse {what}: {self.doubt}."
-        remedy = "pip install 'podplan[cel]'" if "cel-expr-python" in self.doubt else _REMEDY.format(verb)
-        return Unknown(summary, (self.policy.ref, *subjects), remedy, id="admission-policy")
+        return Unknown(summary, (self.policy.ref, *subjects), _REMEDY.format(verb), id="admission-policy")
 
 
 def object_refusal(obj: KubeObject, live: KubeObject | None, api: ApiServer) -> ApplyRefused | None:
