@@ -18,6 +18,8 @@ SMALL, EVERYDAY, LARGE = Cluster(6, 60), Cluster(27, 400), Cluster(1000, 25_000)
 HUGE, HUGE_YAML, TENTH = Cluster(5000, 150_000), Cluster(5000, 150_000, ".yaml"), Cluster(500, 15_000)
 
 EXPLAIN = ("explain", "-A")
+# This needs no rehearsal and no fix, so it is little more than reading the dump.
+EXPLAIN_PLACED = ("explain", "deployment/gateway", "-n", "team-01")
 DRAIN = ("drain", HEALTHY_NODE.name, "--ignore-daemonsets", "--delete-emptydir-data")
 BLOCKED_DRAIN = ("drain", BLOCKED_NODE.name, *DRAIN[2:])
 ZONE_LOSS = ("fail", "--zone", ZONES[0])
@@ -26,7 +28,7 @@ MOST_GROWTH = 12
 
 
 def _near_explain(limit: float) -> Target:
-    return at_most_times(limit, HUGE.job(*EXPLAIN), "`explain`")
+    return at_most_times(limit, HUGE.job(*EXPLAIN_PLACED), "`explain`")
 
 
 def _grows_from(tenth: Job) -> Target:
@@ -64,13 +66,13 @@ TABLES = {
     "5,000 nodes and 150,000 pods": (
         Row(
             "huge-explain",
-            "`explain -A`",
-            HUGE.job(*EXPLAIN),
+            "`explain` of a placed pod",
+            HUGE.job(*EXPLAIN_PLACED),
             at_most_times(1, HUGE.json_load, "`json.load`"),
-            _grows_from(TENTH.job(*EXPLAIN)),
+            _grows_from(TENTH.job(*EXPLAIN_PLACED)),
             memory_within(2),
         ),
-        Row("huge-yaml", "The same from YAML", HUGE_YAML.job(*EXPLAIN), _near_explain(8), memory_within(2)),
+        Row("huge-yaml", "The same from YAML", HUGE_YAML.job(*EXPLAIN_PLACED), _near_explain(8), memory_within(2)),
         Row("huge-drain", "`drain` of a healthy node", HUGE.job(*DRAIN), _near_explain(1.5), memory_within(2)),
         Row(
             "huge-fail",

@@ -21,7 +21,7 @@ def die_at(fatal, item):
 
 
 def hold_the_first(others_done, item):
-    if item == 9:
+    if item == 199:
         others_done.set()
     return others_done.wait(30) if item == 0 else True
 
@@ -33,7 +33,7 @@ def test_results_keep_their_order(workers):
 
 
 def test_a_slow_item_holds_up_no_other():
-    assert all(fan_out(hold_the_first, multiprocessing.Event(), range(10), 2))
+    assert all(fan_out(hold_the_first, multiprocessing.Event(), range(200), 2))
 
 
 def test_an_error_comes_in_its_turn():

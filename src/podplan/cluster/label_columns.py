@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import count, filterfalse
 from typing import TypeVar
 
 import numpy as np
@@ -60,8 +61,9 @@ class Domains:
         return self if mask is None else Domains(self.codes * mask, self.code_of)
 
     def extended(self, values: Sequence[str | None]) -> "Domains":
-        code_of = dict(self.code_of)
-        added = np.array([code_of.setdefault(value, len(code_of)) for value in values], np.int64)
+        new = dict.fromkeys(filterfalse(self.code_of.__contains__, values))
+        code_of = self.code_of | dict(zip(new, count(self.size)))
+        added = np.fromiter(map(code_of.__getitem__, values), np.int64, len(values))
         return Domains(np.concatenate([self.codes, added]), code_of)
 
 
@@ -126,4 +128,7 @@ def matches_any(terms: tuple[Selector, ...], node: Node) -> bool:
 
 
 def _values(nodes: Sequence[Node], key: str) -> list[str | None]:
-    return [label_of(node, key) for node in nodes]
+    """As `label_of` for each node, without a call for each."""
+    if key == NAME_FIELD:
+        return [node.metadata.name for node in nodes]
+    return [node.metadata.labels.get(key) for node in nodes]

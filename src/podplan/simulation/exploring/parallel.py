@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, cast
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -21,7 +21,6 @@ Workers: TypeAlias = "int | Executor"
 
 # An executor is sent `shared` with every chunk, so the chunks are few.
 _EXECUTOR_CHUNKS = 8
-_LARGEST_CHUNK = 16
 _KILLED = "a worker process was killed, perhaps for lack of memory; try again with fewer --jobs"
 
 
@@ -40,28 +39,33 @@ def fan_out(function: Callable[[S, T], R], shared: S, items: Sequence[T], worker
 
 
 def _in_processes(function: Callable[[S, T], R], shared: S, items: Sequence[T], count: int) -> Iterator[R]:
-    """Deal each chunk to the first worker that is free. A pool of the library would wait for a killed one for ever."""
+    """Items differ in cost a hundredfold, so each goes alone to the first worker that is free.
+
+    A pool of the standard library would wait for ever for a worker that is killed.
+    """
     from multiprocessing.connection import wait
 
-    chunks = list(_shrinking_chunks(items, count))
-    undealt = iter(range(len(chunks)))
-    finished: dict[int, list[R] | Exception] = {}
-    with _started(partial(_serve, function, shared, chunks), min(count, len(chunks))) as workers:
-        idle = list(workers)
-        for due in range(len(chunks)):
-            while due not in finished:
-                try:
-                    for pipe, number in zip(idle, undealt, strict=False):
-                        pipe.send(number)
-                    ready = wait(workers)
-                    idle = [pipe for pipe in workers if pipe in ready]
-                    finished.update(pipe.recv() for pipe in idle)
-                except (EOFError, OSError):
-                    raise ChildProcessError(_KILLED) from None
-            results = finished.pop(due)
-            if isinstance(results, Exception):
-                raise results
-            yield from results
+    undealt = iter(range(len(items)))
+    finished: dict[int, R | Exception] = {}
+
+    def deal(idle: list[Connection]) -> None:
+        for pipe, index in zip(idle, undealt, strict=False):
+            pipe.send(index)
+
+    with _started(partial(_serve, function, shared, items), min(count, len(items))) as workers:
+        for due in range(len(items)):
+            try:
+                if due == 0:
+                    deal(workers)
+                while due not in finished:
+                    ready = cast("list[Connection]", wait(workers))
+                    finished.update(pipe.recv() for pipe in ready)
+                    deal(ready)
+            except (EOFError, OSError):
+                raise ChildProcessError(_KILLED) from None
+            if isinstance(result := finished.pop(due), Exception):
+                raise result
+            yield result
 
 
 @contextmanager
@@ -85,7 +89,7 @@ def _started(serve: Callable[[Connection, list[Connection]], None], count: int) 
 
 
 def _serve(
-    function: Callable[[S, T], R], shared: S, chunks: list[Sequence[T]], pipe: Connection, parents: list[Connection]
+    function: Callable[[S, T], R], shared: S, items: Sequence[T], pipe: Connection, parents: list[Connection]
 ) -> None:
     import signal
     import traceback
@@ -97,26 +101,17 @@ def _serve(
         each.close()
     with suppress(EOFError, OSError):
         while True:
-            number = pipe.recv()
+            index = pipe.recv()
             try:
-                pipe.send((number, [function(shared, item) for item in chunks[number]]))
+                pipe.send((index, function(shared, items[index])))
             except Exception as error:
                 error.add_note(traceback.format_exc())
-                pipe.send((number, error))
+                pipe.send((index, error))
 
 
 def _chunks(items: Sequence[T], count: int) -> list[Sequence[T]]:
     size = -(-len(items) // count)
     return [items[first : first + size] for first in range(0, len(items), size)]
-
-
-def _shrinking_chunks(items: Sequence[T], processes: int) -> Iterator[Sequence[T]]:
-    """Items differ in cost, so each chunk is a small part of what is left, and the last are single items."""
-    first = 0
-    while first < len(items):
-        size = max(1, min(_LARGEST_CHUNK, (len(items) - first) // (16 * processes)))
-        yield items[first : first + size]
-        first += size
 
 
 def _run_packed(function: Callable[[Any, T], R], packed: bytes, chunk: Sequence[T]) -> list[R]:

@@ -40,17 +40,14 @@ class ItemReader:
         self._list_kind = list_kind
         self._api_version = api_version
         self._decoder_for = cache(_decoder_for)
-        self._last_pod = Pod()
+        self._last_plain_pod = Pod()
 
     def add_json(self, raw: Raw, origin: Origin) -> None:
         obj = self._decode(raw)
-        if obj is None or not obj.metadata.name or addons.may_be_addon(obj) or not has_sound_selector(obj):
+        if obj is None or not obj.metadata.name or not self._is_plain(obj):
             # The general route knows about nulls, rare kinds and how to word an error.
             self.add_value(_plain(raw, origin), origin)
             return
-        if isinstance(obj, Pod):
-            _share_equal_parts(obj, self._last_pod)
-            self._last_pod = obj
         obj.source = origin
         obj.api_version = obj.api_version or self._api_version
         obj.metadata.namespace = (obj.metadata.namespace or self._collector.namespace) if obj.namespaced else ""
@@ -60,6 +57,15 @@ class ItemReader:
         if value is not None and not isinstance(value, dict):
             raise InputError(f"{place(origin)}: expected an object as an item of the list")
         self._collector.add_item(Document(value, origin), self._list_kind, self._api_version)
+
+    def _is_plain(self, obj: KubeObject) -> bool:
+        if not isinstance(obj, Pod):
+            return not addons.may_be_addon(obj) and has_sound_selector(obj)
+        _share_equal_parts(obj, self._last_plain_pod)
+        if obj.spec.containers is not self._last_plain_pod.spec.containers and addons.may_be_addon(obj):
+            return False
+        self._last_plain_pod = obj
+        return True
 
     def _decode(self, raw: Raw) -> KubeObject | None:
         try:
@@ -77,18 +83,16 @@ class ItemReader:
 
 def _share_equal_parts(pod: Pod, neighbour: Pod) -> None:
     """A workload's pods are listed together. One copy of what they have in common saves a third of the memory."""
-    for own, theirs, fields in (
-        (pod.metadata, neighbour.metadata, ("owner_references",)),
-        (
-            pod.spec,
-            neighbour.spec,
-            ("containers", "init_containers", "tolerations", "affinity", "topology_spread_constraints"),
-        ),
-        (pod.status, neighbour.status, ("container_statuses",)),
-    ):
-        for field in fields:
-            if (part := getattr(theirs, field)) and part == getattr(own, field):
-                setattr(own, field, part)
+    spec, theirs = pod.spec, neighbour.spec
+    if pod.metadata.owner_references != neighbour.metadata.owner_references:
+        return
+    pod.metadata.owner_references = neighbour.metadata.owner_references
+    if spec.containers == theirs.containers and spec.init_containers == theirs.init_containers:
+        spec.containers, spec.init_containers = theirs.containers, theirs.init_containers
+    if spec.tolerations == theirs.tolerations:
+        spec.tolerations = theirs.tolerations
+    if pod.status.container_statuses == neighbour.status.container_statuses:
+        pod.status.container_statuses = neighbour.status.container_statuses
 
 
 def _decoder_for(name: bytes, api_version: bytes) -> Decoder[KubeObject] | None:
