@@ -1,5 +1,7 @@
 """Turns the objects that were read into a state."""
 
+from sys import intern
+
 from msgspec.structs import replace
 
 from podplan.cluster.catalog import Catalog
@@ -94,7 +96,8 @@ class PodReader:
         return self._catalog.template(meta.namespace, meta.labels, spec, owner, meta.name)
 
     def _read(self, pod: Pod, pod_id: int) -> LivePod:
-        meta, status, node = pod.metadata, pod.status, pod.spec.node_name
+        # With one copy of each node's name, a pass over many pods touches far less memory.
+        meta, status, node = pod.metadata, pod.status, intern(pod.spec.node_name)
         created = parse_time(meta.creation_timestamp) if meta.creation_timestamp else self._now
         running = bool(node) and status.phase != "Pending"
         condition = find_condition(status.conditions, "Ready")

@@ -1,11 +1,12 @@
 """How badly a workload's pods lie at one moment: piled up, skewed, or against their preferences."""
 
 from collections.abc import Hashable
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
-from podplan.cluster.arrays import Mask, highest, lowest
+from podplan.cluster.arrays import Ints, Mask, highest, lowest
 from podplan.cluster.live_pod import LivePod
 from podplan.cluster.state import ClusterState
 from podplan.cluster.template import Template
@@ -44,7 +45,7 @@ def flaws(workload: str, pods: list[LivePod], profile: Profile, state: ClusterSt
     if template.node_affinity.preferred:
         weights = preference_weights(template.node_affinity.preferred, state)
         best = highest(weights * usable_nodes(template, profile, state))
-        if against := [pod for pod in placed if weights[state.nodes.row_of[pod.node]] < best]:
+        if against := _those(placed, weights.take(_rows(placed, state)) < best):
             found["node"] = _broken_preference(workload, None, against)
     return found
 
@@ -74,7 +75,7 @@ def _skews(workload: str, placed: list[LivePod], profile: Profile, state: Cluste
         if len(held) and highest(held) - lowest(held) > rule.max_skew:
             order = open_codes[np.argsort(-held, kind="stable")].tolist()
             shown = order if len(order) <= _MOST_DOMAINS_SHOWN else order[: _MOST_DOMAINS_SHOWN - 1] + order[-1:]
-            crowded = [pod for pod in placed if domains.codes[state.nodes.row_of[pod.node]] == order[0]]
+            crowded = _those(placed, domains.codes.take(_rows(placed, state)) == order[0])
             by_domain = tuple((domains.values[code] or "", int(counts[code])) for code in shown)
             constraint = (rule.key, rule.max_skew, rule.hard, rule.position)
             symptom = Skewed(*constraint, by_domain, _ids(crowded), subject=workload, severity="warning")
@@ -86,6 +87,8 @@ def _skews(workload: str, placed: list[LivePod], profile: Profile, state: Cluste
 def _against_term(term: Term, placed: list[LivePod], state: ClusterState) -> list[LivePod]:
     domains, members = state.nodes.labels.domains(term.topology_key), state.catalog.matching(term.query)
     counts = state.counts(members, domains, terminating=False)
+    if term.anti and highest(counts) <= 1 and all(members in each.sets for each in {pod.template for pod in placed}):
+        return []
     total = int(counts.sum())
     against = []
     for pod in placed:
@@ -95,6 +98,15 @@ def _against_term(term: Term, placed: list[LivePod], state: ClusterState) -> lis
         if others_here > 0 if term.anti else not others_here and total > itself:
             against.append(pod)
     return against
+
+
+def _rows(placed: list[LivePod], state: ClusterState) -> Ints:
+    row_of = state.nodes.row_of
+    return np.array([row_of[pod.node] for pod in placed])
+
+
+def _those(pods: list[LivePod], chosen: Mask) -> list[LivePod]:
+    return list(compress(pods, chosen.tolist()))
 
 
 def _wants_company(pod: Template) -> bool:
