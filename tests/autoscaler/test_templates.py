@@ -1,11 +1,12 @@
 import pytest
 
 from podplan.autoscaler.readiness import member_of
-from podplan.autoscaler.templates.arrival import late_for, settled, settled_node, unsettled
+from podplan.autoscaler.templates.arrival import late_for, settled_node
 from podplan.autoscaler.templates.template import Ignored, TemplateSource
 from podplan.objects import labels
 from podplan.objects.node import Taint
 from podplan.objects.node_groups import GPU, Told, parse_late
+from podplan.objects.settling import settled, unsettled
 from tests.autoscaler.rig import Rig, group, node, pod, workload
 
 EBS_ZONE = "topology.ebs.csi.aws.com/zone"

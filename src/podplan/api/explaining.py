@@ -19,6 +19,7 @@ from podplan.cluster.state import ClusterState
 from podplan.cluster.template import Template
 from podplan.diagnosis.model import Finding
 from podplan.objects.caveats import Unknown
+from podplan.objects.karpenter import NodePool
 from podplan.objects.meta import Kinds
 from podplan.objects.node import Node
 from podplan.objects.pod import Pod
@@ -123,12 +124,13 @@ def _add_outlooks(stuck: list[LivePod], explained: dict[int, PodExplanation], wo
     """Say what the add-ons would do for the pods that fit no node."""
     if not stuck:
         return
-    for addon in find_addons(world.start):
-        for pod_id, outlook in addon.preview(stuck, world).items():
-            from podplan.report.building.scale_up import scale_up_outlook
+    previews = [addon.preview(stuck, world) for addon in find_addons(world.start, world.state.inventory.all(NodePool))]
+    for pod in stuck:
+        if own := [each[pod.id] for each in previews if pod.id in each]:
+            from podplan.report.building.scale_up import reported_previews
 
-            explained[pod_id].scale_up = reported = scale_up_outlook(outlook)
-            explained[pod_id].summary += f" {reported.summary}"
+            explained[pod.id].scale_up = reported = reported_previews(own)
+            explained[pod.id].summary += f" {reported.summary}"
 
 
 def _with_own_pin(pod: LivePod, world: World) -> LivePod:

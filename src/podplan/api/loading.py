@@ -218,7 +218,7 @@ def _with_autoscaler(
 
         setup = load_autoscaler(facts, groups, arguments, version, described=described)
         return replace(facts, addon_settings={CLUSTER_AUTOSCALER: setup})
-    if facts.late:
+    if facts.late and not facts.inventory.all(NodePool):
         raise InputError("--late is about the nodes that a group adds; give the groups with --node-groups")
     return facts
 

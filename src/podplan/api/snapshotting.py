@@ -10,6 +10,7 @@ from podplan.api.cluster import Cluster
 from podplan.api.defaults import choose_release
 from podplan.autoscaler.flags import deciding_flags
 from podplan.autoscaler.installed import installed_autoscaler
+from podplan.karpenter.settings import karpenter_deployment
 from podplan.objects.admission_policies import ValidatingAdmissionPolicyBinding
 from podplan.objects.caveats import Assumption, Unknown
 from podplan.objects.config_references import newly_required
@@ -150,6 +151,8 @@ def _arguments(inventory: Inventory) -> dict[str, tuple[str, ...]]:
     }
     if installed := installed_autoscaler(inventory):
         kept[installed.ref] = _deciding(installed.arguments)
+    if (karpenter := karpenter_deployment(inventory)) and karpenter.ref in inventory.arguments:
+        kept[karpenter.ref] = inventory.arguments[karpenter.ref]
     return kept
 
 

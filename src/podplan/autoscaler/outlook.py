@@ -16,10 +16,11 @@ from podplan.autoscaler.scale_up.planner import ScaleUpPlanner
 from podplan.autoscaler.setup import AutoscalerSetup
 from podplan.autoscaler.snapshot import filter_out_schedulable
 from podplan.autoscaler.templates.arrival import ZONE_LABELS, settled_node
-from podplan.autoscaler.templates.daemons import counts_as_daemon, real_daemons
+from podplan.autoscaler.templates.daemons import counts_as_daemon
 from podplan.autoscaler.templates.differences import Difference, differences
-from podplan.autoscaler.templates.template import IgnoredHint, add_with_pods
+from podplan.autoscaler.templates.template import IgnoredHint
 from podplan.cluster.choices import Choices
+from podplan.cluster.daemons import add_with_pods, real_daemons
 from podplan.cluster.live_pod import LivePod
 from podplan.cluster.state import ClusterState
 from podplan.cluster.template import Template
@@ -85,6 +86,11 @@ class Outlook:
     idle: Idle | None = None
     # The node or group that `idle` is about.
     idle_subject: str = ""
+
+    @property
+    def helps(self) -> bool:
+        grows = any(each.verdict.fits and not each.real_rejections for each in self.groups)
+        return self.idle is Idle.FITS_UPCOMING_NODE or (grows and not self.idle)
 
 
 def subject_of(rejection: Rejection) -> tuple[str, str] | None:

@@ -7,6 +7,7 @@ from podplan.objects import labels
 from podplan.objects.meta import Condition, KubeObject, ObjectMeta
 from podplan.objects.node import Node, NodeSpec
 from podplan.objects.storage import CSINode
+from podplan.objects.times import format_time
 
 # Controllers put these taints on one Node object for the state that it is in, so a new node is without them.
 _TRANSIENT_TAINTS = (
@@ -38,6 +39,13 @@ def clone_node_objects(model: str, name: str, state: ClusterState) -> list[KubeO
     """Return copies of the objects that a node's drivers register for it: its CSINode."""
     csi_node = state.inventory.get(CSINode, model)
     return [replace(csi_node, metadata=ObjectMeta(name=name), source=None)] if csi_node else []
+
+
+def registered_at(node: Node, now: float) -> Node:
+    """Return the node as one that was created, and turned Ready, just now."""
+    time = format_time(now)
+    status = replace(node.status, conditions=(Condition("Ready", "True", last_transition_time=time),))
+    return replace(node, metadata=replace(node.metadata, creation_timestamp=time), status=status)
 
 
 def _is_per_node(key: str) -> bool:

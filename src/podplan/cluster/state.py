@@ -134,6 +134,9 @@ class ClusterState:
     def pods_in(self, members: PodSet) -> list[LivePod]:
         return self._look_up([each for template in members.templates for each in self._by_template[template]])
 
+    def has_pods_in(self, members: PodSet) -> bool:
+        return any(self._by_template[template] for template in members.templates)
+
     def owner_refs(self) -> list[str]:
         return self._by_owner.keys()
 

@@ -61,6 +61,10 @@ def quantity(resource: str, value: int) -> str:
     return f"{value // MIB}Mi" if abs(value) < 10 * GIB else f"{value * 10 // GIB / 10:g}Gi"
 
 
+def hourly(price: float) -> str:
+    return f"${price:,.2f}/h" if price >= 1 else f"${price:.3f}/h"
+
+
 def domain_noun(topology_key: str) -> str:
     nouns = {labels.HOSTNAME: "node", labels.ZONE: "zone", labels.BETA_ZONE: "zone", labels.REGION: "region"}
     return nouns.get(topology_key, topology_key)

@@ -135,10 +135,17 @@ class GroupVerdict(Part, kw_only=True):
     differences: list[NodeDifference]
 
 
+class PoolVerdict(Part, kw_only=True):
+    name: str
+    fits: bool
+    summary: str
+
+
 class ScaleUpOutlook(Part, kw_only=True):
     summary: str
     groups: list[GroupVerdict]
     message: str | None
+    node_pools: list[PoolVerdict] = []
 
 
 class PodExplanation(Part, kw_only=True):
@@ -167,6 +174,29 @@ class ScaleUp(Part, kw_only=True):
     to: int
 
 
+class NodeClaim(Part, kw_only=True):
+    node_pool: str
+    instance_type: str
+    zone: str
+    capacity_type: str
+    node: str
+    hourly_cost: float
+
+
+class Disruption(Part, kw_only=True):
+    reason: Literal["Empty", "Underutilized", "Drifted", "Expired", "Deleted"]
+    nodes: list[str]
+    # The nodes that were launched for their pods beforehand.
+    replacements: list[str]
+
+
+class HourlyCost(Part, kw_only=True):
+    """Of Karpenter's nodes, in the currency of the instance types."""
+
+    before: float
+    after: float
+
+
 class Wait(Part, kw_only=True):
     pods: int
     # In seconds.
@@ -187,6 +217,10 @@ class Outcome(Part, kw_only=True):
     waited_for_nodes: Wait | None = None
     removed_nodes: list[str] = []
     unremovable: dict[str, list[str]] = {}
+    # Karpenter's, in order. A node that was removed again is listed too.
+    node_claims: list[NodeClaim] = []
+    disruptions: list[Disruption] = []
+    hourly_cost: HourlyCost | None = None
 
 
 class Event(Struct, gc=False):

@@ -15,7 +15,7 @@ NodeEvent = Literal[
 ]  # fmt: skip
 ScalingEvent = Literal[
     "ScaleUp", "NotTriggerScaleUp", "ScaleUpTimedOut", "InstancesGivenUp", "ScaleDown", "ScaleDownFailed",
-    "StockOut", "StockOutEnded", "AutoscalerHalted", "AutoscalerRestarted",
+    "StockOut", "StockOutEnded", "AutoscalerHalted", "AutoscalerRestarted", "NodeClaimed", "Drifted", "Disrupting",
 ]  # fmt: skip
 EventName = PodEvent | WorkloadEvent | NodeEvent | ScalingEvent
 

@@ -46,6 +46,8 @@ class Rehearsal:
     scale_down: bool | None = None
     # Only the fate of the pods is wanted, so an add-on may leave out the hours in which it can change nothing for them.
     brief: bool = False
+    # The add-ons' own trials are run apart, as `check` does, so here they leave out what those try.
+    own_trials: bool = False
 
     @property
     def judges_whole_cluster(self) -> bool:
@@ -69,7 +71,7 @@ class Rehearsal:
         world.binder.watched = watched
         shrinks = (not self.steps or self.until is not None) if self.scale_down is None else self.scale_down
         for addon in find_addons(self.start, self.applied):
-            addon.start(world, RunOptions(shrinks, self.until, has_steps=bool(self.steps), brief=self.brief))
+            addon.start(world, RunOptions(shrinks, self.until, bool(self.steps), self.brief, self.own_trials))
         world.resume()
         agenda = _Agenda(self.steps, world)
         world.actors += [agenda, *(each.watch(world, n) for n, each in enumerate(self.expectations))]

@@ -18,7 +18,7 @@ from podplan.simulation.operations.apply import applying
 from podplan.simulation.operations.base import WorkloadOperation
 from podplan.simulation.operations.drain import Drain
 from podplan.simulation.operations.nodes import AddNodes, Cordon, Fail, LabelNodes, Recover, TaintNodes, Uncordon
-from podplan.simulation.operations.scaling import RestartAutoscaler, SettleLate, StockOut
+from podplan.simulation.operations.scaling import Consolidate, Expire, RestartAutoscaler, SettleLate, StockOut
 from podplan.simulation.operations.upgrade import Upgrade
 from podplan.simulation.operations.workloads import Delete, Restart, Scale
 from podplan.simulation.rehearsal import Step
@@ -63,6 +63,8 @@ class WrittenStep(_Strict):
     restart_autoscaler: RestartAutoscaler | None = msgspec.field(default=None, name="restart-autoscaler")
     stock_out: StockOut | None = msgspec.field(default=None, name="stock-out")
     late: SettleLate | None = None
+    consolidate: Consolidate | None = None
+    expire: Expire | None = None
 
 
 class WrittenExpectation(_Strict):

@@ -10,7 +10,7 @@ from podplan.autoscaler.readiness import Member
 from podplan.autoscaler.setup import AutoscalerSetup
 from podplan.cluster.cloning import clone_node
 from podplan.objects import labels
-from podplan.objects.meta import Labels, Resources
+from podplan.objects.meta import Resources
 from podplan.objects.node import Node, NodeSpec
 from podplan.objects.node_groups import GPU, Late, NodeGroup
 from podplan.objects.quantity import amount
@@ -90,30 +90,3 @@ def late_for(group: NodeGroup, node: Node, late: Sequence[Late]) -> list[Late]:
         if value is not None:
             resolved[each.kind, each.key] = replace(each, value=value)
     return list(resolved.values())
-
-
-def unsettled(node: Node, late: Sequence[Late]) -> Node:
-    """The node as it turns Ready."""
-    for each in late:
-        node = _with(node, each, settled=False)
-    return node
-
-
-def settled(node: Node, late: Sequence[Late]) -> Node:
-    for each in late:
-        node = _with(node, each, settled=True)
-    return node
-
-
-def _with(node: Node, late: Late, *, settled: bool) -> Node:
-    def changed(values: Labels | Resources) -> Labels:
-        others = {key: str(value) for key, value in values.items() if key != late.key}
-        return others | {late.key: late.value or ""} if settled else others
-
-    if late.kind == "label":
-        return replace(node, metadata=replace(node.metadata, labels=changed(node.metadata.labels)))
-    if late.kind == "resource":
-        status = replace(node.status, capacity=changed(node.status.capacity), allocatable=changed(node.allocatable))
-        return replace(node, status=status)
-    taints = tuple(taint for taint in node.spec.taints if (taint.key, taint.effect) != (late.key, late.effect))
-    return replace(node, spec=replace(node.spec, taints=taints if settled else (*taints, late.taint)))

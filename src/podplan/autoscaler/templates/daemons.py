@@ -2,14 +2,11 @@
 
 from msgspec.structs import replace
 
-from podplan.cluster.building import owner_of
-from podplan.cluster.label_columns import matches_any
+from podplan.cluster.daemons import daemon_templates, runs_on
 from podplan.cluster.live_pod import LivePod
 from podplan.cluster.state import ClusterState
 from podplan.cluster.template import Owner, Template
 from podplan.objects import labels
-from podplan.objects.admission import Refused, admit
-from podplan.objects.affinity import untolerated
 from podplan.objects.node import Node
 from podplan.objects.pod import Container, PodSpec, ResourceRequirements
 from podplan.objects.workloads import DaemonSet
@@ -35,26 +32,10 @@ def made_up_kube_proxy(state: ClusterState) -> Template:
 
 def expected_daemons(node: Node, state: ClusterState) -> list[Template]:
     """As the autoscaler reads them from the DaemonSets: never admitted, so a limit does not stand in for a request."""
-    pods = state.store.memo(DaemonSet).once("as written", lambda: _daemons(state, admitted=False))
+    pods = state.store.memo(DaemonSet).once(
+        "as written", lambda: daemon_templates(state, lambda each: _bare(each.spec.template.spec))
+    )
     return [pod for pod in pods if runs_on(pod, node)]
-
-
-def real_daemons(node: Node, state: ClusterState) -> list[Template]:
-    pods = state.store.memo(DaemonSet).once("as admitted", lambda: _daemons(state, admitted=True))
-    return [pod for pod in pods if runs_on(pod, node)]
-
-
-def _daemons(state: ClusterState, *, admitted: bool) -> list[Template]:
-    pods = []
-    for daemon_set in state.inventory.all(DaemonSet):
-        namespace, written = daemon_set.namespace, daemon_set.spec.template
-        spec, own_labels = written.spec, written.metadata.labels
-        try:
-            spec = admit(spec, own_labels, namespace, state.inventory, state.release) if admitted else _bare(spec)
-        except Refused:
-            continue
-        pods.append(state.catalog.template(namespace, own_labels, spec, owner_of(daemon_set)))
-    return pods
 
 
 def _bare(spec: PodSpec) -> PodSpec:
@@ -63,7 +44,3 @@ def _bare(spec: PodSpec) -> PodSpec:
 
     init_containers = without_limits(spec.init_containers)
     return replace(spec, containers=without_limits(spec.containers), init_containers=init_containers)
-
-
-def runs_on(pod: Template, node: Node) -> bool:
-    return matches_any(pod.node_terms, node) and not untolerated(node.spec.taints, pod.spec.tolerations)

@@ -7,14 +7,13 @@ from typing import Literal, NamedTuple
 from msgspec.structs import replace
 
 from podplan.cluster.arrays import Memo
-from podplan.cluster.live_pod import LivePod
+from podplan.cluster.daemons import add_with_pods
 from podplan.cluster.state import ClusterState
 from podplan.cluster.template import Template
 from podplan.objects import labels
 from podplan.objects.meta import ObjectMeta
 from podplan.objects.node import Node
 from podplan.objects.node_groups import NodeGroup
-from podplan.objects.refs import parse_ref
 from podplan.objects.versions import Version
 
 Aspect = Literal["label", "taint", "resource"]
@@ -61,13 +60,6 @@ class NodeTemplate:
     def node_named(self, name: str) -> Node:
         """The same object each time, so that a table with this node can be shared."""
         return self._named.once(name, lambda: _renamed(self.node, name))
-
-
-def add_with_pods(state: ClusterState, nodes: list[tuple[Node, tuple[Template, ...]]]) -> None:
-    state.add_nodes([node for node, _ in nodes])
-    for node, pods in nodes:
-        for pod in pods:
-            state.add_pod(LivePod(parse_ref(pod.owner.ref).name or "static", pod, {}, 0.0, node.name))
 
 
 def add_copies(state: ClusterState, templates: dict[str, NodeTemplate]) -> None:

@@ -13,6 +13,7 @@ from podplan.simulation.engine.start import Start
 from podplan.simulation.exploring.explorer import Effort, Exploration, ObservedSymptom, Progress, explore
 from podplan.simulation.exploring.parallel import fan_out
 from podplan.simulation.operations.apply import Apply
+from podplan.simulation.operations.scaling import Consolidate
 from podplan.simulation.operations.workloads import Scale
 from podplan.simulation.rehearsal import Rehearsal
 from podplan.simulation.symptoms import Symptom
@@ -129,4 +130,6 @@ def _work_of(planned: PlannedTrial) -> int:
 
 
 def _is_reported(symptom: Symptom, exploration: Exploration) -> bool:
-    return symptom.severity != "info" or (symptom.harmless and exploration.rehearsal.judges_whole_cluster)
+    rehearsal = exploration.rehearsal
+    shrinks = rehearsal.judges_whole_cluster or any(isinstance(step.operation, Consolidate) for step in rehearsal.steps)
+    return symptom.severity != "info" or (symptom.harmless and shrinks)

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from msgspec.structs import replace
 
 from podplan.diagnosis.checking.folding import group_equivalent_nodes
+from podplan.objects.karpenter import NODE_POOL
 from podplan.objects.kinds import COMPLETE_KINDS, KINDS
 from podplan.objects.meta import Kinds
 from podplan.objects.node import Node
@@ -13,21 +14,24 @@ from podplan.objects.refs import parse_ref
 from podplan.objects.scalers import HorizontalPodAutoscaler
 from podplan.simulation.addons.horizontal.scaler import Scaler, scalers_of
 from podplan.simulation.addons.horizontal.steps import ScaleToPeak
-from podplan.simulation.addons.registry import adds_nodes
+from podplan.simulation.addons.registry import adds_nodes, find_addons
 from podplan.simulation.controllers.registry import controller_class
 from podplan.simulation.controllers.workload import WorkloadController
 from podplan.simulation.engine.start import Start
 from podplan.simulation.operations.base import Operation
 from podplan.simulation.operations.drain import AS_PROVIDERS_DO
 from podplan.simulation.operations.nodes import Fail
+from podplan.simulation.operations.scaling import Expire
 from podplan.simulation.operations.workloads import NextRevision, Scale
 from podplan.simulation.rehearsal import Rehearsal, Step
 
 TrialKind = Literal[
-    "now", "apply", "drain", "forced-drain", "rollout", "run", "scale-out", "scale-in", "node-loss", "zone-loss"
-]
+    "now", "apply", "drain", "forced-drain", "rollout", "run", "scale-out", "scale-in", "node-loss", "zone-loss",
+    "consolidation", "expiry",
+]  # fmt: skip
 LOSSES = ("node-loss", "zone-loss")
 OF_A_WORKLOAD = ("rollout", "run", "scale-out", "scale-in")
+OF_KARPENTER = ("consolidation", "expiry")
 
 _CONTROL_PLANE = ("node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master")
 # How far above its minimum a workload is taken, so that there is something to scale in.
@@ -38,7 +42,7 @@ _MOST_ADDED = 100
 
 class Trial(NamedTuple):
     kind: TrialKind
-    # A node, a zone or a workload.
+    # A node, a zone, a pool or a workload.
     target: str = ""
     operations: tuple[Operation, ...] = ()
     # The other nodes for which this trial stands.
@@ -53,12 +57,15 @@ class Trial(NamedTuple):
         return [f"{self.kind}:{target}" if target else self.kind for target in (self.target, *self.alike)]
 
     def rehearsal(self, start: Start) -> Rehearsal:
-        return Rehearsal(start, tuple(map(Step, self.operations)))
+        return Rehearsal(start, tuple(map(Step, self.operations)), own_trials=self.kind == "now")
 
     def nodes(self, start: Start) -> list[str]:
         """List the nodes that the trial takes away."""
         if self.kind == "zone-loss":
             return [node.name for node in start.state.nodes.objects if node.zone == self.target]
+        if self.kind in OF_KARPENTER:
+            named = [name for each in self.operations if isinstance(each, Expire) for name in each.nodes]
+            return named or [node.name for node in start.state.nodes.objects if NODE_POOL in node.metadata.labels]
         return [] if self.kind in OF_A_WORKLOAD else [self.target]
 
 
@@ -70,6 +77,7 @@ def trials_for(start: Start) -> list[Trial]:
         *_rollouts(start),
         *_runs(start),
         *_scale_ins(start),
+        *_own_trials(start),
         *_node_losses(start, classes),
         *_zone_losses(start),
         *_scale_outs(start),
@@ -110,6 +118,12 @@ def _drains(start: Start, classes: list[list[str]]) -> Iterator[Trial]:
             # A refusal would hide what the drain does to the node's other pods.
             if any(not pod.owner and not pod.is_mirror for pod in start.state.pods_on(node)):
                 yield Trial("forced-drain", node, (replace(drain, force=True),), tuple(alike))
+
+
+def _own_trials(start: Start) -> Iterator[Trial]:
+    for addon in find_addons(start):
+        for kind, target, operation in addon.trials(start):
+            yield Trial(kind, target, (operation,))
 
 
 def _node_losses(start: Start, classes: list[list[str]]) -> Iterator[Trial]:

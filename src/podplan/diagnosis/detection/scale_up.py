@@ -9,9 +9,9 @@ from podplan.autoscaler.early_readiness import ReadinessGap, readiness_gap
 from podplan.autoscaler.outlook import Forecaster, GroupOutlook, Idle, subject_of
 from podplan.autoscaler.scale_up.estimator import Estimator
 from podplan.autoscaler.scale_up.evidence import Option
-from podplan.autoscaler.templates.daemons import real_daemons
 from podplan.autoscaler.templates.differences import differences
-from podplan.autoscaler.templates.template import NodeTemplate, TemplateSource, add_with_pods
+from podplan.autoscaler.templates.template import NodeTemplate, TemplateSource
+from podplan.cluster.daemons import add_with_pods, real_daemons
 from podplan.cluster.live_pod import LivePod
 from podplan.diagnosis.causes.autoscaling.group_at_limit_or_backoff import detect_held_back
 from podplan.diagnosis.causes.autoscaling.group_spans_zones import spans_zones, zones_wanted

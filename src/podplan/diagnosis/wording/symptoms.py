@@ -170,8 +170,11 @@ def _rule_ineffective(symptom: RuleIneffective) -> str:
 
 def _autoscaler_symptom(symptom: s.Symptom) -> str:
     # These symptoms bring the autoscaler's planners with them, which most answers do not need.
+    from podplan.diagnosis.wording.node_pools import describe_concern
     from podplan.simulation.addons.cluster_autoscaler import concerns
 
+    if clause := describe_concern(symptom):
+        return clause
     match symptom:
         case concerns.MayGrowTwice():
             return f"the autoscaler may add a node too many to {named(symptom.subject)} for {named(symptom.workload)}"

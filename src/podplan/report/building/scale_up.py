@@ -1,9 +1,31 @@
-"""The autoscaler's part of a pod's explanation."""
+"""The add-ons' part of a pod's explanation."""
+
+from collections.abc import Sequence
 
 from podplan.autoscaler.outlook import GroupOutlook, Outlook
 from podplan.objects.versions import Version
 from podplan.report.model import GroupVerdict, NodeDifference, ScaleUpOutlook
 from podplan.report.wording.outlook import group_summary, outlook_summary
+from podplan.simulation.addons.addon import Preview
+
+
+def reported_previews(previews: Sequence[Preview]) -> ScaleUpOutlook:
+    """Report what the add-ons would do for one pod. One that helps it has the first word."""
+    first, *others = map(_reported, sorted(previews, key=lambda each: not each.helps))
+    for other in others:
+        first.groups, first.node_pools = first.groups + other.groups, first.node_pools + other.node_pools
+        first.message = first.message or other.message
+    return first
+
+
+def _reported(preview: Preview) -> ScaleUpOutlook:
+    if isinstance(preview, Outlook):
+        return scale_up_outlook(preview)
+    from podplan.karpenter.outlook import PoolsOutlook
+    from podplan.report.building.node_pools import pools_outlook
+
+    assert isinstance(preview, PoolsOutlook)
+    return pools_outlook(preview)
 
 
 def scale_up_outlook(outlook: Outlook) -> ScaleUpOutlook:

@@ -8,10 +8,11 @@ from podplan.diagnosis.wording.symptoms import describe_symptom
 from podplan.objects.caveats import Assumption, Unknown
 from podplan.objects.phrases import sentence
 from podplan.report.building.findings import reported_findings
-from podplan.report.model import Event, Outcome, Placement, ScaleUp, Simulation, Wait
+from podplan.report.model import Disruption, Event, HourlyCost, NodeClaim, Outcome, Placement, ScaleUp, Simulation, Wait
 from podplan.report.picture import Picture
 from podplan.report.wording.headline import headline
 from podplan.report.wording.steps import event_detail
+from podplan.simulation.engine.provisioner import Launch
 from podplan.simulation.engine.start import ReplicaCounts
 from podplan.simulation.exploring.explorer import Exploration, Group
 
@@ -72,6 +73,25 @@ def _outcome(group: Group, runs: int, unchanged: Placement) -> Outcome:
         waited_for_nodes=Wait(pods=scaled.pods_helped, longest=scaled.longest_wait) if scaled.pods_helped else None,
         removed_nodes=sorted(scaled.removed),
         unremovable={node: list(reasons) for node, reasons in scaled.unremovable.items()},
+        node_claims=list(map(_node_claim, scaled.launches)),
+        disruptions=[
+            Disruption(reason=why, nodes=list(old), replacements=list(new)) for why, old, new in scaled.disruptions
+        ],
+        hourly_cost=HourlyCost(before=scaled.hourly_cost[0], after=scaled.hourly_cost[1])
+        if scaled.hourly_cost
+        else None,
+    )
+
+
+def _node_claim(launch: Launch) -> NodeClaim:
+    node, pool, instance_type, zone, capacity_type, price = launch
+    return NodeClaim(
+        node_pool=pool,
+        instance_type=instance_type,
+        zone=zone,
+        capacity_type=capacity_type,
+        node=node,
+        hourly_cost=price,
     )
 
 

@@ -24,7 +24,8 @@ from podplan.report.text.scaling import shown_value
 from podplan.report.text.simulation import outcome_gist
 from podplan.report.text.survival import FATE_MEANINGS, survival_columns
 from podplan.report.wording.check import describe_trials
-from podplan.report.wording.scaling import STAY_REASONS, waiting
+from podplan.report.wording.karpenter import karpenter_steps
+from podplan.report.wording.scaling import STAY_REASONS, cost_change, waiting
 
 _STYLE_SHEETS = ("page.css", "chart.css")
 
@@ -66,6 +67,8 @@ def _environment() -> jinja2.Environment:
     environment.globals.update(
         FATE_MEANINGS=FATE_MEANINGS,
         STAY_REASONS=STAY_REASONS,
+        cost_change=cost_change,
+        karpenter_steps=karpenter_steps,
         describe_trials=describe_trials,
         outcome_gist=outcome_gist,
         reasons_of=reasons_of,

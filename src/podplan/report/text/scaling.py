@@ -4,13 +4,19 @@ from podplan.objects.phrases import counted, listed, quantity
 from podplan.objects.quantity import amount
 from podplan.report.model import GroupVerdict, NodeDifference, Outcome, ScaleUpOutlook
 from podplan.report.text.page import Cell, Page
-from podplan.report.wording.scaling import STAY_REASONS, waiting
+from podplan.report.wording.karpenter import karpenter_steps, removed_by_autoscaler
+from podplan.report.wording.scaling import STAY_REASONS, cost_change, waiting
 
 _MOST_GROUPS, _MOST_DIFFERENCES, _MOST_KINDS_OF_STAY = 6, 5, 6
+_MOST_STEPS = 8
 _NOT_IDLE = {"above-threshold", "unmanaged"}
 
 
 def write_outlook(outlook: ScaleUpOutlook, page: Page) -> None:
+    if outlook.node_pools:
+        page.heading("NodePools")
+        for pool in page.first(outlook.node_pools, _MOST_GROUPS, "pools"):
+            page.paragraph(f"{pool.name}: {pool.summary}.", bullet="- ")
     if not outlook.groups:
         return
     page.heading("Node groups")
@@ -41,7 +47,8 @@ def shown_value(difference: NodeDifference, value: str | None) -> str:
 
 
 def write_scaling(outcome: Outcome, page: Page) -> None:
-    if not (outcome.scale_ups or outcome.removed_nodes or outcome.unremovable or outcome.waited_for_nodes):
+    changes = outcome.scale_ups or outcome.removed_nodes or outcome.node_claims
+    if not (changes or outcome.unremovable or outcome.waited_for_nodes):
         return
     page.heading("Nodes")
     steps: dict[str, list[str]] = {}
@@ -49,9 +56,13 @@ def write_scaling(outcome: Outcome, page: Page) -> None:
         steps.setdefault(each.group, []).append(f"{each.from_} to {each.to}")
     for group, sizes in steps.items():
         page.paragraph(f"{group} grows from {listed(sizes, page.most(4))}.")
+    for line in page.first(karpenter_steps(outcome), _MOST_STEPS, "steps of Karpenter"):
+        page.paragraph(line)
+    if cost := outcome.hourly_cost:
+        page.paragraph(f"Karpenter's nodes go {cost_change(cost.before, cost.after)}.")
     if waited := outcome.waited_for_nodes:
         page.paragraph(f"{waiting(waited.pods, waited.longest)}.")
-    if removed := outcome.removed_nodes:
+    if removed := removed_by_autoscaler(outcome):
         page.paragraph(f"The autoscaler removes {listed(removed, page.most(6))}.")
     _write_stays(outcome, page)
 

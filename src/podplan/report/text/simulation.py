@@ -9,7 +9,7 @@ from podplan.report.picture import Picture, picture_of
 from podplan.report.text.page import Cell, Page
 from podplan.report.text.scaling import write_scaling
 from podplan.report.timeline import describe_events
-from podplan.report.wording.scaling import nodes_added
+from podplan.report.wording.scaling import nodes_added, types_launched
 from podplan.simulation.controllers.registry import controller_class
 
 _MOST_WORKLOADS, _MOST_ROWS, _MOST_OUTCOMES, _MOST_EVENTS = 4, 8, 4, 8
@@ -116,6 +116,9 @@ def outcome_gist(outcome: Outcome, result: Simulation) -> str:
         return own[0].rstrip(".") + (f" (+{len(own) - 1})" if len(own) > 1 else "")
     if any(each.scale_ups != outcome.scale_ups for each in others):
         return listed(nodes_added((each.group, each.from_, each.to) for each in outcome.scale_ups)) or "No node added"
+    launched = [claim.instance_type for claim in outcome.node_claims]
+    if any([claim.instance_type for claim in each.node_claims] != launched for each in others):
+        return types_launched(launched) if launched else "No node launched"
     if any(each.removed_nodes != outcome.removed_nodes for each in others):
         return f"{listed(outcome.removed_nodes) or 'No node'} removed"
     for name, low in outcome.min_ready.items():

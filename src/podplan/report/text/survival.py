@@ -8,7 +8,19 @@ from podplan.report.model import Survival
 from podplan.report.text.page import Cell, Page
 
 _MOST_ROWS, _WIDEST_NAME = 8, 44
-_TRIAL_COLUMNS = ("now", "apply", "drain", "node-loss", "zone-loss", "rollout", "run", "scale-out", "scale-in")
+_TRIAL_COLUMNS = (
+    "now",
+    "apply",
+    "drain",
+    "node-loss",
+    "zone-loss",
+    "rollout",
+    "run",
+    "scale-out",
+    "scale-in",
+    "consolidation",
+    "expiry",
+)
 _STYLES = {"ok": "green", "unknown": "magenta", "down": "red", "stuck": "red", "lost": "red"}
 FATE_MEANINGS = {
     "stuck": "it never finishes",

@@ -21,6 +21,8 @@ TRIAL_NOUNS = {
     "scale-out": ("scale-out", "scale-outs"),
     "run": ("CronJob run", "CronJob runs"),
     "scale-in": ("scale-in", "scale-ins"),
+    "consolidation": ("consolidation", "consolidations"),
+    "expiry": ("expiry", "expiries"),
 }
 _TRIALS = {
     "now": "the cluster as it stands",
@@ -33,6 +35,8 @@ _TRIALS = {
     "scale-out": "the scale-out of {}",
     "run": "a run of {}",
     "scale-in": "the scale-in of {}",
+    "consolidation": "consolidation",
+    "expiry": "the next expiry in {}",
 }
 
 

@@ -9,7 +9,7 @@ from podplan.diagnosis.wording.symptoms import describe_symptom
 from podplan.objects.caveats import Unknown
 from podplan.objects.phrases import agreeing, counted, listed, sentence
 from podplan.objects.times import format_duration
-from podplan.report.wording.scaling import nodes_added, waiting
+from podplan.report.wording.scaling import cost_change, nodes_added, types_launched, waiting
 from podplan.report.wording.steps import describe_operation
 from podplan.simulation.exploring.explorer import Exploration, ObservedSymptom
 from podplan.simulation.operations.apply import Apply
@@ -62,6 +62,8 @@ def _all_well(exploration: Exploration) -> str:
     stopped = events["Evicted"] + events["Deleted"] + events["TaintEvicted"]
     changes = [f"{counted(count, 'pod')} {fate}" for count, fate in ((stopped, "stopped"), (placed, "placed")) if count]
     changes += nodes_added(worst.scaled.scale_ups)
+    if worst.scaled.launches:
+        changes.append(types_launched(each.instance_type for each in worst.scaled.launches))
     if worst.scaled.removed:
         changes.append(f"{counted(len(worst.scaled.removed), 'node')} removed")
     proof = counted(exploration.runs, "run") + ("; every tie and order was tried" if exploration.exhaustive else "")
@@ -75,4 +77,5 @@ def _all_well(exploration: Exploration) -> str:
         what = f"{describe_operation(asked[0]) if len(asked) == 1 else 'the scenario'} finishes"
         what += f" in {format_duration(worst.seconds)}" if worst.seconds else ""
     wait = f"; {waiting(worst.scaled.pods_helped, worst.scaled.longest_wait)}" if worst.scaled.pods_helped else ""
-    return f"{what}: {listed(changes, 5) or 'no pod moves'}{wait} ({proof})"
+    cost = f"; Karpenter's nodes go {cost_change(*worst.scaled.hourly_cost)}" if worst.scaled.hourly_cost else ""
+    return f"{what}: {listed(changes, 5) or 'no pod moves'}{wait}{cost} ({proof})"

@@ -10,6 +10,7 @@ from podplan.simulation.operations.apply import Apply
 from podplan.simulation.operations.base import NodeOperation, Operation
 from podplan.simulation.operations.drain import Drain
 from podplan.simulation.operations.nodes import Fail
+from podplan.simulation.operations.scaling import Consolidate, Expire
 from podplan.simulation.operations.upgrade import Upgrade
 from podplan.simulation.operations.workloads import Restart, Scale
 
@@ -59,6 +60,10 @@ def describe_operation(operation: Operation) -> str:
             return f"the drain of {_targets(operation)}"
         case Fail():
             return f"the loss of {_targets(operation)}"
+        case Consolidate():
+            return "consolidation"
+        case Expire():
+            return f"the expiry of {_targets(operation)}"
         case Upgrade():
             return f"the upgrade of {_targets(operation)}"
     return "the scenario"

@@ -25,15 +25,18 @@ class NodePorts(Filter):
         return False
 
     def filter(self, pod: Template, state: ClusterState) -> Mask | None:
-        return all_of(nodes_without(port, state) for port in _clashing(pod))
+        return all_of(nodes_without(port, state) for port in clashing_ports(pod))
 
     def explainer(self, pod: Template, state: ClusterState) -> Explainer:
-        taken = {row: PortTaken(*port[:2], key) for port in _clashing(pod) for row, key in holders(port, state).items()}
+        taken = {
+            row: PortTaken(*port[:2], key) for port in clashing_ports(pod) for row, key in holders(port, state).items()
+        }
         reason = "node(s) didn't have free ports for the requested pod ports"
         return lambda row: [Rejection(self.name, reason, taken[row], resolvable=True)]
 
 
-def _clashing(pod: Template) -> list[HostPort]:
+def clashing_ports(pod: Template) -> list[HostPort]:
+    """Return the tags of the pods that this one cannot share a node with."""
     return [
         port._replace(address=address)
         for port in pod.host_ports

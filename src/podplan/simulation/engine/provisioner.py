@@ -1,12 +1,32 @@
 """An actor that adds nodes for the pods that fit none, and may take idle ones away."""
 
-from collections.abc import Collection, Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, Literal, NamedTuple, Self
 
 from podplan.cluster.live_pod import LivePod
 from podplan.objects.node_groups import Increase
 from podplan.simulation.engine.actor import Actor
+
+
+class Launch(NamedTuple):
+    """A node whose type was chosen for it."""
+
+    node: str
+    pool: str
+    instance_type: str
+    zone: str
+    capacity_type: str
+    # For one hour.
+    price: float
+
+
+class Disruption(NamedTuple):
+    """A decision to take nodes away, and the nodes that were launched for it."""
+
+    reason: Literal["Empty", "Underutilized", "Drifted", "Expired", "Deleted"]
+    nodes: tuple[str, ...]
+    replacements: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -20,6 +40,11 @@ class ScalingSummary:
     # The pods that got a node which came during the run, and the longest that one of them waited, in seconds.
     pods_helped: int = 0
     longest_wait: float = 0.0
+    # Both in order.
+    launches: tuple[Launch, ...] = ()
+    disruptions: tuple[Disruption, ...] = ()
+    # Of the nodes whose prices are known, before and after. None if none of them came or went.
+    hourly_cost: tuple[float, float] | None = None
 
     @classmethod
     def of_all(cls, summaries: Iterable[Self]) -> Self:
@@ -31,13 +56,22 @@ class ScalingSummary:
                 total.unremovable | each.unremovable,
                 total.pods_helped + each.pods_helped,
                 max(total.longest_wait, each.longest_wait),
+                total.launches + each.launches,
+                total.disruptions + each.disruptions,
+                total.hourly_cost or each.hourly_cost,
             )
         return total
 
     def key(self, group_by: str) -> Hashable:
         if group_by == "placement":
-            return tuple(sorted(self.scale_ups)), frozenset(self.removed), frozenset(self.unremovable.items())
-        return tuple(sorted(self.scale_ups)), tuple(sorted(self.removed.values()))
+            return (
+                tuple(sorted(self.scale_ups)),
+                frozenset(self.removed),
+                frozenset(self.unremovable.items()),
+                self.launches,
+            )
+        launched = tuple(sorted((each.pool, each.capacity_type) for each in self.launches))
+        return tuple(sorted(self.scale_ups)), tuple(sorted(self.removed.values())), launched
 
 
 class NodeProvisioner(Actor):
@@ -60,6 +94,17 @@ class NodeProvisioner(Actor):
 
     def restart(self) -> None:
         """Forget all that it keeps only in memory."""
+
+    def consolidate(self) -> None:
+        """Begin to take away the nodes that it would of its own accord, if this run does not let it already."""
+
+    def expire(self, nodes: Sequence[str]) -> list[str]:
+        """Let those of the nodes that are its own expire, and return them."""
+        return []
+
+    def replace(self, nodes: Sequence[str]) -> list[str]:
+        """Replace, in its own way, those of the nodes that it upgrades itself, and return them."""
+        return []
 
     def summary(self) -> ScalingSummary:
         return ScalingSummary()

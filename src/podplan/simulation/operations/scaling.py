@@ -5,7 +5,7 @@ from podplan.objects.node_groups import parse_late
 from podplan.objects.times import parse_duration
 from podplan.simulation.clock import Lane
 from podplan.simulation.engine.provisioner import NodeProvisioner
-from podplan.simulation.operations.base import Operation, not_found
+from podplan.simulation.operations.base import NodeOperation, Operation, not_found
 from podplan.simulation.world import World
 
 
@@ -24,6 +24,24 @@ class RestartAutoscaler(Operation, kw_only=True):
     def start(self, world: World) -> None:
         for provisioner in _provisioners(world, "restart-autoscaler"):
             provisioner.restart()
+
+
+class Consolidate(Operation, kw_only=True):
+    """Karpenter consolidates, and replaces drifted nodes, from now on."""
+
+    def start(self, world: World) -> None:
+        for provisioner in _provisioners(world, "consolidate"):
+            provisioner.consolidate()
+
+
+class Expire(NodeOperation, kw_only=True):
+    """The first of these Karpenter nodes expires now, and the others as long after it as they would."""
+
+    def start(self, world: World) -> None:
+        nodes = self.targets(world)
+        expiring = {name for provisioner in world.provisioners for name in provisioner.expire(nodes)}
+        if nodes and not expiring:
+            raise InputError(f"expire: {nodes[0]} belongs to no NodePool of the input")
 
 
 class StockOut(Operation, kw_only=True):

@@ -28,6 +28,10 @@ class Upgrade(NodeOperation, kw_only=True):
 
     def start(self, world: World) -> None:
         nodes = self.targets(world)
+        drifting = {name for provisioner in world.provisioners for name in provisioner.replace(nodes)}
+        nodes = [name for name in nodes if name not in drifting]
+        if drifting and not nodes:
+            return
         surge = scaled(self.max_surge, len(nodes), round_up=True)
         unavailable = scaled(self.max_unavailable, len(nodes), round_up=False)
         if not surge and not unavailable:

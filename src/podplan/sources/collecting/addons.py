@@ -1,4 +1,4 @@
-"""Finds the command lines and ConfigMaps of the autoscaler, the descheduler and the scheduler."""
+"""Finds the command lines and ConfigMaps of the autoscalers, the descheduler and the scheduler."""
 
 import json
 import re
@@ -15,6 +15,15 @@ from podplan.objects.workloads import Deployment
 AUTOSCALER_CONFIG_MAPS = ("cluster-autoscaler-priority-expander", "cluster-autoscaler-status")
 
 _ADDON_IMAGE = re.compile(r"(?:^|/)(?:[-\w]*-)?(cluster-autoscaler|descheduler|kube-scheduler)(?:-\w+)?(?:[:@][^/]*)?$")
+_KARPENTER_IMAGE = re.compile(r"(?:^|/)karpenter(?:[-/]controller|-provider-\w+)?(?:[:@][^/]*)?$")
+# The settings of Karpenter that podplan reads, each with the values that it may have. None of them holds a name.
+_KARPENTER_FLAGS = {
+    "--preference-policy": "Respect|Ignore",
+    "--min-values-policy": "Strict|BestEffort",
+    "--feature-gates": r"(?:[A-Za-z]+=(?:true|false),? ?)+",
+    "--batch-idle-duration": r"[0-9.]+m?[sm]",
+    "--batch-max-duration": r"[0-9.]+m?[sm]",
+}
 _STATUS_ANNOTATION = "cluster-autoscaler.kubernetes.io/last-updated"
 _POLICY = re.compile(r"""kind["']?\s*:\s*["']?DeschedulerPolicy""")
 _POD_SPEC_PATHS = {
@@ -25,6 +34,8 @@ _POD_SPEC_PATHS = {
 
 
 def addon_in(image: str) -> str | None:
+    if "karpenter" in image and _KARPENTER_IMAGE.search(image):
+        return "karpenter"
     match = _ADDON_IMAGE.search(image) if "scheduler" in image or "autoscaler" in image else None
     return match[1] if match else None
 
@@ -45,9 +56,26 @@ def command_line(kind: str, value: dict[str, Any]) -> tuple[str, ...] | None:
     """Return the command and arguments of the add-on that this object runs, if it runs one."""
     for container in _items(dig(pod_spec(kind, value), "containers")):
         addon = addon_in(str(dig(container, "image")))
+        if addon == "karpenter":
+            return _karpenter_flags(container) if kind == "Deployment" else None
         if addon and (addon != "kube-scheduler" or kind == "Pod"):
             return tuple(str(word) for key in ("command", "args") for word in _items(container.get(key)))
     return None
+
+
+def _karpenter_flags(container: dict[str, Any]) -> tuple[str, ...]:
+    """Each flag can be set in the environment too, where the chart sets them all."""
+    env = {
+        f"--{dig(each, 'name')}".lower().replace("_", "-"): dig(each, "value") for each in _items(container.get("env"))
+    }
+    words = tuple(map(str, _items(container.get("args"))))
+    given = {
+        flag: value or after
+        for word, after in zip(words, (*words[1:], ""), strict=False)
+        for flag, _, value in [word.partition("=")]
+    }
+    values = {flag: str((env | given).get(flag)) for flag in _KARPENTER_FLAGS}
+    return tuple(f"{flag}={value}" for flag, value in values.items() if re.fullmatch(_KARPENTER_FLAGS[flag], value))
 
 
 def config_maps_used(kind: str, namespace: str, value: dict[str, Any], words: tuple[str, ...]) -> set[tuple[str, str]]:

@@ -9,9 +9,9 @@ from podplan.autoscaler.outlook import GroupOutlook
 from podplan.autoscaler.scale_up.estimator import Estimator
 from podplan.autoscaler.scale_up.evidence import Skip, SkipReason
 from podplan.autoscaler.scale_up.pending import classes_of
-from podplan.autoscaler.templates.daemons import real_daemons
 from podplan.autoscaler.templates.template import NodeTemplate, TemplateSource
 from podplan.cluster.choices import Choices
+from podplan.cluster.daemons import real_daemons
 from podplan.cluster.live_pod import LivePod
 from podplan.diagnosis.causes.base import Cause, Link
 from podplan.diagnosis.remedies.autoscaler_flags import set_flags

@@ -44,7 +44,10 @@ def with_autoscaler_changes(facts: Facts, groups: Sequence[NodeGroup], flags: Se
 @dataclass(frozen=True)
 class ClusterAutoscaler(Addon):
     setup: AutoscalerSetup
-    adds_nodes = True
+
+    @property
+    def adds_nodes(self) -> bool:
+        return True
 
     @classmethod
     def find(cls, start: Start, applied: Sequence[KubeObject]) -> Self | None:

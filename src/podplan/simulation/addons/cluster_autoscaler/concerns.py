@@ -7,7 +7,8 @@ from podplan.autoscaler.early_readiness import ReadinessGap
 from podplan.autoscaler.scale_down.evidence import Reason, Unremovable, Utilisation
 from podplan.autoscaler.scale_up.evidence import ScaleUp
 from podplan.autoscaler.setup import AutoscalerSetup
-from podplan.autoscaler.templates.daemons import counts_as_daemon, runs_on
+from podplan.autoscaler.templates.daemons import counts_as_daemon
+from podplan.cluster.daemons import runs_on
 from podplan.objects import labels
 from podplan.objects.node_groups import NodeGroup
 from podplan.objects.real_node import real_node

@@ -10,8 +10,7 @@ from podplan.autoscaler.outlook import subject_of
 from podplan.autoscaler.scale_down.evidence import Removal
 from podplan.autoscaler.scale_up.evidence import Option, Refusal, ScaleUp
 from podplan.autoscaler.setup import AutoscalerSetup
-from podplan.autoscaler.templates.daemons import real_daemons
-from podplan.autoscaler.templates.template import add_with_pods
+from podplan.cluster.daemons import add_with_pods, real_daemons
 from podplan.cluster.live_pod import LivePod
 from podplan.cluster.template import Template
 from podplan.objects.node_groups import Late

@@ -3,20 +3,17 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from msgspec.structs import replace
-
 from podplan.autoscaler.health import GroupSize
 from podplan.autoscaler.outlook import sizes_as_found
 from podplan.autoscaler.readiness import Member, member_of
 from podplan.autoscaler.setup import AutoscalerSetup
-from podplan.autoscaler.templates.arrival import late_for, node_stem, settled, settled_node, unsettled
+from podplan.autoscaler.templates.arrival import late_for, node_stem, settled_node
 from podplan.cluster.choices import Chance
-from podplan.cluster.cloning import clone_node
-from podplan.objects.meta import Condition
+from podplan.cluster.cloning import clone_node, registered_at
 from podplan.objects.node import Node
 from podplan.objects.node_groups import Late, NodeGroup
+from podplan.objects.settling import settled, unsettled
 from podplan.objects.storage import CSINode
-from podplan.objects.times import format_time
 from podplan.objects.workloads import DaemonSet
 from podplan.simulation.clock import Lane
 from podplan.simulation.world import World
@@ -161,7 +158,7 @@ class NodeGroups:
         for instance in instances:
             if instance.node and instance.node.zone not in world.cloud.down_zones:
                 self.arrived[instance.name] = self.booting.pop(instance.name)
-                nodes.append(_stamped(unsettled(instance.node, instance.late), world.clock.now))
+                nodes.append(registered_at(unsettled(instance.node, instance.late), world.clock.now))
                 for delay in dict.fromkeys(each.delay for each in instance.late):
                     world.clock.after(delay, Lane.KUBELET, self._settle, (instance.name, delay))
             else:
@@ -198,9 +195,3 @@ def _members_by_group(nodes: list[Node], setup: AutoscalerSetup) -> dict[str, li
         if group := setup.group_of(node):
             members[group.name].append(member_of(node, setup))
     return members
-
-
-def _stamped(node: Node, now: float) -> Node:
-    time = format_time(now)
-    status = replace(node.status, conditions=(Condition("Ready", "True", last_transition_time=time),))
-    return replace(node, metadata=replace(node.metadata, creation_timestamp=time), status=status)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from podplan.objects.errors import field_error
 from podplan.objects.meta import KubeObject
 from podplan.objects.refs import parse_ref
-from podplan.objects.times import parse_duration
+from podplan.objects.times import CRON_MACROS, parse_duration
 from podplan.simulation.controllers.workload import WorkloadController
 from podplan.simulation.world import World
 from podplan.sources.collecting.addons import command_line, may_be_addon
@@ -20,15 +20,6 @@ CommandLines = Mapping[str, Sequence[str]]
 _INTERVAL = re.compile(r"--descheduling-interval[= ]((?:[0-9]{1,9}(?:\.[0-9]{1,9})?(?:ms|[smh]))+)")
 _DRY_RUN = re.compile(r"--dry-run(?:=true)?(?!\S)")
 _ZONE_PREFIX = re.compile(r"(?:(?:CRON_)?TZ=(\S+)\s+)?(.*)", re.DOTALL)
-_MACROS = {
-    "@hourly": "0 * * * *",
-    "@daily": "0 0 * * *",
-    "@midnight": "0 0 * * *",
-    "@weekly": "0 0 * * 0",
-    "@monthly": "0 0 1 * *",
-    "@yearly": "0 0 1 1 *",
-    "@annually": "0 0 1 1 *",
-}
 
 
 class Schedule(NamedTuple):
@@ -97,7 +88,7 @@ def _by_cron(cron_job: KubeObject, expression: str, zone: str, now: float) -> Sc
     written = _ZONE_PREFIX.fullmatch(expression.strip())
     assert written
     zone, text = zone or written[1] or "", written[2]
-    schedule = Schedule(cron=_MACROS.get(text, text).replace("?", "*"), time_zone=zone)
+    schedule = Schedule(cron=CRON_MACROS.get(text, text).replace("?", "*"), time_zone=zone)
     try:
         if text.startswith("@every "):
             return Schedule(interval=max(1.0, parse_duration(text.removeprefix("@every ").strip())))

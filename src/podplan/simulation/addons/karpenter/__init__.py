@@ -1,1 +1,1 @@
-"""Karpenter is recognised but not modelled: where it would have to act, the answer is unknown."""
+"""Karpenter over time. `podplan.karpenter` decides; here nodes are launched, boot, expire and are drained."""

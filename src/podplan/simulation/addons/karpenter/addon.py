@@ -1,48 +1,122 @@
-"""Karpenter as a provisioner that adds no node, and says so wherever a pod would need one."""
+"""Karpenter as an add-on. A NodePool, one of its nodes or its Deployment is a sign of it."""
 
+from __future__ import annotations
+
+import math
 from collections.abc import Mapping, Sequence
-from typing import Never, Self
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Self
 
 from podplan.cluster.live_pod import LivePod
 from podplan.objects.caveats import Unknown
+from podplan.objects.karpenter import NODE_POOL, NodePool
 from podplan.objects.meta import KubeObject
 from podplan.objects.workloads import Deployment
-from podplan.simulation.addons.addon import Addon, RunOptions
+from podplan.simulation.addons.addon import Addon, OwnTrial, RunOptions
 from podplan.simulation.engine.actor import Bystander
 from podplan.simulation.engine.provisioner import NodeProvisioner
-from podplan.simulation.engine.start import Start
+from podplan.simulation.engine.start import Facts, Start
+from podplan.simulation.operations.scaling import Consolidate, Expire
 from podplan.simulation.symptoms import PodsPending, Symptom
 from podplan.simulation.world import World
 
-_POOL_LABELS = ("karpenter.sh/nodepool", "karpenter.sh/provisioner-name")
+if TYPE_CHECKING:
+    from podplan.karpenter.outlook import PoolsOutlook
+
+# Its key in `Facts.addon_settings`, for flags beyond those of its Deployment.
+KARPENTER = "karpenter"
+# What releases before 0.32 had in place of a NodePool.
+_PROVISIONER = "karpenter.sh/provisioner-name"
+# Nodes that expire within this many seconds of each other are drained side by side.
+_TOGETHER = 600.0
 
 
+def with_karpenter_flags(facts: Facts, flags: Sequence[str]) -> Facts:
+    flags = (*facts.addon_settings.get(KARPENTER, ()), *flags)
+    return replace(facts, addon_settings={**facts.addon_settings, KARPENTER: flags})
+
+
+def has_node_pools(world: World) -> bool:
+    return bool(world.state.inventory.objects.get(NodePool.kind_key))
+
+
+@dataclass(frozen=True)
 class Karpenter(Addon):
+    has_pools: bool
+    # Whether there are signs of pools that the input lacks.
+    lacks_pools: bool
+
     @classmethod
     def find(cls, start: Start, applied: Sequence[KubeObject]) -> Self | None:
+        inventory = start.state.inventory
         if cls not in start.memo:
-            state = start.state
-            has_nodes = any(len(state.nodes.labels.domains(key).occupied) for key in _POOL_LABELS)
-            installed = any(each.name == "karpenter" and each.replicas for each in state.inventory.all(Deployment))
-            start.memo[cls] = has_nodes or installed
-        return cls() if start.memo[cls] else None
+            columns = start.state.nodes.labels
+            unknown = [name for name in columns.domains(NODE_POOL).values if name and not inventory.get(NodePool, name)]
+            installed = any(each.name == KARPENTER and each.replicas for each in inventory.all(Deployment))
+            unlisted = installed and not inventory.knows(NodePool)
+            start.memo[cls] = bool(unknown) or unlisted or columns.domains(_PROVISIONER).size > 1
+        has_pools = bool(inventory.all(NodePool)) or any(isinstance(obj, NodePool) for obj in applied)
+        return cls(has_pools, start.memo[cls]) if has_pools or start.memo[cls] else None
+
+    @property
+    def adds_nodes(self) -> bool:
+        return self.has_pools
 
     def start(self, world: World, options: RunOptions) -> None:
-        world.add_actor(_Unmodelled())
+        if self.lacks_pools:
+            world.add_actor(_UnseenPools(shrinks=options.scale_down and not (options.has_steps or options.own_trials)))
+        if self.has_pools:
+            from podplan.simulation.addons.karpenter.controller import KarpenterController
 
-    def preview(self, pods: Sequence[LivePod], world: World) -> Mapping[int, Never]:
-        world.note_unknown(_unknown(tuple(dict.fromkeys(map(world.owners.workload_of, pods)))))
-        return {}
+            controller = KarpenterController(world, options)
+            world.add_actor(controller)
+            controller.resume()
+
+    def preview(self, pods: Sequence[LivePod], world: World) -> Mapping[int, PoolsOutlook]:
+        outlooks = {}
+        if has_node_pools(world):
+            from podplan.simulation.addons.karpenter.caveats import note_forecast
+            from podplan.simulation.addons.karpenter.controller import forecast_in
+
+            forecast = forecast_in(world)
+            outlooks = {pod.id: forecast.outlook(pod) for pod in pods}
+            note_forecast(outlooks.values(), forecast.snapshot.setup, world)
+        unhelped = [pod for pod in pods if not (outlooks and outlooks[pod.id].helps)]
+        if self.lacks_pools and unhelped:
+            world.note_unknown(_unseen(tuple(dict.fromkeys(map(world.owners.workload_of, unhelped)))))
+        return outlooks
+
+    def trials(self, start: Start) -> list[OwnTrial]:
+        """Consolidate, and in each pool let the next node expire, with those that follow at once."""
+        if not self.has_pools:
+            return []
+        from podplan.simulation.addons.karpenter.fleet import nodes_at
+
+        nodes = [each for each in nodes_at(start).values() if each.initialised and not each.leaving]
+        trials = [OwnTrial("consolidation", "", Consolidate())] if nodes else []
+        for pool in dict.fromkeys(each.pool for each in nodes):
+            own = [each for each in nodes if each.pool == pool]
+            first = min(each.expires for each in own)
+            if first < math.inf:
+                due = tuple(each.name for each in own if each.expires <= first + _TOGETHER)
+                trials.append(OwnTrial("expiry", pool, Expire(nodes=due)))
+        return trials
 
 
-class _Unmodelled(Bystander, NodeProvisioner):
+class _UnseenPools(Bystander, NodeProvisioner):
+    """Adds and removes no node, and says so wherever the missing pools might."""
+
     rehearsed = False
+
+    def __init__(self, *, shrinks: bool) -> None:
+        self._shrinks = shrinks
 
     def unknowns(self, symptoms: list[Symptom]) -> list[Unknown]:
         waiting = tuple(each.subject for each in symptoms if isinstance(each, PodsPending) and each.severity != "info")
-        return [_unknown(waiting)] if waiting else []
+        return [_unseen(waiting)] if waiting or self._shrinks else []
 
 
-def _unknown(workloads: tuple[str, ...]) -> Unknown:
-    summary = "Karpenter may add a node for pods that fit none; it is not modelled."
-    return Unknown(summary, workloads, "Describe the nodes that it would add with --nodes.", id="karpenter")
+def _unseen(workloads: tuple[str, ...]) -> Unknown:
+    summary = "Karpenter may add or remove nodes, but the input lacks its NodePools."
+    remedy = "Add the output of kubectl get nodepools,nodeclaims -o yaml, and of the node classes."
+    return Unknown(summary, workloads, remedy, id="karpenter")
