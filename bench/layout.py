@@ -16,11 +16,12 @@ DAEMON_SETS = ("kube-proxy", "log-shipper", "node-exporter")
 # These are scaled to fill about 55% of each node: the autoscaler keeps most nodes, and a lost zone's pods mostly fit.
 MILLICORES = (50, 100, 200, 250, 500, 900)
 MEBIBYTES = (256, 512, 768, 1024, 2048, 3072)
-PODS_TO_FILL_A_NODE = 29
+PODS_TO_FILL_A_CORE = 1.55
 REPLICAS = (2, 3, 5, 10, 20, 40, 80, 150, 250)
 # In a cluster of under a hundred nodes.
 FEW_REPLICAS = (1, 2, 2, 3, 3, 4, 6, 10)
 FULLEST = 0.8
+FEWEST_NODES_WITH_ADD_ONS = 15
 RULE_WEIGHTS = {
     "default-spread": 65,
     "soft-host-spread": 15,
@@ -115,11 +116,11 @@ def running_workloads(nodes: list[Machine], pods: int) -> list[Workload]:
     """The first is always a Deployment."""
     dice, dealer = Dice(f"layout {len(nodes)} {pods}"), _Dealer(nodes)
     daemons = [Workload("DaemonSet", name, "kube-system", len(nodes), 50, 128, hosts=nodes) for name in DAEMON_SETS]
-    unusual = _unusual_workloads(nodes)
+    unusual = _unusual_workloads(nodes) if len(nodes) >= FEWEST_NODES_WITH_ADD_ONS else []
     workloads: list[Workload] = []
     left = pods - sum(each.replicas for each in daemons + unusual)
     replicas = FEW_REPLICAS if len(nodes) < 100 else REPLICAS
-    size = PODS_TO_FILL_A_NODE * len(nodes) / left
+    size = PODS_TO_FILL_A_CORE * sum(node.cores for node in nodes) / left
     while left > 0:
         workload = _workload(dice, len(workloads), replicas, min(left, len(nodes)), size)
         if workload.rule == "required-anti-affinity" and workload.replicas > len(nodes) // 3:

@@ -2,7 +2,7 @@
 
 from bench.layout import BLOCKED_NODE, HEALTHY_NODE, RULE_WEIGHTS
 from bench.targets import Target, at_most_times, beats_the_scheduler, first_line_within, memory_within, within
-from bench.work import ONE_RUN, Cluster, Job, placing, podplan
+from bench.work import OFFLINE, ONE_RUN, Cluster, Job, placing, podplan
 from podplan.cli.demos import DEMOS
 from testbed.manifests import ZONES
 
@@ -14,7 +14,7 @@ class Row:
         self.name, self.title, self.job, self.targets = name, title, job, targets
 
 
-SMALL, EVERYDAY, LARGE = Cluster(6, 60), Cluster(27, 400), Cluster(1000, 25_000)
+SMALL, EVERYDAY, LARGE = Cluster(3, 60), Cluster(27, 400), Cluster(1000, 25_000)
 HUGE, HUGE_YAML, TENTH = Cluster(5000, 150_000), Cluster(5000, 150_000, ".yaml"), Cluster(500, 15_000)
 
 EXPLAIN = ("explain", "-A")
@@ -55,7 +55,12 @@ TABLES = {
     ),
     "Small inputs": (
         Row("small-help", "`--help`", podplan("--help"), within(0.15)),
-        Row("small-check", "`check` of 6 nodes and 60 pods", SMALL.job("check"), within(3)),
+        Row(
+            "small-check",
+            "`check` of 3 nodes and 60 pods, without add-ons",
+            podplan("check", "--from", SMALL.dump, *OFFLINE, "--jobs", "1"),
+            within(3),
+        ),
         *(Row(f"demo-{name}", f"`demo {name}`", podplan("demo", name), within(1)) for name in DEMOS),
     ),
     "1,000 nodes and 25,000 pods": (
