@@ -16,6 +16,8 @@ def stored(item: Json) -> Json:
     identity = f"{item['kind']} {item['metadata']['name']}"
     version = str(int(digest(identity, 6), 16))
     item["metadata"] |= {"creationTimestamp": BORN, "resourceVersion": version, "uid": uid(identity)}
+    if item["kind"] in ("DaemonSet", "PodDisruptionBudget") and "status" in item:
+        item["metadata"]["generation"] = item["status"]["observedGeneration"] = 1
     return item
 
 

@@ -4,14 +4,17 @@ import random
 
 import numpy as np
 import pytest
+from msgspec import convert
 from msgspec.structs import replace
 
 from podplan.cluster.node_table import NodeTable
 from podplan.cluster.state import ClusterState
+from podplan.objects.affinity import Affinity
 from podplan.objects.node import Taint, with_taints
 from podplan.scheduler.assessment import assess
 from podplan.scheduler.cycle import Scheduler, num_feasible_nodes_to_find
 from podplan.simulation.engine.chance import Sampler
+from tests import builders as b
 from tests.builders import load
 from tests.random_clusters import random_nodes, random_pending_pods
 
@@ -74,3 +77,18 @@ def test_a_state_changed_in_place_judges_as_a_fresh_one(seed):
             kept, fresh = assess(waiting, start.setup, state), assess(waiting, start.setup, rebuilt(state))
             assert (kept.scores, kept.rejections) == (fresh.scores, fresh.rejections)
     assert [assess(pod, start.setup, start.state).scores for pod in start.state.pods_on("")[:3]] == untouched
+
+
+def test_a_new_anti_affinity_counts_in_the_middle_of_a_row_of_like_pods():
+    nodes = [b.node(f"n{number}", zone=f"z{number % 2}") for number in range(120)]
+    start = load([*nodes, *(b.pod(f"web-{number}", "", {"app": "web"}) for number in range(30))])._start
+    state = start.state.fork()
+    scheduler, waiting = Scheduler(start.setup, state, Sampler(0, 0)), state.pods_on("")
+    assert {scheduler.choose(pod) % 2 for pod in waiting} == {0, 1}
+
+    term = {"labelSelector": {"matchLabels": {"app": "web"}}, "topologyKey": "topology.kubernetes.io/zone"}
+    affinity = convert({"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [term]}}, Affinity)
+    web = waiting[0].template
+    loner = state.catalog.template(web.namespace, {}, replace(web.spec, affinity=affinity), web.owner)
+    state.add_pod(replace(waiting[0], name="loner", template=loner, node="n0"))
+    assert {scheduler.choose(pod) % 2 for pod in waiting} == {1}
