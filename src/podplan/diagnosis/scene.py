@@ -22,6 +22,7 @@ from podplan.simulation.world import World
 if TYPE_CHECKING:
     from podplan.autoscaler.outlook import Forecaster
     from podplan.autoscaler.setup import AutoscalerSetup
+    from podplan.karpenter.outlook import Forecast
     from podplan.simulation.addons.cluster_autoscaler.loop import ScanLoop
 
 AnyOperation = TypeVar("AnyOperation", bound=Operation)
@@ -37,6 +38,7 @@ class Scene:
     state_before: Callable[[int], ClusterState | None]
     # Made by the first detector that needs it.
     forecaster: "Forecaster | None" = None
+    pools_forecast: "Forecast | None" = None
     # The work left for trying remedies out, counted in pods forked. It keeps a large cluster's diagnosis short.
     allowance: int = 2_000_000
 

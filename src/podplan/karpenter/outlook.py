@@ -80,8 +80,10 @@ class Forecast:
         return PoolsOutlook(node, refusals, [name for name, each in answers.items() if not isinstance(each, Refusal)])
 
     def without_limits(self, pods: Sequence[LivePod]) -> list[Claim]:
-        """Return the claims that these pods would get if no pool had limits."""
-        return solve(self.snapshot, pods, Choices(), limits=False).claims
+        """Return the claims that the waiting pods, and these, would get if no pool had limits."""
+        waiting = {pod.id: pod for pod in (*self.snapshot.pending, *pods)}
+        own_nodes = [self.snapshot.managed[pod.node] for pod in pods if pod.node in self.snapshot.managed]
+        return solve(self.snapshot, list(waiting.values()), Choices(), own_nodes, limits=False).claims
 
 
 def new_node(claim: Claim) -> NewNode:

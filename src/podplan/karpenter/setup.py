@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -20,7 +21,7 @@ from podplan.objects.node import Node
 from podplan.objects.workloads import DaemonSet
 from podplan.sources.karpenter.catalogue import Catalogue, instance_types_for
 
-_KINDS_READ: tuple[type[KubeObject], ...] = (NodePool, EC2NodeClass, NodeClass, AKSNodeClass, DaemonSet)
+_KINDS_READ: tuple[type[KubeObject], ...] = (NodePool, EC2NodeClass, NodeClass, AKSNodeClass)
 _tables = Memo(8)
 
 
@@ -33,10 +34,14 @@ class Setup:
         self._state = state
         self._memo = Memo(65536)
 
+    @property
+    def daemons(self) -> list[Template]:
+        return admitted_daemons(self._state)
+
     @cached_property
     def pools(self) -> dict[str, Pool]:
         """By name, in the order in which they are tried: by falling weight, and then the later name first."""
-        inventory, daemons = self._state.inventory, admitted_daemons(self._state)
+        inventory, daemons = self._state.inventory, self.daemons
         pools = {}
         for each in sorted(inventory.all(NodePool), key=lambda pool: (pool.spec.weight or 0, pool.name), reverse=True):
             catalogue = instance_types_for(each, inventory)
@@ -69,11 +74,20 @@ class Setup:
         return self._memo.once((key, tolerations), find)
 
 
-def setup_for(state: ClusterState, settings: Settings, cache: Memo) -> Setup:
-    """Return the same setup for as long as the pools, their classes and the DaemonSets are the same objects."""
+def setup_for(state: ClusterState, daemon_sets: Sequence[KubeObject], settings: Settings, cache: Memo) -> Setup:
+    """Return the same setup for as long as the pools, their classes and the DaemonSets are the same objects.
+
+    A run's workloads are with their controllers, and the state has only those that were read.
+    """
+
+    def build() -> Setup:
+        own = state.fork()
+        own.store = state.store.changed(daemon_sets, state.inventory.all(DaemonSet))
+        return Setup(own, settings)
+
     objects = [obj for kind in _KINDS_READ for obj in state.inventory.all(kind)]
     # The setup's fork holds these objects, so no others can get their ids.
-    return cache.once((settings, *map(id, objects)), lambda: Setup(state.fork(), settings))
+    return cache.once((settings, *map(id, objects), *map(id, daemon_sets)), build)
 
 
 def setup_cache(state: ClusterState) -> Memo:

@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from podplan.cluster.arrays import Ints, Mask, all_of
-from podplan.cluster.daemons import add_with_pods, real_daemons
+from podplan.cluster.daemons import add_with_pods, runs_on
 from podplan.cluster.live_pod import LivePod
 from podplan.cluster.state import ClusterState
 from podplan.cluster.template import Template
@@ -54,9 +54,8 @@ class Snapshot:
         state, present = self.live.fork(), self.live.nodes.row_of
         if registered := [node for node in expected if node.name in present]:
             state.update_nodes(registered)
-        add_with_pods(
-            state, [(node, tuple(real_daemons(node, state))) for node in expected if node.name not in present]
-        )
+        coming, daemons = [node for node in expected if node.name not in present], self.setup.daemons
+        add_with_pods(state, [(node, tuple(pod for pod in daemons if runs_on(pod, node))) for node in coming])
         return state
 
     @cached_property

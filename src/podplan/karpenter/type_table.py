@@ -11,7 +11,7 @@ import numpy as np
 from podplan.cluster.arrays import Floats, Ints, Mask, Memo
 from podplan.karpenter.requirements import Requirements, Values
 from podplan.objects import labels
-from podplan.objects.instance_types import InstanceType, Offering
+from podplan.objects.instance_types import InstanceType
 from podplan.objects.karpenter import CAPACITY_TYPE, NODE_POOL, ON_DEMAND, RESERVED, SPOT
 from podplan.objects.meta import Labels
 
@@ -37,6 +37,7 @@ class TypeTable:
         self._type_keys = frozenset({labels.INSTANCE_TYPE, _WINDOWS_BUILD}.union(*(each.labels for each in types)))
         self.well_known = ALWAYS_KNOWN | self._type_keys | self._market_keys
         self._memo = Memo(16384)
+        self._offered_at: dict[tuple[str, str, str], float | None] = {}
 
     @cached_property
     def prices(self) -> Floats:
@@ -119,9 +120,11 @@ class TypeTable:
         return mask
 
     def price_of(self, name: str, zone: str, capacity_type: str) -> float | None:
-        row = self.row_of.get(name)
-        offerings: Sequence[Offering] = () if row is None else self.types[row].offerings
-        return next((each.price for each in offerings if each[:2] == (zone, capacity_type)), None)
+        key = (name, zone, capacity_type)
+        if key not in self._offered_at:
+            offerings = self.types[self.row_of[name]].offerings if name in self.row_of else ()
+            self._offered_at[key] = next((each.price for each in offerings if each[:2] == (zone, capacity_type)), None)
+        return self._offered_at[key]
 
     def values_of(self, key: str, types: Mask | None = None) -> list[str]:
         """List the values that a label has among these types, or among all."""

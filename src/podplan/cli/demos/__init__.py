@@ -40,5 +40,10 @@ _ALL = (
         "The autoscaler adds two nodes for one pod with a disk.",
         f"apply -f web.yaml {_AUTOSCALED} --late label:topology.ebs.csi.aws.com/zone@15s --runs 20",
     ),
+    Demo(
+        "karpenter-consolidation",
+        "Karpenter saves money by taking both replicas down at once.",
+        f"simulate {_CLUSTER} --kube-version 1.34 --runs 20",
+    ),
 )
 DEMOS = {demo.name: demo for demo in _ALL}

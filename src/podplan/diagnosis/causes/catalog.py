@@ -11,6 +11,15 @@ from podplan.diagnosis.causes.autoscaling.scale_up_estimate_wrong import ScaleUp
 from podplan.diagnosis.causes.autoscaling.zero_template_incomplete import TemplateIncomplete
 from podplan.diagnosis.causes.base import Cause
 from podplan.diagnosis.causes.expectation_failed import ExpectationNotMet
+from podplan.diagnosis.causes.karpenter.consolidation_churn import ConsolidationChurn
+from podplan.diagnosis.causes.karpenter.consolidation_finds_nothing_cheaper import NothingCheaper
+from podplan.diagnosis.causes.karpenter.consolidation_takes_all_replicas import ConsolidationTakesAllReplicas
+from podplan.diagnosis.causes.karpenter.disruption_blocked_by_pod import DisruptionBlockedByPod
+from podplan.diagnosis.causes.karpenter.expiry_ignores_budgets import ExpiryIgnoresBudgets
+from podplan.diagnosis.causes.karpenter.new_node_unlike_plan import NewNodeUnlikePlan
+from podplan.diagnosis.causes.karpenter.no_nodepool_fits import NoNodePoolFits
+from podplan.diagnosis.causes.karpenter.nodepool_at_limit import NodePoolAtLimit
+from podplan.diagnosis.causes.karpenter.preference_costs_nodes import PreferenceCostsNodes
 from podplan.diagnosis.causes.operations.admission_refuses_pods import AdmissionRefusesPods
 from podplan.diagnosis.causes.operations.api_server_refuses import ApiServerRefuses
 from podplan.diagnosis.causes.operations.disruption_takes_all_replicas import DisruptionTakesAllReplicas
@@ -41,7 +50,7 @@ from podplan.diagnosis.causes.placement.scale_in_skews_spread import ScaleInSkew
 from podplan.diagnosis.causes.placement.selector_matches_nothing import SelectorMatchesNothing
 from podplan.diagnosis.causes.placement.soft_rule_no_room import SoftRuleNoRoom
 from podplan.diagnosis.causes.placement.soft_rule_outscored import SoftRuleOutscored
-from podplan.diagnosis.causes.placement.spread_counts_unusable_domain import SpreadCountsUnusableDomain
+from podplan.diagnosis.causes.placement.spread_counts_unusable_domain import CountsUnusableDomain
 from podplan.diagnosis.causes.placement.spread_domain_absent import SpreadDomainAbsent
 from podplan.diagnosis.causes.placement.topology_label_missing import TopologyLabelMissing
 from podplan.diagnosis.causes.placement.volume_pinned_to_node import VolumePinnedToNode
@@ -60,7 +69,7 @@ CAUSES: tuple[type[Cause], ...] = (
     SelectorMatchesNothing,
     SoftRuleNoRoom,
     SoftRuleOutscored,
-    SpreadCountsUnusableDomain,
+    CountsUnusableDomain,
     SpreadDomainAbsent,
     TopologyLabelMissing,
     VolumePinnedToNode,
@@ -93,6 +102,15 @@ CAUSES: tuple[type[Cause], ...] = (
     ThresholdUnreachable,
     ScaleUpEstimateWrong,
     TemplateIncomplete,
+    NoNodePoolFits,
+    NodePoolAtLimit,
+    ConsolidationTakesAllReplicas,
+    NothingCheaper,
+    ConsolidationChurn,
+    DisruptionBlockedByPod,
+    ExpiryIgnoresBudgets,
+    PreferenceCostsNodes,
+    NewNodeUnlikePlan,
     ExpectationNotMet,
     NoKnownCause,
 )

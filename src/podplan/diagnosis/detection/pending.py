@@ -23,6 +23,7 @@ from podplan.diagnosis.scene import Scene
 from podplan.scheduler.evidence import ClaimUnusable, Shortfall
 from podplan.scheduler.plugins.node_affinity import pinned_names
 from podplan.simulation.addons.cluster_autoscaler.addon import autoscaler_of
+from podplan.simulation.addons.karpenter.addon import has_node_pools
 from podplan.simulation.symptoms import PodsPending
 
 # The pods of a StatefulSet or a DaemonSet can each wait for a reason of their own. This many are looked at.
@@ -39,6 +40,10 @@ def why_pods_pending(symptom: PodsPending, scene: Scene) -> list[Link]:
 def why_pending(pod: LivePod, scene: Scene) -> list[Link]:
     """Find why no node takes the pod, with the autoscaler's part in it. There is no cause if some node would."""
     links = _why_no_node(pod, scene)
+    if has_node_pools(scene.world) and (links or not scene.state.nodes.objects):
+        from podplan.diagnosis.detection.node_pools import with_node_pools
+
+        links = with_node_pools(pod, links, scene)
     if not links or not autoscaler_of(scene.world.start.facts):
         return links
     from podplan.diagnosis.detection.scale_up import with_autoscaler

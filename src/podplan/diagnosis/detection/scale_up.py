@@ -2,8 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from copy import copy
-from dataclasses import replace
-from itertools import filterfalse
 
 from podplan.autoscaler.early_readiness import ReadinessGap, readiness_gap
 from podplan.autoscaler.outlook import Forecaster, GroupOutlook, Idle, subject_of
@@ -26,20 +24,17 @@ from podplan.diagnosis.causes.autoscaling.zero_template_incomplete import (
     guess_incomplete_template,
     template_incomplete,
 )
-from podplan.diagnosis.causes.base import Link, with_remedies_revised
-from podplan.diagnosis.remedies.base import Remedy
+from podplan.diagnosis.causes.base import Link
+from podplan.diagnosis.detection.new_nodes import chained, without_node_changes
 from podplan.diagnosis.scene import Scene
 from podplan.objects.node import Node
 from podplan.objects.node_groups import NodeGroup
-from podplan.objects.refs import parse_ref
 from podplan.scheduler.evidence import Rejection
 from podplan.simulation.addons.cluster_autoscaler.concerns import MayGrowTwice, zones_absent
 from podplan.simulation.symptoms import AddedInVain, Symptom
 
 WhyNoNode = Callable[[LivePod, Scene], list[Link]]
 _MOST_GROUPS = 3
-# That today's nodes are full or of another kind is why a cluster has an autoscaler.
-_NO_NEWS = ("no-node-matches", "requests-do-not-fit", "node-slots-exhausted")
 _NOT_ITS_CONCERN = (Idle.NOT_MARKED, Idle.EXPENDABLE, Idle.DAEMON, Idle.CLUSTER_UNHEALTHY, Idle.FITS_NODE)
 
 
@@ -69,10 +64,10 @@ def with_autoscaler(pod: LivePod, placement: list[Link], scene: Scene, why_no_no
         coming = [each for each in helping if scene.scan_loop and each.verdict.group.name == outlook.idle_subject]
         return [link for each in coming for link in detect_too_few(each, pod, scene)] or placement
     if roots := [link for each in groups for link in _why_not(each, pod, scene)][:_MOST_GROUPS]:
-        return _chained(_without_node_changes(placement), roots) or roots
+        return chained(without_node_changes(placement), roots) or roots
     guesses = [link for each in groups for link in guess_incomplete_template(each, pod, scene)][:1]
     if guesses:
-        return guesses + _without_node_changes(placement) if len(scene.state.nodes) else guesses
+        return guesses + without_node_changes(placement) if len(scene.state.nodes) else guesses
     return _against_new_nodes(pod, groups, scene, why_no_node) or placement
 
 
@@ -169,19 +164,4 @@ def _against_new_nodes(pod: LivePod, groups: list[GroupOutlook], scene: Scene, w
     world = copy(scene.world)
     world.state = scene.state.fork()
     add_with_pods(world.state, [(node, tuple(real_daemons(node, world.state))) for node in nodes])
-    return _without_node_changes(why_no_node(pod, Scene(scene.rehearsal, world, scene.state_before)))
-
-
-def _without_node_changes(links: list[Link]) -> list[Link]:
-    return with_remedies_revised(links, lambda remedies: list(filterfalse(_changes_nodes, remedies)))
-
-
-def _changes_nodes(remedy: Remedy) -> bool:
-    """Whether the remedy changes nodes by hand, which the group's next node would not inherit."""
-    refs = [*(obj.ref for obj in remedy.created), *(edit.ref for edit in remedy.edits)]
-    return any(parse_ref(ref).is_node for ref in refs)
-
-
-def _chained(links: list[Link], roots: list[Link]) -> list[Link]:
-    news = (link for link in links if link.cause.id not in _NO_NEWS and link.cause.id != "unexplained")
-    return [replace(link, because=_chained(link.because, roots) or roots) for link in news]
+    return without_node_changes(why_no_node(pod, Scene(scene.rehearsal, world, scene.state_before)))

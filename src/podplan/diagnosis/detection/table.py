@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from podplan.diagnosis.causes.base import Link
+from podplan.diagnosis.causes.base import Link, with_remedies_revised
 from podplan.diagnosis.causes.operations.api_server_refuses import detect_refused_apply
 from podplan.diagnosis.causes.operations.daemons_all_down import detect_daemons_down
 from podplan.diagnosis.causes.operations.disruption_takes_all_replicas import detect_loss, detect_outage
@@ -23,11 +23,22 @@ from podplan.diagnosis.detection.misplaced import why_piled_up, why_preference_b
 from podplan.diagnosis.detection.operators import respecting_operators
 from podplan.diagnosis.detection.pending import why_pods_pending
 from podplan.diagnosis.detection.unready import why_rollout_stuck, why_uncreated, why_unstarted
+from podplan.diagnosis.remedies.base import Remedy
 from podplan.diagnosis.scene import Scene
+from podplan.objects.karpenter import NODE_POOL
 from podplan.simulation import symptoms
 
 Detector = Callable[[Any, Scene], list[Link]]
 Table = dict[type[symptoms.Symptom], tuple[Detector, ...]]
+
+
+def _why_karpenter_took_all(symptom: symptoms.Outage, scene: Scene) -> list[Link]:
+    if not any(event.node == symptom.node for event in scene.events("Disrupting")):
+        return []
+    from podplan.diagnosis.detection.karpenter import why_disruption_took_all
+
+    return why_disruption_took_all(symptom, scene)
+
 
 # A symptom's detectors are asked in this order, and the first that finds a cause has the say.
 DETECTORS: Table = {
@@ -47,7 +58,7 @@ DETECTORS: Table = {
     symptoms.EndpointsLost: (detect_lost_endpoints,),
     symptoms.DaemonsDown: (detect_daemons_down,),
     symptoms.ReturnedToNode: (detect_return,),
-    symptoms.Outage: (detect_outage,),
+    symptoms.Outage: (_why_karpenter_took_all, detect_outage),
     symptoms.Preempted: (detect_preemption,),
     symptoms.LostForGood: (detect_preemption, detect_forced_out, detect_loss),
     symptoms.EvictionLoop: (detect_descheduler_loop,),
@@ -61,9 +72,11 @@ def _autoscaler_detectors() -> Table:
     """Return the rest of the table. These rows import the autoscaler's planners, which most answers do not need."""
     from podplan.diagnosis.causes.autoscaling.groups_not_balanced import detect_uneven_groups
     from podplan.diagnosis.causes.autoscaling.node_ready_too_early import detect_early_readiness
+    from podplan.diagnosis.detection import karpenter
     from podplan.diagnosis.detection.scale_down import why_nodes_kept
     from podplan.diagnosis.detection.scale_up import why_added_in_vain
     from podplan.simulation.addons.cluster_autoscaler import concerns
+    from podplan.simulation.addons.karpenter.concerns import Churn, LaunchedInVain, NodesHeld, NodesUnconsolidated
 
     return {
         symptoms.AddedInVain: (why_added_in_vain,),
@@ -71,6 +84,10 @@ def _autoscaler_detectors() -> Table:
         concerns.NodesKept: (why_nodes_kept,),
         concerns.GroupsUneven: (detect_uneven_groups,),
         concerns.ZonesAbsent: (detect_absent_zones,),
+        NodesHeld: (karpenter.why_nodes_held,),
+        NodesUnconsolidated: (karpenter.why_unconsolidated,),
+        LaunchedInVain: (karpenter.why_launched_in_vain,),
+        Churn: (karpenter.why_churn,),
     }
 
 
@@ -79,5 +96,10 @@ def detect(symptom: symptoms.Symptom, scene: Scene) -> list[Link]:
     table = DETECTORS if type(symptom) in DETECTORS else _autoscaler_detectors()
     for detector in table.get(type(symptom), ()):
         if links := detector(symptom, scene):
-            return respecting_operators(links, scene)
+            return with_remedies_revised(respecting_operators(links, scene), _without_hand_made_pool_nodes)
     return []
+
+
+def _without_hand_made_pool_nodes(remedies: list[Remedy]) -> list[Remedy]:
+    """Only Karpenter adds a node to a NodePool."""
+    return [each for each in remedies if all(NODE_POOL not in obj.metadata.labels for obj in each.created)]

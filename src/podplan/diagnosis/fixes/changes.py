@@ -14,6 +14,7 @@ from podplan.diagnosis.remedies.base import Remedy
 from podplan.objects.custom import CustomResource
 from podplan.objects.edits import Edit, edited
 from podplan.objects.errors import InputError
+from podplan.objects.karpenter import NodePool
 from podplan.objects.meta import KubeObject
 from podplan.objects.node import Node
 from podplan.objects.pod import Pod, PodStatus
@@ -22,6 +23,7 @@ from podplan.objects.validation import validate
 from podplan.objects.workloads import Workload
 from podplan.simulation.addons.cluster_autoscaler.addon import with_autoscaler_changes
 from podplan.simulation.addons.horizontal.scaler import ScalerObject
+from podplan.simulation.addons.karpenter.addon import with_karpenter_flags
 from podplan.simulation.controllers.registry import controller_class
 from podplan.simulation.controllers.workload import WorkloadController
 from podplan.simulation.engine.start import Start
@@ -59,7 +61,7 @@ def with_remedies(rehearsal: Rehearsal, remedies: Sequence[Remedy], runner: Runn
         new = _edited(old, edits, rehearsal.start)
         if in_manifests:
             manifests[id(old)] = new
-        elif isinstance(new, Workload | ScalerObject):
+        elif isinstance(new, Workload | ScalerObject) or _drifts(old, new):
             rolled.append(new)
         else:
             found.append(_recreated(old, new))
@@ -74,6 +76,10 @@ def with_remedies(rehearsal: Rehearsal, remedies: Sequence[Remedy], runner: Runn
     )
     start = _changed_start(rehearsal.start, found, manifests, remedies, runner)
     return Changed(tuple(preparation), dataclasses.replace(rehearsal, start=start, steps=steps))
+
+
+def _drifts(old: KubeObject, new: KubeObject) -> bool:
+    return isinstance(old, NodePool) and isinstance(new, NodePool) and old.spec.template != new.spec.template
 
 
 def _may_pause(ref: str, start: Start) -> bool:
@@ -187,6 +193,8 @@ def _changed_start(
     flags = [flag for remedy in remedies for flag in remedy.autoscaler_flags]
     if groups or flags:
         facts = with_autoscaler_changes(facts, groups, flags)
+    if karpenter_flags := [flag for remedy in remedies for flag in remedy.karpenter_flags]:
+        facts = with_karpenter_flags(facts, karpenter_flags)
     if facts is not base.facts:
         base = runner.begin(facts)
     elif not any(id(obj) in manifests for stage in stages for obj in stage.applied):

@@ -148,7 +148,7 @@ def _size(remedy: Remedy) -> int:
     # One value set on many objects, such as a label on every node, is one decision.
     values = {edit.path: _leaves(edit.value) for edit in remedy.edits}
     others = (remedy.operations, remedy.operation_fields, remedy.node_groups, remedy.autoscaler_flags)
-    return sum(values.values()) + 3 * len(remedy.created) + sum(map(len, others))
+    return sum(values.values()) + 3 * len(remedy.created) + sum(map(len, (*others, remedy.karpenter_flags)))
 
 
 def _leaves(value: Any) -> int:

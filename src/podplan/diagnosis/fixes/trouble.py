@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterable
 
 from msgspec.structs import replace
 
+from podplan.objects.karpenter import NodePool
 from podplan.objects.refs import parse_ref
 from podplan.simulation import symptoms as s
 from podplan.simulation.engine.actor import Actor
@@ -19,7 +20,8 @@ def workload_of(symptom: s.Symptom) -> str | None:
     if isinstance(symptom, s.DrainBlocked):
         return symptom.workload
     subject = parse_ref(symptom.subject)
-    return None if subject.is_node or subject.is_node_group else symptom.subject
+    is_pool = subject.is_node_group or subject.qualified_kind == NodePool.kind_key
+    return None if subject.is_node or is_pool else symptom.subject
 
 
 def trouble_of(symptom: s.Symptom) -> tuple[str, str]:

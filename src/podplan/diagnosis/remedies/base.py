@@ -50,6 +50,7 @@ class Remedy(Struct, frozen=True):
     # Each replaces the group of its name, or is added.
     node_groups: tuple[NodeGroup, ...] = ()
     autoscaler_flags: tuple[str, ...] = ()
+    karpenter_flags: tuple[str, ...] = ()
     # The custom resource in which the change must be made, since its operator manages the workload.
     managed_by: str = ""
 

@@ -112,7 +112,7 @@ class EditTarget:
                 return CONSTRAINTS, position
         return None
 
-    def annotate_pods(self, key: str, value: str) -> tuple[Edit, ...]:
+    def annotate_pods(self, key: str, value: str | None) -> tuple[Edit, ...]:
         if self.workload and self.editable:
             path = (*self.workload.template_path, "metadata", "annotations", key)
             return (Edit(self.workload.template_holder, path, value),)

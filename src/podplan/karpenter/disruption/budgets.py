@@ -19,15 +19,16 @@ Reason = Literal["Empty", "Drifted", "Underutilized"]
 _LONGEST_WINDOW = 7 * 86400.0
 
 
-def allowances(snapshot: Snapshot, reason: Reason) -> Counter[str]:
-    """Return, by pool, how many more nodes may go. Those that are leaving or not Ready have used a budget up."""
-    sizes: Counter[str] = Counter()
-    used: Counter[str] = Counter()
+def occupancy(snapshot: Snapshot) -> tuple[Counter[str], Counter[str]]:
+    """Count, by pool, the initialised nodes, and those of them that use a budget up: leaving, or not Ready."""
     nodes = snapshot.live.nodes
-    for each in snapshot.managed.values():
-        if each.expected is None:
-            sizes[each.pool] += 1
-            used[each.pool] += each.leaving or not nodes[each.name].ready
+    unready = nodes.memo.once("unready", lambda: {node.name for node in nodes.objects if not node.ready})
+    counted = [each for each in snapshot.managed.values() if each.expected is None]
+    return Counter(each.pool for each in counted), Counter(e.pool for e in counted if e.leaving or e.name in unready)
+
+
+def allowances(snapshot: Snapshot, reason: Reason, sizes: Counter[str], used: Counter[str]) -> Counter[str]:
+    """Return, by pool, how many more nodes may go."""
     allowed: Counter[str] = Counter()
     for name, size in sizes.items():
         budgets = active_budgets(snapshot.setup.pools[name].written, reason, snapshot.now)

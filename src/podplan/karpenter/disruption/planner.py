@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from podplan.cluster.choices import Choices
 from podplan.cluster.live_pod import LivePod
-from podplan.karpenter.disruption.budgets import Reason, active_budgets, active_until, allowances
+from podplan.karpenter.disruption.budgets import Reason, active_budgets, active_until, allowances, occupancy
 from podplan.karpenter.disruption.evidence import Candidate, Command, Stay, Why
 from podplan.karpenter.disruption.pricing import PoolTotals, is_balanced, keep_cheaper
 from podplan.karpenter.disruption.residents import Residents
@@ -23,6 +23,8 @@ from podplan.objects.karpenter import DO_NOT_DISRUPT
 from podplan.objects.policies import PodDisruptionBudget
 
 _MOST_AT_ONCE = 100
+# With more candidates than this, one that was tried in vain waits until the others have had their turn.
+_MOST_TRIED_AGAIN = 12
 
 
 class Scope(NamedTuple):
@@ -32,6 +34,8 @@ class Scope(NamedTuple):
     pools: Collection[str]
     # The nodes that are replaced if they have drifted.
     drifting: Collection[str]
+    # The nodes, and the leading pairs of nodes, that earlier passes tried in vain. The planner adds to it.
+    tried: set[str | frozenset[str]]
 
 
 class Planner:
@@ -57,6 +61,8 @@ class Planner:
         self._in_vain: dict[str, Stay] = {}
         # The first time at which something that holds a node ends by itself.
         self.next_change = math.inf
+        # Whether it left out something that was tried before.
+        self.skipped = False
         # How many pods it has planned a place for.
         self.work = 0
 
@@ -122,6 +128,9 @@ class Planner:
     def _multi_node(self) -> Command | None:
         """Search by halves for the longest prefix of the candidates that can go together."""
         candidates = self._within_budgets(self._in_use, "Underutilized")[: _MOST_AT_ONCE + 1]
+        pair = frozenset(each.node.name for each in candidates[:2])
+        if self._was_tried(pair):
+            return None
         best, low, high = None, 2, len(candidates)
         while low <= high:
             middle = (low + high) // 2
@@ -129,6 +138,8 @@ class Planner:
                 best, low = outcome, middle + 1
             else:
                 high = middle - 1
+        if best is None and len(candidates) > 1:
+            self._scope.tried.add(pair)
         return best
 
     def _single_node(self) -> Command | None:
@@ -136,7 +147,15 @@ class Planner:
         for each in self._in_use:
             by_pool.setdefault(each.pool.name, []).append(each)
         turns = zip_longest(*self.choices.shuffled(list(by_pool.values())))
-        return self._first([each for turn in turns for each in turn if each], "Underutilized")
+        untried = (each for turn in turns for each in turn if each and not self._was_tried(each.node.name))
+        command = self._first(untried, "Underutilized")
+        self._scope.tried.update(self._in_vain)
+        return command
+
+    def _was_tried(self, what: str | frozenset[str]) -> bool:
+        skips = what in self._scope.tried and len(self._in_use) > _MOST_TRIED_AGAIN
+        self.skipped |= skips
+        return skips
 
     def _first(self, candidates: Iterable[Candidate], reason: Reason) -> Command | None:
         for each in candidates:
@@ -168,7 +187,7 @@ class Planner:
         own = [pod for each in candidates for pod in each.residents.free_to_leave(snapshot.now, self._release)]
         pods = [*snapshot.pending, *own, *self._of_leaving_nodes]
         plan = solve(snapshot, pods, self.choices, nodes, consolidating=reason != "Drifted")
-        self.work += len(pods)
+        self.work += 4 + len(pods)
         for pod in (*own, *self._of_leaving_nodes):
             if pod.id in plan.refused:
                 return Stay(Why.NO_DESTINATION, pod, refusals=plan.refused[pod.id])
@@ -178,6 +197,10 @@ class Planner:
         if any(snapshot.is_over_limit(claim.pool) for claim in plan.claims):
             return Stay(Why.POOL_OVER_LIMIT)
         return Command(reason, candidates, plan.claims, tuple(dict.fromkeys(plan.nodes.values())))
+
+    @cached_property
+    def _occupancy(self) -> tuple[Counter[str], Counter[str]]:
+        return occupancy(self.snapshot)
 
     @cached_property
     def _of_leaving_nodes(self) -> list[LivePod]:
@@ -262,7 +285,7 @@ class Planner:
 
     def _allowance(self, reason: Reason) -> Counter[str]:
         if reason not in self._allowed:
-            self._allowed[reason] = allowances(self.snapshot, reason)
+            self._allowed[reason] = allowances(self.snapshot, reason, *self._occupancy)
         return self._allowed[reason]
 
     def _has_budget(self, pool: str, reason: Reason) -> bool:

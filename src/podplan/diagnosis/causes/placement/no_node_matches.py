@@ -10,7 +10,7 @@ from podplan.diagnosis.remedies.nodes import uncordon
 from podplan.diagnosis.wording.rejections import gist, refuses
 from podplan.objects.affinity import REQUIRED, untolerated
 from podplan.objects.edits import Edit
-from podplan.objects.node import Node
+from podplan.objects.node import Node, Taint
 from podplan.objects.origin import FieldPath
 from podplan.objects.phrases import domain_noun, listed, named
 from podplan.objects.refs import make_ref
@@ -65,7 +65,7 @@ def detect_no_match(blockage: Blockage, nodes: list[str]) -> list[Link]:
     near: list[tuple[str, str]] = []
     for mismatch in blockage.evidence([node.name], LabelMismatch):
         if clause := mismatch.clause:
-            path = _clause_path(target, clause)
+            path = clause_path(target, clause)
             near = _near_labels(clause, [blockage.scene.state.nodes[each] for each in nodes])
             remedies += _selector_remedies(target, clause, near, nodes)
     if Obstacle.TAINT in barring:
@@ -95,7 +95,7 @@ def _near_labels(clause: Clause, nodes: list[Node]) -> list[tuple[str, str]]:
     return []
 
 
-def _clause_path(target: PodTarget, clause: Clause) -> FieldPath | None:
+def clause_path(target: PodTarget, clause: Clause) -> FieldPath | None:
     if clause.operator == "In" and (target.spec.node_selector.get(clause.key),) == clause.values:
         return "nodeSelector", clause.key
     affinity = target.spec.affinity and target.spec.affinity.node_affinity
@@ -111,7 +111,7 @@ def _clause_path(target: PodTarget, clause: Clause) -> FieldPath | None:
 def _selector_remedies(
     target: PodTarget, clause: Clause, near: list[tuple[str, str]], nodes: list[str]
 ) -> list[Remedy]:
-    path = _clause_path(target, clause)
+    path = clause_path(target, clause)
     remedies: list[Remedy] = []
     # Another OS or architecture is no typo, and the image would not run there.
     if path and near and get_close_matches(near[0][1], clause.values, 1, 0.7):
@@ -123,19 +123,29 @@ def _selector_remedies(
         summary = f"Label {listed(nodes)} with {clause.key}={value}"
         cost = "Put the label on the node pool too, or replacement nodes will lack it."
         remedies.append(Remedy(summary, harm=Harm.MINOR, costs=(cost,), edits=labelling))
-    if path and not clause.key.endswith(("/os", "/arch")):
-        # A term without expressions matches no node, so the last one takes the whole requirement with it.
-        is_last = path[0] == "affinity" and len(target.value_at(path[:-1])) == 1
-        cost = f"The pods may then run on nodes that lack whatever {clause.key} stands for."
-        edits = target.edit(path[:3] if is_last else path, None)
-        remedies.append(Remedy(f"Stop requiring {clause}", harm=Harm.MINOR, costs=(cost,), edits=edits))
+    remedies += stop_requiring(target, clause)
     return remedies or [Remedy(f"Add a node that has {clause}", harm=Harm.MINOR)]
 
 
+def stop_requiring(target: PodTarget, clause: Clause) -> list[Remedy]:
+    path = clause_path(target, clause)
+    if not path or clause.key.endswith(("/os", "/arch")):
+        return []
+    # A term without expressions matches no node, so the last one takes the whole requirement with it.
+    is_last = path[0] == "affinity" and len(target.value_at(path[:-1])) == 1
+    cost = f"The pods may then run on nodes that lack whatever {clause.key} stands for."
+    edits = target.edit(path[:3] if is_last else path, None)
+    return [Remedy(f"Stop requiring {clause}", harm=Harm.MINOR, costs=(cost,), edits=edits)]
+
+
 def _tolerate(blockage: Blockage, node: Node) -> Remedy:
-    target = blockage.target
     taints = untolerated(node.spec.taints, blockage.pod.template.spec.tolerations)
-    taints = [taint for taint in taints if not taint.key.startswith("node.kubernetes.io/")] or taints
+    return tolerate(
+        blockage.target, [each for each in taints if not each.key.startswith("node.kubernetes.io/")] or taints
+    )
+
+
+def tolerate(target: PodTarget, taints: list[Taint]) -> Remedy:
     edits: tuple[Edit, ...] = ()
     for position, taint in enumerate(taints, len(target.spec.tolerations)):
         test = {"operator": "Equal", "value": taint.value} if taint.value else {"operator": "Exists"}

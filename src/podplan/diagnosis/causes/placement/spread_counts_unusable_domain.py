@@ -15,10 +15,12 @@ from podplan.scheduler.evidence import Rejection, TooSkewed
 from podplan.scheduler.plugins.spread_rules import SpreadRule
 
 
-class SpreadCountsUnusableDomain(Cause, frozen=True):
+class CountsUnusableDomain(Cause, frozen=True):
     id = "spread-counts-unusable-domain"
     title = "A hard spread rule counts a domain that takes no pods"
 
+
+class SpreadCountsUnusableDomain(CountsUnusableDomain, frozen=True):
     skew: TooSkewed
     # Why the emptiest domain takes no pod. None if it is minDomains that holds the minimum at 0.
     refusal: Rejection | None

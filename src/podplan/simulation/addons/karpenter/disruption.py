@@ -26,7 +26,7 @@ _PHASE = 0.1
 # A run without a time limit waits this long for a timer or for a budget's window.
 _LONGEST_WAIT = 6 * 86400.0
 # The same consolidation, this often without any saving, would go on for ever.
-_MOST_REPEATS = 3
+_MOST_REPEATS, _MOST_IN_A_CYCLE = 3, 2
 
 
 class DisruptionLoop:
@@ -52,6 +52,7 @@ class DisruptionLoop:
         self._last_pass = world.clock.now + _PHASE - _PERIOD
         # The planner of the last pass, for as long as nothing has changed since.
         self._idle: Planner | None = None
+        self._tried: set[str | frozenset[str]] = set()
         self._costs: dict[Hashable, float] = {}
         self._repeats: Counter[Hashable] = Counter()
 
@@ -66,6 +67,7 @@ class DisruptionLoop:
             self._pass_at(self._last_pass + ticks * _PERIOD)
 
     def forget_repeats(self) -> None:
+        self._fleet.churning.clear()
         self._costs.clear()
         self._repeats.clear()
 
@@ -104,7 +106,8 @@ class DisruptionLoop:
     def _planner(self) -> Planner:
         world, fleet = self._world, self._fleet
         world.kinds_read.add(PodDisruptionBudget)
-        scope = Scope([name for name in self.pools if not (self._open_ended and name in self.churn)], self.drifting)
+        pools = [name for name in self.pools if not (self._open_ended and name in self.churn)]
+        scope = Scope(pools, self.drifting, self._tried)
         return Planner(fleet.snapshot(), scope, fleet.residents, world.evictions.allowance, world.choices)
 
     def _pass_at(self, time: float) -> None:
@@ -120,7 +123,13 @@ class DisruptionLoop:
         self._due, self._last_pass = math.inf, clock.now
         planner = self._planner()
         command = planner.next_command()
-        self.work += 5 + len(self._fleet.nodes) // 10 + planner.work // 2
+        if command is None and planner.skipped and not (self._queue or self.terminations):
+            # The others have had their turn, so a run ends only when no candidate at all can go.
+            self._tried.clear()
+            self.work += planner.work
+            planner = self._planner()
+            command = planner.next_command()
+        self.work += 5 + len(self._fleet.nodes) // 10 + planner.work
         if command is None:
             self._idle = planner
             self._pass_at(planner.next_change + _PHASE)
@@ -134,7 +143,7 @@ class DisruptionLoop:
         assert self._unconfirmed is not None
         planner = self._planner()
         command, self._unconfirmed = planner.confirmed(self._unconfirmed), None
-        self.work += 5 + planner.work // 2
+        self.work += 5 + planner.work
         self._last_pass = self._world.clock.now
         if command:
             self._carry_out(command)
@@ -155,15 +164,17 @@ class DisruptionLoop:
 
     def _watch_for_churn(self, command: Command) -> None:
         """Every sound consolidation lowers the cost, so one that comes again at no lower cost has been undone."""
-        world, cost = self._world, self._fleet.hourly_cost()
-        for each in command.candidates:
-            if each.node.name not in world.start.state.nodes.row_of:
-                workloads = tuple(sorted({world.owners.workload_of(pod) for pod in each.residents.movable}))
-                key = (each.pool.name, workloads)
-                self._repeats[key] += key in self._costs and cost >= self._costs[key] and len(command.nodes) < 3
-                self._costs[key] = min(cost, self._costs.get(key, cost))
+        fleet = self._fleet
+        cost = fleet.hourly_cost()
+        for name in command.nodes if len(command.nodes) <= _MOST_IN_A_CYCLE else ():
+            if workloads := tuple(sorted(fleet.launched_for.get(name, ()))):
+                pool = fleet.nodes[name].pool
+                key = (pool, workloads)
+                self._repeats[key] += cost >= self._costs.get(key, math.inf)
+                self._costs[key] = cost
                 if self._repeats[key] >= _MOST_REPEATS:
-                    self.churn[each.pool.name] = (workloads, self._repeats[key] + 1)
+                    self.churn[pool] = (workloads, self._repeats[key] + 1)
+                    fleet.churning.update(workloads if self._open_ended else ())
 
     def _expire(self, name: str) -> None:
         """Neither budgets nor pods hold it back, and nothing waits for a replacement."""

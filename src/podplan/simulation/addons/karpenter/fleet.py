@@ -23,6 +23,7 @@ from podplan.objects.node_groups import Late
 from podplan.objects.settling import late_on, settled, unsettled
 from podplan.objects.storage import CSINode
 from podplan.simulation.clock import Lane
+from podplan.simulation.controllers.workload import WorkloadController
 from podplan.simulation.engine.provisioner import Launch
 from podplan.simulation.engine.start import Start
 from podplan.simulation.world import World
@@ -57,6 +58,10 @@ class Fleet:
         self.guessed = False
         # The pods for which no more nodes are launched, since that would go on for ever.
         self.given_up: set[int] = set()
+        # Likewise, the workloads whose nodes churn.
+        self.churning: set[str] = set()
+        # By node, the workloads that it was launched for.
+        self.launched_for: dict[str, list[str]] = {}
         # By node, what has yet to settle.
         self.late: dict[str, list[Late]] = {}
         self._setups = setup_cache(start.state)
@@ -65,7 +70,10 @@ class Fleet:
 
     @property
     def setup(self) -> Setup:
-        return setup_for(self._world.state, self.settings, self._setups)
+        owners = self._world.owners
+        controllers = map(owners.controllers.get, owners.daemon_sets)
+        daemon_sets = [each.workload for each in controllers if isinstance(each, WorkloadController)]
+        return setup_for(self._world.state, daemon_sets, self.settings, self._setups)
 
     def resume(self) -> None:
         """Nodes that were starting when the cluster was read finish doing so, unless they have been stuck for long."""
@@ -84,6 +92,8 @@ class Fleet:
         if waiting is None:
             marked = {each for alike in world.queue.unschedulable.values() for each in alike.pod_ids} - self.given_up
             waiting = [pod for pod in map(world.state.pods.__getitem__, sorted(marked)) if pod and not pod.node]
+        if self.churning:
+            waiting = [pod for pod in waiting if world.owners.workload_of(pod) not in self.churning]
         cloud = world.cloud
         return Snapshot(
             self.setup, world.state, world.clock.now, self.nodes, waiting, cloud.down_zones, cloud.out_of_stock
@@ -137,7 +147,7 @@ class Fleet:
             self.late[node.name] = late
         launch = Launch(node.name, pool.name, *managed.offering, float(pool.table.prices[pick.row, pick.market]))
         self.launches.append(launch)
-        workloads = list(dict.fromkeys(map(world.owners.workload_of, claim.pods)))
+        workloads = self.launched_for[node.name] = list(dict.fromkeys(map(world.owners.workload_of, claim.pods)))
         world.record(
             "NodeClaimed", pool.written.ref, node.name, launch=launch, pods=len(claim.pods), workloads=workloads
         )
