@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from bench import layout, listing, objects
+from bench import karpenter, layout, listing, objects
 from testbed.releases import tools_folder
 
 # Raise this when the generated inputs change, so that old files are not used.
@@ -43,6 +43,16 @@ class Inputs:
             listing.write_cluster(path, machines, layout.running_workloads(machines, pods))
 
         return self._cached(f"cluster-{nodes}-{pods}{suffix}", write)
+
+    def karpenter_pending(self, pods: int) -> Path:
+        return self._cached(
+            f"karpenter-pending-{pods}.json", lambda path: listing.write_objects(path, karpenter.pending(pods))
+        )
+
+    def karpenter_underused(self, nodes: int) -> Path:
+        return self._cached(
+            f"karpenter-{nodes}.json", lambda path: listing.write_objects(path, karpenter.underused(nodes))
+        )
 
     def node_groups(self, nodes: int) -> Path:
         groups = objects.node_groups(layout.machines(nodes))

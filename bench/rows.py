@@ -87,6 +87,21 @@ TABLES = {
             _grows_from(TENTH.job(*ZONE_LOSS, *ONE_RUN)),
         ),
     ),
+    "Karpenter, with the whole AWS table": (
+        Row(
+            "karpenter-pending",
+            "`simulate` of 5,000 Pending pods until they run: one run",
+            podplan("simulate", "--from", lambda inputs: inputs.karpenter_pending(5000), *OFFLINE, *ONE_RUN),
+            within(5),
+        ),
+        Row(
+            "karpenter-consolidation",
+            "`simulate` of 500 underused nodes until they settle: one run",
+            podplan("simulate", "--from", lambda inputs: inputs.karpenter_underused(500), *OFFLINE, *ONE_RUN),
+            within(20),
+            memory_within(1),
+        ),
+    ),
     "Placing 10,000 pods on 5,000 nodes": tuple(
         Row(f"place-{rule}", f"`{rule}`", placing(rule), beats_the_scheduler(50, rule)) for rule in RULE_WEIGHTS
     ),
