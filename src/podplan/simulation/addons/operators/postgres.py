@@ -30,7 +30,10 @@ class Switchover(Reconciler):
             self.world.clock.soon(Lane.CONTROLLER, self._start_as_replica, new.id)
 
     def reconcile(self) -> None:
-        for instances in {self._cluster(pod): self._instances_beside(pod) for pod in self.pods()}.values():
+        clusters: dict[object, list[LivePod]] = {}
+        for pod in self.pods():
+            clusters.setdefault(self._cluster(pod), []).extend([] if pod.terminating else [pod])
+        for instances in clusters.values():
             up = [pod for pod in instances if pod.ready and pod.node not in self.world.dead]
             primary = next(filter(self._is_primary, up), None)
             replicas = [pod for pod in up if not self._is_primary(pod)]
