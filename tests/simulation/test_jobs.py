@@ -95,3 +95,18 @@ def test_pods_that_the_job_deletes_itself_are_no_failures(change, deleted):
     job = running("Job", "batch", ["n0", "n0", "n1"], ONCE, **spec)
     result = simulate([*nodes(2), *job], manifests=[workload("Job", "batch", pods=ONCE, **spec | change)])
     assert (len(times(result, "Deleted")), result.verdict) == (deleted, "safe")
+
+
+@pytest.mark.parametrize(("failed", "pods"), [("", 4), ("2", 3), ("0,2-3", 1)])
+def test_an_index_that_has_failed_gets_no_pod(failed, pods):
+    spec = {"completionMode": "Indexed", "completions": 4, "parallelism": 4, "backoffLimitPerIndex": 0}
+    job = workload("Job", "batch", pods=ONCE, **spec) | {"status": {"failedIndexes": failed}}
+    assert len(times(simulate([*nodes(2), job]), "Scheduled")) == pods
+
+
+@pytest.mark.parametrize(("most", "stopped"), [(1, 1), (2, 0)])
+def test_one_failed_index_too_many_ends_the_others(most, stopped):
+    spec = {"completionMode": "Indexed", "completions": 3, "parallelism": 3, "backoffLimitPerIndex": 0}
+    job, *pods = running("Job", "batch", ["n0", "n1"], ONCE, maxFailedIndexes=most, **spec)
+    result = simulate([*nodes(2), job | {"status": {"failedIndexes": "2"}}, *pods], drain("n0"))
+    assert (len(times(result, "Deleted")), times(result, "Created"), result.verdict) == (stopped, [], "risky")

@@ -191,11 +191,18 @@ def test_a_replacement_that_tolerates_the_cordon_returns():
 
 
 @pytest.mark.parametrize(
-    ("systems", "verdict"), [(["linux"], "unsafe"), (["linux", "windows"], "risky"), (["windows"], "safe")]
+    ("systems", "replicas", "verdict"),
+    [
+        (["linux"], 2, "unsafe"),
+        (["linux", "windows"], 1, "risky"),
+        # The empty Linux node is the best for the second pod, at every try.
+        (["linux", "windows"], 2, "unsafe"),
+        (["windows"], 2, "safe"),
+    ],
 )
-def test_the_kubelet_refuses_a_pod_for_another_system(systems, verdict):
+def test_the_kubelet_refuses_a_pod_for_another_system(systems, replicas, verdict):
     machines = [node(name, labels={"kubernetes.io/os": name}) for name in systems]
-    result = simulate(machines, manifests=[workload("Deployment", "web", 2, pod_spec(os={"name": "windows"}))])
+    result = simulate(machines, manifests=[workload("Deployment", "web", replicas, pod_spec(os={"name": "windows"}))])
     assert (result.verdict, bool(told(result, "kubelet-refuses-pod"))) == (verdict, verdict != "safe")
 
 

@@ -136,16 +136,30 @@ def test_a_deployment_scales_its_set_back():
     assert simulate([*nodes(2), *objects], {"scale": {"workload": "rs/web-old", "replicas": 3}}).verdict == "safe"
 
 
+def sizer(resource="pods", **fields):
+    rules = [{"operations": ["CREATE"], "apiGroups": [""], "resources": [resource]}]
+    webhooks = [{"name": "sizer.example.com", "rules": rules, **fields}]
+    return thing("MutatingWebhookConfiguration", "sizer", "admissionregistration.k8s.io/v1", webhooks=webhooks)
+
+
 @pytest.mark.parametrize(
-    ("webhook", "generation", "verdict"), [(False, 1, "unsafe"), (True, 2, "unsafe"), (True, 1, "safe")]
+    ("hooks", "generation", "changed", "verdict"),
+    [
+        ([], 1, 2, "unsafe"),
+        ([sizer()], 2, 2, "unsafe"),
+        ([sizer()], 1, 2, "safe"),
+        ([sizer("services")], 1, 2, "unsafe"),
+        ([sizer(objectSelector={"matchLabels": {"app": "other"}})], 1, 2, "unsafe"),
+        ([sizer()], 1, 1, "unsafe"),
+    ],
 )
-def test_a_resize_is_lost_and_what_a_webhook_set_is_not(webhook, generation, verdict):
-    objects = running("Deployment", "web", ["n0", "n1"], pod_spec("3"))
-    for each in objects[2:]:
-        each["spec"]["containers"] = [container("1500m")]
-        each["metadata"]["generation"] = generation
-    hooks = [thing("MutatingWebhookConfiguration", "sizer", "admissionregistration.k8s.io/v1")] * webhook
-    assert simulate([*nodes(2), *objects, *hooks], drain("n0")).verdict == verdict
+def test_a_resize_is_lost_and_what_a_webhook_set_is_not(hooks, generation, changed, verdict):
+    objects = running("Deployment", "web", ["n0", "n1"], pod_spec("2600m"))
+    for each in objects[2 : 2 + changed]:
+        each["spec"]["containers"] = [container("1400m")]
+        each["metadata"] |= {"generation": generation, "creationTimestamp": NOW}
+    objects.append(pod("load", "n1", cpu="100m") if changed == 2 else pod("load", "n0"))
+    assert simulate([*nodes(2), *objects, *hooks], drain("n0", podSelector="app")).verdict == verdict
 
 
 @pytest.mark.parametrize("reason", ["ImagePullBackOff", "CrashLoopBackOff"])
@@ -172,3 +186,135 @@ def test_a_budget_protects_an_unready_pod_that_started_at_the_time_of_the_dump()
         failing(each)
         each["status"]["startTime"] = NOW
     assert simulate([*nodes(2), *objects, budget("web", minAvailable=1)], drain("n0")).verdict == "unsafe"
+
+
+def broken_web(reason):
+    objects = running("Deployment", "web", ["n0", "n1"])
+    for each in objects[2:]:
+        failing(each, reason)
+    return objects
+
+
+def edit_of_web(**fields):
+    return workload("Deployment", "web", 2, pod_spec(containers=[container(**fields)]))
+
+
+def from_a_snapshot(objects, manifest, flags, tmp_path, capsys):
+    files = ["--from", write(tmp_path / "c.json", objects), "-f", write(tmp_path / "m.json", [manifest])]
+    main(["snapshot", *files, "--complete", "--now", NOW, *flags, "-o", "json"])
+    (saved := tmp_path / "saved.json").write_text(capsys.readouterr().out)
+    main(["apply", "--from", str(saved), "--runs", "1", "--search", "0", "--fixes", "none", "-o", "json"])
+    return json.loads(capsys.readouterr().out)
+
+
+@pytest.mark.parametrize(
+    ("reason", "edit", "verdict"),
+    [
+        ("CrashLoopBackOff", {"env": [{"name": "MODE", "value": "x"}]}, "unknown"),
+        ("CrashLoopBackOff", {"args": ["--fixed"]}, "unknown"),
+        ("CrashLoopBackOff", {"resources": {"limits": {"memory": "1Gi"}}}, "unknown"),
+        ("CrashLoopBackOff", {"imagePullPolicy": "Never"}, "unsafe"),
+        ("ImagePullBackOff", {"args": ["--fixed"]}, "unsafe"),
+        ("ImagePullBackOff", {"imagePullPolicy": "Never"}, "unknown"),
+    ],
+)
+def test_an_edit_that_may_cure_a_fault_is_unknown_also_in_a_snapshot(reason, edit, verdict, tmp_path, capsys):
+    objects, manifest = [*nodes(2), *broken_web(reason)], edit_of_web(**edit)
+    result = simulate(objects, manifests=[manifest])
+    assert (result.verdict, [each.id for each in result.unknowns]) == (
+        verdict,
+        ["fault-may-remain"] * (verdict == "unknown"),
+    )
+    assert from_a_snapshot(objects, manifest, [], tmp_path, capsys)["verdict"] == verdict
+
+
+@pytest.mark.parametrize("name", ["api", "fresh"])
+@pytest.mark.parametrize(("runs_elsewhere", "verdict"), [(False, "unsafe"), (True, "safe")])
+def test_an_image_that_cannot_be_pulled_fails_in_every_workload(name, runs_elsewhere, verdict):
+    others = running("Deployment", "api", ["n0", "n1"], image("api:1")) + [pod("proof", "n0")] * runs_elsewhere
+    objects = [*nodes(2), *broken_web("ImagePullBackOff"), *others]
+    assert simulate(objects, manifests=[workload("Deployment", name, 2)]).verdict == verdict
+
+
+def test_a_good_and_a_broken_revision_start_side_by_side():
+    objects = half_updated("StatefulSet", SMALL, image("app:2"), partition(2), (1, 1, 2))
+    objects[0]["spec"]["podManagementPolicy"] = "Parallel"
+    failing(objects[-1])
+    objects[-1]["spec"]["nodeName"] = "n0"
+    result = simulate([*nodes(3), *objects], drain("n0"))
+    assert [each.subject for each in result.timeline if each.event == "Ready"] == ["Pod/default/db-0"]
+    assert result.verdict == "safe"
+
+
+def test_a_good_pod_that_returns_from_a_broken_revision_is_a_loss():
+    objects = half_updated("StatefulSet", SMALL, image("app:2"), {"type": "OnDelete"}, (1, 1, 2))
+    failing(objects[-1])
+    assert simulate([*nodes(3), *objects], drain("n1")).verdict == "unsafe"
+
+
+@pytest.mark.parametrize("flags", [[], ["--anonymize"]])
+@pytest.mark.parametrize("kind", ["DaemonSet", "StatefulSet"])
+def test_a_snapshot_shows_a_rollback_as_one(kind, flags, tmp_path, capsys):
+    manifest = workload(kind, "db", 2 if kind == "StatefulSet" else None, updateStrategy={"type": "RollingUpdate"})
+    objects = [*nodes(2), *half_updated(kind, SMALL, HUGE, {"type": "OnDelete"})]
+    result = from_a_snapshot(objects, manifest, flags, tmp_path, capsys)
+    assert (result["verdict"], [each["event"] for each in result["timeline"]]) == ("safe", ["Applied"])
+
+
+@pytest.mark.parametrize(("cpu", "replaced"), [("3", 0), ("900m", 2)])
+def test_a_deployment_adopts_the_replica_set_that_it_selects(cpu, replaced):
+    _, orphan, *pods = running("Deployment", "web", ["n0", "n1"], pod_spec("3"))
+    del orphan["metadata"]["ownerReferences"]
+    orphan["metadata"]["labels"] = {"app": "web"}
+    result = simulate([*nodes(2), orphan, *pods], manifests=[workload("Deployment", "web", 2, pod_spec(cpu))])
+    assert (len(times(result, "Created")), len(times(result, "Gone"))) == (replaced, replaced)
+    assert result.verdict in ("safe", "risky")
+
+
+def orphaned(kind, generation="1"):
+    _, first, _, *pods = half_updated(kind, SMALL, SMALL, partition(0))
+    for each in (first, *pods):
+        del each["metadata"]["ownerReferences"]
+    for each in pods:
+        each["metadata"]["labels"]["pod-template-generation"] = generation
+    return [first, *pods]
+
+
+@pytest.mark.parametrize(("generation", "created"), [("1", 0), ("2", 2)])
+def test_a_new_daemon_set_takes_first_generation_pods_for_current(generation, created):
+    manifest = workload("DaemonSet", "db", pods=image("app:2"))
+    result = simulate([*nodes(2), *orphaned("DaemonSet", generation)], manifests=[manifest])
+    assert len(times(result, "Created")) == created
+
+
+@pytest.mark.parametrize(
+    ("edit", "verdict"), [({}, "unsafe"), ({"args": ["-v"]}, "unknown"), ({"image": "app:2"}, "safe")]
+)
+def test_adopted_pods_show_that_their_image_crashes(edit, verdict):
+    first, *pods = orphaned("DaemonSet", "2")
+    for each in pods:
+        failing(each)
+    manifest = workload("DaemonSet", "db", pods=pod_spec(containers=[container("200m", **edit)]))
+    assert simulate([*nodes(2), first, *pods], manifests=[manifest]).verdict == verdict
+
+
+def test_a_terminating_orphan_keeps_its_name_and_holds_up_the_update():
+    objects = orphaned("StatefulSet")
+    objects[1]["metadata"]["deletionTimestamp"] = "2025-01-01T01:00:00Z"
+    manifest = workload("StatefulSet", "db", 2, image("app:2"), podManagementPolicy="Parallel")
+    result = simulate([*nodes(2), *objects], manifests=[manifest])
+    assert (result.verdict, times(result, "Created"), times(result, "Deleted")) == ("unsafe", [], [])
+
+
+def test_a_daemon_set_replaces_its_unready_pods_first_and_at_once():
+    objects = running("DaemonSet", "agent", ["n0", "n1", "n2"])
+    for each in objects[2:]:
+        failing(each)
+    result = simulate([*nodes(3), *objects], manifests=[workload("DaemonSet", "agent", pods=image("app:2"))])
+    deleted = [(each.node, each.at == 0) for each in result.timeline if each.event == "Deleted"]
+    assert deleted == [("n1", True), ("n2", True), ("n0", False)]
+
+
+def test_a_pod_that_was_pending_already_does_not_make_a_node_loss_worse():
+    objects = running("StatefulSet", "db", ["n0", "n1", None], pod_spec("3"))
+    assert simulate([*nodes(2), *objects], {"fail": {"nodes": ["n1"]}}).verdict == "risky"

@@ -30,6 +30,7 @@ from podplan.objects.times import format_time
 from podplan.objects.workloads import Workload
 from podplan.simulation.addons.cluster_autoscaler.addon import autoscaler_of
 from podplan.simulation.addons.descheduler.schedule import command_lines_in, deciding_words
+from podplan.simulation.controllers.template_changes import note_for_snapshot
 from podplan.simulation.engine.start import Facts, Timing
 from podplan.simulation.kubernetes.field_validation import field_refusal
 from podplan.simulation.kubernetes.requests import configuration_refusals
@@ -177,9 +178,9 @@ def _manifests(objects: Iterable[KubeObject], facts: Facts) -> _Settled:
             continue
         merged = merge(obj, live, facts.release)
         obj = as_settled(merged)
-        if isinstance(obj, Workload) and not merged.refusal:
+        if isinstance(obj, Workload) and isinstance(live, Workload) and not merged.refusal:
             if merged.new_template:
-                obj = _marked_as_changed(obj)
+                obj = _marked_as_changed(obj, live, facts.inventory)
             elif merged.new_template is False:
                 settled.same_templates.append(obj.ref)
         if merged.assumption:
@@ -188,6 +189,6 @@ def _manifests(objects: Iterable[KubeObject], facts: Facts) -> _Settled:
     return settled
 
 
-def _marked_as_changed(workload: Workload) -> Workload:
+def _marked_as_changed(workload: Workload, live: Workload, inventory: Inventory) -> Workload:
     path = (*workload.template_path, "metadata", "annotations", allow_list.TEMPLATE_CHANGED)
-    return edited(workload, [Edit(workload.ref, path, "true")])
+    return edited(workload, [Edit(workload.ref, path, note_for_snapshot(workload, live, inventory))])

@@ -13,6 +13,7 @@ UnknownId = Literal[
     "autoscaler-setting",
     "change-not-followed",
     "descheduler-strategy",
+    "fault-may-remain",
     "finalizer",
     "incomplete-input",
     "karpenter",

@@ -7,6 +7,7 @@ from msgspec import field
 from podplan.objects.admission_policies import NamedExpression
 from podplan.objects.affinity import Toleration
 from podplan.objects.meta import Condition, Fields, IntOrPercent, KubeObject, Labels, LabelSelector, Resources
+from podplan.objects.selectors import from_label_selector, matches
 from podplan.objects.storage import ObjectReference, Phase
 
 
@@ -157,6 +158,10 @@ class Webhook(Fields):
             and patterns & set(rule.resources)
             for rule in self.rules
         )
+
+    def covers(self, resource: str, namespace_labels: Labels, object_labels: Labels) -> bool:
+        selected = ((self.namespace_selector, namespace_labels), (self.object_selector, object_labels))
+        return self.intercepts(resource) and all(matches(from_label_selector(each), found) for each, found in selected)
 
     @property
     def is_for_evictions(self) -> bool:

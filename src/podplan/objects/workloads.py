@@ -61,6 +61,8 @@ class WorkloadStatus(Fields):
     update_revision: str = ""
     succeeded: int = 0
     failed: int = 0
+    # Such as "1,3-5".
+    failed_indexes: str = ""
     conditions: tuple[WorkloadCondition, ...] = ()
     observed_generation: int = 0
     desired_number_scheduled: int = 0

@@ -103,7 +103,7 @@ class PodsUncreated(Symptom, frozen=True):
 
 
 class PodsUnstarted(Symptom, frozen=True):
-    """They have a node, but their volume is attached to another."""
+    """They have a node, but their volume is attached to another, or they are of a broken revision."""
 
     pod_ids: tuple[int, ...]
 

@@ -30,6 +30,8 @@ class OwnerTree(Protocol):
 
     parents: dict[str, str]
     children: dict[str, tuple[str, ...]]
+    bare: dict[str, int]
+    unpullable: frozenset[str]
 
     def add(self, controller: Controller, parent: str = "") -> None: ...
     def get(self, ref: str) -> Controller | None: ...
@@ -135,6 +137,10 @@ class Controller:
     def node_changed(self, world: ControllerContext, old: Node | None, new: Node | None) -> None:
         """Only a controller with `one_pod_per_node` hears of nodes."""
 
+    def fails(self, pod: LivePod) -> bool:
+        """Whether this pod of its own will never be ready."""
+        return self.never_ready
+
     def active(self, state: ClusterState) -> list[LivePod]:
         return [pod for pod in state.pods_of(self.ref) if not pod.terminating]
 
@@ -185,10 +191,13 @@ class Controller:
         except Refused as refused:
             refusal = CreationRefusal("admission", refused.problem)
         if refusal:
-            if refusal != self.refusal:
-                world.record("FailedCreate", self.ref, by=refusal.by, what=refusal.what)
-            self.refusal = refusal
-            world.clock.poll(_CREATE_RETRY, Lane.CONTROLLER, world.wake, self.ref)
+            self.refused(world, refusal)
             return None
         self.refusal = None
         return world.create_pod(name, template, blueprint.annotations, blueprint.written.spec.node_name)
+
+    def refused(self, world: ControllerContext, refusal: CreationRefusal) -> None:
+        if refusal != self.refusal:
+            world.record("FailedCreate", self.ref, by=refusal.by, what=refusal.what)
+        self.refusal = refusal
+        world.clock.poll(_CREATE_RETRY, Lane.CONTROLLER, world.wake, self.ref)

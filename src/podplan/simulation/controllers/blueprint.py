@@ -13,7 +13,6 @@ from podplan.cluster.template import Owner, Template
 from podplan.objects import labels
 from podplan.objects.admission import admit
 from podplan.objects.affinity import Affinity
-from podplan.objects.inventory import Inventory
 from podplan.objects.meta import Labels
 from podplan.objects.pod import Container, PodSpec, PodTemplateSpec
 from podplan.objects.policies import LimitRange, PriorityClass
@@ -42,8 +41,8 @@ class Blueprint:
     def revised(self, written: PodTemplateSpec, owner: Owner) -> "Blueprint":
         return Blueprint(self.namespace, written, owner, self.sibling, self.sibling_written, self.lasting)
 
-    def learnt_from(self, sibling: LivePod, made_from: PodTemplateSpec | None, inventory: Inventory) -> "Blueprint":
-        lasting = lasting_spec(sibling, made_from.spec, inventory) if made_from else None
+    def learnt_from(self, sibling: LivePod, made_from: PodTemplateSpec | None, state: ClusterState) -> "Blueprint":
+        lasting = lasting_spec(sibling, made_from.spec, state) if made_from else None
         return Blueprint(self.namespace, self.written, self.owner, sibling, made_from, lasting)
 
     @property

@@ -44,6 +44,8 @@ class DaemonSetController(HistoryController):
         self._changed: dict[str, None] = {}
         self._outdated: dict[str, None] = {}
         self._updating: dict[str, None] = {}
+        # The adopted pods whose template generation is 1, like that of a new DaemonSet. They pass for current.
+        self._first_generation: frozenset[int] = frozenset()
 
     @classmethod
     def restore(cls, workload: Workload, pods: list[LivePod], owners: OwnerTree) -> Self:
@@ -67,9 +69,16 @@ class DaemonSetController(HistoryController):
     def adopts(self, pod: LivePod) -> bool:
         return self.selects(pod)
 
-    def _plan_update(self, pods: list[LivePod]) -> None:
-        self._outdated = {_node_for(pod): None for pod in pods if not self._is_current(pod) and self.rolls_on_change}
-        starting = (pod for pod in pods if self._outdated and self._is_current(pod) and not pod.ready)
+    def take_pods(self, world: ControllerContext, pods: list[LivePod]) -> None:
+        super().take_pods(world, pods)
+        self._first_generation = frozenset(pod.id for pod in pods if template_generation(pod) == 1)
+
+    def _plan_update(self, pods: list[LivePod], *, begins: bool = False) -> None:
+        """Pods that are not ready come first."""
+        old = [pod for pod in pods if not self._is_current(pod)] if self.rolls_on_change else []
+        self._outdated = dict.fromkeys(map(_node_for, sorted(old, key=lambda pod: pod.ready)))
+        waits = old or (begins and self.rolls_on_change)
+        starting = (pod for pod in pods if waits and self._is_current(pod) and not pod.ready)
         self._updating = dict.fromkeys(map(_node_for, starting))
 
     @property
@@ -108,7 +117,9 @@ class DaemonSetController(HistoryController):
         self.replicas = len(world.state.pods_of(self.ref))
         self._changed = dict.fromkeys(world.state.nodes.row_of)
         if new_template or rolled != self.rolls_on_change:
-            self._plan_update(self.active(world.state))
+            if self.generation > 1:
+                self._first_generation = frozenset()
+            self._plan_update(self.active(world.state), begins=new_template)
             if self._outdated and not new_template:
                 self.generation += 1
 
@@ -159,7 +170,7 @@ class DaemonSetController(HistoryController):
         return scaled(written or 1, self.replicas, round_up=True) or 1
 
     def _is_current(self, pod: LivePod) -> bool:
-        return pod.template.labels.get(labels.REVISION_HASH, "") == self.revision
+        return pod.template.labels.get(labels.REVISION_HASH, "") == self.revision or pod.id in self._first_generation
 
     @staticmethod
     def _tolerant(spec: PodSpec) -> PodSpec:
@@ -215,11 +226,14 @@ class DaemonSetController(HistoryController):
                 del self._updating[node]
                 for pod in (pod for pod in pods if not self._is_current(pod)):
                     world.delete_pod(pod)
-        while self._outdated and len(self._updating) < limit:
+        while self._outdated:
             node = next(iter(self._outdated))
+            old = [pod for pod in self._pods_for(node, world.state) if not self._is_current(pod)]
+            # To replace a pod that is not ready costs nothing, so no limit holds that back.
+            if len(self._updating) >= limit and any(pod.ready for pod in old):
+                return
             del self._outdated[node]
             self._updating[node] = None
-            old = [pod for pod in self._pods_for(node, world.state) if not self._is_current(pod)]
             if surge and old and all(pod.ready for pod in old):
                 self._create_pod(world, node)
                 continue

@@ -20,6 +20,7 @@ from podplan.simulation.controllers.base import ControllerContext, OwnerTree
 from podplan.simulation.controllers.blueprint import Blueprint
 from podplan.simulation.controllers.replica_set import ReplicaSetController
 from podplan.simulation.controllers.revisions import differs_from_set
+from podplan.simulation.controllers.template_changes import belongs_to, has_template_of
 from podplan.simulation.controllers.workload import RolloutLimits, WorkloadController
 
 
@@ -81,6 +82,20 @@ class DeploymentController(WorkloadController):
             self.generation += 1
         if new_template and workload.spec.paused:
             world.note_assumption(f"{self.ref} stays paused, so its new pod template is not tried.")
+
+    def adopts_set(self, other: WorkloadController) -> bool:
+        return isinstance(other.workload, ReplicaSet) and belongs_to(other.workload, self.workload)
+
+    def take_sets(self, world: ControllerContext) -> None:
+        """A new Deployment goes on with the set that has its template, or else rolls the sets over to a new one."""
+        if not self.newest:
+            self._adopt(self._sets(world.owners))
+            self.generation += 1
+            wanted, latest = self.workload, world.owners.get(self.newest)
+            if isinstance(latest, WorkloadController) and not has_template_of(latest.workload, wanted):
+                self.workload = latest.workload
+                self.update(world, wanted, new_template=True)
+        world.wake(self.ref)
 
     def sync(self, world: ControllerContext) -> None:
         sets = self._sets(world.owners)
@@ -146,13 +161,9 @@ class DeploymentController(WorkloadController):
 
     def _earlier_set(self, world: ControllerContext) -> str:
         """The set that a rollback returns to, or "" if there is none."""
-        annotations = self.workload.spec.template.metadata.annotations
-        for each in self._sets(world.owners):
-            found = each.ref != self.newest and world.state.inventory.find(each.ref)
-            alike = found and each.workload.spec.template.metadata.annotations == annotations
-            if alike and differs_from_set(self.workload, each.workload) is False:
-                return each.ref
-        return ""
+        found = (each for each in self._sets(world.owners) if world.state.inventory.find(each.ref))
+        earlier = (each for each in found if each.ref != self.newest and has_template_of(each.workload, self.workload))
+        return next((each.ref for each in earlier), "")
 
     def _available(self, replica_set: ReplicaSetController, world: ControllerContext) -> int:
         pods = world.state.pods_of(replica_set.ref)

@@ -1,5 +1,7 @@
 """Which pods will never be ready: those of a revision that is broken, and those whose image cannot be pulled."""
 
+from collections.abc import Sequence
+
 from podplan.cluster.attachments import attached_elsewhere
 from podplan.cluster.live_pod import LivePod
 from podplan.cluster.state import ClusterState
@@ -16,10 +18,12 @@ def all_broken(pods: list[LivePod], state: ClusterState, now: float) -> bool:
     return any(pod.is_broken(now) and not attached_elsewhere(pod, state) for pod in running)
 
 
-def unpullable_images(pods: list[LivePod]) -> frozenset[str]:
+def unpullable_images(pods: Sequence[LivePod]) -> frozenset[str]:
     """An image that one of the pods runs is only a problem of some node."""
     failing = frozenset(image for pod in pods if pod.found and not pod.ready for image in pod.found.unpullable_images)
-    return failing and failing.difference(*(images_of(pod.template.spec) for pod in pods if pod.ready))
+    return failing and failing.difference(
+        *(images_of(each.spec) for each in {pod.template for pod in pods if pod.ready})
+    )
 
 
 def images_of(spec: PodSpec) -> set[str]:

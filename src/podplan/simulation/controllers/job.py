@@ -3,6 +3,7 @@
 Upstream: pkg/controller/job/job_controller.go.
 """
 
+import re
 from collections.abc import Hashable
 
 from podplan.cluster.live_pod import LivePod
@@ -27,11 +28,11 @@ class JobController(WorkloadController):
 
     def __init__(self, workload: Workload, blueprint: Blueprint) -> None:
         super().__init__(workload, blueprint)
-        self.replicas = _pods_wanted(workload)
+        self._failed_indexes = _count_indexes(workload.status.failed_indexes)
+        self.replicas = _pods_wanted(workload, self._failed_indexes)
         self.failures = workload.status.failed
         # Losses that the policy ignores still lengthen the pause.
         self._ignored = 0
-        self._failed_indexes = 0
         # How often an index has failed: by the id of the pod that was made for it, and for those that await a pod.
         self._index_failures: dict[int, int] = {}
         self._retries: tuple[int, ...] = ()
@@ -147,7 +148,12 @@ def job_labels(name: str) -> Labels:
     return {"job-name": name, "batch.kubernetes.io/job-name": name}
 
 
-def _pods_wanted(job: Workload, failed_indexes: int = 0) -> int:
+def _count_indexes(spans: str) -> int:
+    bounds = re.findall(r"([0-9]{1,9})(?:-([0-9]{1,9}))?", spans)
+    return sum(max(0, int(last or first) - int(first) + 1) for first, last in bounds)
+
+
+def _pods_wanted(job: Workload, failed_indexes: int) -> int:
     spec, status = job.spec, job.status
     if spec.suspend or any(each.type in _ENDED and each.status == "True" for each in status.conditions):
         return 0

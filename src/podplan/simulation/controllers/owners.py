@@ -25,6 +25,8 @@ class Owners:
         self.scheduled: tuple[str, ...] = ()
         # The controllers that had work to do when the cluster was read.
         self.unsettled: tuple[str, ...] = ()
+        # The images that some pod was found unable to pull, and that no ready pod runs.
+        self.unpullable: frozenset[str] = frozenset()
 
     def fork(self) -> Owners:
         other = copy(self)
@@ -35,12 +37,15 @@ class Owners:
     def add(self, controller: Controller, parent: str = "") -> None:
         self.controllers[controller.ref] = self.own[controller.ref] = controller
         if parent:
-            self.parents[controller.ref] = parent
-            self.children[parent] = (*self.children.get(parent, ()), controller.ref)
+            self.attach(controller.ref, parent)
         if controller.one_pod_per_node:
             self.daemon_sets += (controller.ref,)
         if controller.runs_on_a_schedule:
             self.scheduled += (controller.ref,)
+
+    def attach(self, ref: str, parent: str) -> None:
+        self.parents[ref] = parent
+        self.children[parent] = (*self.children.get(parent, ()), ref)
 
     def forget(self, ref: str) -> None:
         """Drop the controller of a workload that is deleted, and has no pods left."""

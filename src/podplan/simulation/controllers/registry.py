@@ -7,7 +7,7 @@ from podplan.simulation.controllers.base import Controller
 from podplan.simulation.controllers.cron_job import CronJobController
 from podplan.simulation.controllers.daemon_set import DaemonSetController
 from podplan.simulation.controllers.deployment import DeploymentController
-from podplan.simulation.controllers.faults import all_broken
+from podplan.simulation.controllers.faults import all_broken, unpullable_images
 from podplan.simulation.controllers.job import JobController
 from podplan.simulation.controllers.owners import Owners
 from podplan.simulation.controllers.replica_set import ReplicaSetController, ReplicationManager
@@ -34,16 +34,19 @@ def controller_class(ref: str) -> type[Controller]:
     return CONTROLLERS.get(parse_ref(ref).qualified_kind, StandIn)
 
 
-def new_controller(workload: Workload) -> WorkloadController:
+def new_controller(workload: Workload, unpullable: frozenset[str] = frozenset()) -> WorkloadController:
     """Return the controller of a workload that has just been created."""
     controller = controller_class(workload.ref)
     assert issubclass(controller, WorkloadController)
-    return controller.restore(workload, [], Owners())
+    owners = Owners()
+    owners.unpullable = unpullable
+    return controller.restore(workload, [], owners)
 
 
 def restore_controllers(state: ClusterState, now: float) -> Owners:
     """Set up a controller for each workload, and a stand-in for each other owner of a pod."""
     owners = Owners()
+    owners.unpullable = unpullable_images(list(state.all_pods()))
     for kind, controller in CONTROLLERS.items():
         if issubclass(controller, WorkloadController):
             listed = [each for each in state.inventory.objects.get(kind, {}).values() if isinstance(each, Workload)]

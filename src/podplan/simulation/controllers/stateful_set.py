@@ -15,11 +15,13 @@ from podplan.objects import labels
 from podplan.objects.caveats import Unknown
 from podplan.objects.meta import Kinds
 from podplan.objects.pod import ClaimSource, Volume
+from podplan.objects.refs import make_ref
 from podplan.objects.storage import ClaimSpec, PersistentVolumeClaim
 from podplan.objects.workloads import StatefulSet, Workload, scaled
 from podplan.simulation.controllers.base import ControllerContext, OwnerTree
 from podplan.simulation.controllers.blueprint import Blueprint
 from podplan.simulation.controllers.history import HistoryController, revision_of
+from podplan.simulation.symptoms import CreationRefusal
 
 
 class StatefulSetController(HistoryController):
@@ -35,13 +37,12 @@ class StatefulSetController(HistoryController):
 
     def learn(self, pods: list[LivePod], state: ClusterState, now: float) -> None:
         super().learn(pods, state, now)
-        self.broken = self.broken | {self.revision: self.never_ready}
         blueprint: Blueprint | None = self.blueprint
         if (current := self.held_back[1]) != self.revision:
             template = self.template_of(current, state)
             blueprint = self.blueprint.revised(template, self.blueprint.owner) if template else None
             if blueprint and (sibling := next((pod for pod in pods if revision_of(pod) == current), None)):
-                blueprint = blueprint.learnt_from(sibling, template, state.inventory)
+                blueprint = blueprint.learnt_from(sibling, template, state)
         self.held_back = (blueprint, current)
 
     def adopts(self, pod: LivePod) -> bool:
@@ -62,9 +63,7 @@ class StatefulSetController(HistoryController):
 
     def update(self, world: ControllerContext, workload: Workload, *, new_template: bool) -> None:
         state, wanted, due = world.state, self.ordinals(world.state), self._due(world.state)
-        self.never_ready = self.broken.get(self.revision, self.never_ready)
         super().update(world, workload, new_template=new_template)
-        self.broken = self.broken | {self.revision: self.never_ready}
         if new_template:
             return
         pods = self.by_ordinal(state)
@@ -86,7 +85,10 @@ class StatefulSetController(HistoryController):
         ordered = self.workload.spec.pod_management_policy != "Parallel"
         pods, wanted = self.by_ordinal(world.state), self.ordinals(world.state)
         for ordinal in wanted:
-            if ordinal not in pods and (created := self._create_pod(world, ordinal)):
+            if ordinal not in pods:
+                # A pod that cannot be created ends the sync, also in a Parallel set.
+                if (created := self._create_pod(world, ordinal)) is None:
+                    return
                 pods[ordinal] = created
             if ordered and not self.is_available(pods.get(ordinal), world):
                 return
@@ -141,15 +143,15 @@ class StatefulSetController(HistoryController):
 
     def _create_pod(self, world: ControllerContext, ordinal: int) -> LivePod | None:
         name = f"{self.workload.name}-{ordinal}"
-        blueprint, revision = self._source_of(ordinal, world.state)
+        holder = world.owners.bare.get(make_ref("Pod", self.workload.namespace, name))
+        if holder is not None and world.state.pods[holder]:
+            self.refused(world, CreationRefusal("admission", f"a pod named {name} exists, and is not its own"))
+            return None
+        blueprint, _ = self._source_of(ordinal, world.state)
         if blueprint is None:
             summary = "A pod below a partition returns from an earlier revision, which the input lacks."
             remedy = "Add the output of: kubectl get controllerrevisions -A -o yaml"
             world.note_unknown(Unknown(summary, (self.ref,), remedy, id="kind-not-listed"))
-        # Pods that start at the same time share one fate.
-        if any(self.broken.values()):
-            starting = (pod for pod in self.active(world.state) if not (pod.ready or pod.found))
-            self.never_ready = any(map(self.broken.get, {revision, *map(revision_of, starting)}))
         return self.create(world, name, lambda: self.pod_template(world.state, ordinal), blueprint or self.blueprint)
 
     def _source_of(self, ordinal: int, state: ClusterState) -> tuple[Blueprint | None, str]:

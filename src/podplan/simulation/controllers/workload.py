@@ -9,14 +9,17 @@ from podplan.cluster.building import owner_of
 from podplan.cluster.live_pod import LivePod
 from podplan.cluster.state import ClusterState
 from podplan.objects import labels
+from podplan.objects.caveats import Unknown
 from podplan.objects.meta import IntOrPercent
 from podplan.objects.node import Node
 from podplan.objects.origin import FieldPath
+from podplan.objects.pod import PodSpec
 from podplan.objects.selectors import from_label_selector, matches
 from podplan.objects.workloads import Workload
 from podplan.simulation.controllers.base import Controller, ControllerContext, OwnerTree
 from podplan.simulation.controllers.blueprint import Blueprint
-from podplan.simulation.controllers.faults import all_broken, images_of, runs_alike, unpullable_images
+from podplan.simulation.controllers.faults import all_broken, images_of, unpullable_images
+from podplan.simulation.controllers.template_changes import Part, changes
 
 
 class RolloutLimits(NamedTuple):
@@ -41,7 +44,7 @@ class WorkloadController(Controller):
         # The workloads that take their pod template from this one.
         self.borrowers: tuple[str, ...] = ()
         self.deleted = False
-        # The images that its pods were found unable to pull.
+        # The images that its pods, or any others, were found unable to pull.
         self.unpullable: frozenset[str] = frozenset()
 
     @classmethod
@@ -66,18 +69,34 @@ class WorkloadController(Controller):
         revision = newest.template.labels.get(labels.REVISION_HASH) if newest else None
         made_from = workload.spec.template if workload.status.update_revision in ("", revision) else None
         blueprint = Blueprint(workload.namespace, workload.spec.template, owner_of(workload), newest, made_from)
-        return cls(workload, blueprint)
+        controller = cls(workload, blueprint)
+        controller.unpullable = owners.unpullable
+        controller.never_ready = controller.cannot_pull(workload.spec.template.spec)
+        return controller
 
     def learn(self, pods: list[LivePod], state: ClusterState, now: float) -> None:
         """Find out, from the pods that were read, what is injected into the next ones and whether they will work."""
         self.never_ready |= all_broken(pods, state, now)
         self.unpullable |= unpullable_images(pods)
         if pods and (sibling := self.blueprint.sibling):
-            self.blueprint = self.blueprint.learnt_from(sibling, self.blueprint.sibling_written, state.inventory)
+            self.blueprint = self.blueprint.learnt_from(sibling, self.blueprint.sibling_written, state)
 
     def adopts(self, pod: LivePod) -> bool:
         """Whether it takes over this pod, which has no controller."""
         return False
+
+    def adopts_set(self, other: "WorkloadController") -> bool:
+        """Whether it takes over this workload, which has no controller."""
+        return False
+
+    def take_pods(self, world: ControllerContext, pods: list[LivePod]) -> None:
+        """Learn from the pods that it has just adopted."""
+
+    def take_sets(self, world: ControllerContext) -> None:
+        """Act on the workloads that it has just adopted."""
+
+    def cannot_pull(self, spec: PodSpec) -> bool:
+        return bool(self.unpullable) and not self.unpullable.isdisjoint(images_of(spec))
 
     def selects(self, pod: LivePod) -> bool:
         selector = from_label_selector(self.workload.selector)
@@ -139,14 +158,27 @@ class WorkloadController(Controller):
 
     def _stays_broken(self, world: ControllerContext, new: Workload) -> bool:
         """Whether the pods of a new template will be as unready as those that were found."""
-        spec = new.spec.template.spec
-        if images := sorted(self.unpullable & images_of(spec)):
-            world.note_assumption(f"{self.ref} still cannot pull {images[0]}.")
+        spec, old = new.spec.template.spec, self.workload
+        part: Part
+        if self.cannot_pull(spec):
+            part, fault = "pull", f"{self.ref} still cannot pull {min(self.unpullable & images_of(spec))}."
+        elif self.never_ready and images_of(spec) == images_of(old.spec.template.spec):
+            part, fault = (
+                "program",
+                f"The new pods of {self.ref} fail as its present ones do: they run the same images.",
+            )
+        else:
+            return False
+        if not changes(part, new, old):
+            world.note_assumption(fault)
             return True
-        alike = self.never_ready and runs_alike(spec, self.workload.spec.template.spec)
-        if alike:
-            world.note_assumption(f"The new pods of {self.ref} fail as its present ones do: they run the same images.")
-        return alike
+        self._doubt_the_cure(world)
+        return False
+
+    def _doubt_the_cure(self, world: ControllerContext) -> None:
+        """The run goes on as if the edit works, so that what it finds does not rest on the fault."""
+        summary = "Pods with these images are failing now, and the input cannot show whether the edit cures that."
+        world.note_unknown(Unknown(summary, (self.ref,), "Try the edit on one pod first.", id="fault-may-remain"))
 
     @property
     def updating(self) -> bool:

@@ -83,6 +83,8 @@ class Judge:
         if refusal or not self._cut:
             uncreated += _uncreated(world.owners, workload, world.state)
         found = self._stuck_rollout(workload)
+        if not any(each.severity == "error" for each in found):
+            found += self._failing_pods(workload, pods)
         if not (pending or uncreated):
             return found
         blocker = self._blocker(workload) or next(iter(stranded), None)
@@ -90,7 +92,7 @@ class Judge:
         # Pods that can only wait for a lost node are to be expected, as long as others serve.
         if severity == "error" and world.lifecycle.lost and any(pod.ready for pod in pods):
             awaits_node = not uncreated or (blocker is not None and self._waits_on_loss(blocker, workload))
-            if awaits_node and all(map(self._is_tied_to_loss, pending)):
+            if awaits_node and all(pod.found or self._is_tied_to_loss(pod) for pod in pending):
                 severity = "warning"
         if pending:
             found.append(PodsPending(tuple(pod.id for pod in pending), subject=workload, severity=severity))
@@ -113,6 +115,17 @@ class Judge:
         began_in_this_run = controller.generation > (before.generation if before else 0)
         severity: Severity = "error" if began_in_this_run or self._whole_cluster else "info"
         return [RolloutStuck(*progress, subject=workload, severity=severity)]
+
+    def _failing_pods(self, workload: str, pods: list[LivePod]) -> list[Symptom]:
+        """Report new pods of a broken revision or image, if they leave the workload shorter than it was."""
+        owners, start = self._world.owners, self._world.start
+        new = [pod for pod in pods if not (pod.ready or pod.found) and pod.node and pod.owner in owners.controllers]
+        failing = tuple(pod.id for pod in new if owners.controllers[pod.owner].fails(pod))
+        if not failing or self._cut:
+            return []
+        wanted = len(pods) if controller_class(workload).one_pod_per_node else owners.replicas_of(workload)
+        before = max(0, start.owners.replicas_of(workload) - start.replica_counts(workload).ready)
+        return [PodsUnstarted(failing, subject=workload)] if wanted - sum(pod.ready for pod in pods) > before else []
 
     def _is_stranded(self, pod: LivePod) -> bool:
         """For a pod whose node is down."""

@@ -4,13 +4,14 @@ from collections.abc import Collection
 
 from msgspec.structs import replace
 
+from podplan.cluster.arrays import highest
 from podplan.cluster.choices import Chance
 from podplan.cluster.live_pod import LivePod
 from podplan.cluster.state import ClusterState
 from podplan.objects import labels
 from podplan.objects.affinity import untolerated
 from podplan.objects.node import Node
-from podplan.scheduler.profile import passing_all
+from podplan.scheduler.profile import passing_all, weighted_sum
 from podplan.simulation.clock import Lane
 from podplan.simulation.engine.api_server import ApiServer
 from podplan.simulation.kubernetes.kubelet import Kubelet
@@ -56,8 +57,14 @@ class Binder:
         """The pod's controller makes one pod after another. Return where the last one is, and whether it starts."""
         api, template = self._api, pod.template
         nodes, workload = api.state.nodes.objects, api.owners.workload_of(pod)
-        feasible = api.start.setup.profile_for(template).feasible(template, api.state).nonzero()[0].tolist()
-        suitable = [each for each in feasible if pod.owner and _suits(pod, nodes[each])]
+        profile = api.start.setup.profile_for(template)
+        rows = profile.feasible(template, api.state).nonzero()[0]
+        if len(rows) > 1 and not template.spec.node_name:
+            # A rejected pod holds no room, so the same nodes are the best for the next one.
+            totals = weighted_sum(profile.scorers, template, api.state, rows)
+            rows = rows[totals == highest(totals)]
+        tried = [row] if template.spec.node_name else rows.tolist()
+        suitable = [each for each in tried if pod.owner and _suits(pod, nodes[each])]
         api.record("Rejected", pod.ref, nodes[row].name)
         if not any(isinstance(each, PodsRejected) and each.subject == workload for each in api.symptoms):
             systems = template.spec.os.name if template.spec.os else "", nodes[row].metadata.labels[labels.OS]

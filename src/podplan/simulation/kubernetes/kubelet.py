@@ -117,7 +117,7 @@ class Kubelet:
         if pod.template.pvc_names and self._waits_for_volume(pod):
             return
         controller = api.owners.controllers.get(pod.owner)
-        if controller is None or not controller.never_ready:
+        if controller is None or not controller.fails(pod):
             note_gates(pod, api)
             api.record("Ready", pod.ref, pod.node)
             api.update_pod(pod, replace(pod, ready=True, ready_since=api.clock.now))

@@ -23,7 +23,6 @@ from podplan.objects.policies import (
     WebhookConfiguration,
 )
 from podplan.objects.refs import make_ref
-from podplan.objects.selectors import from_label_selector, matches
 from podplan.simulation.engine.api_server import ApiServer
 from podplan.simulation.symptoms import CreationRefusal, EvictionIntercepted
 
@@ -67,7 +66,9 @@ class Webhooks:
             known = known_eviction_webhook(webhook.name)
             if not webhook.is_for_evictions or (known and not known.guards(pod.template.labels, pod.annotations)):
                 continue
-            if self._is_called(webhook, pod.template, pod.name) is False:
+            if self._is_called(webhook, pod.template, pod.name) is False or self._is_passed_over(
+                webhook, configuration
+            ):
                 continue
             summary = f"The webhook {webhook.name} sees evictions and may refuse them; that is not simulated."
             subjects: tuple[str, ...] = (configuration.ref,)
@@ -82,6 +83,14 @@ class Webhooks:
                 api.symptoms.append(
                     EvictionIntercepted(webhook.name, pod.ref, subject=ref, severity="info", doubtful=True)
                 )
+
+    def _is_passed_over(self, webhook: Webhook, configuration: WebhookConfiguration) -> bool:
+        """Whether it fails open, and its Service is there but has no backend to answer."""
+        service = webhook.client_config.service
+        if service is None or webhook.failure_policy != "Ignore":
+            return False
+        ref = make_ref(Service.kind_key, service.namespace, service.name)
+        return self._api.state.inventory.find(ref) is not None and self._is_down(ref, configuration, evicting=True)
 
     def _is_called(self, webhook: Webhook, pod: Template, evicted: str) -> bool | None:
         """Whether its matchConditions send it the request, or end in an error. None if they are undecided."""
@@ -127,9 +136,9 @@ def webhooks_for(pod: Template, resource: str, state: ClusterState) -> Matched:
             (configuration, webhook)
             for configuration in state.inventory.all(kind)
             for webhook in configuration.webhooks
-            if webhook.intercepts(resource)
-            and matches(from_label_selector(webhook.namespace_selector), state.catalog.namespace_labels(pod.namespace))
-            and matches(from_label_selector(webhook.object_selector), pod.labels if resource == "pods" else {})
+            if webhook.covers(
+                resource, state.catalog.namespace_labels(pod.namespace), pod.labels if resource == "pods" else {}
+            )
         ]
 
     found: Matched = []

@@ -187,7 +187,7 @@ def _create(obj: KubeObject, world: World) -> ApplyRefused | None:
 def _create_workload(workload: Workload, world: World) -> None:
     # Pods that are there already belong to an earlier version that the input lacks.
     pods = world.owners.pods_of(workload.ref, world.state)
-    controller = new_controller(workload)
+    controller = new_controller(workload, world.owners.unpullable)
     # For the other kinds, the owners of the pods and of their sets show whether it exists.
     if workload.kind_key in COMPLETE_KINDS or (pods and controller.has_scale):
         world.kinds_read.add(type(workload))
@@ -196,7 +196,29 @@ def _create_workload(workload: Workload, world: World) -> None:
     orphans = [pod for pod in world.state.pods_of("") if pod.node and not pod.terminating and controller.adopts(pod)]
     for pod in orphans:
         world.adopt_pod(pod, controller.blueprint.owner)
+    if controller.never_ready:
+        world.note_assumption(f"{workload.ref} cannot pull an image that other pods fail to pull now.")
+    if orphans:
+        controller.take_pods(world, world.state.pods_of(workload.ref))
     controller.update(world, workload, new_template=bool(pods or orphans))
+    if controller.interchangeable_pods:
+        _adopt_sets(workload.namespace, world)
+
+
+def _adopt_sets(namespace: str, world: World) -> None:
+    """Give each ReplicaSet without a controller to a Deployment that selects it."""
+    owners = world.owners
+    tops = [each for ref, each in owners.controllers.items() if each.interchangeable_pods and ref not in owners.parents]
+    nearby = [each for each in tops if isinstance(each, WorkloadController) and each.workload.namespace == namespace]
+    orphans = [each for each in nearby if not each.owns_replica_sets]
+    for owner in (each for each in nearby if each.owns_replica_sets):
+        taken = [each for each in orphans if each.ref not in owners.parents and owner.adopts_set(each)]
+        for replica_set in taken:
+            owners.attach(replica_set.ref, owner.ref)
+            for pod in world.state.pods_of(replica_set.ref):
+                world.availability.pod_adopted(pod)
+        if taken and isinstance(own := owners.get(owner.ref), WorkloadController):
+            own.take_sets(world)
 
 
 def _update_workload(workload: Workload, merged: Merged, world: World) -> None:
