@@ -18,12 +18,16 @@ CLUSTER_SCOPED = {
     "ClusterRoleBinding",
     "CSIDriver",
     "CSINode",
+    "MutatingWebhookConfiguration",
     "Namespace",
     "Node",
     "PersistentVolume",
     "PriorityClass",
     "RuntimeClass",
     "StorageClass",
+    "ValidatingAdmissionPolicy",
+    "ValidatingAdmissionPolicyBinding",
+    "ValidatingWebhookConfiguration",
 }
 
 
@@ -85,22 +89,22 @@ class Api:
         for connection in self._connections.values():
             connection.close()
 
-    def send(self, method: str, path: str, body: Json | None = None) -> bytes:
+    def send(self, method: str, path: str, body: Json | None = None, media_type: str = "") -> bytes:
+        media_type = media_type or ("application/merge-patch+json" if method == "PATCH" else "application/json")
         try:
-            status, content = self._exchange(method, path, body)
+            status, content = self._exchange(method, path, body, media_type)
         except (ConnectionError, ssl.SSLEOFError):
             # The server hangs up on a connection that has been idle.
-            status, content = self._exchange(method, path, body)
+            status, content = self._exchange(method, path, body, media_type)
         if status >= 300:
             raise ApiError(status, f"{method} {path}: {content.decode(errors='replace')[:600]}")
         return content
 
-    def _exchange(self, method: str, path: str, body: Json | None) -> tuple[int, bytes]:
+    def _exchange(self, method: str, path: str, body: Json | None, media_type: str) -> tuple[int, bytes]:
         thread = threading.get_ident()
         if thread not in self._connections:
             self._connections[thread] = self.connect()
         connection = self._connections[thread]
-        media_type = "application/merge-patch+json" if method == "PATCH" else "application/json"
         payload = None if body is None else json.dumps(body).encode()
         try:
             connection.request(method, path, payload, self.headers | {"Content-Type": media_type})

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from testbed.api import Json
-from testbed.control_plane import ControlPlane
+from testbed.control_plane import ADMIN, ControlPlane
 from testbed.processes import LOOPBACK, Process, free_ports
 from testbed.releases import Release
 
@@ -18,6 +18,7 @@ CONTROLLERS = (
     "persistentvolume-binder",
     "replicaset",
     "replicationcontroller",
+    "resourcequota",
     "statefulset",
 )
 
@@ -35,7 +36,11 @@ def default_configuration(release: Release) -> Json:
 
 @contextmanager
 def scheduler(
-    plane: ControlPlane, config: Json | None = None, settings: Json | None = None, flags: Sequence[str] = ()
+    plane: ControlPlane,
+    config: Json | None = None,
+    settings: Json | None = None,
+    flags: Sequence[str] = (),
+    user: str = ADMIN,
 ) -> Iterator[Process]:
     """`config` is a KubeSchedulerConfiguration or a Policy; `settings` are further top-level fields."""
     arguments = ["--config=scheduler.json", f"--bind-address={LOOPBACK}", "--secure-port=0", *flags]
@@ -47,7 +52,7 @@ def scheduler(
     elif config:
         content = dict(config)
     content |= {"leaderElection": {"leaderElect": False}, **(settings or {})}
-    connection = {"kubeconfig": str(plane.kubeconfig()), "qps": 5000, "burst": 5000}
+    connection = {"kubeconfig": str(plane.kubeconfig(user)), "qps": 5000, "burst": 5000}
     content["clientConnection"] = connection | content.get("clientConnection", {})
     if plane.release.minor < 23:
         address = f"{LOOPBACK}:{free_ports(1)[0]}"
@@ -58,12 +63,14 @@ def scheduler(
 
 
 @contextmanager
-def controller_manager(plane: ControlPlane, flags: Sequence[str] = ()) -> Iterator[Process]:
+def controller_manager(plane: ControlPlane, flags: Sequence[str] = (), user: str = ADMIN) -> Iterator[Process]:
     controllers = [*CONTROLLERS, "taint-eviction-controller"] if plane.release.minor >= 29 else CONTROLLERS
     arguments = [
-        f"--kubeconfig={plane.kubeconfig()}",
+        f"--kubeconfig={plane.kubeconfig(user)}",
         f"--controllers={','.join(controllers)}",
         "--leader-elect=false",
+        "--kube-api-qps=1000",
+        "--kube-api-burst=1000",
         f"--bind-address={LOOPBACK}",
         "--secure-port=0",
         f"--flex-volume-plugin-dir={plane.folder / 'flex'}",

@@ -5,7 +5,8 @@ import os
 import re
 import signal
 import sys
-from collections.abc import Callable
+import traceback
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -15,16 +16,17 @@ from testbed.api import Json
 from testbed.cases import read_cases, save_case, write_cases
 from testbed.control_plane import control_plane
 from testbed.operations import comparison as operations_comparison
-from testbed.operations.series import record_series as record_operations
-from testbed.releases import Release, Unavailable
+from testbed.operations import series
+from testbed.releases import NEWEST, Release, Unavailable
 from testbed.scheduling import comparison as scheduler_comparison
 from testbed.scheduling.coverage import coverage
 from testbed.scheduling.series import record_series as record_decisions
 
-DEFAULT_RELEASES = ("1.34.3", "1.31.4", "1.29.4", "1.24.3", "1.22.4", "1.21.2", "1.20.3")
+SCHEDULER_RELEASES = ("1.34.3", "1.31.4", "1.29.4", "1.24.3", "1.22.4", "1.21.2", "1.20.3")
 LONG_SERIES = 2000
 LEAST_COVERAGE = 20
 FOLDER = click.Path(file_okay=False, path_type=Path)
+Results = Iterator[tuple[Json, operations_comparison.Graded | None] | Exception]
 
 
 def _full_versions(context: click.Context, option: click.Parameter, versions: tuple[str, ...]) -> list[Release]:
@@ -36,10 +38,16 @@ def _full_versions(context: click.Context, option: click.Parameter, versions: tu
 
 @click.command(context_settings={"show_default": True})
 @click.argument("suite", type=click.Choice(["scheduler", "operations"]), default="scheduler")
-@click.option("--release", "releases", multiple=True, default=DEFAULT_RELEASES, callback=_full_versions)
+@click.option(
+    "--release",
+    "releases",
+    multiple=True,
+    callback=_full_versions,
+    help=f"Default: {', '.join(SCHEDULER_RELEASES)} for the scheduler, and {NEWEST.version} for operations.",
+)
 @click.option("--seed", default=0)
 @click.option("--decisions", default=2400, type=click.IntRange(1), help="Scheduler decisions, over all releases.")
-@click.option("--operations", default=28, type=click.IntRange(1), help="Operations, over all releases.")
+@click.option("--operations", default=300, type=click.IntRange(1), help="Operations, over all releases.")
 @click.option("--record", type=FOLDER, help="Keep the recordings in this folder.")
 @click.option("--replay", type=FOLDER, help="Compare the recordings in this folder; needs no control plane.")
 @click.option("--match", default="", help="Compare only cases whose name holds this.")
@@ -58,39 +66,71 @@ def main(
     compare: bool,
 ) -> None:
     """Compare podplan with real Kubernetes components on generated cases."""
-    if replay:
-        cases = list(read_cases(replay))
-    else:
-        share = math.ceil((decisions if suite == "scheduler" else operations) / len(releases))
-        cases = [case for release in releases for case in _record(suite, release, seed, share, record)]
-    cases = [case for case in cases if match in case["name"] and ("command" in case) == (suite == "operations")]
-    if not cases:
-        raise click.UsageError(f"there are no {suite} cases to compare")
-    passed = _report_coverage(cases) if suite == "scheduler" else True
-    if compare:
-        passed &= _report_disagreements(suite, cases, save)
+    recorded = [case for case in read_cases(replay) if match in case["name"]] if replay else []
+    try:
+        if suite == "operations":
+            fresh = _run_operations(releases or [NEWEST], seed, operations, record, compare)
+            passed = _report_operations(_replay_operations(recorded) if replay else fresh, save)
+        else:
+            releases = releases or list(map(Release, SCHEDULER_RELEASES))
+            for release in () if replay else releases:
+                recorded += _record(release, seed, math.ceil(decisions / len(releases)), record)
+            cases = [case for case in recorded if match in case["name"] and "command" not in case]
+            if not cases:
+                raise click.UsageError("there are no scheduler cases to compare")
+            passed = _report_coverage(cases) & (not compare or _report_disagreements(cases, save))
+    except Unavailable as error:
+        raise click.ClickException(str(error)) from error
     sys.exit(0 if passed else 1)
 
 
-def _record(suite: str, release: Release, seed: int, size: int, folder: Path | None) -> list[Json]:
+def _run_operations(releases: list[Release], seed: int, size: int, folder: Path | None, compare: bool) -> Results:
+    for release in releases:
+        click.echo(f"Recording on {release.version}", err=True)
+        for result in series.run_series(release, seed, range(math.ceil(size / len(releases))), compare=compare):
+            if folder and not isinstance(result, Exception):
+                save_case(folder, result[0])
+            yield result
+
+
+def _replay_operations(recorded: list[Json]) -> Results:
+    cases = [case for case in recorded if "course" in case]
+    with series.judges() as pool:
+        yield from zip(cases, pool.map(series.graded, cases), strict=True)
+
+
+def _report_operations(results: Results, save: Path) -> bool:
+    cases, grades, not_run = [], [], 0
+    for result in results:
+        if isinstance(result, Exception):
+            not_run += 1
+            click.echo("not run: " + "".join(traceback.format_exception_only(result)).strip())
+            continue
+        case, graded = result
+        cases.append(case)
+        grades += [graded] if graded else []
+        if graded and graded.grade != operations_comparison.AGREES:
+            click.echo(f"{graded}\n  {save_case(save, case)}")
+    if not cases:
+        raise click.ClickException("there are no operations to compare")
+    lines = operations_comparison.report(grades, cases) if grades else [f"{len(cases):5} recorded"]
+    click.echo("\n".join([*lines, f"{not_run:5} not run"]))
+    return operations_comparison.passes(grades) and not not_run
+
+
+def _record(release: Release, seed: int, size: int, folder: Path | None) -> list[Json]:
     click.echo(f"Recording on {release.version}", err=True)
-    try:
-        with control_plane(release) as plane:
-            if suite == "operations":
-                cases = record_operations(plane, seed, range(size))
-            else:
-                cases, left_out = record_decisions(plane, seed, size)
-                for reason, count in left_out.items():
-                    click.echo(f"  left out {count} pods: {reason}", err=True)
-    except Unavailable as error:
-        raise click.ClickException(str(error)) from error
+    with control_plane(release) as plane:
+        cases, left_out = record_decisions(plane, seed, size)
+    for reason, count in left_out.items():
+        click.echo(f"  left out {count} pods: {reason}", err=True)
     if folder:
-        write_cases(folder / f"v{release.version}-{suite}-seed-{seed}.jsonl.gz", cases)
+        write_cases(folder / f"v{release.version}-scheduler-seed-{seed}.jsonl.gz", cases)
     return cases
 
 
 def _size(cases: list[Json]) -> int:
-    return sum(1 if "command" in case else len(case["expected"]) for case in cases)
+    return sum(len(case["expected"]) for case in cases)
 
 
 def _report_coverage(cases: list[Json]) -> bool:
@@ -102,16 +142,14 @@ def _report_coverage(cases: list[Json]) -> bool:
     return not is_long or min(counts.values()) >= LEAST_COVERAGE
 
 
-def _report_disagreements(suite: str, cases: list[Json], save: Path) -> bool:
-    compare: Callable[[Json], list[str]]
-    compare = scheduler_comparison.disagreements if suite == "scheduler" else operations_comparison.disagreements
+def _report_disagreements(cases: list[Json], save: Path) -> bool:
     differing = 0
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        for case, lines in zip(cases, pool.map(compare, cases), strict=True):
+        for case, lines in zip(cases, pool.map(scheduler_comparison.disagreements, cases), strict=True):
             if lines:
                 click.echo("\n  ".join([str(save_case(save, case)), *lines]))
             differing += len(lines)
-    click.echo(f"{suite}: {_size(cases) - differing} of {_size(cases)} agree")
+    click.echo(f"scheduler: {_size(cases) - differing} of {_size(cases)} agree")
     return differing == 0
 
 

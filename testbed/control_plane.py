@@ -16,6 +16,7 @@ from testbed.releases import Release, Unavailable
 
 ADMIN = "admin"
 VISITOR = "visitor"  # may do nothing until a test binds a role to it
+QUIET = "components"  # the operations' scheduler and controllers, which may write all but Events
 
 
 @dataclass
@@ -52,12 +53,13 @@ class ControlPlane:
         path.write_text(json.dumps(content))
         return path
 
-    def run(self, program: str, arguments: Sequence[str]) -> AbstractContextManager[Process]:
-        return running(self.release.program(program), arguments, self.folder)
+    def run(self, program: str, arguments: Sequence[str], log_name: str = "") -> AbstractContextManager[Process]:
+        return running(self.release.program(program), arguments, self.folder, log_name)
 
 
 @contextmanager
-def control_plane(release: Release) -> Iterator[ControlPlane]:
+def control_plane(release: Release, *, service_accounts: bool = False) -> Iterator[ControlPlane]:
+    """With `service_accounts`, a pod is refused unless its account exists, and nothing creates the default one."""
     release.install()
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="podplan-testbed-")))
@@ -68,14 +70,18 @@ def control_plane(release: Release) -> Iterator[ControlPlane]:
         plane = ControlPlane(release, folder, api, tokens, etcd_port)
         plane.kubeconfig()
         stack.enter_context(plane.run("etcd", _etcd_arguments(etcd_port, peer_port)))
-        server = stack.enter_context(plane.run("kube-apiserver", _api_server_arguments(plane)))
+        server = stack.enter_context(plane.run("kube-apiserver", _api_server_arguments(plane, service_accounts)))
         server.wait_until(lambda: _is_ready(api), "the API server")
         yield plane
 
 
 def _write_tokens(folder: Path) -> dict[str, str]:
-    tokens = {ADMIN: secrets.token_hex(16), VISITOR: secrets.token_hex(16)}
-    rows = [f"{tokens[ADMIN]},{ADMIN},1,system:masters", f"{tokens[VISITOR]},{VISITOR},2,visitors"]
+    tokens = {user: secrets.token_hex(16) for user in (ADMIN, VISITOR, QUIET)}
+    rows = [
+        f"{tokens[ADMIN]},{ADMIN},1,system:masters",
+        f"{tokens[VISITOR]},{VISITOR},2,visitors",
+        f"{tokens[QUIET]},{QUIET},3",
+    ]
     (folder / "tokens.csv").write_text("\n".join(rows) + "\n")
     return tokens
 
@@ -102,7 +108,13 @@ def _etcd_arguments(port: int, peer_port: int) -> list[str]:
     ]
 
 
-def _api_server_arguments(plane: ControlPlane) -> list[str]:
+def _api_server_arguments(plane: ControlPlane, service_accounts: bool) -> list[str]:
+    # Each of these leaves something behind that only a controller or a kubelet would clear.
+    disabled = [
+        "TaintNodesByCondition",
+        "StorageObjectInUseProtection",
+        *([] if service_accounts else ["ServiceAccount"]),
+    ]
     return [
         f"--etcd-servers=http://{LOOPBACK}:{plane.etcd_port}",
         f"--bind-address={LOOPBACK}",
@@ -119,8 +131,7 @@ def _api_server_arguments(plane: ControlPlane) -> list[str]:
         f"--service-account-signing-key-file={plane.key}",
         "--service-account-issuer=testbed",
         "--enable-priority-and-fairness=false",
-        # Each of these leaves something behind that only a controller or a kubelet would clear.
-        "--disable-admission-plugins=ServiceAccount,TaintNodesByCondition,StorageObjectInUseProtection",
+        f"--disable-admission-plugins={','.join(disabled)}",
     ]
 
 

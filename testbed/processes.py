@@ -22,12 +22,14 @@ def free_ports(count: int) -> list[int]:
     return ports
 
 
-def wait_until(condition: Callable[[], object], what: str, seconds: float = PATIENCE_SECONDS) -> None:
+def wait_until(
+    condition: Callable[[], object], what: str, seconds: float = PATIENCE_SECONDS, every: float = 0.1
+) -> None:
     deadline = time.monotonic() + seconds
     while not condition():
         if time.monotonic() > deadline:
             raise TimeoutError(f"waited {seconds:.0f} s for {what}")
-        time.sleep(0.1)
+        time.sleep(every)
 
 
 class Crashed(Exception):
@@ -57,10 +59,13 @@ class Process:
 
 
 @contextmanager
-def running(program: Path, arguments: Sequence[str], folder: Path) -> Iterator[Process]:
-    log = folder / f"{program.name}.log"
+def running(program: Path, arguments: Sequence[str], folder: Path, log_name: str = "") -> Iterator[Process]:
+    log = folder / f"{log_name or program.name}.log"
     # A bare environment keeps the caller's kubeconfig, proxies and ETCD_* settings away from the child.
     environment = {"HOME": str(folder), "KUBECONFIG": str(folder / "admin.kubeconfig")}
+    if program.name != "kube-scheduler":
+        # Memory is plentiful and CPU is not. The scheduler is left as it comes, since the benchmark times it.
+        environment["GOGC"] = "400"
     # Where it exists, setpriv ends the child even if we are killed outright.
     setpriv = shutil.which("setpriv")
     command = [setpriv, "--pdeathsig=KILL", str(program)] if setpriv else [str(program)]

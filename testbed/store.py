@@ -18,6 +18,8 @@ CREATION_ORDER = (
 STATUS_IS_LOADED = {"Pod", "PersistentVolume", "PersistentVolumeClaim", "PodDisruptionBudget"}
 SERVER_FIELDS = ("uid", "resourceVersion", "creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds")
 TERMINATING_SECONDS = 3600
+# The name of the objects with which the testbed finds out that the components are keeping up.
+PULSE = "testbed-pulse"
 
 
 def api_versions(release: Release) -> dict[str, str]:
@@ -94,7 +96,7 @@ def _is_built_in(item: Json) -> bool:
         return name.startswith("kube-")
     if item["kind"] == "PriorityClass":
         return name.startswith("system-")
-    return (item["kind"], name) == ("Service", "kubernetes")
+    return name.startswith(PULSE) or (item["kind"], name) == ("Service", "kubernetes")
 
 
 def dump(plane: ControlPlane) -> list[Json]:
@@ -112,9 +114,9 @@ def remove(api: Api, objects: Iterable[Json]) -> None:
     for item in reversed(in_creation_order(objects)):
         if item["kind"] == "Namespace":
             continue
-        if item["metadata"].get("finalizers"):
-            api.patch(item, {"metadata": {"finalizers": None}})
         with tolerating(404):
+            if item["metadata"].get("finalizers"):
+                api.patch(item, {"metadata": {"finalizers": None}})
             api.delete(item)
 
 

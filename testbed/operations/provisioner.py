@@ -11,7 +11,7 @@ def provision(api: Api, claim: Json) -> None:
     node_name = metadata.get("annotations", {}).get("volume.kubernetes.io/selected-node")
     if node_name is None or spec.get("volumeName"):
         return
-    name = f"pvc-{metadata['uid']}"
+    name = f"{metadata['namespace']}-pvc-{metadata['uid']}"
     volume: Json = {
         "capacity": spec["resources"]["requests"],
         "accessModes": spec["accessModes"],

@@ -1,167 +1,235 @@
-"""Sets a case up on a control plane, carries out its command, and reports how it ended."""
+"""One case's part of a stage: waits for it to come to rest, carries out its command, and records the course."""
 
 import json
+import re
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 
-from testbed import components, store
+from testbed import store
 from testbed.api import Json, tolerating
 from testbed.control_plane import ControlPlane
-from testbed.manifests import manifest, pod_spec, timestamp
+from testbed.manifests import timestamp
 from testbed.operations.end_state import end_state
-from testbed.operations.kubelet import Kubelet, Timing, fake_kubelet
-from testbed.processes import Process, wait_until
-from testbed.product import as_list
+from testbed.operations.kubelet import Kubelet, Timing
+from testbed.operations.mirror import kinds_watched
+from testbed.operations.reading import condition, is_live, of_kind, owner_uid, pods_wanted_by_job
+from testbed.operations.stage import QUOTA_RECOUNT_SECONDS, Stage, stage
 
 AT_ONCE = Timing(startup=0.0, shutdown=0.0)
-# How long nothing must happen before the cluster counts as still.
-QUIET_SECONDS = 3.0
-LONGEST_BACKOFF_SECONDS = 10.0
-BLOCKED_DRAIN_SECONDS = 12.0  # two of kubectl's retries
-SHORT_NODE_TIMERS = ("--node-monitor-period=1s", "--node-monitor-grace-period=8s")
-# Outside node loss, a busy machine that renews a lease late must not look like one.
-LONG_NODE_TIMERS = ("--node-monitor-period=1s", "--node-monitor-grace-period=1h")
-LONGEST_TOLERATION_SECONDS = 20  # longer ones, such as the default, are not waited for
+# A case is at rest when its own timers have run out, and this many pulses have come back with nothing changed.
+_QUIET_PULSES = 3
+_SCHEDULER_BACKOFF_SECONDS = 10.0
+_JOB_BACKOFF_SECONDS = 10.0
+_DRAIN_RETRY_SECONDS = 12.0  # two of kubectl's retries
+_LONGEST_TOLERATION_SECONDS = 20  # longer ones, such as the default, are not waited for
+# No generated operation needs half as many, so controllers that have made more will never stop.
+_MOST_NEW_PODS = 30
+_TIMED_OUT = re.compile(r"Client\.Timeout|context deadline exceeded|TLS handshake timeout")
+_CREATORS = ("ReplicaSet", "ReplicationController", "StatefulSet", "DaemonSet", "Job")
 
 
-@dataclass
-class Operation:
-    before: list[Json]  # a dump of the cluster, taken when it was still and before the command
-    began: str  # pods' ages at this moment bear on the order of a scale-down
-    end: Json  # `placement`, `pending`, and after a drain `drained`
-
-
-def perform(plane: ControlPlane, case: Json) -> Operation:
-    """Runs a case on an emptied control plane.
+def perform(plane: ControlPlane, case: Json) -> Json:
+    """Runs a case of your own on an emptied control plane, and returns it as recorded.
 
     Its `objects` may be manifests or a dump. Its `manifests`, if any, are applied first and left to settle.
     Its `command` holds kubectl's arguments, or is `apply` alone, or `fail` and node names.
     """
-    verb, *arguments = case["command"]
-    timers = SHORT_NODE_TIMERS if verb == "fail" else LONG_NODE_TIMERS
-    with live_cluster(plane, case["objects"], case.get("schedulerConfig"), timers) as cluster:
-        before, began = store.dump(plane), timestamp()
-        cluster.kubelet.timing = Timing(_seconds(case["podStartup"]), _seconds(case["podShutdown"]))
-        if case.get("manifests"):
-            cluster.apply(case["manifests"])
-        result: Json = {}
-        if verb == "drain":
-            result["drained"] = cluster.drain(arguments)
-        elif verb == "fail":
-            cluster.fail(arguments)
-        elif verb != "apply":
-            cluster.kubectl(verb, *arguments)
-            cluster.settle()
-        return Operation(before, began, end_state(store.dump(plane)) | result)
-
-
-def _seconds(duration: str) -> float:
-    return float(duration.removesuffix("s"))
+    with live_cluster(plane, case["objects"], case.get("schedulerConfig")) as cluster:
+        cluster.kubelet.timing = Timing(*(float(case[key].removesuffix("s")) for key in ("podStartup", "podShutdown")))
+        return cluster.record(case)
 
 
 @contextmanager
-def live_cluster(
-    plane: ControlPlane, objects: list[Json], config: Json | None = None, timers: Sequence[str] = LONG_NODE_TIMERS
-) -> Iterator["LiveCluster"]:
+def live_cluster(plane: ControlPlane, objects: list[Json], config: Json | None = None) -> Iterator["LiveCluster"]:
     """The objects are in place before any controller starts, so none of them sees half a dump."""
-    with ExitStack() as stack:
-        store.wipe(plane)
-        stack.callback(store.wipe, plane)
+    store.wipe(plane)
+    try:
         store.load(plane.api, objects)
-        kubelet = stack.enter_context(fake_kubelet(plane.api, AT_ONCE))
-        scheduler = stack.enter_context(components.scheduler(plane, config))
-        manager = stack.enter_context(components.controller_manager(plane, timers))
-        cluster = LiveCluster(plane, kubelet, [scheduler, manager])
-        cluster.wait_for_components()
-        cluster.settle()
-        yield cluster
+        with stage(plane, AT_ONCE, config) as staged:
+            cluster = LiveCluster(staged, "")
+            cluster.settle()
+            yield cluster
+    finally:
+        store.wipe(plane)
 
 
 @dataclass
 class LiveCluster:
-    plane: ControlPlane
-    kubelet: Kubelet
-    processes: list[Process]
+    stage: Stage
+    # What the names of its namespaces and nodes begin with. "" if it has the control plane to itself.
+    name: str
+    # Where the states of its pods since the command began start.
+    _first_state: int = 0
+    _output: str = ""
 
-    def wait_for_components(self) -> None:
-        """They are up once the scheduler has refused a probe pod and every workload and budget has been seen."""
-        api = self.plane.api
-        spec = pod_spec("0", "0") | {"nodeSelector": {"testbed/probe": "nowhere"}}
-        probe = api.create(manifest("v1", "Pod", "probe", "kube-public", spec=spec))
-        self._wait_until(lambda: api.get(probe)["status"].get("conditions"), "the scheduler")
-        with tolerating(404):
-            api.delete(probe)
-        self._wait_until(self._controllers_have_caught_up, "the controllers")
+    @property
+    def plane(self) -> ControlPlane:
+        return self.stage.plane
 
-    def _wait_until(self, condition: Callable[[], object], what: str) -> None:
-        def holds() -> object:
-            self.kubelet.check_alive()
-            for process in self.processes:
-                process.check_alive()
-            return condition()
+    @property
+    def kubelet(self) -> Kubelet:
+        return self.stage.kubelet
 
-        wait_until(holds, what)
+    def objects(self, *kinds: str) -> list[Json]:
+        found = self.stage.mirror.objects(self.name)
+        return sorted(of_kind(found, *kinds) if kinds else found, key=lambda item: item["metadata"]["name"])
 
-    def _controlled(self) -> list[Json]:
-        versions = store.api_versions(self.plane.release)
-        kinds = ("Deployment", "ReplicaSet", "ReplicationController", "StatefulSet", "DaemonSet", "PodDisruptionBudget")
-        return [item for kind in kinds for item in self.plane.api.list(versions[kind], kind)]
+    def dump(self, *, managed_fields: bool = False) -> list[Json]:
+        """What `kubectl get -o json` prints of it."""
+        dropped = "" if managed_fields else "managedFields"
+        return [
+            item | {"metadata": {key: value for key, value in item["metadata"].items() if key != dropped}}
+            for item in store.in_creation_order(self.objects())
+        ]
 
-    def _controllers_have_caught_up(self) -> bool:
-        return all(
-            item["status"].get("observedGeneration") == item["metadata"]["generation"] for item in self._controlled()
-        )
+    def record(self, case: Json) -> Json:
+        """Carries out the case's command, and adds the dump that was taken before it and the course that it took."""
+        verb, *arguments = case["command"]
+        server_side = case.get("serverSide", False)
+        before, began = self.dump(managed_fields=server_side), timestamp()
+        self._first_state, self._output = len(self.stage.mirror.pod_states[self.name]), ""
+        succeeded = self.apply(case["manifests"], server_side=server_side) if case.get("manifests") else True
+        if verb == "drain":
+            succeeded &= self.drain(arguments)
+        elif verb == "fail":
+            self.fail(arguments)
+        elif verb != "apply":
+            succeeded &= self._succeeds(verb, *arguments)
+            self.settle()
+        after = self.dump()
+        course = {"succeeded": succeeded, "output": self._output[-1000:], "restless": self._is_restless()}
+        course |= {"pods": self._pod_states(), "after": after}
+        expected = end_state(after) | ({"drained": succeeded} if verb == "drain" else {})
+        return case | {"objects": before, "now": began, "course": course, "expected": expected}
 
-    def settle(self, extra_seconds: float = 0.0) -> None:
-        slowest_readiness = max((item["spec"].get("minReadySeconds", 0) for item in self._controlled()), default=0)
-        began = time.monotonic()
-
-        def is_still() -> bool:
-            needed = LONGEST_BACKOFF_SECONDS + 1 if self.kubelet.has_unscheduled_pods() else QUIET_SECONDS
-            quiet = min(self.kubelet.still_for(), time.monotonic() - began)
-            return quiet >= needed + slowest_readiness + extra_seconds and self._controllers_have_caught_up()
-
-        self._wait_until(is_still, "the cluster to be still")
+    def settle(self) -> None:
+        self._await_rest()
+        # A controller that a quota has refused retries ever more rarely. A touch stands for the wait.
+        while self.objects("ResourceQuota") and not self._is_restless():
+            seen = len(self._pod_states())
+            for item in self.objects(*_CREATORS):
+                with tolerating(404):
+                    self.plane.api.patch(item, {"metadata": {"annotations": {"testbed/touched": str(time.time())}}})
+            self._await_rest()
+            if len(self._pod_states()) == seen:
+                return
 
     def kubectl(self, *arguments: str) -> None:
-        with self.plane.run("kubectl", arguments) as process:
-            self._wait_until(lambda: process.child.poll() is not None, "kubectl")
-            if process.child.returncode != 0:
-                raise RuntimeError(f"kubectl {' '.join(arguments)} failed:\n{process.output()}")
+        if not self._succeeds(*arguments):
+            raise RuntimeError(f"kubectl {' '.join(arguments)} failed:\n{self._output}")
 
-    def apply(self, manifests: list[Json]) -> None:
-        path = self.plane.folder / "manifests.json"
-        path.write_text(json.dumps(as_list(manifests)))
-        self.kubectl("apply", "--validate=false", "-f", str(path))
+    def apply(self, manifests: list[Json], *, server_side: bool = False) -> bool:
+        path = self.plane.folder / f"manifests{self.name}.json"
+        # For a List, kubectl would download and parse the whole OpenAPI document.
+        path.write_text("\n".join(map(json.dumps, manifests)))
+        succeeded = self._succeeds("apply", "-f", str(path), *(["--server-side", "--force-conflicts"] * server_side))
         self.settle()
+        return succeeded
 
     def drain(self, arguments: Sequence[str]) -> bool:
-        """Whether kubectl exited 0. One that keeps retrying in a cluster where nothing moves is stopped."""
-        with self.plane.run("kubectl", ["drain", *arguments]) as process:
+        """Whether kubectl exited 0. One that has tried again, and goes on waiting while nothing moves, is stopped."""
+        with self.plane.run("kubectl", ["drain", *arguments], f"kubectl{self.name}") as process:
 
-            def is_over() -> bool:
-                is_blocked = (
-                    self.kubelet.still_for() > BLOCKED_DRAIN_SECONDS and process.output().count("will retry") > 2
-                )
-                return is_blocked or process.child.poll() is not None
+            def has_exited() -> bool:
+                return process.child.poll() is not None
 
-            self._wait_until(is_over, "kubectl drain")
-            drained = process.child.poll() == 0
-            if "unknown flag" in process.output():
-                raise RuntimeError(f"kubectl {self.plane.release.version}: {process.output()}")
+            self.stage.wait_until(lambda: has_exited() or "cordoned" in process.output(), "kubectl drain to start")
+            began = time.monotonic()
+            self.stage.wait_until(
+                lambda: has_exited() or self._is_at_rest(began, _DRAIN_RETRY_SECONDS), "kubectl drain"
+            )
+            drained, self._output = process.child.poll() == 0, process.output()
+        if "unknown flag" in self._output:
+            raise RuntimeError(f"kubectl {self.plane.release.version}: {self._output}")
         self.settle()
         return drained
 
     def fail(self, names: Sequence[str]) -> None:
-        self.kubelet.silent_nodes = set(names)
+        for node in self.objects("Node"):
+            if node["metadata"]["name"] in names:
+                self.kubelet.go_silent(node)
 
         def are_tainted() -> bool:
-            lost = [node for node in self.plane.api.list("v1", "Node") if node["metadata"]["name"] in names]
+            lost = [node for node in self.objects("Node") if node["metadata"]["name"] in names]
             return all(any(taint["effect"] == "NoExecute" for taint in node["spec"].get("taints", [])) for node in lost)
 
-        self._wait_until(are_tainted, "the node lifecycle controller")
-        tolerations = [one for pod in self.plane.api.list("v1", "Pod") for one in pod["spec"].get("tolerations", [])]
-        waits = [one.get("tolerationSeconds", 0) for one in tolerations]
-        self.settle(max((wait for wait in waits if wait <= LONGEST_TOLERATION_SECONDS), default=0))
+        self.stage.wait_until(are_tainted, "the node lifecycle controller")
+        self.settle()
+
+    def clear(self) -> None:
+        """Delete what would cost the other cases time. Workloads that are at rest with all pods placed cost none."""
+        kinds = ["DaemonSet", "ResourceQuota", "Node"]
+        kinds += [kind for kind in kinds_watched(self.plane.release) if kind.startswith(("Mutating", "Validating"))]
+        if self._is_restless() or any("nodeName" not in pod["spec"] for pod in self.objects("Pod")):
+            kinds = ["PodDisruptionBudget", "Deployment", *_CREATORS, *kinds]
+        for kind in dict.fromkeys(kinds):
+            store.remove(self.plane.api, self.objects(kind))
+        store.remove(self.plane.api, [pod for pod in self.objects("Pod") if "nodeName" not in pod["spec"]])
+
+    def _succeeds(self, *arguments: str) -> bool:
+        with self.plane.run("kubectl", arguments, f"kubectl{self.name}") as process:
+            self.stage.wait_until(lambda: process.child.poll() is not None, "kubectl")
+            self._output = process.output()
+            if _TIMED_OUT.search(self._output):
+                raise TimeoutError(f"kubectl got no answer from the API server:\n{self._output}")
+            return process.child.returncode == 0
+
+    def _pod_states(self) -> list[Json]:
+        return self.stage.mirror.pod_states[self.name][self._first_state :]
+
+    def _is_restless(self) -> bool:
+        return bool(self._first_state) and len({state["uid"] for state in self._pod_states()}) > _MOST_NEW_PODS
+
+    def _await_rest(self) -> None:
+        began = time.monotonic()
+        self.stage.wait_until(lambda: self._is_at_rest(began) or self._is_restless(), "the cluster to come to rest")
+
+    def _is_at_rest(self, since: float, client_timer: float = 0.0) -> bool:
+        since = max(since, self.stage.mirror.changed_at[self.name])
+        if self.stage.pulses_since(since) < _QUIET_PULSES or self.kubelet.is_busy(self.name):
+            return False
+        objects = self.objects()
+        if any(map(_awaits_an_answer, objects)):
+            return False
+        return self.stage.pulses_since(since + max(client_timer, *self._timers(objects))) >= _QUIET_PULSES
+
+    def _timers(self, objects: list[Json]) -> Iterator[float]:
+        """For how many seconds after the last change a real component may still be waiting to act."""
+        yield 0.0
+        for item in of_kind(objects, "Deployment", *_CREATORS):
+            yield item["spec"].get("minReadySeconds", 0)
+            owned = [pod for pod in of_kind(objects, "Pod") if owner_uid(pod) == item["metadata"]["uid"]]
+            if item["kind"] == "Job" and sum(map(is_live, owned)) < pods_wanted_by_job(item):
+                states = self.stage.mirror.pod_states[self.name]
+                mine = [state for state in states if state["owner"] == item["metadata"]["uid"]]
+                lost = {state["uid"] for state in mine if state["phase"] in ("Terminating", "Failed")}
+                yield _JOB_BACKOFF_SECONDS * 2 ** (len(lost) - 1) if lost else 0.0
+        for pod in of_kind(objects, "Pod"):
+            # From 1.33 an idle scheduler does not wait for a pod's backoff.
+            if "nodeName" not in pod["spec"] and self.plane.release.minor < 33:
+                yield _SCHEDULER_BACKOFF_SECONDS
+            if pod["spec"].get("nodeName") not in self.kubelet.silent_nodes:
+                continue
+            if is_live(pod):
+                waits = (each.get("tolerationSeconds", 0) for each in pod["spec"].get("tolerations", []))
+                yield from (wait for wait in waits if wait <= _LONGEST_TOLERATION_SECONDS)
+            elif of_kind(objects, "ResourceQuota"):
+                yield 2 * pod["metadata"].get("deletionGracePeriodSeconds", 0) + QUOTA_RECOUNT_SECONDS
+
+
+def _awaits_an_answer(item: Json) -> bool:
+    """Whether a component is sure to write to this object still."""
+    kind, metadata = item["kind"], item["metadata"]
+    if kind == "Pod":
+        spec = item["spec"]
+        is_ours = spec["schedulerName"] == "default-scheduler" and not spec.get("schedulingGates")
+        return is_ours and is_live(item) and "nodeName" not in spec and not condition(item, "PodScheduled")
+    if kind == "PersistentVolumeClaim":
+        is_placed = "volume.kubernetes.io/selected-node" in metadata.get("annotations", {})
+        return is_placed and item["status"]["phase"] != "Bound"
+    if kind == "ResourceQuota":
+        return bool(item["status"].get("used", {}).keys() != item["spec"]["hard"].keys())
+    # The other controllers leave the status behind when they fail to create something.
+    return bool(kind == "ReplicaSet" and item["status"].get("observedGeneration") != metadata["generation"])

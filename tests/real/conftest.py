@@ -11,6 +11,11 @@ from testbed.releases import Unavailable
 NO_CONTROL_PLANE = "NO REAL CONTROL PLANE"
 
 
+def _give_up(error):
+    in_ci = os.environ.get("CI", "").lower() in ("true", "1")
+    (pytest.fail if in_ci else pytest.skip)(f"{NO_CONTROL_PLANE}: {error}")
+
+
 @pytest.fixture(scope="session")
 def plane_of():
     """Gives the control plane of a release, started once. A test leaves it empty for the next."""
@@ -21,14 +26,23 @@ def plane_of():
             try:
                 planes[release] = stack.enter_context(control_plane(release))
             except Unavailable as error:
-                refusals[release] = f"{NO_CONTROL_PLANE}: {error}"
+                refusals[release] = error
         if release in refusals:
-            in_ci = os.environ.get("CI", "").lower() in ("true", "1")
-            (pytest.fail if in_ci else pytest.skip)(refusals[release])
+            _give_up(refusals[release])
         return planes[release]
 
     with ExitStack() as stack:
         yield plane
+
+
+@pytest.fixture
+def release(request):
+    """The release of the test's parameter, installed, for a test that starts a control plane of its own."""
+    try:
+        request.param.install()
+    except Unavailable as error:
+        _give_up(error)
+    return request.param
 
 
 def pytest_terminal_summary(terminalreporter):

@@ -2,7 +2,6 @@
 
 import pytest
 
-from testbed.operations import comparison as operations
 from testbed.releases import NEWEST
 from testbed.scheduling.comparison import difference
 from testbed.scheduling.coverage import coverage
@@ -51,23 +50,6 @@ def test_coverage_counts_only_the_scorer_that_decides():
     counts = coverage([{"expected": {"one": PLACED, "other": PREEMPTING}}])
 
     assert +counts == {"ImageLocality decides": 1, "NodeResourcesFit rejects": 1, "preemption": 1}
-
-
-@pytest.mark.parametrize(
-    ("change", "verdict", "agrees"),
-    [
-        ({}, "unsafe", True),
-        ({}, "safe", False),
-        ({"drained": True}, "unsafe", False),
-        ({"pending": {"Deployment/shop/web": 1}}, "unsafe", False),
-        ({"placement": {"Deployment/shop/web": {"b": 2}}}, "unsafe", False),
-    ],
-)
-def test_an_end_state_must_equal_an_outcome(monkeypatch, change, verdict, agrees):
-    real = {"placement": {"Deployment/shop/web": {"a": 2}}, "pending": {}, "drained": False}
-    monkeypatch.setattr(operations, "rehearse", lambda case, runs: {"verdict": verdict, "outcomes": [real | change]})
-
-    assert (operations.disagreements({"command": ["drain", "a"], "expected": real}) == []) is agrees
 
 
 def test_a_seed_fixes_the_case():
