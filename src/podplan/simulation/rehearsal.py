@@ -127,7 +127,6 @@ def settled(start: Start, operations: Sequence[Operation], token: str = "s0") ->
         now=world.clock.now,
         recipe=partial(settled, start, operations, token),
         dead=frozenset(world.dead),
-        memo={},
         saved={key: value for each in world.provisioners for key, value in each.saved_state().items()},
     )
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple
 
+from podplan.cluster.arrays import Memo
 from podplan.cluster.building import build_state
 from podplan.cluster.live_pod import LivePod
 from podplan.cluster.state import ClusterState
@@ -19,6 +20,9 @@ from podplan.scheduler.config import scheduler_setup
 from podplan.scheduler.profile import SchedulerSetup
 from podplan.simulation.controllers.owners import Owners
 from podplan.simulation.controllers.registry import restore_controllers
+
+# Several entries for each workload of the largest cluster.
+_MOST_REMEMBERED = 2**20
 
 
 class Timing(NamedTuple):
@@ -75,15 +79,12 @@ class Start:
     # The nodes whose kubelets do not answer.
     dead: frozenset[str]
     # What runs have worked out about the start, for later runs.
-    memo: dict[Any, Any] = field(default_factory=dict)
+    memo: Memo = field(default_factory=lambda: Memo(_MOST_REMEMBERED), init=False)
     # What provisioners left behind in the run that this start follows.
     saved: Mapping[str, Any] = field(default_factory=dict)
 
     def replica_counts(self, workload: str) -> ReplicaCounts:
-        if workload not in self.memo:
-            self.memo[workload] = ReplicaCounts.of(self.owners.pods_of(workload, self.state))
-        counts: ReplicaCounts = self.memo[workload]
-        return counts
+        return self.memo.once(workload, lambda: ReplicaCounts.of(self.owners.pods_of(workload, self.state)))
 
     def __reduce__(self) -> tuple[Callable[[], Start], tuple[()]]:
         return self.recipe, ()

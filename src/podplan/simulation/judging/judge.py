@@ -1,7 +1,5 @@
 """Reads the symptoms off a finished run. What was no better before the operation is only `info`."""
 
-from collections.abc import Hashable
-
 from msgspec.structs import replace
 
 from podplan.cluster.attachments import attached_elsewhere
@@ -12,7 +10,7 @@ from podplan.scheduler.plugins.node_affinity import pinned_names
 from podplan.simulation.controllers.owners import Owners
 from podplan.simulation.controllers.registry import controller_class
 from podplan.simulation.judging.left_behind import left_behind
-from podplan.simulation.judging.placement_quality import Flaw, flaws
+from podplan.simulation.judging.placement_quality import flaws
 from podplan.simulation.symptoms import (
     CreationRefusal,
     LostForGood,
@@ -176,10 +174,10 @@ class Judge:
         now = flaws(workload, pods, profile, world.state)
         if not now or self._whole_cluster:
             return [flaw.symptom for flaw in now.values()]
-        key = ("flaws", workload)
-        if key not in start.memo:
-            start.memo[key] = flaws(workload, _live(start.owners, workload, start.state), profile, start.state)
-        before: dict[Hashable, Flaw] = start.memo[key]
+        before = start.memo.once(
+            ("flaws", workload),
+            lambda: flaws(workload, _live(start.owners, workload, start.state), profile, start.state),
+        )
         old = {rule for rule in now if rule in before and before[rule].size >= now[rule].size}
         return [replace(flaw.symptom, severity="info") if rule in old else flaw.symptom for rule, flaw in now.items()]
 

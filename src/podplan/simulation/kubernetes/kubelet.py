@@ -35,10 +35,8 @@ class Kubelet:
     def resume(self) -> None:
         """A pod that is overdue in Terminating stays, and one that has long been unready stays so."""
         api, start = self._api, self._api.start
-        if "unsettled pods" not in start.memo:
-            placed = (pod for pod in start.state.all_pods() if pod.node)
-            start.memo["unsettled pods"] = [pod for pod in placed if pod.terminating or not pod.ready]
-        for pod in start.memo["unsettled pods"]:
+        unsettled = (pod for pod in start.state.all_pods() if pod.node and (pod.terminating or not pod.ready))
+        for pod in start.memo.once("unsettled pods", lambda: list(unsettled)):
             deadline = pod.found and pod.found.metadata.deletion_timestamp
             if deadline and parse_time(deadline) >= start.now:
                 self.stop(pod, None)

@@ -45,22 +45,20 @@ def note_finalizers(pod: LivePod, api: ApiServer) -> None:
 
 
 def _passed_gates(start: Start) -> set[str]:
-    if "passed gates" not in start.memo:
-        ready = (pod.template.spec for pod in start.state.all_pods() if pod.ready)
-        start.memo["passed gates"] = {gate.condition_type for spec in ready for gate in spec.readiness_gates}
-    gates: set[str] = start.memo["passed gates"]
-    return gates
+    ready = (pod.template.spec for pod in start.state.all_pods() if pod.ready)
+    gates = (gate.condition_type for spec in ready for gate in spec.readiness_gates)
+    return start.memo.once("passed gates", lambda: set(gates))
 
 
 def _stuck_finalizers(start: Start) -> dict[str, str]:
     """By finalizer, a pod that has it and is long overdue on a node that answers."""
-    if "stuck finalizers" not in start.memo:
-        start.memo["stuck finalizers"] = {
+    return start.memo.once(
+        "stuck finalizers",
+        lambda: {
             finalizer: pod.ref
             for pod in start.facts.inventory.all(Pod)
             if (deadline := pod.metadata.deletion_timestamp) and pod.spec.node_name not in start.dead
             if start.now - parse_time(deadline) > _OVERDUE
             for finalizer in pod.metadata.finalizers
-        }
-    stuck: dict[str, str] = start.memo["stuck finalizers"]
-    return stuck
+        },
+    )

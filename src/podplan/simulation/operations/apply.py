@@ -118,7 +118,7 @@ def _report(refusal: ApplyRefused, world: World) -> None:
 def _apply(written: KubeObject, world: World) -> ApplyRefused | None:
     live, release = _live(written, world), world.state.release
     # Every run comes to the same, and the cache holds on to the objects whose ids are its keys.
-    known: Memo = world.start.memo.setdefault("applied", Memo())
+    known = world.start.memo.once("applied", Memo)
     _, _, merged = known.once(
         (id(written), id(live)),
         lambda: (

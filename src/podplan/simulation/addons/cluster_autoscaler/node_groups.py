@@ -43,11 +43,8 @@ class NodeGroups:
         self._world = world
         self._setup = setup
         start = world.start
-        if "group members" not in start.memo:
-            start.memo["group members"] = _members_by_group(start.state.nodes.objects, setup)
-            start.memo["group sizes"] = sizes_as_found(setup, start.state, start.now)
-        self._models: dict[str, list[Member]] = start.memo["group members"]
-        self._found: dict[str, GroupSize] = start.memo["group sizes"]
+        self._models = start.memo.once("group members", lambda: _members_by_group(start.state.nodes.objects, setup))
+        self._found = start.memo.once("group sizes", lambda: sizes_as_found(setup, start.state, start.now))
         self.targets = {name: size.target for name, size in self._found.items()} | start.saved.get(SAVED_TARGETS, {})
         # Both by name. An instance moves from the first to the second when its Node registers.
         self.booting: dict[str, Instance] = {}

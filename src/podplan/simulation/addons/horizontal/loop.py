@@ -23,10 +23,7 @@ class ScalingLoop(Actor):
         self._scalers = scalers_of(world.state)
         self._demands: dict[str, Demand] = {}
         self._due: set[str] = set()
-        memo = world.start.memo
-        if ScalingLoop not in memo:
-            memo[ScalingLoop] = list(filter(self._has_work, self._scalers))
-        for ref in memo[ScalingLoop]:
+        for ref in world.start.memo.once(ScalingLoop, lambda: list(filter(self._has_work, self._scalers))):
             self._sync_after(0, ref)
 
     @property

@@ -35,12 +35,13 @@ class Operators(Addon):
 
     @classmethod
     def find(cls, start: Start, applied: Sequence[KubeObject]) -> Self | None:
-        if cls not in start.memo:
-            found = tuple(filter(None, (find_installation(each, start) for each in OPERATORS)))
-            budgets = start.state.inventory.all(PodDisruptionBudget)
-            start.memo[cls] = cls(found) if found or any(map(_unfamiliar_owner, budgets)) else None
-        addon: Self | None = start.memo[cls]
-        return addon
+        return start.memo.once(cls, lambda: cls._installed(start))
+
+    @classmethod
+    def _installed(cls, start: Start) -> Self | None:
+        found = tuple(filter(None, (find_installation(each, start) for each in OPERATORS)))
+        budgets = start.state.inventory.all(PodDisruptionBudget)
+        return cls(found) if found or any(map(_unfamiliar_owner, budgets)) else None
 
     def start(self, world: World, options: RunOptions) -> None:
         world.add_actor(_UnfamiliarOperators(world))
