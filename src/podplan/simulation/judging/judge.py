@@ -1,11 +1,18 @@
 """Reads the symptoms off a finished run. What was no better before the operation is only `info`."""
 
+from collections.abc import Iterator
+from functools import cached_property, partial
+from itertools import chain
+from operator import attrgetter
+
 from msgspec.structs import replace
 
+from podplan.cluster.arrays import Memo
 from podplan.cluster.attachments import attached_elsewhere
 from podplan.cluster.live_pod import LivePod
 from podplan.cluster.state import ClusterState
 from podplan.cluster.volumes import bound_volumes, volume_terms
+from podplan.objects.refs import parse_ref
 from podplan.scheduler.plugins.node_affinity import pinned_names
 from podplan.simulation.controllers.owners import Owners
 from podplan.simulation.controllers.registry import controller_class
@@ -25,6 +32,8 @@ from podplan.simulation.symptoms import (
 )
 from podplan.simulation.world import World
 
+_by_age = attrgetter("created", "id")
+
 
 class Judge:
     def __init__(self, world: World, *, whole_cluster: bool) -> None:
@@ -34,10 +43,10 @@ class Judge:
         # The clock was stopped while things were still moving.
         self._cut = not world.clock.still
 
-    def workloads(self) -> list[str]:
+    @cached_property
+    def touched(self) -> list[str]:
+        """The workloads that the run has changed, or that had something left to do."""
         owners = self._world.owners
-        if self._whole_cluster:
-            return owners.workloads()
         waiting = (owners.workload_of(pod) for pod in self._world.state.pods_on(""))
         unsettled = (owners.parents.get(ref, ref) for ref in owners.unsettled)
         return list(dict.fromkeys([*self._world.availability.ready, *waiting, *unsettled]))
@@ -61,13 +70,36 @@ class Judge:
     def symptoms(self) -> list[Symptom]:
         world = self._world
         found = world.symptoms + [each for actor in (*world.retired, *world.actors) for each in actor.symptoms()]
-        for workload in self.workloads():
-            pods = _live(world.owners, workload, world.state)
-            found += self._shortfalls(workload, pods) + self._losses(workload, pods) + self.flaws(workload)
+        found += self._of_all_workloads() if self._whole_cluster else chain(*map(self._of_workload, self.touched))
         found += self._preemptions() + self._unstarted()
         found += left_behind(world, found)
         for actor in world.actors:
             found = [revised for each in found if (revised := actor.revised(each))]
+        return found
+
+    def _of_workload(self, workload: str) -> list[Symptom]:
+        pods = _live(self._world.owners, workload, self._world.state)
+        return self._shortfalls(workload, pods) + self._losses(workload, pods) + self._flaws(workload, pods)
+
+    def _of_all_workloads(self) -> Iterator[Symptom]:
+        """A workload that nothing has come near is judged once for all the runs that end with the same nodes."""
+        world, start = self._world, self._world.start
+        given = (start.memo.once("judged", object), world.state.store.whole_epoch, frozenset(world.dead), self._cut)
+        known = world.state.nodes.memo.once(given, lambda: Memo(len(start.owners.controllers) + len(start.owners.bare)))
+        near = self._disturbed()
+        for workload in world.owners.workloads():
+            judge = partial(self._of_workload, workload)
+            yield from judge() if workload in near else known.once(workload, judge)
+
+    def _disturbed(self) -> set[str]:
+        """Return the touched workloads, and those whose rules may count a pod that has come, gone or moved."""
+        world, start, owners = self._world, self._world.start, self._world.owners
+        found = {*self.touched, *(owners.parents.get(ref, ref) for ref in owners.own)}
+        ends = (state.pods[each : each + 1] for each in world.changed_pods for state in (start.state, world.state))
+        if namespaces := {pod.namespace for pod in filter(None, chain(*ends))}:
+            with_terms = (owners.workload_of(pod) for pod in start.state.all_pods() if pod.template.terms)
+            found |= start.memo.once("workloads with terms", lambda: set(with_terms))
+            found.update(each for each in owners.workloads() if parse_ref(each).namespace in namespaces)
         return found
 
     def _shortfalls(self, workload: str, pods: list[LivePod]) -> list[Symptom]:
@@ -166,8 +198,10 @@ class Judge:
         return [LostForGood(node, subject=ref, severity="warning")]
 
     def flaws(self, workload: str) -> list[Symptom]:
+        return self._flaws(workload, _live(self._world.owners, workload, self._world.state))
+
+    def _flaws(self, workload: str, pods: list[LivePod]) -> list[Symptom]:
         world, start = self._world, self._world.start
-        pods = _live(world.owners, workload, world.state)
         if not pods or controller_class(workload).runs_to_completion:
             return []
         profile = start.setup.profile_for(pods[-1].template)
@@ -240,7 +274,7 @@ class Judge:
 
 def _live(owners: Owners, workload: str, state: ClusterState) -> list[LivePod]:
     pods = [pod for pod in owners.pods_of(workload, state) if not pod.terminating]
-    return sorted(pods, key=lambda pod: (pod.created, pod.id))
+    return sorted(pods, key=_by_age)
 
 
 def _uncreated(owners: Owners, workload: str, state: ClusterState) -> int:

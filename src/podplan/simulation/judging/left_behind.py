@@ -1,5 +1,7 @@
 """What a run leaves empty that should not be, or occupied that should be empty."""
 
+from collections.abc import Iterator
+
 from podplan.cluster.live_pod import LivePod
 from podplan.cluster.object_store import pod_selector
 from podplan.cluster.state import ClusterState
@@ -22,9 +24,9 @@ def _lost_endpoints(world: World, failing: set[str]) -> list[Symptom]:
     before, found = world.start.state, []
     for service in _services_touched(world):
         old = before.inventory.get(Service, service.name, service.namespace)
-        if old is None or not service.spec.selector or _endpoints(service, world.state):
+        if old is None or not service.spec.selector or next(_endpoints(service, world.state), None):
             continue
-        served = _endpoints(old, before)
+        served = sorted(_endpoints(old, before), key=lambda pod: pod.id)
         workloads = tuple(dict.fromkeys(map(world.start.owners.workload_of, served)))
         same_selector = old.spec.selector == service.spec.selector
         if served and not (same_selector and all(_is_accounted_for(each, old, failing, world) for each in workloads)):
@@ -45,9 +47,9 @@ def _services_touched(world: World) -> list[Service]:
     return [service for name in names if (service := now.inventory.get(Service, *name))]
 
 
-def _endpoints(service: Service, state: ClusterState) -> list[LivePod]:
+def _endpoints(service: Service, state: ClusterState) -> Iterator[LivePod]:
     pods = state.pods_in(state.catalog.matching(PodQuery.within(service.namespace, pod_selector(service))))
-    return sorted((pod for pod in pods if pod.ready and not pod.terminating), key=lambda pod: pod.id)
+    return (pod for pod in pods if pod.ready and not pod.terminating)
 
 
 def _is_accounted_for(workload: str, service: Service, failing: set[str], world: World) -> bool:

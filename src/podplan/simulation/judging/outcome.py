@@ -62,7 +62,7 @@ def outcome_of(world: World, token: str, *, whole_cluster: bool) -> Outcome:
         symptoms = [each for each in symptoms if not isinstance(each, DrainBlocked) or each.timed_out]
     unknowns = RunUnknowns(world, symptoms, whole_cluster=whole_cluster)
     placement, pending = {}, {}
-    for workload in judge.workloads():
+    for workload in judge.touched:
         counts = ReplicaCounts.of(world.owners.pods_of(workload, world.state))
         if counts.placement != world.start.replica_counts(workload).placement:
             placement[workload] = counts.placement
