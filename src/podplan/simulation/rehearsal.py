@@ -115,7 +115,12 @@ class Rehearsal:
 
 def settled(start: Start, operations: Sequence[Operation], token: str = "s0") -> Start:
     """The cluster after these operations have run the course that `token` names, as a start for further rehearsals."""
-    world = Rehearsal(start, tuple(map(Step, operations))).replay(token)
+    return start_after(Rehearsal(start, tuple(map(Step, operations))).replay(token), operations, token)
+
+
+def start_after(world: World, operations: Sequence[Operation], token: str) -> Start:
+    """As `settled`, from a run that has been made already. The world is of no further use."""
+    start = world.start
     for ref in world.owners.scheduled:
         world.owners.controllers[ref].finish_runs(world.state, world.owners)
     owners = world.owners.fork()

@@ -13,7 +13,8 @@ from podplan.simulation.engine.start import Facts, Start, begin
 from podplan.simulation.exploring.search import Search
 from podplan.simulation.judging.outcome import Outcome, work_of
 from podplan.simulation.operations.base import Operation
-from podplan.simulation.rehearsal import Rehearsal, Step, settled
+from podplan.simulation.rehearsal import Rehearsal, Step, start_after
+from podplan.simulation.world import World
 
 # A verification that has begun may overrun the allowance by this much work before it is given up.
 _GRACE = 60_000
@@ -50,9 +51,8 @@ class Runner:
     def settle(self, start: Start, operations: Sequence[Operation], token: str = "s0") -> Start:
         if not operations:
             return start
-        # `settled` cannot be stopped, so a run that can be shows first whether it is affordable.
-        self.charge(self._run(Rehearsal(start, tuple(map(Step, operations))), choices_for(token), token).work)
-        return settled(start, operations, token)
+        world = self._world(Rehearsal(start, tuple(map(Step, operations))), choices_for(token))
+        return start_after(world, operations, token)
 
     def sample(self, rehearsal: Rehearsal, share: float, most: int, replay: str | None = None) -> Iterator[Outcome]:
         """Yield the known bad run, a hostile run, and up to `most` runs within a share of the allowance."""
@@ -91,10 +91,13 @@ class Runner:
             yield self._run(rehearsal, sampler, sampler.token)
 
     def _run(self, rehearsal: Rehearsal, choices: Choices, token: str) -> Outcome:
+        return rehearsal.outcome(self._world(rehearsal, choices), token)
+
+    def _world(self, rehearsal: Rehearsal, choices: Choices) -> World:
         left = self.allowance + _GRACE - self.spent
         world = rehearsal.run(choices, abandon=lambda world: not world.clock.tasks_done % 64 and work_of(world) > left)
         self.charge(work_of(world) + rehearsal.judging_work)
-        return rehearsal.outcome(world, token)
+        return world
 
 
 def _fewest(work: int) -> int:
