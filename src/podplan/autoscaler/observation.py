@@ -1,6 +1,6 @@
 """What one scan reads, and what it decides."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from podplan.autoscaler.health import Backoff, GroupSize
@@ -8,6 +8,7 @@ from podplan.autoscaler.scale_down.evidence import Removal
 from podplan.autoscaler.scale_up.evidence import Refusal, ScaleUp
 from podplan.cluster.live_pod import LivePod
 from podplan.cluster.state import ClusterState
+from podplan.cluster.template import Template
 from podplan.objects.policies import PodDisruptionBudget
 from podplan.scheduler.preemption import stored_allowance
 
@@ -27,8 +28,8 @@ class Observation:
     disruptions_allowed: Callable[[PodDisruptionBudget], int] = stored_allowance
     # Stays the same for as long as no pod or node changes.
     revision: int = 0
-    # Likewise for the DaemonSet and mirror pods alone. None if nobody keeps count.
-    resident_revision: int | None = None
+    # Equal for two observations, of any runs, whose nodes hold the same DaemonSet and mirror pods.
+    residents: Hashable = field(default_factory=object)
 
 
 @dataclass
@@ -40,6 +41,8 @@ class Scan:
     abandoned: dict[str, int] = field(default_factory=dict)
     scale_up: ScaleUp | None = None
     refusals: list[Refusal] = field(default_factory=list)
+    # No group can grow for such pods, wherever the others go, until a node, a daemon or a stored object changes.
+    hopeless: frozenset[Template] = frozenset()
     removals: list[Removal] = field(default_factory=list)
     # None if scale-down was not looked at.
     unneeded: list[str] | None = None

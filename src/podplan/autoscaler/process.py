@@ -3,7 +3,8 @@
 Upstream: core/static_autoscaler.go, RunOnce.
 """
 
-from collections.abc import Collection, Iterable, Mapping
+from collections import Counter
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,7 +12,7 @@ from msgspec.structs import replace
 
 from podplan.autoscaler.health import Health, NodeGroupStatus
 from podplan.autoscaler.observation import NEVER, Observation, Scan
-from podplan.autoscaler.readiness import NodeReadiness, ReadinessTracker
+from podplan.autoscaler.readiness import NodeReadiness, readiness_of
 from podplan.autoscaler.scale_down.evidence import Unremovable
 from podplan.autoscaler.scale_down.planner import ScaleDownPlanner, UnremovableByNode
 from podplan.autoscaler.scale_up.evidence import Refusal, ScaleUp
@@ -25,8 +26,9 @@ from podplan.autoscaler.templates.daemons import counts_as_daemon
 from podplan.autoscaler.templates.template import NodeTemplate
 from podplan.cluster.choices import Choices
 from podplan.cluster.live_pod import LivePod
+from podplan.cluster.template import Template
 
-# After so many scans in a row with the same pods and upcoming nodes, no other order is likely to ask for another node.
+# After so many scans with the same pods and upcoming nodes, no other order is likely to ask for another node.
 _MOST_ORDERS = 20
 # A template that would take a waiting pod is picked for sure once it has been passed over this many times as often as
 # its odds let one expect. A search makes the same choice at every scan, and would otherwise wait for ever.
@@ -64,14 +66,27 @@ class View:
         templates = self.templates if growing else {}
         return take_snapshot(self.setup, self.seen.state, self.readiness, self.statuses, templates)
 
+    @cached_property
+    def _tests(self) -> TemplateTests:
+        return TemplateTests(self.setup.filters.fork(self.seen.state), self.setup)
+
     def may_take_any(self, pods: Iterable[LivePod], groups: Iterable[str]) -> bool:
         """False if every template of these groups refuses each pod, wherever other pods may go."""
-        tests = TemplateTests(self.setup.filters.fork(self.seen.state), self.setup)
-        kinds = dict.fromkeys(pod.template for pod in pods)
+        tests, kinds = self._tests, dict.fromkeys(pod.template for pod in pods)
         for templates in map(self.variants.__getitem__, groups):
             if not templates or not all(tests.lasting_rejections(pod, each) for pod in kinds for each in templates):
                 return True
         return False
+
+    @property
+    def with_room(self) -> list[str]:
+        return [name for name, status in self.statuses.items() if status.room]
+
+    @cached_property
+    def offer(self) -> object:
+        """Equal for two scans whose groups can take the same pods, and refuse the others in the same words."""
+        groups = [(each.target, each.healthy, each.backoff) for each in self.statuses.values()]
+        return groups, list(map(list, self.variants.values())), self.seen.state.store
 
     def planner(self) -> ScaleUpPlanner:
         return ScaleUpPlanner(self.setup, self.snapshot.state, self.readiness, self.statuses, self.templates)
@@ -85,17 +100,19 @@ class Autoscaler:
         # Every reason that held for each node at some scan.
         self.unremovable: UnremovableByNode = {} if unremovable is None else unremovable
         self._choices = choices
-        self._last_inputs, self._orders_tried = (0, 0), 0
+        self._orders_tried: Counter[Hashable] = Counter()
         self._passed_over: dict[str, set[float]] = {}
         self._overdue: dict[str, int] = {}
-        self._readiness = ReadinessTracker(setup)
+        # The waiting pods that it has refused and that no group could take, and what that rests on.
+        self._hopeless: set[Template] = set()
+        self._hopeless_given: object = None
         self._health = Health(setup, started)
         self._template_cache = NodeTemplateCache(setup)
         self._scale_down = ScaleDownPlanner(setup, choices, self.unremovable)
 
     def view(self, seen: Observation, choices: Choices | None = None) -> View:
         """Changes nothing."""
-        readiness = self._readiness.take(seen.state, seen.now)
+        readiness = readiness_of(seen.state.nodes, seen.now, self.setup)
         statuses = {
             group.name: self._health.status(group, readiness, seen.sizes[group.name], seen.now)
             for group in self.setup.managed
@@ -104,7 +121,7 @@ class Autoscaler:
 
     def look(self, seen: Observation) -> None:
         """Take note of the nodes, and decide nothing."""
-        self._template_cache.remember(self._readiness.take(seen.state, seen.now), seen)
+        self._template_cache.remember(readiness_of(seen.state.nodes, seen.now, self.setup), seen)
 
     def is_healthy(self, view: View) -> bool:
         return self._health.cluster_is_healthy(view.readiness)
@@ -114,15 +131,16 @@ class Autoscaler:
 
         Without `other_orders` it asks for no scan that would only put the same pods on the same upcoming nodes again.
         """
-        settings, readiness = self.setup.settings, self._readiness.take(seen.state, seen.now)
+        settings, readiness = self.setup.settings, readiness_of(seen.state.nodes, seen.now, self.setup)
         scan = Scan(failures=self._health.settle_requests(readiness, seen.sizes, seen.now))
         self.look(seen)
         view = self.view(seen, self._choices)
         self._abandon_overdue(view, scan)
         scan.healthy = self.is_healthy(view)
         if scan.healthy:
-            waits_for_more = self._scale_up(view, scan, other_orders=other_orders)
-            if not scan.scale_up and scale_down and settings.scale_down_enabled:
+            shrinks = scale_down and settings.scale_down_enabled
+            waits_for_more = self._scale_up(view, scan, other_orders=other_orders, shrinks=shrinks)
+            if not scan.scale_up and shrinks:
                 self._scale_down.plan(seen, readiness, view.snapshot, scan, may_remove=not waits_for_more)
             below = any(each.target < each.group.min_size for each in view.statuses.values())
             if not scan.scale_up and below and settings.enforce_node_group_min_size:
@@ -133,6 +151,8 @@ class Autoscaler:
             self._note_scale_up(scan.scale_up, seen.now)
         if scan.scale_up or scan.abandoned:
             _wake(scan, [seen.now], seen.now)
+        elif scan.healthy and seen.unschedulable and not readiness.young(seen.now, self.setup.release.settling_time):
+            scan.hopeless = frozenset(self._still_hopeless(view))
         _wake(scan, [*self._health.deadlines(seen.sizes), readiness.valid_until], seen.now)
         _wake(scan, self._template_cache.changes(readiness, seen.now), seen.now)
         return scan
@@ -159,25 +179,24 @@ class Autoscaler:
                 scan.abandoned[name] = count
                 status.target -= count
 
-    def _scale_up(self, view: View, scan: Scan, *, other_orders: bool) -> bool:
+    def _scale_up(self, view: View, scan: Scan, *, other_orders: bool, shrinks: bool) -> bool:
         """True if it holds back for more pods of the same burst."""
         setup, now = self.setup, view.seen.now
         pods = [pod for pod in view.seen.unschedulable if not is_expendable(pod, setup)] + self._unbind_drained(view)
         if not pods:
             return False
+        hopeless = self._still_hopeless(view)
+        # A scale-down still has to know where they would go, should they fit a node by now.
+        if not shrinks and all(pod.template in hopeless for pod in pods):
+            return False
         snapshot = view.snapshot
         unplaced = filter_out_schedulable(pods, snapshot, setup, self._choices)
         left = [pod for pod in unplaced if not counts_as_daemon(pod)]
         several = any(len(view.variants[group]) > 1 for group in snapshot.upcoming_nodes.values())
-        if (
-            other_orders
-            and snapshot.upcoming_nodes
-            and (snapshot.by_luck or several)
-            and self._worth_another_order(view)
-        ):
-            with_room = (name for name, status in view.statuses.items() if status.room)
-            if view.may_take_any(pods, with_room):
-                _wake(scan, [now], now)
+        by_luck = other_orders and snapshot.upcoming_nodes and (snapshot.by_luck or several)
+        hopeful = [pod for pod in pods if pod.template not in hopeless]
+        if by_luck and self._worth_another_order(view) and view.may_take_any(hopeful, view.with_room):
+            _wake(scan, [now], now)
         _wake(scan, (counts_from(pod, setup) for pod in left if counts_from(pod, setup) > now), now)
         left = [pod for pod in left if counts_from(pod, setup) <= now]
         if not left:
@@ -185,19 +204,29 @@ class Autoscaler:
         if now < (closes := batch_closes(left)):
             _wake(scan, [closes], now)
             return True
-        planner, classes = view.planner(), classes_of(left)
+        if not (classes := classes_of([pod for pod in left if pod.template not in hopeless])):
+            return False
+        planner = view.planner()
         scan.refusals = list(filter(None, map(planner.refusal, classes)))
+        refused = (refusal.pods[:1] for refusal in scan.refusals)
+        hopeless.update(first[0].template for first in refused if not view.may_take_any(first, view.with_room))
         scan.scale_up = planner.plan(classes, self._choices)
         if not scan.scale_up:
-            _wake(scan, (self._next_chance(refusal, view, planner) for refusal in scan.refusals), now)
+            for_now = (refusal for refusal in scan.refusals if refusal.pods[0].template not in hopeless)
+            _wake(scan, (self._next_chance(refusal, view, planner) for refusal in for_now), now)
         return False
+
+    def _still_hopeless(self, view: View) -> set[Template]:
+        if (offer := view.offer) != self._hopeless_given:
+            self._hopeless, self._hopeless_given = set(), offer
+        return self._hopeless
 
     def _worth_another_order(self, view: View) -> bool:
         """Whether it is worth another scan to see if the pods fall differently on the same upcoming nodes."""
-        inputs = (view.seen.revision, len(view.snapshot.upcoming_nodes))
-        self._orders_tried = self._orders_tried + 1 if inputs == self._last_inputs else 1
-        self._last_inputs = inputs
-        return self._orders_tried < _MOST_ORDERS
+        fit_to_grow = (name for name in view.with_room if not view.statuses[name].backoff)
+        inputs = (view.seen.revision, tuple(view.snapshot.upcoming_nodes), *fit_to_grow)
+        self._orders_tried[inputs] += 1
+        return self._orders_tried[inputs] < _MOST_ORDERS
 
     def _unbind_drained(self, view: View) -> list[LivePod]:
         """The pods of a node that is being drained will soon need another."""

@@ -3,11 +3,13 @@
 Upstream: clusterstate/clusterstate.go, updateReadinessStats.
 """
 
+from bisect import bisect_left
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from podplan.autoscaler.setup import AutoscalerSetup
-from podplan.cluster.state import ClusterState
+from podplan.cluster.node_table import NodeTable
 from podplan.objects.meta import find_condition
 from podplan.objects.node import Node
 from podplan.objects.node_groups import GPU, NodeGroup
@@ -67,35 +69,44 @@ class NodeReadiness:
     members: list[Member]
     groups: dict[str, NodesByReadiness]
     total: NodesByReadiness
-    # When the first node that has not started counts as unready.
+    # When the last node that has not started came to count as unready, and when the next one will.
+    valid_from: float = LONG_AGO
     valid_until: float = float("inf")
 
+    @cached_property
+    def _ready_since(self) -> list[float]:
+        return sorted(member.ready_since for member in self.total.ready)
 
-class ReadinessTracker:
-    """Looks again only at the nodes that changed."""
+    def young(self, now: float, settling_time: float) -> int:
+        """Count the ready nodes that have not been ready for longer than `settling_time`."""
+        times = self._ready_since
+        return len(times) - bisect_left(times, now, key=lambda since: since + settling_time)
 
-    def __init__(self, setup: AutoscalerSetup) -> None:
-        self._setup = setup
-        self._members: dict[str, Member] = setup.node_memos["members"]
-        self._last: tuple[object, NodeReadiness] | None = None
 
-    def take(self, state: ClusterState, now: float) -> NodeReadiness:
-        if self._last and self._last[0] is state.nodes and now < self._last[1].valid_until:
-            return self._last[1]
-        setup = self._setup
-        readiness = NodeReadiness([], {group.name: NodesByReadiness() for group in setup.managed}, NodesByReadiness())
-        for node in state.nodes.objects:
-            member = self._members.get(node.metadata.name)
-            if member is None or member.node is not node:
-                member = self._members[node.metadata.name] = member_of(node, setup)
-            readiness.members.append(member)
-            given_up = member.created + setup.settings.max_node_startup_time
-            for count in (readiness.total, readiness.groups[member.group.name]) if member.group else (readiness.total,):
-                count.add(member, starting=now < given_up)
-            if not member.ready and now < given_up:
-                readiness.valid_until = min(readiness.valid_until, given_up)
-        self._last = (state.nodes, readiness)
-        return readiness
+def readiness_of(nodes: NodeTable, now: float, setup: AutoscalerSetup) -> NodeReadiness:
+    """The same object for as long as it holds, in every run."""
+    readiness = nodes.memo.once(setup, lambda: _count(nodes, now, setup))
+    if not readiness.valid_from <= now < readiness.valid_until:
+        readiness = nodes.memo[setup] = _count(nodes, now, setup)
+    return readiness
+
+
+def _count(nodes: NodeTable, now: float, setup: AutoscalerSetup) -> NodeReadiness:
+    readiness = NodeReadiness([], {group.name: NodesByReadiness() for group in setup.managed}, NodesByReadiness())
+    known: dict[str, Member] = setup.node_memos["members"]
+    for node in nodes.objects:
+        member = known.get(node.metadata.name)
+        if member is None or member.node is not node:
+            member = known[node.metadata.name] = member_of(node, setup)
+        readiness.members.append(member)
+        given_up = member.created + setup.settings.max_node_startup_time
+        for count in (readiness.total, readiness.groups[member.group.name]) if member.group else (readiness.total,):
+            count.add(member, starting=now < given_up)
+        if not member.ready and now < given_up:
+            readiness.valid_until = min(readiness.valid_until, given_up)
+        elif not member.ready:
+            readiness.valid_from = max(readiness.valid_from, given_up)
+    return readiness
 
 
 def member_of(node: Node, setup: AutoscalerSetup) -> Member:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 from copy import copy
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 from itertools import zip_longest
 from typing import Any
 
@@ -16,7 +16,7 @@ from podplan.objects.affinity import Toleration, untolerated
 from podplan.objects.node import Node, Taint
 from podplan.objects.quantity import amounts
 
-_LONGER_TABLES_KEPT = 32
+_LONGER_TABLES_KEPT, _CHANGED_TABLES_KEPT = 32, 128
 
 
 class NodeTable:
@@ -29,6 +29,8 @@ class NodeTable:
         # For what depends on taints or cordons. What depends on labels, sizes or images alone goes in `labels.memo`.
         self.memo = Memo()
         self._longer = Memo(_LONGER_TABLES_KEPT)
+        # One for a table and all that follow from it.
+        self._changed = Memo(_CHANGED_TABLES_KEPT)
         self._allocatable: dict[str, Ints] = {}
         self._taint_codes: Ints = np.zeros(0, np.int64)
         self._taint_sets: dict[tuple[Taint, ...], int] = {}
@@ -63,9 +65,7 @@ class NodeTable:
         return np.array([measure(taints) for taints in self._taint_sets]).take(self._taint_codes)
 
     def tolerated_by(self, tolerations: tuple[Toleration, ...]) -> Mask | None:
-        return self.memo.once(
-            tolerations, lambda: unless_full(self.by_taints(lambda taints: not untolerated(taints, tolerations)))
-        )
+        return self.memo.once(tolerations, lambda: unless_full(self.by_taints(partial(_tolerates, tolerations))))
 
     @property
     def search_order(self) -> Ints:
@@ -104,6 +104,12 @@ class NodeTable:
         return table
 
     def with_changed(self, changed: Sequence[Node]) -> "NodeTable":
+        """Run after run cordons and taints the same nodes. They get the same table, and so share what it remembers."""
+        key = (self, *((node.name, node.spec.taints) for node in changed))
+        table = self._changed.once(key, lambda: self._with_changed(changed))
+        return table if all(table[node.name] == node for node in changed) else self._with_changed(changed)
+
+    def _with_changed(self, changed: Sequence[Node]) -> "NodeTable":
         table = self._successor()
         table.objects = list(self.objects)
         table.cordoned = self.cordoned.copy()
@@ -125,6 +131,9 @@ class NodeTable:
         return table
 
     def with_rows(self, kept: Mask) -> "NodeTable":
+        return self._changed.once((self, kept.tobytes()), lambda: self._with_rows(kept))
+
+    def _with_rows(self, kept: Mask) -> "NodeTable":
         table = self._successor()
         table.objects = [node for node, keep in zip(self.objects, kept.tolist(), strict=True) if keep]
         table.row_of = {node.metadata.name: row for row, node in enumerate(table.objects)}
@@ -156,3 +165,8 @@ class NodeTable:
         for row, node in enumerate(self.objects):
             zones.setdefault(node.failure_domain, []).append(row)
         return np.array([row for turn in zip_longest(*zones.values()) for row in turn if row is not None], np.int64)
+
+
+@lru_cache(maxsize=16384)
+def _tolerates(tolerations: tuple[Toleration, ...], taints: tuple[Taint, ...]) -> bool:
+    return not untolerated(taints, tolerations)

@@ -3,7 +3,8 @@
 Upstream: processors/nodeinfosprovider/mixed_nodeinfos_processor.go.
 """
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
+from typing import TypeVar
 
 from podplan.autoscaler.observation import Observation
 from podplan.autoscaler.readiness import Member, NodeReadiness
@@ -17,6 +18,8 @@ from podplan.objects import labels
 from podplan.objects.node import Node
 from podplan.objects.node_groups import NodeGroup
 from podplan.objects.workloads import DaemonSet
+
+T = TypeVar("T")
 
 # Labels that differ from node to node, and that no pod would select.
 _PER_NODE = (labels.HOSTNAME, "alpha.eksctl.io/instance-id")
@@ -32,34 +35,28 @@ class NodeTemplateCache:
         self._remembered: dict[str, NodeTemplate] = {}
         # When each remembered group was first seen without a node to copy.
         self._lost: dict[str, float] = {}
-        self._variants: dict[str, dict[NodeTemplate, int]] = {}
-        self._remembered_from: object = None
-        self._variants_from: object = None
         self._kinds: dict[str, tuple[Node, Hashable]] = setup.node_memos["kinds"]
 
     def remember(self, readiness: NodeReadiness, seen: Observation) -> None:
-        state, now, inputs = seen.state, seen.now, self._inputs(readiness, seen)
-        if inputs == self._remembered_from and not self._lost:
-            return
-        self._remembered_from = inputs
-        for group in self._setup.managed:
-            if model := next(self._settled(group, readiness, now), None):
-                template = copied_template(group, model.node, TemplateSource.MEMORY, self._setup, state)
-                self._remembered[group.name] = template
-                self._lost.pop(group.name, None)
-            elif group.name in self._remembered:
-                lost = self._lost.setdefault(group.name, now)
-                if now - lost >= self._setup.settings.node_info_cache_expire_time:
-                    del self._remembered[group.name], self._lost[group.name]
+        def copies() -> dict[str, NodeTemplate]:
+            return {
+                group.name: copied_template(group, model.node, TemplateSource.MEMORY, self._setup, seen.state)
+                for group in self._setup.managed
+                if (model := next(self._settled(group, readiness, seen.now), None))
+            }
+
+        live = self._once("to remember", readiness, seen, copies)
+        self._remembered |= live
+        self._lost = {name: self._lost.get(name, seen.now) for name in self._remembered if name not in live}
+        for name, since in list(self._lost.items()):
+            if seen.now - since >= self._setup.settings.node_info_cache_expire_time:
+                del self._remembered[name], self._lost[name]
 
     def all_variants(self, readiness: NodeReadiness, seen: Observation) -> dict[str, dict[NodeTemplate, int]]:
-        inputs = (self._inputs(readiness, seen), tuple(self._remembered.values()))
-        if inputs != self._variants_from:
-            self._variants_from = inputs
-            self._variants = {
-                group.name: self.variants(group, readiness, seen.state, seen.now) for group in self._setup.managed
-            }
-        return self._variants
+        def by_group() -> dict[str, dict[NodeTemplate, int]]:
+            return {group.name: self.variants(group, readiness, seen.state, seen.now) for group in self._setup.managed}
+
+        return self._once(tuple(self._remembered.values()), readiness, seen, by_group)
 
     def variants(
         self, group: NodeGroup, readiness: NodeReadiness, state: ClusterState, now: float
@@ -88,13 +85,11 @@ class NodeTemplateCache:
             if next(self._settled(group, readiness, now), None) is None:
                 yield from (member.ready_since + settling for member in readiness.groups[group.name].ready)
 
-    def _inputs(self, readiness: NodeReadiness, seen: Observation) -> object:
-        """Equal for two scans that would make the same templates."""
-        if seen.resident_revision is None:
-            return object()
-        settling = self._setup.release.settling_time
-        young = sum(member.ready_since + settling >= seen.now for member in readiness.total.ready)
-        return seen.state.nodes, young, seen.resident_revision, seen.state.store.epoch(DaemonSet)
+    def _once(self, what: Hashable, readiness: NodeReadiness, seen: Observation, compute: Callable[[], T]) -> T:
+        """Share the result among all scans, of any run, that would make the same templates."""
+        young = readiness.young(seen.now, self._setup.release.settling_time)
+        key = (self._setup, what, young, seen.residents, seen.state.store.epoch(DaemonSet))
+        return seen.state.nodes.memo.once(key, compute)
 
     def _settled(self, group: NodeGroup, readiness: NodeReadiness, now: float) -> Iterator[Member]:
         settling = self._setup.release.settling_time

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Collection, Hashable
 from functools import cached_property
+from operator import itemgetter
 from typing import Any
 
 from msgspec.structs import replace
@@ -16,6 +17,7 @@ from podplan.autoscaler.snapshot import filter_out_schedulable
 from podplan.autoscaler.templates.daemons import counts_as_daemon
 from podplan.cluster.choices import Choices
 from podplan.cluster.live_pod import LivePod
+from podplan.cluster.template import Template
 from podplan.objects.node import Node
 from podplan.objects.workloads import DaemonSet
 from podplan.simulation.addons.addon import RunOptions
@@ -33,6 +35,7 @@ _PHASE = 0.1
 # A group that has backed off or given up instances this often since the last step would go on so for ever. A scale-up
 # that times out does both, and after six of them the backoff is at its longest.
 _MOST_TIMEOUTS = 12
+_template_of = itemgetter(0)
 
 
 class ScanLoop(NodeProvisioner):
@@ -47,11 +50,14 @@ class ScanLoop(NodeProvisioner):
         self.history = History(world, setup, self.groups)
         self.autoscaler = Autoscaler(setup, world.choices, world.clock.now)
         self.scale_down = ScaleDown(world, self, options.scale_down and setup.settings.scale_down_enabled)
-        self._revision = self._resident_revision = 0
+        self._revision = 0
+        self._residents = world.start.memo.once("residents", object)
         self._last_tick = -1
         self._next_tick: int | None = None
         self._timeouts: Counter[str] = Counter()
         self._consulted = False
+        # From the last scan, with what it read that can change without bringing on another.
+        self._hopeless: tuple[frozenset[Template], object, object] = (frozenset(), None, None)
 
     def resume(self) -> None:
         self.groups.resume()
@@ -80,7 +86,7 @@ class ScanLoop(NodeProvisioner):
         return self.setup.by_name
 
     def pod_unschedulable(self, pod: LivePod) -> None:
-        self.stir()
+        self._stir_for_waiting_pods()
 
     def capacity_returned(self) -> None:
         self.groups.retry()
@@ -99,7 +105,7 @@ class ScanLoop(NodeProvisioner):
         deleting = self.scale_down.under_way
         draining = [name for name, each in deleting.items() if each.removal.pods]
         sizes, allowed = self.groups.sizes(), world.evictions.allowance
-        revisions = (self._revision, self._resident_revision)
+        revisions = (self._revision, self._residents)
         return Observation(world.state, world.clock.now, sizes, waiting, deleting, draining, allowed, *revisions)
 
     @property
@@ -108,14 +114,15 @@ class ScanLoop(NodeProvisioner):
 
     def pod_changed(self, old: LivePod | None, new: LivePod | None) -> None:
         self._revision += 1
-        if (pod := new or old) and (counts_as_daemon(pod) or pod.is_mirror):
-            self._resident_revision += 1
+        stays = old and new and old.node == new.node and old.terminating == new.terminating
+        if not stays and (pod := new or old) and (counts_as_daemon(pod) or pod.is_mirror):
+            self._residents = object()
         if new and new.node and old and not old.node:
             self.history.placed(new)
         if old and not new and old.node in self.scale_down.under_way:
             self.scale_down.under_way[old.node].pod_gone(old)
         if self.scale_down.enabled or self._world.queue.unschedulable:
-            self.stir()
+            self._stir_for_waiting_pods()
 
     def node_changed(self, old: Node | None, new: Node | None) -> None:
         if self.scale_down.marking:
@@ -132,7 +139,7 @@ class ScanLoop(NodeProvisioner):
 
     def fingerprint(self) -> Hashable:
         idle = not (self.scale_down.enabled or self.groups.booting or self.groups.arrived or self.history.decisions)
-        return (self._consulted, self._last_tick) if idle else object()
+        return (self._consulted, self._last_tick, self._hopeless[0]) if idle else object()
 
     def symptoms(self) -> list[Symptom]:
         world = self._world
@@ -177,8 +184,17 @@ class ScanLoop(NodeProvisioner):
         filter_out_schedulable(list(view.seen.unschedulable), snapshot, self.setup, Choices())
         return {pod for pod, node in snapshot.expected.items() if snapshot.upcoming_nodes.get(node) in starting}
 
+    def _stir_for_waiting_pods(self) -> None:
+        hopeless, *given = self._hopeless
+        has_changed = given != [self._residents, self._world.state.store]
+        waiting = map(_template_of, self._world.queue.unschedulable)
+        if self.scale_down.enabled or has_changed or not hopeless.issuperset(waiting):
+            self.stir()
+
     def _scan_at(self, time: float) -> None:
         if time == NEVER or not self.setup.running:
+            return
+        if self._next_tick == self._last_tick + 1:
             return
         clock, interval = self._world.clock, self.setup.settings.scan_interval
         first = self._world.start.now + _PHASE
@@ -199,6 +215,7 @@ class ScanLoop(NodeProvisioner):
         other_orders = not (self._brief and self._world.cloud.down_zones)
         shrinks = self.scale_down.active(self._open_ended)
         scan = self.autoscaler.scan(seen, scale_down=shrinks, other_orders=other_orders)
+        self._hopeless = scan.hopeless, seen.residents, seen.state.store
         if scan.unneeded is not None:
             self.work += 10 + len(seen.state.nodes) // 10 + 10 * min(len(scan.unneeded), 20)
         if seen.unschedulable:
