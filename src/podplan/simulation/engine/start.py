@@ -47,6 +47,8 @@ class Facts:
     addon_settings: Mapping[str, Any] = field(default_factory=dict)
     # What settles late on every new node.
     late: tuple[Late, ...] = ()
+    # What has been worked out about single objects. Changed copies of the facts share it.
+    memo: Memo = field(default_factory=lambda: Memo(_MOST_REMEMBERED), compare=False, repr=False)
     # Whether `timing.pod_startup` was given, and so holds whatever the live pods show.
     states_startup: bool = False
 

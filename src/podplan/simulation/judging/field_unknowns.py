@@ -13,6 +13,7 @@ from podplan.objects.phrases import named
 from podplan.objects.policies import PodDisruptionBudget, ResourceQuota
 from podplan.objects.selectors import from_label_selector, matches
 from podplan.simulation.controllers.workload import WorkloadController
+from podplan.simulation.engine.start import Facts
 from podplan.simulation.world import World
 
 # These have the unknown `resource-claims`.
@@ -21,13 +22,10 @@ _REMEDY = "If the field does not bear on where or whether pods run, accept this 
 
 
 def field_unknowns(pod: LivePod, world: World) -> list[Unknown]:
-    memo, workload = world.start.memo, world.owners.workload_of(pod)
+    workload = world.owners.workload_of(pod)
     found: dict[str, None] = {}
     for obj in _behind(pod, workload, world):
-        # The object is kept with the answer, so that the id of its origin is not used again.
-        if (key := ("unaccounted fields", id(obj.source), obj.ref)) not in memo:
-            memo[key] = obj, [each for each in unaccounted_fields(obj) if not each.endswith(_CLAIMS)]
-        for place in memo[key][1]:
+        for place in _unaccounted(obj, world.start.facts):
             is_rule = isinstance(obj, PodDisruptionBudget | ResourceQuota)
             field = f"{place} of {named(obj.ref)}" if is_rule else place.rpartition("template.")[2]
             found[f"podplan does not model the field {field}, and answers as if it were not set."] = None
@@ -35,6 +33,15 @@ def field_unknowns(pod: LivePod, world: World) -> list[Unknown]:
     if found and any(each.id == "api-server-may-refuse" and workload in each.subjects for each in world.unknowns):
         return []
     return [Unknown(summary, (workload,), _REMEDY, id="unclassified-field") for summary in found]
+
+
+def _unaccounted(obj: KubeObject, facts: Facts) -> list[str]:
+    # The object is kept with the answer, so that the id of its origin is not used again.
+    _, places = facts.memo.once(
+        ("unaccounted fields", id(obj.source), obj.ref),
+        lambda: (obj, [each for each in unaccounted_fields(obj) if not each.endswith(_CLAIMS)]),
+    )
+    return places
 
 
 def _behind(pod: LivePod, workload: str, world: World) -> Iterator[KubeObject]:
@@ -51,19 +58,15 @@ def _behind(pod: LivePod, workload: str, world: World) -> Iterator[KubeObject]:
     elif not isinstance(before, WorkloadController) or before.workload.source is source:
         # A live pod shows what is injected.
         yield from filter(None, (each.found for each in start.owners.pods_of(workload, start.state)[:1]))
-    if (key := ("rules on", pod.template)) not in start.memo:
-        start.memo[key] = [each for each in _rules_in(pod.namespace, world) if _covers(each, pod)]
-    yield from start.memo[key]
+    rules = start.memo.once("rules by namespace", lambda: _rules_by_namespace(start.facts)).get(pod.namespace, ())
+    yield from start.memo.once(("rules on", pod.template), lambda: [each for each in rules if _covers(each, pod)])
 
 
-def _rules_in(namespace: str, world: World) -> list[KubeObject]:
-    """Return the namespace's budgets and quotas, as they were read."""
-    memo, inventory = world.start.memo, world.start.facts.inventory
-    if "rules by namespace" not in memo:
-        memo["rules by namespace"] = {}
-        for rule in (*inventory.all(PodDisruptionBudget), *inventory.all(ResourceQuota)):
-            memo["rules by namespace"].setdefault(rule.namespace, []).append(rule)
-    rules: list[KubeObject] = memo["rules by namespace"].get(namespace, [])
+def _rules_by_namespace(facts: Facts) -> dict[str, list[KubeObject]]:
+    """Return the budgets and quotas, as they were read."""
+    rules: dict[str, list[KubeObject]] = {}
+    for rule in (*facts.inventory.all(PodDisruptionBudget), *facts.inventory.all(ResourceQuota)):
+        rules.setdefault(rule.namespace, []).append(rule)
     return rules
 
 

@@ -123,7 +123,7 @@ def _rulings(
 ) -> list[Ruling]:
     """Return the denials, and then the doubts. `key` names the inputs, and `held` keeps the ids in it from reuse."""
     inventory, inputs = api.state.inventory, cache(inputs)
-    known: Memo = api.start.memo.setdefault("policy rulings", Memo())
+    known = api.start.memo.once("policy rulings", Memo)
     namespace, rulings = inventory.get(Namespace, request.namespace), []
     for binding in inventory.all(ValidatingAdmissionPolicyBinding):
         policy = inventory.get(ValidatingAdmissionPolicy, binding.spec.policy_name)

@@ -17,15 +17,16 @@ def observed_startup(workload: str, start: Start) -> float | None:
     """Return the median, in seconds. None if no pod shows it, or an option states it."""
     if start.facts.states_startup:
         return None
-    if (key := ("startup", workload)) not in start.memo:
+
+    def median() -> float | None:
         pods, controller = start.owners.pods_of(workload, start.state), start.owners.controllers.get(workload)
         # After a rollout only the blueprint has a pod that was read.
         sibling = controller.blueprint.sibling if isinstance(controller, WorkloadController) else None
         found = [pod.found for pod in pods if pod.found] or ([sibling.found] if sibling and sibling.found else [])
         times = [seconds for pod in found[:_SAMPLE] if 0 < (seconds := _time_to_ready(pod)) <= _LONGEST]
-        start.memo[key] = sorted(times)[(len(times) - 1) // 2] if times else None
-    observed: float | None = start.memo[key]
-    return observed
+        return sorted(times)[(len(times) - 1) // 2] if times else None
+
+    return start.memo.once(("startup", workload), median)
 
 
 def _time_to_ready(pod: Pod) -> float:

@@ -99,7 +99,7 @@ class Webhooks:
         from podplan.simulation.kubernetes.admission_inputs import conditions_on_pod
 
         api = self._api
-        known: Memo = api.start.memo.setdefault("match conditions", Memo())
+        known = api.start.memo.once("match conditions", Memo)
         key = (webhook.name, tuple(each.expression for each in webhook.match_conditions), pod, evicted)
         return known.once(key, lambda: conditions_on_pod(webhook.match_conditions, pod, evicted, api))
 

@@ -78,7 +78,7 @@ def applying(manifests: list[Inventory], release: Release) -> Apply:
 
 def _assume_configuration(objects: tuple[KubeObject, ...], world: World) -> None:
     """Name the ConfigMaps and Secrets that pods newly need, and that neither the manifests nor the input hold."""
-    known: Memo = world.start.memo.setdefault("required", Memo())
+    known = world.start.memo.once("required", Memo)
     held, missing = world.state.inventory.configuration, []
     for obj in objects:
         live = _live(obj, world)
@@ -97,7 +97,7 @@ def _decodes(written: KubeObject, world: World) -> bool:
     refusal = None if isinstance(written, Node) else version_refusal(written, world)
     if refusal is None:
         live = world.start.facts.inventory.find(written.ref)
-        known: Memo = world.start.memo.setdefault("decoded", Memo())
+        known = world.start.memo.once("decoded", Memo)
         _, found = known.once(id(written), lambda: (written, field_refusal(written, world.state.release)))
         if live and written.source is live.source:
             return True
