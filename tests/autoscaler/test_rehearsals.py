@@ -4,6 +4,7 @@ import pickle
 
 import pytest
 
+from podplan.autoscaler.process import Autoscaler
 from podplan.autoscaler.setup import autoscaler_setup
 from podplan.cluster.choices import Choices
 from podplan.objects import labels
@@ -226,3 +227,13 @@ def test_a_search_that_always_copies_the_commonest_node_still_gets_to_the_one_th
     run = Run(start([group(size=3)], [*full, waiting]), choices=Script([]), until=600)
     # One node in three fits, so it is picked for sure after fifteen scans.
     assert [event.at for event in run.events("ScaleUp")][:1] == [pytest.approx(150, abs=11)]
+
+
+def test_a_pod_that_no_group_can_take_brings_on_no_more_scans(monkeypatch):
+    scans, scan = [], Autoscaler.scan
+    monkeypatch.setattr(Autoscaler, "scan", lambda *args, **options: scans.append(args) or scan(*args, **options))
+    begun = start([group(size=2)], [*TWO_FULL_NODES, pod("giant", cpu="100", owner=None)])
+    run = Run(begun, *(Scale(workload="rs/web", replicas=count) for count in (1, 2, 1, 2)))
+    assert (len(scans), len(run.events("NotTriggerScaleUp"))) == (1, 1)
+    run = Run(begun, *(Scale(workload="rs/web", replicas=count) for count in (1, 3)))
+    assert run.scaled.scale_ups == (("work", 2, 3),)

@@ -88,8 +88,12 @@ class View:
         groups = [(each.target, each.healthy, each.backoff) for each in self.statuses.values()]
         return groups, list(map(list, self.variants.values())), self.seen.state.store
 
-    def planner(self) -> ScaleUpPlanner:
-        return ScaleUpPlanner(self.setup, self.snapshot.state, self.readiness, self.statuses, self.templates)
+    def planner(self, *, by_chance: bool = True) -> ScaleUpPlanner:
+        """Without `by_chance`, each group has its likeliest template."""
+        templates = (
+            self.templates if by_chance else {name: next(iter(own)) for name, own in self.variants.items() if own}
+        )
+        return ScaleUpPlanner(self.setup, self.snapshot.state, self.readiness, self.statuses, templates)
 
 
 class Autoscaler:
@@ -206,13 +210,14 @@ class Autoscaler:
             return True
         if not (classes := classes_of([pod for pod in left if pod.template not in hopeless])):
             return False
-        planner = view.planner()
+        beyond_help = {pods[0].template for pods in classes if not view.may_take_any(pods[:1], view.with_room)}
+        hopeless |= beyond_help
+        # For those pods chance could change only the words, and a search has better things to try.
+        planner = view.planner(by_chance=any(pods[0].template not in beyond_help for pods in classes))
         scan.refusals = list(filter(None, map(planner.refusal, classes)))
-        refused = (refusal.pods[:1] for refusal in scan.refusals)
-        hopeless.update(first[0].template for first in refused if not view.may_take_any(first, view.with_room))
         scan.scale_up = planner.plan(classes, self._choices)
         if not scan.scale_up:
-            for_now = (refusal for refusal in scan.refusals if refusal.pods[0].template not in hopeless)
+            for_now = (refusal for refusal in scan.refusals if refusal.pods[0].template not in beyond_help)
             _wake(scan, (self._next_chance(refusal, view, planner) for refusal in for_now), now)
         return False
 

@@ -5,6 +5,7 @@ from itertools import takewhile
 from podplan.autoscaler.scale_up.estimator import Estimator
 from podplan.autoscaler.setup import AutoscalerSetup
 from podplan.autoscaler.templates.template import NodeTemplate
+from podplan.cluster.arrays import Memo
 from podplan.cluster.state import ClusterState
 from podplan.cluster.template import Template
 from podplan.objects.workloads import DaemonSet
@@ -32,15 +33,24 @@ class TemplateTests:
         return self.all_rejections(pod, template)
 
     def lasting_rejections(self, pod: Template, template: NodeTemplate) -> list[Rejection]:
-        """Those of the leading filters, which no pod or node elsewhere can change."""
+        """At least the first of those by the leading filters, which no pod or node elsewhere can change."""
         if not (leading := self._leading_filters(pod)):
             return []
         store = self._snapshot.store
-        # Templates last until a DaemonSet changes.
-        memo = store.whole_memo if pod.has_volumes else store.memo(DaemonSet)
+        # Templates last until a DaemonSet changes, but a new node or claim can change what the volume filters say.
+        if not pod.has_volumes:
+            return self._rejections_by(leading, pod, template, store.memo(DaemonSet))
+        filters = () if self._snapshot.release.every_filter_runs else self._setup.filters.profile.filters_for(pod)
+        plain = frozenset(each.name for each in takewhile(lambda each: each.static or each.local, filters))
+        found = self._rejections_by(plain, pod, template, store.memo(DaemonSet)) if plain else []
+        return found or self._rejections_by(leading, pod, template, store.whole_memo)
+
+    def _rejections_by(
+        self, names: frozenset[str], pod: Template, template: NodeTemplate, memo: Memo
+    ) -> list[Rejection]:
         return memo.once(
-            (template, pod, leading),
-            lambda: [each for each in self.all_rejections(pod, template) if each.plugin in leading],
+            (template, pod, names),
+            lambda: [each for each in self.all_rejections(pod, template) if each.plugin in names],
         )
 
     def take_estimator(self, template: NodeTemplate) -> Estimator:

@@ -35,6 +35,8 @@ _PHASE = 0.1
 # A group that has backed off or given up instances this often since the last step would go on so for ever. A scale-up
 # that times out does both, and after six of them the backoff is at its longest.
 _MOST_TIMEOUTS = 12
+# Seconds between the scans of a brief run, while the pods of lost nodes are still being evicted one node after another.
+_BRIEF_INTERVAL = 60.0
 _template_of = itemgetter(0)
 
 
@@ -53,6 +55,7 @@ class ScanLoop(NodeProvisioner):
         self._revision = 0
         self._residents = world.start.memo.once("residents", object)
         self._last_tick = -1
+        self._last_decided = -math.inf
         self._next_tick: int | None = None
         self._timeouts: Counter[str] = Counter()
         self._consulted = False
@@ -139,7 +142,7 @@ class ScanLoop(NodeProvisioner):
 
     def fingerprint(self) -> Hashable:
         idle = not (self.scale_down.enabled or self.groups.booting or self.groups.arrived or self.history.decisions)
-        return (self._consulted, self._last_tick, self._hopeless[0]) if idle else object()
+        return (self._consulted, self._last_tick, self._last_decided, self._hopeless[0]) if idle else object()
 
     def symptoms(self) -> list[Symptom]:
         world = self._world
@@ -210,6 +213,11 @@ class ScanLoop(NodeProvisioner):
         self._last_tick, self._next_tick = self._next_tick, None
         if self._open_ended and max(self._timeouts.values(), default=0) >= _MOST_TIMEOUTS:
             return
+        now = self._world.clock.now
+        if self._brief and self._world.lifecycle.busy and now < self._last_decided + _BRIEF_INTERVAL:
+            self._scan_at(self._last_decided + _BRIEF_INTERVAL)
+            return
+        self._last_decided = now
         seen = self.observe()
         # A lost zone's nodes count as upcoming until a deadline, and the scan at that deadline settles the pods' fate.
         other_orders = not (self._brief and self._world.cloud.down_zones)
@@ -220,7 +228,8 @@ class ScanLoop(NodeProvisioner):
             self.work += 10 + len(seen.state.nodes) // 10 + 10 * min(len(scan.unneeded), 20)
         if seen.unschedulable:
             self.work += 10 + len(seen.unschedulable) + len(seen.state.nodes) // 10
-            self.work += 10 * len(self.setup.managed) if scan.scale_up or scan.refusals else 0
+            kinds = len({pod.template for pod in seen.unschedulable})
+            self.work += len(self.setup.managed) * max(kinds, 10 if scan.scale_up or scan.refusals else 0)
             self._consulted = True
             self._world.kinds_read.add(DaemonSet)
         self._carry_out(scan, seen)
