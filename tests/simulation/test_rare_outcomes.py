@@ -53,3 +53,15 @@ def test_a_rare_outcome_is_found(name, pods):
 def test_only_a_costly_rehearsal_stops_when_its_runs_end_alike(pods, asked, made):
     cluster = load([node("old"), *ballast(pods)])
     assert podplan.simulate(cluster, [drain("old")], runs=asked, fixes="none").runs == made
+
+
+def test_varied_runs_stop_once_no_symptom_is_rare():
+    def runs_made(objects, step):
+        return podplan.simulate(load([*objects, *ballast(30)]), [step], fixes="none").runs
+
+    with_room = [node("old", cpu="64"), *nodes(4, labels={"work": "yes"})]
+    assert runs_made([*with_room, *running("Deployment", "web", ["old"], sized("1", "work"))], drain("old")) in (
+        50,
+        100,
+    )
+    assert runs_made(*RARE["only by search"]) == 200

@@ -84,6 +84,8 @@ def _diagnose(occurrences: Sequence[TrialSymptom], progress: Progress | None) ->
     answers: dict[Hashable, list[Link]] = {}
     for (tried, token), asked in by_run.items():
         exploration = Exploration(tried.rehearsal, "consequence")
+        if world := tried.summary.worlds.pop(token, None):
+            exploration.keep(token, world)
         scene = scene_of(exploration, token, [examples[question].observed for question in asked])
         for question in asked:
             occurrence = examples[question]

@@ -1,9 +1,11 @@
 """Runs trials, each as often as the size of the whole job allows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from itertools import accumulate
 from typing import NamedTuple
 
+from podplan.cluster.arrays import Memo
 from podplan.diagnosis.checking.trials import OF_A_WORKLOAD, Trial
 from podplan.objects.caveats import Assumption, Unknown
 from podplan.objects.meta import Kinds
@@ -49,6 +51,8 @@ class TrialSummary:
     kinds_read: Kinds
     unknowns: list[Unknown]
     assumptions: list[Assumption]
+    # The ends of runs that are costly to replay, by token. They do not leave their process.
+    worlds: Memo = field(default_factory=Memo)
 
     @classmethod
     def of(cls, exploration: Exploration) -> "TrialSummary":
@@ -80,7 +84,8 @@ class TrialResult:
 def effort_for(planned: Sequence[PlannedTrial], asked: Effort) -> Effort:
     """Choose the runs and the search of each trial, from the input alone and never from the machine."""
     affordable = _WORK // max(1, sum(map(_work_of, planned)))
-    return _or_default(asked, min(_MOST_RUNS, affordable), min(_MOST_STATES, affordable))
+    # A search's second state differs from its first only in the order of the run's first two tasks.
+    return _or_default(asked, min(_MOST_RUNS, affordable), 1 if affordable == 2 else min(_MOST_STATES, affordable))
 
 
 def effort_for_apply(start: Start, apply: Apply, asked: Effort) -> Effort:
@@ -101,21 +106,26 @@ def _or_default(asked: Effort, runs: int, search: int) -> Effort:
 def run_trials(
     planned: Sequence[PlannedTrial], effort: Effort, progress: Progress | None, doing: str
 ) -> list[TrialResult]:
-    work = sum(map(_work_of, planned)) * ((effort.runs or 1) + (effort.search or 0))
+    work_so_far = list(accumulate(map(_work_of, planned), initial=0))
+    work = work_so_far[-1] * ((effort.runs or 1) + (effort.search or 0))
     workers = 1 if isinstance(effort.workers, int) and work < _WORTH_SHARING else effort.workers
     shared = (planned, replace(effort, workers=1))
     tried = []
     for each, summary in zip(planned, fan_out(_run, shared, range(len(planned)), workers), strict=True):
         tried.append(TrialResult(each.base, each.trial, summary))
         if progress:
-            progress(doing, len(tried), len(planned))
+            progress(doing, work_so_far[len(tried)], work_so_far[-1])
     return tried
 
 
 def _run(shared: tuple[Sequence[PlannedTrial], Effort], index: int) -> TrialSummary:
     planned, effort = shared
     base, trial = planned[index]
-    return TrialSummary.of(explore(trial.rehearsal(base.start), effort))
+    exploration = explore(trial.rehearsal(base.start), effort)
+    summary = TrialSummary.of(exploration)
+    if trial.kind == "zone-loss":
+        summary.worlds.update(exploration.worlds.items())
+    return summary
 
 
 def _work_of(planned: PlannedTrial) -> int:

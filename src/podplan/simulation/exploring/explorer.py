@@ -1,7 +1,7 @@
 """Runs a rehearsal many times, searches for worse, and groups what it finds."""
 
 import math
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from podplan.objects.caveats import Assumption, Unknown
@@ -18,9 +18,13 @@ MOST_DEFAULT_RUNS = 200
 _MOST_DEFAULT_STATES = 2000
 # The work that the default runs, and the default search, may take: about two seconds and one.
 _SAMPLING_WORK, _SEARCH_WORK = 60_000, 20_000
-# If these first runs and the whole search end exactly alike, no more are made, unless all together cost this little.
-_FIRST_RUNS, _ALWAYS_AFFORDED = 20, 20_000
-_WORLDS_KEPT = 4
+# Sampling may stop early at these counts, unless all its runs together cost this little.
+_CHECKPOINTS, _ALWAYS_AFFORDED = (20, 50, 100), 20_000
+# Runs that end in different ways go on for at least this many, and this much work.
+_LEAST_VARIED_RUNS, _LEAST_VARIED_WORK = 50, 10_000
+_WORLDS_KEPT = 8
+# Where only a handful of runs can be afforded, this many that all fail for sure settle the verdict.
+_FAILING_RUNS = 3
 # Below this much work, starting processes costs more than it saves.
 _WORTH_SHARING = 20_000
 
@@ -70,7 +74,8 @@ class Exploration:
     assumptions: dict[Assumption, None] = field(default_factory=dict)
     _groups: dict[Hashable, Group] = field(default_factory=dict)
     _observed: dict[Hashable, ObservedSymptom] = field(default_factory=dict)
-    _worlds: dict[str, World] = field(default_factory=dict)
+    # The ends of the last few runs that were kept or asked for, by token.
+    worlds: dict[str, World] = field(default_factory=dict)
 
     @property
     def groups(self) -> list[Group]:
@@ -88,12 +93,26 @@ class Exploration:
 
     def world(self, token: str) -> World:
         """The end of a run, replayed unless it is among the last few asked for."""
-        if token not in self._worlds:
+        if token not in self.worlds:
             self.keep(token, self.rehearsal.replay(token))
-        return self._worlds[token]
+        return self.worlds[token]
 
     def keep(self, token: str, world: World) -> None:
-        self._worlds = dict([*self._worlds.items(), (token, world)][-_WORLDS_KEPT:])
+        self.worlds = dict([*self.worlds.items(), (token, world)][-_WORLDS_KEPT:])
+
+    @property
+    def always_fails(self) -> bool:
+        """Whether some error that rests on no unknown has shown in every run."""
+        sure = (each for each in self._observed.values() if not each.symptom.doubtful)
+        return any(each.symptom.severity == "error" and each.runs == self.runs for each in sure)
+
+    def has_seen_twice(self, others: Iterable[Outcome]) -> bool:
+        """Whether each symptom, of its own runs and of these others, has shown in more than one of its own.
+
+        The share of runs that bring a symptom which no other has is an estimate of the odds that the next brings one.
+        """
+        known = all((each.key, each.severity) in self._observed for other in others for each in other.symptoms)
+        return known and all(each.runs > 1 for each in self._observed.values())
 
     def add(self, outcome: Outcome, runs: int) -> None:
         self.runs += runs
@@ -129,8 +148,8 @@ def explore(rehearsal: Rehearsal, effort: Effort, progress: Progress | None = No
 
     exploration.add(first, 1)
     cost = first.work + rehearsal.judging_work
-    may_settle = effort.runs is None and effort.search is None and runs > _FIRST_RUNS and cost * runs > _ALWAYS_AFFORDED
-    ends = {_end_of(first)}
+    may_settle = effort.runs is None and effort.search is None and cost * runs > _ALWAYS_AFFORDED
+    ends, search_work = {_end_of(first)}, _SEARCH_WORK
 
     def sample_up_to(count: int) -> None:
         left = range(exploration.runs, count)
@@ -142,33 +161,44 @@ def explore(rehearsal: Rehearsal, effort: Effort, progress: Progress | None = No
             if progress:
                 progress("Rehearsing", exploration.runs, runs)
 
-    if effort.runs is None and runs < _WORLDS_KEPT:
+    def has_settled() -> bool:
+        """Whether all runs end exactly alike, or enough of them show no symptom that is still rare."""
+        if len(ends | set(map(_end_of, found))) == 1:
+            return True
+        enough = exploration.runs >= _LEAST_VARIED_RUNS and cost * exploration.runs >= _LEAST_VARIED_WORK
+        return enough and exploration.has_seen_twice(found)
+
+    if runs < _WORLDS_KEPT and (effort.runs is None or runs == 2):
         # These runs are costly, and diagnosis would replay each. So they are made here, and their ends are kept.
-        for run in range(1, runs):
-            sampler = Sampler(effort.seed, run)
+        while exploration.runs < runs:
+            sampler = Sampler(effort.seed, exploration.runs)
             exploration.keep(sampler.token, world := rehearsal.run(sampler))
             exploration.add(rehearsal.outcome(world, sampler.token), 1)
-    if may_settle:
-        sample_up_to(_FIRST_RUNS)
-    if not may_settle or len(ends) > 1:
-        sample_up_to(runs)
-    found = list(_search(exploration, effort.search, first.work, progress))
-    if may_settle and len(ends | set(map(_end_of, found))) > 1:
-        sample_up_to(runs)
+            if _FAILING_RUNS == exploration.runs < runs and exploration.always_fails:
+                runs, search_work = _FAILING_RUNS, _SEARCH_WORK // 2
+    first_count, *later_counts = [*(each for each in _CHECKPOINTS if may_settle and each < runs), runs]
+    sample_up_to(first_count)
+    found = list(_search(exploration, effort.search, first.work, search_work, progress))
+    for count in later_counts:
+        if has_settled():
+            break
+        sample_up_to(count)
     for outcome in found:
         exploration.add(outcome, 0)
     return exploration
 
 
 def _search(
-    exploration: Exploration, asked: int | None, work_of_a_run: int, progress: Progress | None
+    exploration: Exploration, asked: int | None, work_of_a_run: int, default_work: int, progress: Progress | None
 ) -> Iterator[Outcome]:
     if asked is None:
-        states, work = _MOST_DEFAULT_STATES if work_of_a_run < _SEARCH_WORK else 0, float(_SEARCH_WORK)
+        states, work = _MOST_DEFAULT_STATES if work_of_a_run < _SEARCH_WORK else 0, float(default_work)
     else:
         states, work = asked, math.inf
     search = Search(exploration.rehearsal, exploration.group_by, states, work)
     for outcome in search.outcomes():
+        if search.world and exploration.runs + search.tried <= _WORLDS_KEPT:
+            exploration.keep(outcome.token, search.world)
         yield outcome
         if progress:
             progress("Searching for worse", search.tried, states)

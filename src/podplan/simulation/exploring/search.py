@@ -41,6 +41,8 @@ class Search:
         self._spent = 0
         self.tried = 0
         self.exhaustive = False
+        # The end of the latest run.
+        self.world: World | None = None
 
     def outcomes(self) -> Iterator[Outcome]:
         # Breadth first, so that runs with few departures from the most harmful course come early.
@@ -70,7 +72,7 @@ class Search:
         return self.tried < self._states * share and self._spent < self._work * share
 
     def _charge(self, world: World) -> None:
-        self.tried += 1
+        self.tried, self.world = self.tried + 1, world
         self._spent += work_of(world) + self._rehearsal.judging_work
 
     def _follow(self, script: Script) -> Outcome | None:
