@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from podplan.diagnosis.fixes.changes import targets_of
 from podplan.diagnosis.fixes.model import CandidateFix, Case, Mode, Problem, Setback, Stage, Untried, untried
-from podplan.diagnosis.fixes.runner import OutOfWork, Runner
+from podplan.diagnosis.fixes.runner import OutOfWork, Runner, is_large
 from podplan.diagnosis.fixes.search import search_fixes
 from podplan.diagnosis.fixes.trouble import trouble_of
 from podplan.diagnosis.fixes.verifier import Verifier
@@ -25,11 +25,9 @@ DEFAULT_WORK = 120_000
 LEAST_ALLOWANCE, _MOST_ALLOWANCE = 10_000, 60_000
 # This many problems are taken on at once whatever the number of workers, so that it cannot change the result.
 _WAVE = 4
-# With more pods than this, one zone loss takes most of an allowance. Problems are then taken on one by one, and share
-# the stresses of the cluster without a fix.
-_MANY_PODS = 300
-# There, after this much work for each trial that has findings, or half of all the work, only the first error of each
-# cause is still taken on.
+# On a large cluster problems are taken on one by one, and share the stresses of the cluster without a fix. After this
+# much work for each trial that has findings, or half of all the work, only the first error of each cause is still taken
+# on, for as much work again.
 _WORK_FOR_A_TRIAL = 30_000
 _MOST_FAILED_COMBINATIONS = 2
 # For trying verified fixes in the other kinds of trial: a second or two.
@@ -64,7 +62,7 @@ def attach_fixes(
         (asides if all(case.already_so for case in task.cases) else tasks).append(task)
     unfixed: dict[Hashable, Any] = {}
     found: list[list[CandidateFix]] = []
-    if mode == "verify" and tasks and len(tasks[0].problem.rehearsal.start.state.pods) > _MANY_PODS:
+    if mode == "verify" and tasks and is_large(tasks[0].problem.rehearsal.start):
         found = _search_in_turn(tasks, Runner(work, seed, unfixed), progress)
     elif mode == "verify":
         found = _search_in_waves(tasks, seed, workers, work, progress)
@@ -108,7 +106,9 @@ def _search_in_turn(tasks: list[_Task], whole: Runner, progress: Progress | None
     found: list[list[CandidateFix]] = []
     for task in tasks:
         is_pressing = any(case.turn <= 1 and case.finding.severity == "error" for case in task.cases)
-        if whole.spent >= (whole.allowance if is_pressing else work):
+        # A verification is not given up halfway, so one that would most likely overrun is not begun.
+        usual = whole.spent // max(1, len(found))
+        if whole.spent >= (2 * work if is_pressing else work - usual):
             break
         if progress:
             progress("Trying fixes", len(found), len(tasks))
@@ -189,7 +189,7 @@ def _left_by(fix: CandidateFix, case: Case, runner: Runner) -> list[Setback]:
         own = Runner(LEAST_ALLOWANCE // 4, 0, runner.shared)
         verifier = Verifier(problem, own)
         with suppress(OutOfWork):
-            failure = verifier.attempt(fix.remedies)[0].failure if verifier.symptom_shows() else None
+            failure = verifier.attempt(fix.remedies, stressed=True)[0].failure if verifier.symptom_shows() else None
             if failure and isinstance(failure.what, Symptom):
                 left.append(Setback(_named_after(trial, failure.stage), failure.what))
         runner.spent += own.spent

@@ -1,5 +1,6 @@
 """Runs rehearsals for a verification and counts the work, so that the search ends alike on every machine."""
 
+import math
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
@@ -19,6 +20,7 @@ from podplan.simulation.world import World
 # A verification that has begun may overrun the allowance by this much work before it is given up.
 _GRACE = 60_000
 _FIRST_RUNS, _MOST_STATES = 10, 400
+_MANY_PODS = 300
 
 
 class OutOfWork(Exception):
@@ -65,17 +67,25 @@ class Runner:
         if replay and replay != first.token:
             with suppress(InputError):
                 yield self._run(rehearsal, choices_for(replay), replay)
-        for run in range(1, min(most, max(int(self.allowance * share) // first.work, _fewest(first.work) // 4))):
+        for run in range(
+            1, min(most, max(int(self.allowance * share) // first.work, _fewest(first.work, rehearsal) // 4))
+        ):
             sampler = (Adversary if run == 1 else Sampler)(self.seed, run)
             yield self._run(rehearsal, sampler, sampler.token)
 
-    def explore(self, rehearsal: Rehearsal, share: float, most: int, replay: str | None = None) -> Iterator[Outcome]:
-        """Yield a few runs, a search for worse, and more runs unless the search has tried everything."""
+    def explore(
+        self, rehearsal: Rehearsal, share: float, most: int, replay: str | None = None, one_of: int = 1
+    ) -> Iterator[Outcome]:
+        """Yield a few runs, a search for worse, and more runs unless the search has tried everything.
+
+        It takes its part of the work and of the runs if it is `one_of` several series.
+        """
+        share, most = share / one_of, most // one_of
         work = done = 0
         for outcome in self.sample(rehearsal, share / 4, _FIRST_RUNS, replay):
             work, done = outcome.work, done + 1
             yield outcome
-        affordable = max(int(self.allowance * share / 2), work * _fewest(work))
+        affordable = max(int(self.allowance * share / 2), work * math.ceil(_fewest(work, rehearsal) / one_of))
         if self.exhaustive or work > affordable:
             return
         search = Search(rehearsal, "consequence", _MOST_STATES, affordable)
@@ -100,6 +110,11 @@ class Runner:
         return world
 
 
-def _fewest(work: int) -> int:
+def is_large(start: Start) -> bool:
+    """Whether one zone loss takes most of an allowance, and a unit of work about twice the time that it stands for."""
+    return len(start.state.pods) > _MANY_PODS
+
+
+def _fewest(work: int, rehearsal: Rehearsal) -> int:
     """Return the runs to make however small the allowance is, since a handful of cheap ones proves too little."""
-    return min(12, 2400 // work)
+    return min(12, (1200 if is_large(rehearsal.start) else 2400) // work)

@@ -67,7 +67,8 @@ class Verifier:
             shows |= any(each.key in self._keys for each in outcome.symptoms)
         return shows
 
-    def attempt(self, remedies: tuple[Remedy, ...]) -> tuple[CandidateFix, Run | None]:
+    def attempt(self, remedies: tuple[Remedy, ...], *, stressed: bool = False) -> tuple[CandidateFix, Run | None]:
+        """`stressed` says that the same fix has come through the stresses already."""
         fix, proof = CandidateFix(remedies), Proof(exhaustive=True)
         try:
             variants = self._make_change(with_remedies(self._without, remedies, self._runner), fix, proof)
@@ -75,7 +76,8 @@ class Verifier:
             for outcome in self._runner.sample(variants[0], _ELSEWHERE_SHARE, 3, self._problem.replay):
                 self._judge(Run(Stage("scenario"), variants[0], outcome), fix)
             self._rerun_elsewhere(variants[0], proof)
-            self._stress(variants[0], fix, proof)
+            if not stressed:
+                self._stress(variants[0], fix, proof)
             for rehearsal in variants:
                 self._rerun(rehearsal, len(variants), fix, proof)
         except _Failed as failed:
@@ -118,7 +120,7 @@ class Verifier:
 
     def _rerun(self, rehearsal: Rehearsal, variants: int, fix: CandidateFix, proof: Proof) -> None:
         stage, replay = Stage("scenario"), self._problem.replay
-        for outcome in self._runner.explore(rehearsal, _SCENARIO_SHARE / variants, _MOST_RUNS // variants, replay):
+        for outcome in self._runner.explore(rehearsal, _SCENARIO_SHARE, _MOST_RUNS, replay, one_of=variants):
             proof.runs += 1
             if any(isinstance(each, BadlyPlaced) for each in self._problem.symptoms):
                 workload = self._workloads[0]
