@@ -38,7 +38,7 @@ _ALL = (
     Demo(
         "double-scale-up",
         "The autoscaler adds two nodes for one pod with a disk.",
-        f"apply -f web.yaml {_AUTOSCALED} --late label:topology.ebs.csi.aws.com/zone@15s --runs 20",
+        f"apply -f web.yaml {_AUTOSCALED} --late label:topology.ebs.csi.aws.com/zone@15s --runs 20 --search 40",
     ),
     Demo(
         "karpenter-consolidation",
