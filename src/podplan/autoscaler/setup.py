@@ -44,7 +44,7 @@ class AutoscalerSetup:
     def __post_init__(self) -> None:
         self._owners: dict[str, NodeGroup | None] = {}
         # What scans have worked out about single nodes, by topic and name. Each entry holds the node that it is for.
-        self.node_memos: defaultdict[str, dict[str, Any]] = defaultdict(dict)
+        self.node_memos: defaultdict[str, dict[Any, Any]] = defaultdict(dict)
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         """Another process gets none of the caches."""

@@ -102,7 +102,9 @@ class NodeTemplateCache:
         if known is None or known[0] is not node:
             shared = frozenset(label for label in node.metadata.labels.items() if label[0] not in _PER_NODE)
             kind = (shared, self._setup.taints.lasting(node.spec.taints), frozenset(node.allocatable.items()))
-            known = self._kinds[member.name] = (node, kind)
+            # Like nodes share one number, which is far quicker to compare.
+            numbers = self._setup.node_memos["kind numbers"]
+            known = self._kinds[member.name] = (node, numbers.setdefault(kind, len(numbers)))
         return known[1]
 
 

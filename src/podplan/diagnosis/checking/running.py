@@ -110,12 +110,15 @@ def run_trials(
     work = work_so_far[-1] * ((effort.runs or 1) + (effort.search or 0))
     workers = 1 if isinstance(effort.workers, int) and work < _WORTH_SHARING else effort.workers
     shared = (planned, replace(effort, workers=1))
-    tried = []
-    for each, summary in zip(planned, fan_out(_run, shared, range(len(planned)), workers), strict=True):
-        tried.append(TrialResult(each.base, each.trial, summary))
+    # A worker cannot hand back the end of a run, so the one costly run of a zone loss would be made here again.
+    kept = (index for index, each in enumerate(planned) if each.trial.kind == "zone-loss" and effort.runs == 1)
+    summaries = {index: _run(shared, index) for index in kept}
+    dealt = [index for index in range(len(planned)) if index not in summaries]
+    for index, summary in zip(dealt, fan_out(_run, shared, dealt, workers), strict=True):
+        summaries[index] = summary
         if progress:
-            progress(doing, work_so_far[len(tried)], work_so_far[-1])
-    return tried
+            progress(doing, work_so_far[index + 1], work_so_far[-1])
+    return [TrialResult(each.base, each.trial, summaries[index]) for index, each in enumerate(planned)]
 
 
 def _run(shared: tuple[Sequence[PlannedTrial], Effort], index: int) -> TrialSummary:

@@ -44,7 +44,8 @@ class Survey:
 
 def survey_cluster(start: Start, asked: Effort, progress: Progress | None = None) -> Survey:
     base = Base(start)
-    now, _ = _first(base, Trial("now"), asked, progress)
+    now, exploration = _first(base, Trial("now"), asked, progress)
+    now.summary.worlds.update(exploration.worlds.items())
     planned = [PlannedTrial(base, trial) for trial in trials_for(start)]
     effort = effort_for(planned, asked)
     tried = run_trials(planned, effort, progress, "Trying drains, losses and rollouts")
