@@ -74,11 +74,11 @@ class Snapshot:
         return ~self.mask_of([name for name, each in self.managed.items() if each.expected])
 
     @cached_property
-    def recent(self) -> Mask:
-        """The nodes whose consolidateAfter is still running."""
+    def not_recent(self) -> Mask:
+        """The nodes whose consolidateAfter is not running."""
         pools = self.setup.pools
         waits = ((each, pools[each.pool].consolidate_after) for each in self.managed.values() if each.initialised)
-        return self.mask_of([each.name for each, wait in waits if wait and self.now < each.quiet_since + wait])
+        return ~self.mask_of([each.name for each, wait in waits if wait and self.now < each.quiet_since + wait])
 
     @cached_property
     def free(self) -> dict[str, Ints]:

@@ -6,7 +6,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from podplan.cluster.arrays import Memo
-from podplan.diagnosis.checking.trials import OF_A_WORKLOAD, Trial
+from podplan.diagnosis.checking.trials import OF_A_WORKLOAD, OF_KARPENTER, Trial
 from podplan.objects.caveats import Assumption, Unknown
 from podplan.objects.meta import Kinds
 from podplan.objects.workloads import Workload
@@ -124,9 +124,12 @@ def run_trials(
 def _run(shared: tuple[Sequence[PlannedTrial], Effort], index: int) -> TrialSummary:
     planned, effort = shared
     base, trial = planned[index]
+    if trial.kind in OF_KARPENTER:
+        # A run of these moves a whole pool, so a search could vary only its first moments.
+        effort = replace(effort, search=0)
     exploration = explore(trial.rehearsal(base.start), effort)
     summary = TrialSummary.of(exploration)
-    if trial.kind == "zone-loss":
+    if trial.kind in ("zone-loss", *OF_KARPENTER):
         summary.worlds.update(exploration.worlds.items())
     return summary
 

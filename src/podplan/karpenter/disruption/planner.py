@@ -7,7 +7,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cached_property
-from itertools import groupby, zip_longest
+from itertools import chain, groupby, zip_longest
 from typing import NamedTuple
 
 from podplan.cluster.choices import Choices
@@ -16,6 +16,7 @@ from podplan.karpenter.disruption.budgets import Reason, active_budgets, active_
 from podplan.karpenter.disruption.evidence import Candidate, Command, Stay, Why
 from podplan.karpenter.disruption.pricing import PoolTotals, is_balanced, keep_cheaper
 from podplan.karpenter.disruption.residents import Residents
+from podplan.karpenter.disruption.shortcuts import Shortcuts
 from podplan.karpenter.nodes import ManagedNode
 from podplan.karpenter.scheduling.solver import solve
 from podplan.karpenter.snapshot import Snapshot
@@ -23,8 +24,8 @@ from podplan.objects.karpenter import DO_NOT_DISRUPT
 from podplan.objects.policies import PodDisruptionBudget
 
 _MOST_AT_ONCE = 100
-# With more candidates than this, one that was tried in vain waits until the others have had their turn.
-_MOST_TRIED_AGAIN = 12
+# The attempt at several nodes, beside those at one node that go by its name.
+_SEVERAL = ("several nodes",)
 
 
 class Scope(NamedTuple):
@@ -34,8 +35,7 @@ class Scope(NamedTuple):
     pools: Collection[str]
     # The nodes that are replaced if they have drifted.
     drifting: Collection[str]
-    # The nodes, and the leading pairs of nodes, that earlier passes tried in vain. The planner adds to it.
-    tried: set[str | frozenset[str]]
+    shortcuts: Shortcuts
 
 
 class Planner:
@@ -61,8 +61,6 @@ class Planner:
         self._in_vain: dict[str, Stay] = {}
         # The first time at which something that holds a node ends by itself.
         self.next_change = math.inf
-        # Whether it left out something that was tried before.
-        self.skipped = False
         # How many pods it has planned a place for.
         self.work = 0
 
@@ -128,8 +126,7 @@ class Planner:
     def _multi_node(self) -> Command | None:
         """Search by halves for the longest prefix of the candidates that can go together."""
         candidates = self._within_budgets(self._in_use, "Underutilized")[: _MOST_AT_ONCE + 1]
-        pair = frozenset(each.node.name for each in candidates[:2])
-        if self._was_tried(pair):
+        if self._scope.shortcuts.skips(_SEVERAL, len(self._in_use)):
             return None
         best, low, high = None, 2, len(candidates)
         while low <= high:
@@ -139,7 +136,7 @@ class Planner:
             else:
                 high = middle - 1
         if best is None and len(candidates) > 1:
-            self._scope.tried.add(pair)
+            self._scope.shortcuts.failed(_SEVERAL)
         return best
 
     def _single_node(self) -> Command | None:
@@ -147,15 +144,13 @@ class Planner:
         for each in self._in_use:
             by_pool.setdefault(each.pool.name, []).append(each)
         turns = zip_longest(*self.choices.shuffled(list(by_pool.values())))
-        untried = (each for turn in turns for each in turn if each and not self._was_tried(each.node.name))
-        command = self._first(untried, "Underutilized")
-        self._scope.tried.update(self._in_vain)
-        return command
-
-    def _was_tried(self, what: str | frozenset[str]) -> bool:
-        skips = what in self._scope.tried and len(self._in_use) > _MOST_TRIED_AGAIN
-        self.skipped |= skips
-        return skips
+        shortcuts = self._scope.shortcuts
+        for each in filter(None, chain.from_iterable(turns)):
+            if not shortcuts.skips(each.node.name, len(self._in_use)):
+                if command := self._first([each], "Underutilized"):
+                    return command
+                shortcuts.failed(each.node.name)
+        return None
 
     def _first(self, candidates: Iterable[Candidate], reason: Reason) -> Command | None:
         for each in candidates:
@@ -171,7 +166,7 @@ class Planner:
         return self._moving([candidate], reason) if reason == "Drifted" else self._consolidating([candidate])
 
     def _consolidating(self, candidates: list[Candidate]) -> Command | Stay:
-        command = self._moving(candidates, "Underutilized")
+        command = self._moving(candidates, "Underutilized", at_most_one_claim=len(candidates) > 1)
         if isinstance(command, Stay):
             return command
         if len(command.replacements) > 1:
@@ -181,12 +176,21 @@ class Planner:
                 return Stay(why)
         return command if is_balanced(command, self._balanced_totals) else Stay(Why.SAVING_TOO_SMALL)
 
-    def _moving(self, candidates: list[Candidate], reason: Reason) -> Command | Stay:
+    def _moving(
+        self, candidates: list[Candidate], reason: Reason, *, at_most_one_claim: bool = False
+    ) -> Command | Stay:
         """Plan a place for the candidates' pods, beside all the others that need one."""
         snapshot, nodes = self.snapshot, [each.node for each in candidates]
         own = [pod for each in candidates for pod in each.residents.free_to_leave(snapshot.now, self._release)]
         pods = [*snapshot.pending, *own, *self._of_leaving_nodes]
-        plan = solve(snapshot, pods, self.choices, nodes, consolidating=reason != "Drifted")
+        plan = solve(
+            snapshot,
+            pods,
+            self.choices,
+            nodes,
+            consolidating=reason != "Drifted",
+            stop_at=2 if at_most_one_claim else None,
+        )
         self.work += 4 + len(pods)
         for pod in (*own, *self._of_leaving_nodes):
             if pod.id in plan.refused:

@@ -43,9 +43,10 @@ def solve(
     *,
     consolidating: bool = False,
     limits: bool = True,
+    stop_at: int | None = None,
 ) -> Plan:
-    """Plan a place for each pod, as if the nodes in `without` were gone."""
-    return _Solver(snapshot, pods, choices, without, consolidating=consolidating, limits=limits).run()
+    """Plan a place for each pod, as if the nodes in `without` were gone. It gives up at `stop_at` claims."""
+    return _Solver(snapshot, pods, choices, without, consolidating=consolidating, limits=limits).run(stop_at)
 
 
 class _Solver:
@@ -77,13 +78,13 @@ class _Solver:
         self._full: dict[Needs, set[Claim]] = {}
         self._emptiest_first: list[Claim] = []
 
-    def run(self) -> Plan:
+    def run(self, stop_at: int | None) -> Plan:
         snapshot = self._snapshot
         queue = deque((pod, snapshot.needs(pod.template)) for pod in sorted(self._pods, key=_largest_first))
         # Until some pod is placed, an equal pod fails in the same way.
         failed: dict[tuple[Needs, bool], list[Refusal]] = {}
         fruitless = 0
-        while fruitless < len(queue):
+        while fruitless < len(queue) and len(self._plan.claims) != stop_at:
             pod, needs = queue.popleft()
             kind = (needs, pod.node in self._shielded_from)
             refusals = failed[kind] if kind in failed else self._place_relaxing(pod, needs)
@@ -114,9 +115,9 @@ class _Solver:
             roomy = self._roomy[needs] = snapshot.suitable(needs) & self._present
         if not np.count_nonzero(roomy):
             return False
-        for resource, amount in requests:
+        for resource, amount in requests if self._plan.nodes else ():
             roomy &= free[resource] >= amount
-        allowed = roomy & ~snapshot.recent if pod.node in self._shielded_from else roomy
+        allowed = roomy & snapshot.not_recent if pod.node in self._shielded_from else roomy
         for tally in self._topology.tallies(needs):
             allowed = allowed & tally.nodes_for(needs)
         row = int(allowed.argmax())

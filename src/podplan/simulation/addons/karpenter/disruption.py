@@ -11,6 +11,7 @@ from podplan.cluster.choices import Choices
 from podplan.karpenter.disruption.evidence import Command
 from podplan.karpenter.disruption.planner import Planner, Scope
 from podplan.karpenter.disruption.residents import DISRUPTED_TAINT
+from podplan.karpenter.disruption.shortcuts import Shortcuts
 from podplan.objects.node import with_taints
 from podplan.objects.policies import PodDisruptionBudget
 from podplan.simulation.addons.addon import RunOptions
@@ -25,6 +26,8 @@ _PERIOD, _VALIDATION_DELAY = 10.0, 15.0
 _PHASE = 0.1
 # A run without a time limit waits this long for a timer or for a budget's window.
 _LONGEST_WAIT = 6 * 86400.0
+# With more nodes than this, consolidation ends when a round over them all saves less than this share of the cost.
+_MANY_NODES, _LEAST_GAIN = 50, 0.005
 # The same consolidation, this often without any saving, would go on for ever.
 _MOST_REPEATS, _MOST_IN_A_CYCLE = 3, 2
 
@@ -52,7 +55,8 @@ class DisruptionLoop:
         self._last_pass = world.clock.now + _PHASE - _PERIOD
         # The planner of the last pass, for as long as nothing has changed since.
         self._idle: Planner | None = None
-        self._tried: set[str | frozenset[str]] = set()
+        self._shortcuts = Shortcuts()
+        self._cost_before_round = math.inf
         self._costs: dict[Hashable, float] = {}
         self._repeats: Counter[Hashable] = Counter()
 
@@ -107,7 +111,7 @@ class DisruptionLoop:
         world, fleet = self._world, self._fleet
         world.kinds_read.add(PodDisruptionBudget)
         pools = [name for name in self.pools if not (self._open_ended and name in self.churn)]
-        scope = Scope(pools, self.drifting, self._tried)
+        scope = Scope(pools, self.drifting, self._shortcuts)
         return Planner(fleet.snapshot(), scope, fleet.residents, world.evictions.allowance, world.choices)
 
     def _pass_at(self, time: float) -> None:
@@ -121,11 +125,16 @@ class DisruptionLoop:
     def _pass(self, _: None) -> None:
         clock = self._world.clock
         self._due, self._last_pass = math.inf, clock.now
+        shortcuts = self._shortcuts
+        busy = bool(self._queue) or not all(each.is_held for each in self.terminations.values())
+        if busy and shortcuts.resting and not self.drifting:
+            return
+        shortcuts.begin_pass(busy=busy)
         planner = self._planner()
         command = planner.next_command()
-        if command is None and planner.skipped and not (self._queue or self.terminations):
-            # The others have had their turn, so a run ends only when no candidate at all can go.
-            self._tried.clear()
+        if command is None and shortcuts.taken and not busy and self._is_worth_another_round():
+            # The others have had their turn.
+            shortcuts.forget()
             self.work += planner.work
             planner = self._planner()
             command = planner.next_command()
@@ -138,6 +147,16 @@ class DisruptionLoop:
         else:
             self._unconfirmed = command
             clock.after(_VALIDATION_DELAY, Lane.CLIENT, self._confirm)
+
+    def _is_worth_another_round(self) -> bool:
+        """On a large cluster some tie falls luckily in nearly every round, and lets one more node go."""
+        cost, before = self._fleet.hourly_cost(), self._cost_before_round
+        if len(self._fleet.nodes) > _MANY_NODES and before * (1 - _LEAST_GAIN) < cost <= before:
+            rounds = f"a round over all nodes saves under {_LEAST_GAIN:.1%}"
+            self._world.note_assumption(f"Consolidation has settled once {rounds}; Karpenter may still find more.")
+            return False
+        self._cost_before_round = cost
+        return True
 
     def _confirm(self, _: None) -> None:
         assert self._unconfirmed is not None
@@ -158,6 +177,7 @@ class DisruptionLoop:
         self._take(disruption)
         self.history[-1] = disruption = disruption._replace(replacements=tuple(fleet.launch(command.replacements)))
         fleet.nominate(command.destinations)
+        self._shortcuts.succeeded()
         self._queue.append(disruption)
         self.replacements_changed()
         self._pass_at(self._world.clock.now + _PHASE)

@@ -35,6 +35,12 @@ class Termination:
                 world.clock.after(wait, Lane.CLIENT, self._delete, pod.id)
         self.look_soon()
 
+    @property
+    def is_held(self) -> bool:
+        """Whether all that it has asked to go and is still there has been refused."""
+        left = [pod for pod in map(self._world.state.pods.__getitem__, self._asked) if pod]
+        return bool(left) and all(pod.id in self.held and not pod.terminating for pod in left)
+
     def look_soon(self) -> None:
         if not self._looking:
             self._looking = True
