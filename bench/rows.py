@@ -90,8 +90,10 @@ TABLES = {
     "Karpenter, with the whole AWS table": (
         Row(
             "karpenter-pending",
-            "`simulate` of 5,000 Pending pods until they run: one run",
-            podplan("simulate", "--from", lambda inputs: inputs.karpenter_pending(5000), *OFFLINE, *ONE_RUN),
+            "`simulate --for 30s`, in which 5,000 Pending pods are planned: one run",
+            podplan(
+                "simulate", "--from", lambda inputs: inputs.karpenter_pending(5000), "--for", "30s", *OFFLINE, *ONE_RUN
+            ),
             within(5),
         ),
         Row(
