@@ -81,6 +81,14 @@ def test_the_objects_marks_say_whether_a_field_that_is_left_out_goes(marks, roll
     assert [assumed in each for each in said] == ([True] if assumed else [])
 
 
+@pytest.mark.parametrize(("marks", "refused"), [({"managedFields": owning({})}, True), ({"last": web(3)}, False)])
+def test_a_server_side_apply_cannot_clear_rolling_update_for_recreate(marks, refused):
+    live, manifest = live_web(), web(3)
+    live[0]["spec"]["strategy"] = {"type": "RollingUpdate", "rollingUpdate": {"maxSurge": "25%"}}
+    manifest["spec"]["strategy"] = {"type": "Recreate"}
+    assert bool(times(simulate(stored(live, **marks), manifests=[manifest]), "ApplyRefused")) == refused
+
+
 def test_dropping_a_field_that_holds_its_default_changes_nothing():
     fields = {"imagePullPolicy": "IfNotPresent", "terminationMessagePolicy": "File"}
     assert times(simulate(stored(live_web(**fields), web(3, **fields)), manifests=[web(3)]), "Created") == []

@@ -199,8 +199,8 @@ def edit_of_web(**fields):
     return workload("Deployment", "web", 2, pod_spec(containers=[container(**fields)]))
 
 
-def from_a_snapshot(objects, manifest, flags, tmp_path, capsys):
-    files = ["--from", write(tmp_path / "c.json", objects), "-f", write(tmp_path / "m.json", [manifest])]
+def from_a_snapshot(objects, manifests, flags, tmp_path, capsys):
+    files = ["--from", write(tmp_path / "c.json", objects), "-f", write(tmp_path / "m.json", manifests)]
     main(["snapshot", *files, "--complete", "--now", NOW, *flags, "-o", "json"])
     (saved := tmp_path / "saved.json").write_text(capsys.readouterr().out)
     main(["apply", "--from", str(saved), "--runs", "1", "--search", "0", "--fixes", "none", "-o", "json"])
@@ -225,7 +225,7 @@ def test_an_edit_that_may_cure_a_fault_is_unknown_also_in_a_snapshot(reason, edi
         verdict,
         ["fault-may-remain"] * (verdict == "unknown"),
     )
-    assert from_a_snapshot(objects, manifest, [], tmp_path, capsys)["verdict"] == verdict
+    assert from_a_snapshot(objects, [manifest], [], tmp_path, capsys)["verdict"] == verdict
 
 
 @pytest.mark.parametrize("name", ["api", "fresh"])
@@ -257,7 +257,7 @@ def test_a_good_pod_that_returns_from_a_broken_revision_is_a_loss():
 def test_a_snapshot_shows_a_rollback_as_one(kind, flags, tmp_path, capsys):
     manifest = workload(kind, "db", 2 if kind == "StatefulSet" else None, updateStrategy={"type": "RollingUpdate"})
     objects = [*nodes(2), *half_updated(kind, SMALL, HUGE, {"type": "OnDelete"})]
-    result = from_a_snapshot(objects, manifest, flags, tmp_path, capsys)
+    result = from_a_snapshot(objects, [manifest], flags, tmp_path, capsys)
     assert (result["verdict"], [each["event"] for each in result["timeline"]]) == ("safe", ["Applied"])
 
 
@@ -318,3 +318,18 @@ def test_a_daemon_set_replaces_its_unready_pods_first_and_at_once():
 def test_a_pod_that_was_pending_already_does_not_make_a_node_loss_worse():
     objects = running("StatefulSet", "db", ["n0", "n1", None], pod_spec("3"))
     assert simulate([*nodes(2), *objects], {"fail": {"nodes": ["n1"]}}).verdict == "risky"
+
+
+@pytest.mark.parametrize(
+    "manifest",
+    [
+        thing("Service", "fn", "serving.knative.dev/v1", spec={"template": {"spec": pod_spec()}}),
+        thing("Ingress", "shop", "extensions/v1beta1"),
+    ],
+)
+def test_a_snapshot_keeps_the_unknowns_of_its_manifests(manifest, tmp_path, capsys):
+    web = workload("Deployment", "web", 1)
+    expected = [each.id for each in simulate(nodes(2), manifests=[manifest, web]).unknowns]
+    result = from_a_snapshot(nodes(2), [manifest, web], [], tmp_path, capsys)
+    assert expected
+    assert [each["id"] for each in result["unknowns"]] == expected

@@ -52,6 +52,13 @@ def previous_manifest(live: Plain, *, stored: bool) -> Previous:
     return Previous(presumed_manifest(live) if tool or not stored else {}, recorded=False, tool=tool)
 
 
+def is_applied_server_side(live: Plain) -> bool:
+    entries = dig(live, "metadata", "managedFields")
+    return isinstance(entries, list) and any(
+        dig(entry, "operation") == "Apply" and dig(entry, "fieldsV1", "f:spec", "f:template") for entry in entries
+    )
+
+
 def applied_field_names(workload: Workload) -> str:
     """Return the value for `APPLIED_FIELDS`, or "" if the workload has no record. It has only the API's own words."""
     annotations = workload.metadata.annotations

@@ -15,6 +15,7 @@ from podplan.objects.last_applied import (
     LAST_APPLIED,
     Plain,
     Previous,
+    is_applied_server_side,
     presumed_manifest,
     previous_manifest,
 )
@@ -151,6 +152,10 @@ def _merged_document(manifest: Plain, found: Plain, live: KubeObject, *, whole: 
         document: Plain = as_the_server_reads(three_way(_droppable(earlier), stating, found))
         return document
 
+    if previous.tool and is_applied_server_side(found) and (strategy := dig(manifest, "spec", "strategy")):
+        # The server keeps the rest of the block, where kubectl's own merge would clear it for a new type.
+        kept_too = three_way(dig(previous.document, "spec", "strategy"), strategy, dig(found, "spec", "strategy"))
+        manifest = manifest | {"spec": manifest["spec"] | {"strategy": kept_too}}
     document = merged_after(previous.document, by_key=bool(previous.tool) or not previous.recorded)
     assumption = ""
     if not previous.recorded and stored and isinstance(live, Workload | NodePool):
