@@ -65,7 +65,7 @@ TRAITS = (
 )
 
 
-def _release(scene: Scene, *, faulty: bool) -> None:
+def _release(scene: Scene, *, faulty: bool, deletes: int = 0) -> None:
     container = container_of(scene.subject)
     container["image"] = f"example.test/app:{len(scene.revisions) + 1}"
     if faulty and scene.dice.chance(0.75):
@@ -74,6 +74,13 @@ def _release(scene: Scene, *, faulty: bool) -> None:
         container["resources"] = {"requests": {"cpu": "7", "memory": "128Mi"}}
     scene.send_subject()
     scene.cluster.settle()
+    for pod in scene.pods()[::-1][:deletes]:
+        scene.api.delete(pod, workloads.GRACE_SECONDS)
+        scene.cluster.settle()
+    # No dump shows that an image is broken before some pod has tried it.
+    tried = {pod["spec"]["containers"][0]["image"] for pod in scene.pods()}
+    if container["image"] in {UNPULLABLE, CRASHING, MISCONFIGURED} - tried:
+        _release(scene, faulty=False)
 
 
 def _rolled_out(scene: Scene) -> None:
@@ -98,12 +105,7 @@ def _partitioned(scene: Scene) -> None:
 def _on_delete(scene: Scene) -> None:
     scene.patch({"spec": {"updateStrategy": {"type": "OnDelete", "rollingUpdate": None}}})
     scene.subject["spec"]["updateStrategy"] = {"type": "OnDelete"}
-    _release(scene, faulty=scene.dice.chance(0.4))
-    # podplan cannot know that an image is broken before some pod has tried it.
-    if container_of(scene.subject)["image"] in (UNPULLABLE, CRASHING, MISCONFIGURED) or scene.dice.chance(0.5):
-        for pod in scene.pods()[-1:]:
-            scene.api.delete(pod, workloads.GRACE_SECONDS)
-        scene.cluster.settle()
+    _release(scene, faulty=scene.dice.chance(0.4), deletes=int(scene.dice.chance(0.7)))
 
 
 def _patched(scene: Scene) -> None:

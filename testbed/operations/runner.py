@@ -138,7 +138,8 @@ class LiveCluster:
             self.stage.wait_until(lambda: has_exited() or "cordoned" in process.output(), "kubectl drain to start")
             began = time.monotonic()
             self.stage.wait_until(
-                lambda: has_exited() or self._is_at_rest(began, _DRAIN_RETRY_SECONDS), "kubectl drain"
+                lambda: has_exited() or (self._is_at_rest(began, _DRAIN_RETRY_SECONDS) and self._holds_pods(arguments)),
+                "kubectl drain",
             )
             drained, self._output = process.child.poll() == 0, process.output()
         if "unknown flag" in self._output:
@@ -167,6 +168,13 @@ class LiveCluster:
         for kind in dict.fromkeys(kinds):
             store.remove(self.plane.api, self.objects(kind))
         store.remove(self.plane.api, [pod for pod in self.objects("Pod") if "nodeName" not in pod["spec"]])
+
+    def _holds_pods(self, nodes: Sequence[str]) -> bool:
+        """Whether a drain of these nodes has anything left to wait for."""
+        daemons = {item["metadata"]["uid"] for item in self.objects("DaemonSet")}
+        return any(
+            pod["spec"].get("nodeName") in nodes and owner_uid(pod) not in daemons for pod in self.objects("Pod")
+        )
 
     def _succeeds(self, *arguments: str) -> bool:
         with self.plane.run("kubectl", arguments, f"kubectl{self.name}") as process:

@@ -130,7 +130,11 @@ def _harms_to(start: Standing | None, end: Standing, case: Json, *, went_down: b
     rolls = start is None or start.is_new or _pace(start.workload) != _pace(end.workload)
     if rolls and not _is_rolled_out(end):
         yield "unsafe", "a rollout never finishes"
-    if any(now > before for now, before in zip(end.missing, start.missing if start else (0, 0), strict=True)):
+    # A DaemonSet's status may go on counting a lost node.
+    is_counted = (kind, verb) != ("DaemonSet", "fail")
+    if is_counted and any(
+        now > before for now, before in zip(end.missing, start.missing if start else (0, 0), strict=True)
+    ):
         if verb == "fail" and end.ready and _waits_for_lost_pod(end.workload):
             yield "risky", "a pod is tied to the lost node"
         else:
