@@ -269,6 +269,7 @@ def test_a_deployment_adopts_the_replica_set_that_it_selects(cpu, replaced):
     result = simulate([*nodes(2), orphan, *pods], manifests=[workload("Deployment", "web", 2, pod_spec(cpu))])
     assert (len(times(result, "Created")), len(times(result, "Gone"))) == (replaced, replaced)
     assert result.verdict in ("safe", "risky")
+    assert list(result.outcomes[0].placement) == ["Deployment/default/web"]
 
 
 def orphaned(kind, generation="1"):

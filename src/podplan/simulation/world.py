@@ -51,6 +51,8 @@ class World(ApiServer):
         self.mutators: list[Callable[[Template, str], Template]] = []
         self.changed_pods: dict[int, None] = {}
         self.changed_nodes: dict[str, None] = {}
+        # The pods and ReplicaSets that were workloads of their own until one adopted them.
+        self.adopted: list[str] = []
         # The controllers that wait for some pod to start or stop.
         self.waiting: set[str] = set()
         self._woken: set[str] = set()
@@ -134,6 +136,7 @@ class World(ApiServer):
         self.state.remove_pod(pod)
         self.state.restore_pod(adopted)
         self.owners.bare.pop(pod.ref, None)
+        self.adopted.append(pod.ref)
         self.changed_pods[pod.id] = None
         self.availability.pod_adopted(adopted)
 

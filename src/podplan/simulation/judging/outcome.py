@@ -68,6 +68,7 @@ def outcome_of(world: World, token: str, *, whole_cluster: bool) -> Outcome:
             placement[workload] = counts.placement
         if counts.pending:
             pending[workload] = counts.pending
+    placement |= {ref: {} for ref in world.adopted}
     stops = [each.stopped_by for each in drains if each.stopped_by]
     return Outcome(
         token=token,

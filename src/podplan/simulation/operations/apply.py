@@ -215,6 +215,7 @@ def _adopt_sets(namespace: str, world: World) -> None:
         taken = [each for each in orphans if each.ref not in owners.parents and owner.adopts_set(each)]
         for replica_set in taken:
             owners.attach(replica_set.ref, owner.ref)
+            world.adopted.append(replica_set.ref)
             for pod in world.state.pods_of(replica_set.ref):
                 world.availability.pod_adopted(pod)
         if taken and isinstance(own := owners.get(owner.ref), WorkloadController):
