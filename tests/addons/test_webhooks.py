@@ -60,8 +60,3 @@ def test_one_that_fails_closed_with_no_backend_refuses(behind, resources, finish
 def test_a_backend_on_the_drained_node_still_answers_the_evictions_that_go_out_with_its_own():
     result = drained(webhook("policy.example.com", ["*/*"], "Fail"), *backend(["n0"]))
     assert {each.drained for each in result.outcomes} == {True}
-
-
-@pytest.mark.parametrize(("on", "verdict"), [([], "safe"), (["n2"], "unknown")])
-def test_an_eviction_webhook_that_fails_open_has_no_say_while_it_is_down(on, verdict):
-    assert drained(webhook("evictions.example.com", ["pods/eviction"]), *backend(on)).verdict == verdict

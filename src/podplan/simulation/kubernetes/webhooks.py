@@ -66,9 +66,7 @@ class Webhooks:
             known = known_eviction_webhook(webhook.name)
             if not webhook.is_for_evictions or (known and not known.guards(pod.template.labels, pod.annotations)):
                 continue
-            if self._is_called(webhook, pod.template, pod.name) is False or self._is_passed_over(
-                webhook, configuration
-            ):
+            if self._is_called(webhook, pod.template, pod.name) is False:
                 continue
             summary = f"The webhook {webhook.name} sees evictions and may refuse them; that is not simulated."
             subjects: tuple[str, ...] = (configuration.ref,)
@@ -83,14 +81,6 @@ class Webhooks:
                 api.symptoms.append(
                     EvictionIntercepted(webhook.name, pod.ref, subject=ref, severity="info", doubtful=True)
                 )
-
-    def _is_passed_over(self, webhook: Webhook, configuration: WebhookConfiguration) -> bool:
-        """Whether it fails open, and its Service is there but has no backend to answer."""
-        service = webhook.client_config.service
-        if service is None or webhook.failure_policy != "Ignore":
-            return False
-        ref = make_ref(Service.kind_key, service.namespace, service.name)
-        return self._api.state.inventory.find(ref) is not None and self._is_down(ref, configuration, evicting=True)
 
     def _is_called(self, webhook: Webhook, pod: Template, evicted: str) -> bool | None:
         """Whether its matchConditions send it the request, or end in an error. None if they are undecided."""
