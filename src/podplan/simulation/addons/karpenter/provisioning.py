@@ -90,7 +90,7 @@ class Provisioning:
         if not (pods := [*snapshot.pending, *leaving]):
             return
         plan = solve(snapshot, pods, world.choices)
-        self.work += 5 + len(pods) + len(world.state.nodes) // 50
+        self.work += 10 + len(world.state.nodes) + 3 * len(pods) + 30 * len(plan.claims)
         self.meant_for, self.refused = plan.nodes, plan.refused
         on_running_nodes = any(name in world.state.nodes.row_of for name in plan.nodes.values())
         by_topology = any(isinstance(each, TopologyUnmet) for own in plan.refused.values() for each in own)
