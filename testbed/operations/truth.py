@@ -132,8 +132,10 @@ def _harms_to(start: Standing | None, end: Standing, case: Json, *, went_down: b
         yield "unsafe", "a rollout never finishes"
     # A DaemonSet's status may go on counting a lost node.
     is_counted = (kind, verb) != ("DaemonSet", "fail")
+    # A stuck rollout that is scaled out gains both ready and unready pods, and is no worse off.
+    missing = (0, end.missing[1]) if start and end.ready > start.ready else end.missing
     if is_counted and any(
-        now > before for now, before in zip(end.missing, start.missing if start else (0, 0), strict=True)
+        now > before for now, before in zip(missing, start.missing if start else (0, 0), strict=True)
     ):
         if verb == "fail" and end.ready and _waits_for_lost_pod(end.workload):
             yield "risky", "a pod is tied to the lost node"

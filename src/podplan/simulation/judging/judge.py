@@ -151,7 +151,8 @@ class Judge:
         owners, start = self._world.owners, self._world.start
         new = [pod for pod in pods if not (pod.ready or pod.found) and pod.node and pod.owner in owners.controllers]
         failing = tuple(pod.id for pod in new if owners.controllers[pod.owner].fails(pod))
-        if not failing or self._cut:
+        # A stuck rollout that is scaled out gains good and broken pods in proportion, and is no worse off.
+        if not failing or self._cut or sum(pod.ready for pod in pods) > start.replica_counts(workload).ready:
             return []
         wanted = len(pods) if controller_class(workload).one_pod_per_node else owners.replicas_of(workload)
         before = max(0, start.owners.replicas_of(workload) - start.replica_counts(workload).ready)
