@@ -50,6 +50,22 @@ def test_recreate_waits_until_the_old_pods_are_gone():
     assert min(times(result, "Created")) == max(times(result, "Gone"))
 
 
+@pytest.mark.parametrize(
+    ("kind", "spec"),
+    [
+        ("Deployment", {"strategy": {"type": "Recreate"}}),
+        ("Deployment", {"strategy": {"rollingUpdate": {"maxSurge": 0, "maxUnavailable": "100%"}}}),
+        ("StatefulSet", {"podManagementPolicy": "Parallel"}),
+        ("DaemonSet", {}),
+    ],
+)
+def test_a_rollout_waits_out_min_ready_seconds_after_its_last_old_pod(kind, spec):
+    live = running(kind, "web", ["n0"], minReadySeconds=60, **spec)
+    result = simulate([*nodes(1), *live], restart(f"{kind.lower()}/web"))
+    assert times(result, "Ready")
+    assert [each.summary for each in result.findings if each.severity == "error"] == []
+
+
 def test_min_ready_seconds_holds_the_old_pod():
     result = simulate([*nodes(1), *running("Deployment", "web", ["n0"], minReadySeconds=60)], restart("deploy/web"))
     assert times(result, "Deleted") == [times(result, "Ready")[0] + 60]

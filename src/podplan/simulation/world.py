@@ -167,6 +167,8 @@ class World(ApiServer):
         self._woken.discard(ref)
         if controller := self.owners.get(ref):
             controller.sync(self)
+            if controller.awaits_availability(self):
+                self.waiting.add(ref)
 
     def stop_containers(self, pod: LivePod, grace: float | None) -> None:
         self.kubelet.stop(pod, grace)

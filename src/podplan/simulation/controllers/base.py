@@ -151,6 +151,10 @@ class Controller:
     def uncreated(self, state: ClusterState) -> int:
         return max(0, self.replicas - len(self.active(state)))
 
+    def awaits_availability(self, world: ControllerContext) -> bool:
+        """Whether its rollout may yet finish through minReadySeconds alone, when `sync` has nothing left to do."""
+        return False
+
     def rollout(self, world: ControllerContext) -> tuple[int, int] | None:
         """During a rollout, return how many new pods are available and how many there should be."""
         return None

@@ -184,6 +184,9 @@ class WorkloadController(Controller):
     def updating(self) -> bool:
         return self.generation > self.rolled_out
 
+    def awaits_availability(self, world: ControllerContext) -> bool:
+        return bool(self.workload.spec.min_ready_seconds and self.rollout(world))
+
     def is_available(self, pod: LivePod | None, world: ControllerContext) -> bool:
         """Wakes the controller when a pod that is ready, but not yet for minReadySeconds, gets there."""
         if pod is None or not pod.ready or pod.terminating:
