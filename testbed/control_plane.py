@@ -127,6 +127,8 @@ def _api_server_arguments(plane: ControlPlane, service_accounts: bool) -> list[s
         "--service-cluster-ip-range=10.96.0.0/16",
         "--token-auth-file=tokens.csv",
         "--authorization-mode=RBAC",
+        # As kubeadm and the providers have it. The binary's own default refuses every privileged container.
+        "--allow-privileged=true",
         f"--service-account-key-file={plane.key}",
         f"--service-account-signing-key-file={plane.key}",
         "--service-account-issuer=testbed",
