@@ -5,6 +5,7 @@ import json
 import pytest
 
 import podplan
+from tests.diagnosis.placement.conftest import EXAMPLES
 
 OWN_SELECTOR = "        matchLabels: {app: web}"
 
@@ -42,7 +43,8 @@ def test_legacy_zone_label_is_offered(vary):
 
 @pytest.mark.parametrize(("version", "named"), [("1.20.3", True), ("1.20.15", False)])
 def test_default_spreading_needs_zone_labels_only_on_early_releases(version, named, vary):
-    changes = {" -f": f" --kube-version {version} -f", "topologySpreadConstraints": "unused"}
+    rule = (EXAMPLES / "soft-rule-outscored.yaml").read_text().partition("      topologySpreadConstraints:")
+    changes = {" -f": f" --kube-version {version} -f", rule[1] + rule[2]: ""}
     findings = vary("soft-rule-outscored", changes, fixes="none")
     assert ("topology-label-missing" in findings) == named
     assert not (named and "soft-rule-outscored" in findings)
