@@ -145,6 +145,18 @@ def test_a_setting_counts_from_its_release_on_and_survives_a_snapshot(version, n
         assert len(answer("simulate", *source, "--runs", "1", "--search", "0")["outcomes"][0]["nodeClaims"]) == nodes
 
 
+@pytest.mark.parametrize(("overhead", "launched"), [("0.075", "m6i.large"), ("0.2", "m6i.xlarge")])
+def test_the_memory_that_karpenter_expects_to_lose_chooses_the_type(overhead, launched, tmp_path):
+    system = node("system", taints=[{"key": "system", "effect": "NoSchedule"}])
+    karpenter = deployment("1.14.1", VM_MEMORY_OVERHEAD_PERCENT=overhead)
+    cache = pod(
+        "cache", containers=[{"name": "main", "image": "db", "resources": {"requests": {"memory": "6500Mi"}}}]
+    )
+    given = ("--from", write(tmp_path / "dump.json", [pool(), system, *karpenter, cache]), "--complete", "--now", NOW)
+    [outcome] = answer("simulate", *given, "--runs", "1", "--search", "0")["outcomes"]
+    assert [each["instanceType"] for each in outcome["nodeClaims"]] == [launched]
+
+
 @pytest.mark.parametrize("odd", [pool(capacity="reserved"), pool(replicas=2)], ids=["reserved", "replicas"])
 def test_what_is_not_modelled_is_unknown(odd):
     result = simulate([odd], manifests=[workload("Deployment", "web", 1)], runs=1)

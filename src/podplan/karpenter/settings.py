@@ -4,9 +4,10 @@ Upstream: operator/options/options.go.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import TypeVar
 
 from podplan.karpenter.releases import NEWEST, KarpenterRelease
 from podplan.objects.inventory import Inventory
@@ -14,7 +15,11 @@ from podplan.objects.times import parse_duration
 from podplan.objects.versions import Version
 from podplan.objects.workloads import Deployment
 from podplan.sources.collecting.addons import addon_in
+from podplan.sources.karpenter.building import Estimates
 
+T = TypeVar("T")
+
+_USUAL = Estimates()
 SPOT_TO_SPOT = "SpotToSpotConsolidation"
 _TAG = re.compile(r":v?([01]\.[0-9]{1,3}(?:\.[0-9]{1,3})?)(?![0-9])[^/]*$")
 
@@ -33,6 +38,7 @@ class Settings:
     gates: tuple[str, ...] = ()
     batch_idle: float = 1.0
     batch_most: float = 10.0
+    estimates: Estimates = _USUAL
 
     def has_gate(self, name: str) -> bool:
         return f"{name}=true" in self.gates
@@ -57,8 +63,12 @@ def read_settings(inventory: Inventory, more_flags: Sequence[str] = ()) -> Setti
         ignores_preferences=release.preference_policy and flags.get("--preference-policy") == "Ignore",
         relaxes_min_values=release.min_values_policy and flags.get("--min-values-policy") == "BestEffort",
         gates=tuple(filter(None, flags.get("--feature-gates", "").replace(" ", "").split(","))),
-        batch_idle=_seconds(flags.get("--batch-idle-duration", ""), Settings.batch_idle),
-        batch_most=_seconds(flags.get("--batch-max-duration", ""), Settings.batch_most),
+        batch_idle=_parsed(parse_duration, flags.get("--batch-idle-duration", ""), Settings.batch_idle),
+        batch_most=_parsed(parse_duration, flags.get("--batch-max-duration", ""), Settings.batch_most),
+        estimates=Estimates(
+            _parsed(float, flags.get("--vm-memory-overhead-percent", ""), _USUAL.vm_memory_overhead_percent),
+            _parsed(int, flags.get("--reserved-enis", ""), _USUAL.reserved_enis),
+        ),
     )
 
 
@@ -67,7 +77,7 @@ def _image_in(deployment: Deployment) -> str:
     return next((image for image in images if addon_in(image) == "karpenter"), "")
 
 
-def _seconds(text: str, default: float) -> float:
+def _parsed(parse: Callable[[str], T], text: str, default: T) -> T:
     with suppress(ValueError):
-        return parse_duration(text)
+        return parse(text)
     return default

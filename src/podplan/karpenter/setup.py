@@ -44,7 +44,7 @@ class Setup:
         inventory, daemons = self._state.inventory, self.daemons
         pools = {}
         for each in sorted(inventory.all(NodePool), key=lambda pool: (pool.spec.weight or 0, pool.name), reverse=True):
-            catalogue = instance_types_for(each, inventory)
+            catalogue = instance_types_for(each, inventory, self.settings.estimates)
             pools[each.name] = Pool(each, catalogue, _table_of(catalogue), daemons, self.release)
         return pools
 

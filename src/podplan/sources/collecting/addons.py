@@ -23,6 +23,8 @@ _KARPENTER_FLAGS = {
     "--feature-gates": r"(?:[A-Za-z]+=(?:true|false),? ?)+",
     "--batch-idle-duration": r"[0-9.]+m?[sm]",
     "--batch-max-duration": r"[0-9.]+m?[sm]",
+    "--vm-memory-overhead-percent": r"0(?:\.[0-9]{1,6})?",
+    "--reserved-enis": "[0-9]{1,2}",
 }
 _STATUS_ANNOTATION = "cluster-autoscaler.kubernetes.io/last-updated"
 _POLICY = re.compile(r"""kind["']?\s*:\s*["']?DeschedulerPolicy""")

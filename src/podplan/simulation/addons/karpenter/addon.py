@@ -48,15 +48,9 @@ class Karpenter(Addon):
 
     @classmethod
     def find(cls, start: Start, applied: Sequence[KubeObject]) -> Self | None:
-        inventory = start.state.inventory
-        if cls not in start.memo:
-            columns = start.state.nodes.labels
-            unknown = [name for name in columns.domains(NODE_POOL).values if name and not inventory.get(NodePool, name)]
-            installed = any(each.name == KARPENTER and each.replicas for each in inventory.all(Deployment))
-            unlisted = installed and not inventory.knows(NodePool)
-            start.memo[cls] = bool(unknown) or unlisted or columns.domains(_PROVISIONER).size > 1
-        has_pools = bool(inventory.all(NodePool)) or any(isinstance(obj, NodePool) for obj in applied)
-        return cls(has_pools, start.memo[cls]) if has_pools or start.memo[cls] else None
+        lacks_pools = start.memo.once(cls, lambda: _lacks_pools(start))
+        has_pools = bool(start.state.inventory.all(NodePool)) or any(isinstance(obj, NodePool) for obj in applied)
+        return cls(has_pools, lacks_pools) if has_pools or lacks_pools else None
 
     @property
     def adds_nodes(self) -> bool:
@@ -114,6 +108,13 @@ class _UnseenPools(Bystander, NodeProvisioner):
     def unknowns(self, symptoms: list[Symptom]) -> list[Unknown]:
         waiting = tuple(each.subject for each in symptoms if isinstance(each, PodsPending) and each.severity != "info")
         return [_unseen(waiting)] if waiting or self._shrinks else []
+
+
+def _lacks_pools(start: Start) -> bool:
+    inventory, columns = start.state.inventory, start.state.nodes.labels
+    unknown = any(name and not inventory.get(NodePool, name) for name in columns.domains(NODE_POOL).values)
+    installed = any(each.name == KARPENTER and each.replicas for each in inventory.all(Deployment))
+    return unknown or (installed and not inventory.knows(NodePool)) or columns.domains(_PROVISIONER).size > 1
 
 
 def _unseen(workloads: tuple[str, ...]) -> Unknown:

@@ -36,11 +36,8 @@ _LAST_MOMENTS = 2.0
 
 
 def nodes_at(start: Start) -> dict[str, ManagedNode]:
-    if SAVED_NODES not in start.memo:
-        saved = start.saved.get(SAVED_NODES)
-        start.memo[SAVED_NODES] = managed_nodes(start.state, start.now) if saved is None else saved
-    nodes: dict[str, ManagedNode] = start.memo[SAVED_NODES]
-    return nodes
+    saved: dict[str, ManagedNode] | None = start.saved.get(SAVED_NODES)
+    return start.memo.once(SAVED_NODES, lambda: managed_nodes(start.state, start.now)) if saved is None else saved
 
 
 class Fleet:
@@ -49,9 +46,8 @@ class Fleet:
         start = world.start
         self._world = world
         self._changed = changed
-        if Settings not in start.memo:
-            start.memo[Settings] = read_settings(start.state.inventory, start.facts.addon_settings.get("karpenter", ()))
-        self.settings: Settings = start.memo[Settings]
+        flags = start.facts.addon_settings.get("karpenter", ())
+        self.settings = start.memo.once(Settings, lambda: read_settings(start.state.inventory, flags))
         self.nodes = dict(nodes_at(start))
         self.launches: list[Launch] = []
         # Whether the type of some spot node is a guess.
@@ -212,9 +208,10 @@ class Fleet:
     def _model_for(self, pool: str) -> str:
         """Name a node whose drivers and static pods a new one gets too: one of the pool, or else of any pool."""
         start = self._world.start
-        if (SAVED_NODES, pool) not in start.memo:
+
+        def find() -> str:
             models = [each for each in nodes_at(start).values() if each.initialised]
             models.sort(key=lambda each: (start.state.inventory.get(CSINode, each.name) is None, each.pool != pool))
-            start.memo[SAVED_NODES, pool] = models[0].name if models else ""
-        name: str = start.memo[SAVED_NODES, pool]
-        return name
+            return models[0].name if models else ""
+
+        return start.memo.once((SAVED_NODES, pool), find)
