@@ -219,6 +219,15 @@ def test_a_job_replaces_a_pod_until_its_backoff_limit(limit, created, verdict):
     assert (times(result, "Created"), result.verdict) == (created, verdict)
 
 
+@pytest.mark.parametrize(("limit", "stopped", "verdict"), [(6, [], "safe"), (0, ["n1"], "risky")])
+def test_a_job_that_awaits_its_last_pods_replaces_none_and_can_still_fail(limit, stopped, verdict):
+    job = running("Job", "batch", ["n0", "n1"], pod_spec(restartPolicy="Never"), backoffLimit=limit, parallelism=3)
+    job[0]["status"] = {"succeeded": 1}
+    result = simulate([*nodes(2), *job], drain("n0"))
+    deleted = [each.node for each in result.timeline if each.event == "Deleted"]
+    assert (times(result, "Created"), deleted, result.verdict) == ([], stopped, verdict)
+
+
 @pytest.mark.parametrize(("room", "verdict"), [("4", "risky"), ("50m", "unknown")])
 def test_a_custom_owner_is_an_unknown_only_when_its_pod_fits_nowhere(room, verdict):
     managed = pod("pg-1", "n0", metadata=owned_by("Cluster", "pg", "postgresql.cnpg.io/v1"))

@@ -53,7 +53,7 @@ class JobController(WorkloadController):
         self.replicas = 0 if finished or workload.spec.replicas == 0 else _pods_wanted(workload, self._failed_indexes)
 
     def pod_changed(self, world: ControllerContext, old: LivePod, new: LivePod | None) -> None:
-        if self._shedding or not self.replicas:
+        if self._shedding or not (self.replicas or self._awaits_last_pods):
             return
         lost = not old.terminating and (new is None or new.terminating)
         if lost:
@@ -68,7 +68,7 @@ class JobController(WorkloadController):
         # Those that have come furthest stay.
         active.sort(key=lambda pod: (not pod.node, not pod.ready, pod.ready_since, pod.created))
         self._shedding = True
-        for pod in active[self.replicas :]:
+        for pod in [] if self._awaits_last_pods else active[self.replicas :]:
             world.delete_pod(pod)
         self._shedding = False
         present = world.state.pods_of(self.ref) if self._waits_for_pods_to_go else active
@@ -82,6 +82,13 @@ class JobController(WorkloadController):
     def fingerprint(self) -> Hashable:
         indexes = self._failed_indexes, self._retries, frozenset(self._index_failures.items())
         return super().fingerprint(), self.failures, self._ignored, indexes
+
+    @property
+    def _awaits_last_pods(self) -> bool:
+        """Without `completions`, a success ends the making of pods. The others run on, and can still fail the Job."""
+        job = self.workload
+        has_success = job.spec.completions is None and job.status.succeeded > 0
+        return has_success and not (_is_stopped(job) or self.gave_up_on is not None)
 
     @property
     def _waits_for_pods_to_go(self) -> bool:
@@ -153,9 +160,13 @@ def _count_indexes(spans: str) -> int:
     return sum(max(0, int(last or first) - int(first) + 1) for first, last in bounds)
 
 
+def _is_stopped(job: Workload) -> bool:
+    return job.spec.suspend or any(each.type in _ENDED and each.status == "True" for each in job.status.conditions)
+
+
 def _pods_wanted(job: Workload, failed_indexes: int) -> int:
     spec, status = job.spec, job.status
-    if spec.suspend or any(each.type in _ENDED and each.status == "True" for each in status.conditions):
+    if _is_stopped(job):
         return 0
     if spec.completions is None:
         return 0 if status.succeeded else spec.parallelism
