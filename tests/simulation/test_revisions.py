@@ -272,6 +272,18 @@ def test_a_deployment_adopts_the_replica_set_that_it_selects(cpu, replaced):
     assert list(result.outcomes[0].placement) == ["Deployment/default/web"]
 
 
+@pytest.mark.parametrize(("size", "replaced"), [("0.5Gi", 0), ("1Gi", 1)])
+def test_a_set_has_the_template_whichever_way_a_quantity_is_spelt(size, replaced):
+    def with_scratch(limit):
+        return pod_spec(volumes=[{"name": "scratch", "emptyDir": {"sizeLimit": limit}}])
+
+    _, orphan, *pods = running("Deployment", "web", ["n0"], with_scratch("512Mi"))
+    del orphan["metadata"]["ownerReferences"]
+    orphan["metadata"]["labels"] = {"app": "web"}
+    result = simulate([*nodes(1), orphan, *pods], manifests=[workload("Deployment", "web", 1, with_scratch(size))])
+    assert len(times(result, "Created")) == replaced
+
+
 def orphaned(kind, generation="1"):
     _, first, _, *pods = half_updated(kind, SMALL, SMALL, partition(0))
     for each in (first, *pods):

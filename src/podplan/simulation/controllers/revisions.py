@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from podplan.objects import labels
 from podplan.objects.pod import Container, PodSpec, ResourceRequirements
 from podplan.objects.quantity import amounts
+from podplan.objects.server_defaults import canonical
 from podplan.objects.values import dig
 from podplan.objects.workloads import Workload
 
@@ -50,23 +51,24 @@ def differs_from_set(deployment: Workload, replica_set: Workload) -> bool | None
 def _comparable(spec: PodSpec) -> PodSpec:
     """With quantities as numbers, since the API server rewrites 0.5 as 500m."""
 
-    def canonical(container: Container) -> Container:
+    def comparable(container: Container) -> Container:
         requests, limits = container.resources.requests, container.resources.limits
         # An older snapshot and pasted text lack these.
         container = replace(container, readiness_probe=None, startup_probe=None, lifecycle=None)
         return replace(container, resources=ResourceRequirements({**amounts(requests)}, {**amounts(limits)}))
 
-    init_containers = tuple(map(canonical, spec.init_containers))
+    init_containers = tuple(map(comparable, spec.init_containers))
     spec = replace(spec, readiness_gates=())
-    return replace(spec, containers=tuple(map(canonical, spec.containers)), init_containers=init_containers)
+    return replace(spec, containers=tuple(map(comparable, spec.containers)), init_containers=init_containers)
 
 
-def _contained(written: Any, stored: Any) -> bool:
+def _contained(written: Any, stored: Any, field: str = "") -> bool:
     """Whether the stored value says all that the written one does. The rest is taken for the server's defaults."""
     if isinstance(written, dict) and isinstance(stored, dict):
         if any(stored[key] and not written.get(key) for key in _NEVER_DEFAULTED.intersection(stored)):
             return False
-        return all(key == "resources" or _contained(value, stored.get(key)) for key, value in written.items())
+        return all(key == "resources" or _contained(value, stored.get(key), key) for key, value in written.items())
     if isinstance(written, list) and isinstance(stored, list):
         return len(written) == len(stored) and all(map(_contained, written, stored))
-    return bool(written == stored or (not written and not stored) or written is None)
+    is_same = canonical(written, field) == canonical(stored, field)
+    return bool(is_same or (not written and not stored) or written is None)
