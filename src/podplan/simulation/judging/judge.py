@@ -119,8 +119,8 @@ class Judge:
             return found
         blocker = self._blocker(workload) or next(iter(stranded), None)
         severity = self._shortfall_severity(workload, len(pending) + uncreated)
-        # Pods that can only wait for a lost node are to be expected, as long as others serve.
-        if severity == "error" and world.lifecycle.lost and any(pod.ready for pod in pods):
+        # Pods that can only wait for a lost node are to be expected, as long as others serve. A refused one is not.
+        if severity == "error" and world.lifecycle.lost and not refusal and any(pod.ready for pod in pods):
             awaits_node = not uncreated or (blocker is not None and self._waits_on_loss(blocker, workload))
             if awaits_node and all(pod.found or self._is_tied_to_loss(pod) for pod in pending):
                 severity = "warning"
