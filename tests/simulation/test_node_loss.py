@@ -1,6 +1,6 @@
 import pytest
 
-from tests.builders import nodes, pod_spec, running, simulate, times
+from tests.builders import nodes, pod_spec, running, simulate, thing, times
 
 WEB, DB = "Deployment/default/web", "StatefulSet/default/db"
 
@@ -62,3 +62,12 @@ def test_a_no_execute_taint_ignores_budgets_and_evicts_at_once():
     objects = [*nodes(3), *running("Deployment", "web", ["n0", "n0"])]
     result = simulate(objects, {"taint": {"nodes": ["n0"], "taint": "repair:NoExecute"}})
     assert (times(result, "TaintEvicted"), result.outcomes[0].min_ready[WEB], result.verdict) == ([0, 0], 0, "unsafe")
+
+
+@pytest.mark.parametrize(("account", "verdict"), [("runner", "safe"), ("default", "unsafe")])
+def test_a_replacement_that_admission_refuses_is_not_waiting_for_the_node(account, verdict):
+    job = running(
+        "Job", "batch", ["n0", "n1"], pod_spec(restartPolicy="Never", serviceAccountName="runner"), parallelism=2
+    )
+    accounts = [thing("ServiceAccount", name) for name in dict.fromkeys(("default", account))]
+    assert simulate([*nodes(2), *job, *accounts], fail("n0")).verdict == verdict
