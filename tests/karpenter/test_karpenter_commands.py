@@ -149,9 +149,7 @@ def test_a_setting_counts_from_its_release_on_and_survives_a_snapshot(version, n
 def test_the_memory_that_karpenter_expects_to_lose_chooses_the_type(overhead, launched, tmp_path):
     system = node("system", taints=[{"key": "system", "effect": "NoSchedule"}])
     karpenter = deployment("1.14.1", VM_MEMORY_OVERHEAD_PERCENT=overhead)
-    cache = pod(
-        "cache", containers=[{"name": "main", "image": "db", "resources": {"requests": {"memory": "6500Mi"}}}]
-    )
+    cache = pod("cache", containers=[{"name": "main", "image": "db", "resources": {"requests": {"memory": "6500Mi"}}}])
     given = ("--from", write(tmp_path / "dump.json", [pool(), system, *karpenter, cache]), "--complete", "--now", NOW)
     [outcome] = answer("simulate", *given, "--runs", "1", "--search", "0")["outcomes"]
     assert [each["instanceType"] for each in outcome["nodeClaims"]] == [launched]
