@@ -5,11 +5,13 @@ Upstream: clusterstate/clusterstate.go, updateReadinessStats.
 
 from bisect import bisect_left
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import NamedTuple
+from functools import cached_property, partial
+
+from msgspec import Struct
 
 from podplan.autoscaler.setup import AutoscalerSetup
 from podplan.cluster.node_table import NodeTable
+from podplan.objects import labels
 from podplan.objects.meta import find_condition
 from podplan.objects.node import Node
 from podplan.objects.node_groups import GPU, NodeGroup
@@ -24,12 +26,15 @@ GPU_LABELS = {
     "clusterapi": ("cluster-api/accelerator",),
 }
 GPU_LABELS["generic"] = tuple(key for keys in GPU_LABELS.values() for key in keys)
+# Labels that differ from node to node, and that no pod would select.
+_PER_NODE = (labels.HOSTNAME, "alpha.eksctl.io/instance-id")
 
 
-class Member(NamedTuple):
+class Member(Struct, frozen=True, eq=False, gc=False):
     """A node, with what the autoscaler makes of it."""
 
     node: Node
+    name: str
     # None if the autoscaler does not manage it.
     group: NodeGroup | None
     # Ready, with no startup taint and no GPU still to come.
@@ -37,10 +42,9 @@ class Member(NamedTuple):
     created: float
     ready_since: float
     has_gpu: bool
-
-    @property
-    def name(self) -> str:
-        return self.node.metadata.name
+    cordoned: bool
+    # The same number for the nodes that give the same template.
+    kind: int
 
 
 @dataclass
@@ -49,14 +53,6 @@ class NodesByReadiness:
     # Not ready, and young enough to be still on their way.
     not_started: list[Member] = field(default_factory=list)
     unready: list[Member] = field(default_factory=list)
-
-    def add(self, member: Member, *, starting: bool) -> None:
-        if member.ready:
-            self.ready.append(member)
-        elif starting:
-            self.not_started.append(member)
-        else:
-            self.unready.append(member)
 
     @property
     def registered(self) -> int:
@@ -75,7 +71,7 @@ class NodeReadiness:
 
     @cached_property
     def _ready_since(self) -> list[float]:
-        return sorted(member.ready_since for member in self.total.ready)
+        return sorted([member.ready_since for member in self.total.ready])
 
     def young(self, now: float, settling_time: float) -> int:
         """Count the ready nodes that have not been ready for longer than `settling_time`."""
@@ -92,19 +88,24 @@ def readiness_of(nodes: NodeTable, now: float, setup: AutoscalerSetup) -> NodeRe
 
 
 def _count(nodes: NodeTable, now: float, setup: AutoscalerSetup) -> NodeReadiness:
-    readiness = NodeReadiness([], {group.name: NodesByReadiness() for group in setup.managed}, NodesByReadiness())
-    known: dict[str, Member] = setup.node_memos["members"]
-    for node in nodes.objects:
-        member = known.get(node.metadata.name)
-        if member is None or member.node is not node:
-            member = known[node.metadata.name] = member_of(node, setup)
-        readiness.members.append(member)
-        given_up = member.created + setup.settings.max_node_startup_time
-        for count in (readiness.total, readiness.groups[member.group.name]) if member.group else (readiness.total,):
-            count.add(member, starting=now < given_up)
-        if not member.ready and now < given_up:
+    # A member holds its node, so no other object can get the node's id.
+    known = setup.members
+    members = [known.get(id(node)) or known.once(id(node), partial(member_of, node, setup)) for node in nodes.objects]
+    groups, total = {group.name: NodesByReadiness() for group in setup.managed}, NodesByReadiness()
+    readiness = NodeReadiness(members, groups, total)
+    unmanaged, patience = NodesByReadiness(), setup.settings.max_node_startup_time
+    for member in members:
+        own = groups[member.group.name] if member.group else unmanaged
+        if member.ready:
+            total.ready.append(member)
+            own.ready.append(member)
+        elif now < (given_up := member.created + patience):
+            total.not_started.append(member)
+            own.not_started.append(member)
             readiness.valid_until = min(readiness.valid_until, given_up)
-        elif not member.ready:
+        else:
+            total.unready.append(member)
+            own.unready.append(member)
             readiness.valid_from = max(readiness.valid_from, given_up)
     return readiness
 
@@ -120,4 +121,11 @@ def member_of(node: Node, setup: AutoscalerSetup) -> Member:
     condition = find_condition(node.status.conditions, "Ready")
     since = parse_time(condition.last_transition_time) if condition and condition.last_transition_time else created
     managed = group if group and group.autoscaled and setup.running else None
-    return Member(node, managed, ready, created, since, labelled or gpus > 0)
+    has_gpu, cordoned = labelled or gpus > 0, node.spec.unschedulable
+    return Member(node, node.name, managed, ready, created, since, has_gpu, cordoned, _kind_of(node, setup))
+
+
+def _kind_of(node: Node, setup: AutoscalerSetup) -> int:
+    shared = frozenset(label for label in node.metadata.labels.items() if label[0] not in _PER_NODE)
+    kind = (shared, setup.taints.lasting(node.spec.taints), frozenset(node.allocatable.items()))
+    return setup.node_kinds.setdefault(kind, len(setup.node_kinds))

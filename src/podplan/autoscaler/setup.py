@@ -1,10 +1,9 @@
 """All that stays the same from scan to scan and from run to run: release, settings and groups."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cached_property
-from typing import Any
 
 from podplan.autoscaler.filters import Filters
 from podplan.autoscaler.flags import OPTION, FlagReading, read_flags, split_arguments
@@ -14,6 +13,7 @@ from podplan.autoscaler.priorities import CONFIG_MAP, Priorities, read_prioritie
 from podplan.autoscaler.releases import NEWEST, OLDEST, AutoscalerRelease, nearest_release
 from podplan.autoscaler.settings import Settings
 from podplan.autoscaler.taints import TaintRules
+from podplan.cluster.arrays import Memo
 from podplan.objects.caveats import Assumption, Unknown
 from podplan.objects.inventory import Inventory
 from podplan.objects.node import Node
@@ -24,6 +24,8 @@ from podplan.objects.times import format_duration
 from podplan.objects.versions import Version
 
 VERSION_OPTION = "--autoscaler-version"
+# Several states of each node of the largest cluster.
+_MEMBERS_KEPT = 2**15
 
 
 @dataclass(eq=False)
@@ -47,8 +49,9 @@ class AutoscalerSetup:
 
     def __post_init__(self) -> None:
         self._owners: dict[str, NodeGroup | None] = {}
-        # What scans have worked out about single nodes, by topic and name. Each entry holds the node that it is for.
-        self.node_memos: defaultdict[str, dict[Any, Any]] = defaultdict(dict)
+        # What scans have made of single nodes, and a number for each kind of node that they have met.
+        self.members = Memo(_MEMBERS_KEPT)
+        self.node_kinds: dict[Hashable, int] = {}
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         """Another process gets none of the caches."""

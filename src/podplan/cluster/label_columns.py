@@ -73,15 +73,18 @@ _NO_NODES = Domains(np.zeros(0, np.int64), {None: 0})
 class LabelColumns:
     """Shared by every node table that differs only in taints, so cordoning a node keeps all work on labels."""
 
-    def __init__(self, nodes: Sequence[Node]) -> None:
+    def __init__(self, nodes: Sequence[Node], of_first_nodes: dict[str, Domains] | None = None) -> None:
+        """A column that covers only the first nodes is completed when it is asked for."""
         self._nodes = nodes
         self._columns: dict[str, Domains] = {}
+        self._of_first_nodes = of_first_nodes or {}
         self.memo = Memo(4096)
 
     def domains(self, key: str) -> Domains:
         column = self._columns.get(key)
         if column is None:
-            column = self._columns[key] = _NO_NODES.extended(_values(self._nodes, key))
+            first = self._of_first_nodes.get(key, _NO_NODES)
+            column = self._columns[key] = first.extended(_values(self._nodes[len(first.codes) :], key))
         return column
 
     @property
@@ -90,9 +93,7 @@ class LabelColumns:
         return self.domains(NAME_FIELD)
 
     def with_nodes(self, added: Sequence[Node]) -> "LabelColumns":
-        longer = LabelColumns([*self._nodes, *added])
-        longer._columns = {key: column.extended(_values(added, key)) for key, column in self._columns.items()}
-        return longer
+        return LabelColumns([*self._nodes, *added], self._of_first_nodes | self._columns)
 
     def matching(self, terms: tuple[Selector, ...]) -> Mask | None:
         """The nodes that match any of the terms; None if all do."""

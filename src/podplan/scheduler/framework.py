@@ -5,7 +5,7 @@ Upstream: pkg/scheduler/framework/interface.go.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import partial
 
 from podplan.cluster.arrays import Ints, Mask
@@ -56,6 +56,13 @@ class Filter(Plugin):
     def reads_other_nodes(self, pod: Template, state: ClusterState) -> bool:
         """False if its answer for a node follows from that node, its pods and the stored objects."""
         return not (self.static or self.local)
+
+    def surroundings(self, pod: Template, state: ClusterState) -> Hashable | None:
+        """Return what it reads of the present nodes and pods when it judges one more node, or None if it cannot say.
+
+        Two states with equal surroundings give a new node the same rejections.
+        """
+        return None if self.reads_other_nodes(pod, state) else ()
 
     def pre_filter(self, pod: Template, state: ClusterState) -> Rejection | None:
         """Return a reason to reject the pod whatever the node."""

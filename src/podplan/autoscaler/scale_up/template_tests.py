@@ -1,4 +1,4 @@
-"""Tests waiting pods on the groups' templates. What a template alone decides is worked out once, for all scans."""
+"""Tests waiting pods on the groups' templates. A test is made once for all the scans that would repeat it."""
 
 from itertools import takewhile
 
@@ -11,6 +11,9 @@ from podplan.cluster.template import Template
 from podplan.objects.workloads import DaemonSet
 from podplan.scheduler.evidence import Rejection
 
+# With a spread by hostname, each one is as large as the cluster.
+_SURROUNDINGS_KEPT = 512
+
 
 class TemplateTests:
     """Serves one scan."""
@@ -20,9 +23,15 @@ class TemplateTests:
         self._setup = setup
         self._estimators: dict[NodeTemplate, Estimator] = {}
         self._leading: dict[Template, frozenset[str]] = {}
+        self._tested: dict[Template, dict[NodeTemplate, list[Rejection]]] = {}
 
     def all_rejections(self, pod: Template, template: NodeTemplate) -> list[Rejection]:
-        return self._estimator(template).rejections(pod)
+        if pod not in self._tested:
+            self._tested[pod] = self._tested_in_like_surroundings(pod)
+        tested = self._tested[pod]
+        if template not in tested:
+            tested[template] = self._estimator(template).rejections(pod)
+        return tested[template]
 
     def first_rejections(self, pod: Template, template: NodeTemplate) -> list[Rejection]:
         """At least those of the first filter that fails, which are all that the real autoscaler sees."""
@@ -55,6 +64,14 @@ class TemplateTests:
 
     def take_estimator(self, template: NodeTemplate) -> Estimator:
         return self._estimators.pop(template, None) or Estimator(self._snapshot, template, self._setup)
+
+    def _tested_in_like_surroundings(self, pod: Template) -> dict[NodeTemplate, list[Rejection]]:
+        state, profile = self._snapshot, self._setup.filters.profile
+        surroundings = tuple(each.surroundings(pod, state) for each in profile.filters_for(pod))
+        if None in surroundings:
+            return {}
+        memo = state.store.whole_memo if pod.has_volumes or pod.may_need_devices else state.store.memo(DaemonSet)
+        return memo.once("template tests", lambda: Memo(_SURROUNDINGS_KEPT)).once((profile, pod, surroundings), dict)
 
     def _leading_filters(self, pod: Template) -> frozenset[str]:
         if pod not in self._leading:

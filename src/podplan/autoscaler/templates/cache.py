@@ -3,6 +3,7 @@
 Upstream: processors/nodeinfosprovider/mixed_nodeinfos_processor.go.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from typing import TypeVar
 
@@ -14,15 +15,11 @@ from podplan.autoscaler.templates.described import described_template, described
 from podplan.autoscaler.templates.template import NodeTemplate, TemplateSource
 from podplan.cluster.choices import Chance, Choices
 from podplan.cluster.state import ClusterState
-from podplan.objects import labels
-from podplan.objects.node import Node
 from podplan.objects.node_groups import NodeGroup
 from podplan.objects.workloads import DaemonSet
 
 T = TypeVar("T")
 
-# Labels that differ from node to node, and that no pod would select.
-_PER_NODE = (labels.HOSTNAME, "alpha.eksctl.io/instance-id")
 # More kinds of node than this in one group are not told apart.
 _MOST_VARIANTS = 12
 
@@ -35,7 +32,6 @@ class NodeTemplateCache:
         self._remembered: dict[str, NodeTemplate] = {}
         # When each remembered group was first seen without a node to copy.
         self._lost: dict[str, float] = {}
-        self._kinds: dict[str, tuple[Node, Hashable]] = setup.node_memos["kinds"]
 
     def remember(self, readiness: NodeReadiness, seen: Observation) -> None:
         def copies() -> dict[str, NodeTemplate]:
@@ -63,9 +59,9 @@ class NodeTemplateCache:
     ) -> dict[NodeTemplate, int]:
         """Each template that the group may have now, with its odds: the real scan copies whichever node comes first."""
         setup = self._setup
-        kinds: dict[Hashable, list[Member]] = {}
+        kinds: defaultdict[int, list[Member]] = defaultdict(list)
         for member in self._settled(group, readiness, now):
-            kinds.setdefault(self._kind(member), []).append(member)
+            kinds[member.kind].append(member)
         if kinds:
             commonest = sorted(kinds.values(), key=len, reverse=True)[:_MOST_VARIANTS]
             source = TemplateSource.LIVE_NODE
@@ -94,18 +90,8 @@ class NodeTemplateCache:
     def _settled(self, group: NodeGroup, readiness: NodeReadiness, now: float) -> Iterator[Member]:
         settling = self._setup.release.settling_time
         for member in readiness.groups[group.name].ready:
-            if (not settling or member.ready_since + settling < now) and not member.node.spec.unschedulable:
+            if (not settling or member.ready_since + settling < now) and not member.cordoned:
                 yield member
-
-    def _kind(self, member: Member) -> Hashable:
-        node, known = member.node, self._kinds.get(member.name)
-        if known is None or known[0] is not node:
-            shared = frozenset(label for label in node.metadata.labels.items() if label[0] not in _PER_NODE)
-            kind = (shared, self._setup.taints.lasting(node.spec.taints), frozenset(node.allocatable.items()))
-            # Like nodes share one number, which is far quicker to compare.
-            numbers = self._setup.node_memos["kind numbers"]
-            known = self._kinds[member.name] = (node, numbers.setdefault(kind, len(numbers)))
-        return known[1]
 
 
 def pick_template(variants: dict[NodeTemplate, int], choices: Choices) -> NodeTemplate | None:

@@ -7,6 +7,7 @@ The sums are then stretched so that the lowest is 0 and the highest is 100.
 Upstream: interpodaffinity/filtering.go and scoring.go.
 """
 
+from collections.abc import Hashable
 from typing import NamedTuple
 
 import numpy as np
@@ -63,6 +64,15 @@ class InterPodAffinity(Filter, Scorer):
     def reads_other_nodes(self, pod: Template, state: ClusterState) -> bool:
         against_it = (term for members in pod.sets for term in members.terms if term.anti)
         return any(not term.weight for term in (*pod.terms, *against_it))
+
+    def surroundings(self, pod: Template, state: ClusterState) -> Hashable:
+        return tuple(
+            (
+                match,
+                *((domain, each.id, each.key, each.terminating) for domain, each in _blockers(match, state).items()),
+            )
+            for match, _ in _requirements(pod, state)
+        )
 
     def filter(self, pod: Template, state: ClusterState) -> Mask | None:
         if not pod.terms and not any(members.terms for members in pod.sets):

@@ -12,7 +12,7 @@ Upstream: podtopologyspread/filtering.go and scoring.go.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -80,6 +80,15 @@ class PodTopologySpread(Filter, Scorer):
     def applies_to(self, pod: Template) -> bool:
         constraints = pod.spec.topology_spread_constraints or self._defaults
         return any(each.when_unsatisfiable == "DoNotSchedule" for each in constraints)
+
+    def surroundings(self, pod: Template, state: ClusterState) -> Hashable | None:
+        if state.release.spread_counts_whole_domain:
+            return None  # A new node can bring the pods of other nodes into the count.
+        eligible = ((rule, rule.counted_domains(pod, state)) for rule in self.rules(pod, state) if rule.hard)
+        return tuple(
+            (rule.members, tuple(domains.code_of), domains.occupied.tobytes(), rule.counts(domains, state).tobytes())
+            for rule, domains in eligible
+        )
 
     def filter(self, pod: Template, state: ClusterState) -> Mask | None:
         return all_of([_pre_filter(rule, pod, state).passing_nodes() for rule in self.rules(pod, state) if rule.hard])
