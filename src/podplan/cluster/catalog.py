@@ -6,10 +6,11 @@ from msgspec import msgpack
 from msgspec.structs import replace
 
 from podplan.cluster.arrays import Memo
+from podplan.cluster.object_store import pod_selector
 from podplan.cluster.selector_index import SelectorIndex
 from podplan.cluster.template import Owner, PodSet, Template
 from podplan.cluster.terms import PodQuery, Term
-from podplan.objects.meta import Labels
+from podplan.objects.meta import KubeObject, Labels
 from podplan.objects.pod import ClaimSource, Pod, PodSpec, Volume
 from podplan.objects.releases import Release
 from podplan.objects.requests import Demand, demand_of
@@ -28,6 +29,8 @@ class Catalog:
         self._queried: dict[PodQuery, PodSet] = {}
         self._queries: SelectorIndex[PodQuery] = SelectorIndex()
         self._carriers: dict[Hashable, PodSet] = {}
+        self._selected: dict[int, tuple[PodSet, KubeObject]] = {}
+        self._outranked: dict[int, PodSet] = {}
         self.term_count = 0
         # Pools of devices, and what claims come to on them.
         self.device_memo = Memo(65536)
@@ -51,6 +54,22 @@ class Catalog:
             self._queries.add(query.selector, query)
             for template in self._candidates(query):
                 if self.selects(query, template):
+                    members.add(template)
+        return members
+
+    def selected_by(self, obj: KubeObject) -> PodSet:
+        """The pods of a Service or a budget."""
+        # The entry holds the object, so no other can get its id.
+        if id(obj) not in self._selected:
+            self._selected[id(obj)] = self.matching(PodQuery.within(obj.namespace, pod_selector(obj))), obj
+        return self._selected[id(obj)][0]
+
+    def outranked_by(self, priority: int) -> PodSet:
+        members = self._outranked.get(priority)
+        if members is None:
+            members = self._outranked[priority] = PodSet()
+            for template in self._templates.values():
+                if template.priority < priority:
                     members.add(template)
         return members
 
@@ -91,6 +110,9 @@ class Catalog:
             self._by_label.setdefault(label, []).append(template)
         for tag in template.tags:
             self.carrying(tag).add(template)
+        for priority, members in self._outranked.items():
+            if template.priority < priority:
+                members.add(template)
 
     def _candidates(self, query: PodQuery) -> list[Template]:
         narrowings = [

@@ -5,17 +5,21 @@ Upstream: pkg/scheduler/framework/preemption/preemption.go, and plugins/defaultp
 
 import math
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from podplan.cluster.arrays import Memo
 from podplan.cluster.choices import Chance, Choices
 from podplan.cluster.devices.needs import served_resources
 from podplan.cluster.live_pod import LivePod
 from podplan.cluster.object_store import pod_selector
 from podplan.cluster.state import ClusterState
+from podplan.cluster.template import Template
 from podplan.objects.meta import find_condition
 from podplan.objects.policies import PodDisruptionBudget
+from podplan.objects.quantity import Amounts
 from podplan.objects.times import parse_time
 from podplan.scheduler.assumed_pods import AssumedPods
 from podplan.scheduler.plugins.node_resources_fit import NodeResourcesFit
@@ -45,7 +49,8 @@ def preempt(
     may_preempt = profile.preempts and template.spec.preemption_policy != "Never"
     if not may_preempt or template.priority <= state.lowest_priority or profile.pod_rejection(template, state):
         return None
-    promising = _promising_rows(pod, profile, state)
+    needs = _room_needed(template, profile, state)
+    promising = _promising_rows(pod, needs, profile, state)
     if (first := next(promising, None)) is None:
         return None
     # On a larger cluster the other nodes count too: they decide where the search starts and ends.
@@ -63,10 +68,14 @@ def preempt(
         choices.enumerable = False
         offset = choices.pick(Chance.ORDER, len(hopeful))
         hopeful = hopeful[offset:] + hopeful[:offset]
-    trial = state.fork()
+    trial, allowed = state.fork(), Memo()
+
+    def allowance_now(budget: PodDisruptionBudget) -> int:
+        return allowed.once(id(budget), partial(allowance, budget))
+
     candidates: list[Preemption] = []
     for node in hopeful:
-        if candidate := _select_victims_on_node(node, pod, profile, trial, allowance):
+        if candidate := _select_victims_on_node(node, pod, needs, profile, trial, allowance_now):
             candidates.append(candidate)
             if len(candidates) >= wanted and any(not each.violations for each in candidates):
                 break
@@ -77,23 +86,29 @@ def preempt(
     return choices.one_of(Chance.NODE, [each for each, cost in zip(candidates, costs, strict=True) if cost == least])
 
 
-def _promising_rows(pod: LivePod, profile: Profile, state: ClusterState) -> Iterator[int]:
+def _room_needed(pod: Template, profile: Profile, state: ClusterState) -> Amounts:
+    """Return what a node must have free for the pod, of the resources that evicting other pods can free."""
+    fit = next((each for each in profile.filters_for(pod) if isinstance(each, NodeResourcesFit)), None)
+    needs, served = fit.needs_of(pod, state.release) if fit else {}, served_resources(pod, state)
+    return {resource: needed for resource, needed in needs.items() if resource not in served}
+
+
+def _promising_rows(pod: LivePod, needs: Amounts, profile: Profile, state: ClusterState) -> Iterator[int]:
     """Leave out the nodes that plainly stay closed to the pod with every lower-priority pod gone. Its nominee stays."""
-    template, filters = pod.template, profile.filters_for(pod.template)
-    fit = next((each for each in filters if isinstance(each, NodeResourcesFit)), None)
-    needs = fit.needs_of(template, state.release) if fit else {}
-    if served := served_resources(template, state):
-        needs = {resource: needed for resource, needed in needs.items() if resource not in served}
-    possible = passing_all((each for each in filters if each.static), template, state)
-    for resource, needed in needs.items():
-        possible = possible & (state.nodes.allocatable(resource) >= needed)
+    template = pod.template
     if (nominee := state.nodes.row_of.get(pod.nominated)) is not None:
         yield nominee
-    for row in possible.nonzero()[0].tolist():
-        pods = state.pods_on(state.nodes.objects[row].name)
-        lower = [each.template.demand.real for each in pods if each.template.priority < template.priority]
-        if lower and row != nominee:
-            room = {name: state.free(name)[row] + sum(each.get(name, 0) for each in lower) for name in needs}
+    possible = passing_all((each for each in profile.filters_for(template) if each.static), template, state)
+    for resource, needed in needs.items():
+        possible = possible & (state.nodes.allocatable(resource) >= needed)
+    if not np.count_nonzero(possible):
+        return
+    outranked = state.counts(state.catalog.outranked_by(template.priority), state.nodes.labels.each_node)[1:]
+    for row in (outranked * possible).nonzero()[0].tolist():
+        if row != nominee:
+            pods = state.pods_on(state.nodes.objects[row].name)
+            lower = [each.template.demand.real for each in pods if each.template.priority < template.priority]
+            room = {name: state.free(name)[row] + sum([each.get(name, 0) for each in lower]) for name in needs}
             if all(room[name] >= needed for name, needed in needs.items()):
                 yield row
 
@@ -113,7 +128,7 @@ def _victims_still_leaving(pod: LivePod, state: ClusterState) -> bool:
 
 
 def _select_victims_on_node(
-    node: str, pod: LivePod, profile: Profile, trial: ClusterState, allowance: BudgetSource
+    node: str, pod: LivePod, needs: Amounts, profile: Profile, trial: ClusterState, allowance: BudgetSource
 ) -> Preemption | None:
     """Take all lower-priority pods off, then put back each that still leaves room. `trial` ends as it began."""
     lower = [other for other in trial.pods_on(node) if other.template.priority < pod.template.priority]
@@ -131,13 +146,31 @@ def _select_victims_on_node(
         if not fits():
             return None
         violating = _violating(lower, trial, allowance)
-        victims = []
-        for other in sorted(lower, key=lambda other: other.id not in violating):
+        lower.sort(key=lambda other: other.id not in violating)
+        # Most often only room is short, and arithmetic says who may stay. The filters then have to agree just once.
+        spared = _leaving_room(lower, {name: int(trial.free(name)[row]) - needed for name, needed in needs.items()})
+        for other in spared:
             dry_run.undo(other)
-            if not fits():
+        if not fits():
+            for other in spared:
                 dry_run.lift(other)
-                victims.append(other)
+            for other in lower:
+                dry_run.undo(other)
+                if not fits():
+                    dry_run.lift(other)
+        victims = [other for other in lower if other.id in trial.assumed]
     return Preemption(node, victims, sum(other.id in violating for other in victims)) if victims else None
+
+
+def _leaving_room(pods: list[LivePod], spare: Amounts) -> list[LivePod]:
+    """Return the pods whose requests fit into what is spare, taking each in turn."""
+    fitting = []
+    for pod in pods:
+        left = {resource: amount - pod.template.demand.real.get(resource, 0) for resource, amount in spare.items()}
+        if min(left.values(), default=0) >= 0:
+            fitting.append(pod)
+            spare = left
+    return fitting
 
 
 def _violating(pods: list[LivePod], state: ClusterState, allowance: BudgetSource) -> set[int]:
