@@ -74,6 +74,8 @@ class Template:
         self.spec = spec
         self.owner = owner
         self.is_daemon = parse_ref(owner.ref).is_daemon_set
+        # False for a bare pod, and for a static one, which its node owns.
+        self.has_controller = bool(owner.ref) and not parse_ref(owner.ref).is_node
         self.demand = demand
         self.priority = spec.priority or 0
         self.terms = terms_of(spec.affinity, namespace, release)

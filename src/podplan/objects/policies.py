@@ -159,9 +159,9 @@ class Webhook(Fields):
             for rule in self.rules
         )
 
-    def covers(self, resource: str, namespace_labels: Labels, object_labels: Labels) -> bool:
+    def selects(self, namespace_labels: Labels, object_labels: Labels) -> bool:
         selected = ((self.namespace_selector, namespace_labels), (self.object_selector, object_labels))
-        return self.intercepts(resource) and all(matches(from_label_selector(each), found) for each, found in selected)
+        return all(matches(from_label_selector(each), found) for each, found in selected)
 
     @property
     def is_for_evictions(self) -> bool:

@@ -54,7 +54,7 @@ def combine(*selectors: Iterable[Clause]) -> Selector:
 
 
 def from_labels(labels: Mapping[str, str]) -> Selector:
-    return tuple(sorted(Clause(key, "In", (value,)) for key, value in labels.items()))
+    return tuple([Clause(key, "In", (labels[key],)) for key in sorted(labels)])
 
 
 def from_requirements(requirements: Iterable[Requirement]) -> Selector:
@@ -64,6 +64,8 @@ def from_requirements(requirements: Iterable[Requirement]) -> Selector:
 def from_label_selector(selector: LabelSelector | None) -> Selector:
     if selector is None:
         return NOTHING
+    if not selector.match_expressions:
+        return from_labels(selector.match_labels)
     return combine(from_labels(selector.match_labels), from_requirements(selector.match_expressions))
 
 

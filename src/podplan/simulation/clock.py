@@ -4,7 +4,7 @@ import heapq
 import math
 from collections.abc import Callable, Hashable, Iterator
 from enum import IntEnum
-from itertools import compress
+from itertools import compress, product
 from typing import Any
 
 from podplan.cluster.choices import Chance, Choices
@@ -22,9 +22,13 @@ class Lane(IntEnum):
     CONTROLLER = 3
 
 
-_LANES = tuple(Lane)
 # How likely each lane is to move next, relative to the others that have work.
 _SPEED = (24.0, 6.0, 3.0, 1.0)
+# By whether each lane is idle: the others, and their speeds.
+_BUSY = {
+    tuple(not each for each in busy): (tuple(compress(Lane, busy)), tuple(compress(_SPEED, busy)))
+    for busy in product((False, True), repeat=len(Lane))
+}
 # Controllers mostly work in the order in which they were woken.
 _MOSTLY_IN_ORDER = (6.0, 1.0, 1.0, 1.0, 1.0, 1.0)
 
@@ -98,32 +102,36 @@ class Clock:
 
     def advance(self, until: float, order_matters: Callable[[], bool]) -> bool:
         """Do one task. False if there is none before `until`."""
-        busy = list(compress(_LANES, self._lanes))
+        client, kubelet, scheduler, controller = self._lanes
+        busy, speeds = _BUSY[not client, not kubelet, not scheduler, not controller]
         if not busy:
-            if not self._times or self._times[0] > until:
-                return False
-            self.now = heapq.heappop(self._times)
-            self.elapsed = round(self.now - self.began, 3)
-            for lane, task in self._timers.pop(self.now):
-                self._lanes[lane].append(task)
-            return True
-        chosen, goes_first = busy[0], self._goes_first
-        if len(busy) > 1:
-            harm = (lambda i: any(map(goes_first, self._lanes[busy[i]]))) if goes_first else None
-            chosen = busy[self._choices.pick(Chance.ORDER, len(busy), [_SPEED[lane] for lane in busy], None, harm)]
-        tasks = self._lanes[chosen]
-        index = len(tasks) - 1
-        if index and (chosen is not Lane.KUBELET or order_matters()):
-            in_order = chosen == Lane.CONTROLLER and len(tasks) <= len(_MOSTLY_IN_ORDER)
-            weights = _MOSTLY_IN_ORDER[: len(tasks)] if in_order else None
-            harm = (lambda i: goes_first(tasks[i])) if goes_first else None
-            index = self._choices.pick(
-                Chance.ORDER, len(tasks), weights, lambda i: self._equivalence_key(tasks[i]), harm
-            )
-        function, argument = tasks.pop(index)
+            return self._move_on(until)
+        tasks = self._lanes[busy[0] if len(busy) == 1 else self._pick_lane(busy, speeds)]
+        has_choice = len(tasks) > 1 and (tasks is not kubelet or order_matters())
+        function, argument = tasks.pop(self._pick_task(tasks, in_order=tasks is controller) if has_choice else -1)
         self.tasks_done += 1
         function(argument)
         return True
+
+    def _move_on(self, until: float) -> bool:
+        if not self._times or self._times[0] > until:
+            return False
+        self.now = heapq.heappop(self._times)
+        self.elapsed = round(self.now - self.began, 3)
+        for lane, task in self._timers.pop(self.now):
+            self._lanes[lane].append(task)
+        return True
+
+    def _pick_lane(self, busy: tuple[Lane, ...], speeds: tuple[float, ...]) -> Lane:
+        goes_first = self._goes_first
+        harm = (lambda i: any(map(goes_first, self._lanes[busy[i]]))) if goes_first else None
+        return busy[self._choices.pick(Chance.ORDER, len(busy), speeds, None, harm)]
+
+    def _pick_task(self, tasks: list[Task], *, in_order: bool) -> int:
+        goes_first = self._goes_first
+        weights = _MOSTLY_IN_ORDER[: len(tasks)] if in_order and len(tasks) <= len(_MOSTLY_IN_ORDER) else None
+        harm = (lambda i: goes_first(tasks[i])) if goes_first else None
+        return self._choices.pick(Chance.ORDER, len(tasks), weights, lambda i: self._equivalence_key(tasks[i]), harm)
 
     def agenda(self) -> Iterator[tuple[Hashable, Task]]:
         """Every task to come, with when."""

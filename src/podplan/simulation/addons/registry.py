@@ -27,7 +27,10 @@ ADDONS: list[type[Addon]] = [
 
 
 def find_addons(start: Start, applied: Sequence[KubeObject] = ()) -> list[Addon]:
-    return [addon for kind in ADDONS if (addon := kind.find(start, applied))]
+    def find() -> list[Addon]:
+        return [addon for kind in ADDONS if (addon := kind.find(start, applied))]
+
+    return find() if applied else start.memo.once("add-ons", find)
 
 
 def adds_nodes(start: Start) -> bool:

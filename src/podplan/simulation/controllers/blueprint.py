@@ -1,5 +1,6 @@
 """From a workload's pod template to the pod that is really created, with what admission gave its live siblings."""
 
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -15,7 +16,7 @@ from podplan.objects.admission import admit
 from podplan.objects.affinity import Affinity
 from podplan.objects.meta import Labels
 from podplan.objects.pod import Container, PodSpec, PodTemplateSpec
-from podplan.objects.policies import LimitRange, PriorityClass
+from podplan.objects.policies import LimitRange, PriorityClass, RuntimeClass
 from podplan.simulation.controllers.injected_resources import lasting_spec
 
 # Controllers and the API server set these on each pod; they are not a webhook's doing.
@@ -35,7 +36,7 @@ class Blueprint:
     sibling_written: PodTemplateSpec | None = None
     # The sibling's spec, less what will not happen to a new pod. None if that is nothing.
     lasting: PodSpec | None = None
-    _made: Memo = field(default_factory=lambda: Memo(4), repr=False)
+    _made: Memo = field(default_factory=Memo, repr=False)
     _latest: tuple[ObjectStore, Template] | None = field(default=None, init=False, repr=False)
 
     def revised(self, written: PodTemplateSpec, owner: Owner) -> "Blueprint":
@@ -69,10 +70,13 @@ class Blueprint:
             return self._latest[1]
         if any(volume.ephemeral for volume in self.written.spec.volumes):
             return self.customised(state, pod_name, {}, self.spec)
-        admission = (state.store.epoch(LimitRange), state.store.epoch(PriorityClass))
-        template = self._made.once(admission, lambda: self.customised(state, "", {}, self.spec))
+        template = self.once(state, None, lambda: self.customised(state, "", {}, self.spec))
         self._latest = (state.store, template)
         return template
+
+    def once(self, state: ClusterState, which: Hashable, make: Callable[[], Template]) -> Template:
+        """Make a template once for all the runs in which admission does the same to it."""
+        return self._made.once((which, *map(state.store.epoch, (LimitRange, PriorityClass, RuntimeClass))), make)
 
     def customised(self, state: ClusterState, pod_name: str, more_labels: Labels, spec: PodSpec) -> Template:
         """For controllers whose pods differ from each other. Raises Refused."""

@@ -4,6 +4,7 @@ Upstream: pkg/controller/daemon, daemon_controller.go and update.go.
 """
 
 from collections.abc import Hashable
+from functools import partial
 from typing import Self
 
 from msgspec.structs import replace
@@ -159,6 +160,9 @@ class DaemonSetController(HistoryController):
 
     def pod_template(self, state: ClusterState, node: str) -> Template:
         """Raises Refused."""
+        return self.blueprint.once(state, (node, self.revision), partial(self._pinned_template, state, node))
+
+    def _pinned_template(self, state: ClusterState, node: str) -> Template:
         spec = self._tolerant(self.blueprint.spec)
         affinity = spec.affinity or Affinity()
         pin = NodeSelector((NodeSelectorTerm(match_fields=(Requirement("metadata.name", "In", (node,)),)),))

@@ -57,7 +57,9 @@ def _may_be_injected(pod: LivePod, made_from: PodSpec, state: ClusterState) -> b
     installed = [
         parse_time(each.metadata.creation_timestamp) if each.metadata.creation_timestamp else -math.inf
         for each in configurations
-        if any(webhook.covers("pods", namespace, pod.template.labels) for webhook in each.webhooks)
+        if any(
+            webhook.intercepts("pods") and webhook.selects(namespace, pod.template.labels) for webhook in each.webhooks
+        )
     ]
     if not installed:
         return False

@@ -6,7 +6,6 @@ from copy import copy
 
 from podplan.cluster.live_pod import LivePod
 from podplan.cluster.state import ClusterState
-from podplan.objects.refs import parse_ref
 from podplan.simulation.controllers.base import Controller
 
 
@@ -61,7 +60,7 @@ class Owners:
 
     def workload_of(self, pod: LivePod) -> str:
         owner = pod.template.owner.ref
-        return self.parents.get(owner, owner) if owner and not parse_ref(owner).is_node else pod.ref
+        return self.parents.get(owner, owner) if pod.template.has_controller else pod.ref
 
     def family(self, workload: str) -> tuple[str, ...]:
         """The workload and the controllers that it owns."""
@@ -77,7 +76,10 @@ class Owners:
         if workload in self.bare:
             pod_id = self.bare[workload]
             return list(filter(None, state.pods[pod_id : pod_id + 1]))
-        return [pod for owner in self.family(workload) for pod in state.pods_of(owner)]
+        pods = state.pods_of(workload)
+        for child in self.children.get(workload, ()):
+            pods += state.pods_of(child)
+        return pods
 
     def workloads(self) -> list[str]:
         return list(dict.fromkeys([*(self.parents.get(ref, ref) for ref in self.controllers), *self.bare]))

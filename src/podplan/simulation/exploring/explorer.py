@@ -153,7 +153,7 @@ def explore(rehearsal: Rehearsal, effort: Effort, progress: Progress | None = No
     exploration.add(first, 1)
     cost = first.work + rehearsal.judging_work
     may_settle = effort.runs is None and effort.search is None and cost * runs > _ALWAYS_AFFORDED
-    ends, search_work = {_end_of(first)}, _SEARCH_WORK
+    ends, search_work = {_end_of(first)} if may_settle else set(), _SEARCH_WORK
 
     def sample_up_to(count: int) -> None:
         left = range(exploration.runs, count)

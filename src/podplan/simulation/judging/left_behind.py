@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from podplan.cluster.live_pod import LivePod
 from podplan.cluster.object_store import pod_selector
 from podplan.cluster.state import ClusterState
-from podplan.cluster.terms import PodQuery
 from podplan.objects.policies import Service
 from podplan.objects.selectors import matches
 from podplan.simulation.controllers.workload import WorkloadController
@@ -48,7 +47,7 @@ def _services_touched(world: World) -> list[Service]:
 
 
 def _endpoints(service: Service, state: ClusterState) -> Iterator[LivePod]:
-    pods = state.pods_in(state.catalog.matching(PodQuery.within(service.namespace, pod_selector(service))))
+    pods = state.pods_in(state.catalog.selected_by(service))
     return (pod for pod in pods if pod.ready and not pod.terminating)
 
 

@@ -5,13 +5,12 @@ Upstream: pkg/controller/disruption/disruption.go and pkg/registry/core/pod/stor
 
 from collections.abc import Hashable
 from enum import Enum, auto
+from operator import attrgetter
 from typing import NamedTuple
 
 from podplan.cluster.choices import Chance
 from podplan.cluster.live_pod import LivePod
-from podplan.cluster.object_store import pod_selector
 from podplan.cluster.state import ClusterState
-from podplan.cluster.terms import PodQuery
 from podplan.objects.caveats import Unknown
 from podplan.objects.policies import PodDisruptionBudget
 from podplan.objects.workloads import scaled
@@ -47,9 +46,9 @@ class Answer(Enum):
 
 def pdb_status(budget: PodDisruptionBudget, state: ClusterState, owners: Owners) -> PdbStatus:
     spec = budget.spec
-    pods = state.pods_in(state.catalog.matching(PodQuery.within(budget.namespace, pod_selector(budget))))
-    pods.sort(key=lambda pod: pod.id)
-    healthy = sum(pod.ready and not pod.terminating for pod in pods)
+    pods = state.pods_in(state.catalog.selected_by(budget))
+    pods.sort(key=attrgetter("id"))
+    healthy = len([pod for pod in pods if pod.ready and not pod.terminating])
     if isinstance(spec.min_available, int):
         return PdbStatus(pods, len(pods), spec.min_available, healthy, [], [])
     expected, unscalable, guessed = expected_pods(budget, pods, state, owners)

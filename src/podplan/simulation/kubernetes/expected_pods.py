@@ -28,7 +28,8 @@ class Expected(NamedTuple):
 def expected_pods(budget: PodDisruptionBudget, pods: list[LivePod], state: ClusterState, owners: Owners) -> Expected:
     known: dict[str, int] = {}
     unscalable, unread = [], []
-    scaled_by = {_scaled_by(owner, owners): pod for owner, pod in {pod.owner: pod for pod in pods}.items() if owner}
+    by_owner = {pod.template.owner.ref: pod for pod in pods}
+    scaled_by = {_scaled_by(owner, owners): pod for owner, pod in by_owner.items() if owner}
     for owner, pod in scaled_by.items():
         controller = owners.controllers.get(owner)
         if controller and controller.scalable:

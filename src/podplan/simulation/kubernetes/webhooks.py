@@ -8,10 +8,8 @@ from functools import partial
 
 from podplan.cluster.arrays import Memo
 from podplan.cluster.live_pod import LivePod
-from podplan.cluster.object_store import pod_selector
 from podplan.cluster.state import ClusterState
 from podplan.cluster.template import Template
-from podplan.cluster.terms import PodQuery
 from podplan.objects.caveats import Unknown
 from podplan.objects.eviction_webhooks import known_eviction_webhook
 from podplan.objects.pod import Pod
@@ -103,7 +101,7 @@ class Webhooks:
             return was_installed and before.inventory.is_listed(Service) and bool(before.inventory.all(Service))
         if not service.spec.selector:
             return False  # Its endpoints are set by hand, to something outside the cluster.
-        backends = api.state.catalog.matching(PodQuery.within(service.namespace, pod_selector(service)))
+        backends = api.state.catalog.selected_by(service)
         for pod in api.state.pods_in(backends):
             # A drain sends all its evictions at once, sooner than an evicted backend leaves the endpoints.
             if pod.ready and (not pod.terminating or (evicting and pod.terminating_since == api.clock.now)):
@@ -121,20 +119,18 @@ def is_mutated(matched: Matched) -> bool:
 
 
 def webhooks_for(pod: Template, resource: str, state: ClusterState) -> Matched:
-    def matching(kind: type[WebhookConfiguration]) -> Matched:
-        return [
-            (configuration, webhook)
-            for configuration in state.inventory.all(kind)
-            for webhook in configuration.webhooks
-            if webhook.covers(
-                resource, state.catalog.namespace_labels(pod.namespace), pod.labels if resource == "pods" else {}
-            )
-        ]
-
-    # A DaemonSet has a template for each node, and all of them match alike.
-    key = (pod.namespace, resource, *pod.labels.items())
     found: Matched = []
     for kind in WEBHOOK_KINDS:
         if state.inventory.objects.get(kind.kind_key):
-            found += state.store.memo(kind).once(key, partial(matching, kind))
+            found += state.store.memo(kind).once((pod, resource), partial(_covering, kind, pod, resource, state))
     return found
+
+
+def _covering(kind: type[WebhookConfiguration], pod: Template, resource: str, state: ClusterState) -> Matched:
+    def intercepting() -> Matched:
+        configurations = state.inventory.all(kind)
+        return [(own, each) for own in configurations for each in own.webhooks if each.intercepts(resource)]
+
+    namespace, own_labels = state.catalog.namespace_labels(pod.namespace), pod.labels if resource == "pods" else {}
+    candidates = state.store.memo(kind).once(resource, intercepting)
+    return [(configuration, webhook) for configuration, webhook in candidates if webhook.selects(namespace, own_labels)]

@@ -2,9 +2,7 @@
 
 from shlex import join
 
-from podplan.cluster.object_store import pod_selector
 from podplan.cluster.template import Template
-from podplan.cluster.terms import PodQuery
 from podplan.diagnosis.causes.base import Cause, Link
 from podplan.diagnosis.location import location_in
 from podplan.diagnosis.remedies.base import Harm, Remedy
@@ -15,7 +13,6 @@ from podplan.objects.edits import Edit
 from podplan.objects.phrases import listed, named
 from podplan.objects.policies import PodDisruptionBudget, WebhookConfiguration
 from podplan.objects.refs import parse_ref
-from podplan.objects.selectors import NOTHING
 from podplan.simulation.kubernetes.webhooks import webhooks_for
 from podplan.simulation.symptoms import CreationRefusal, EvictionFailed, EvictionIntercepted
 
@@ -58,9 +55,7 @@ def detect_webhook_down(refusal: CreationRefusal, scene: Scene) -> list[Link]:
     index = [each.name for each in configuration.webhooks].index(refusal.what)
     webhook = configuration.webhooks[index]
     namespace = parse_ref(refusal.service).namespace
-    templates = state.catalog.matching(
-        PodQuery.within(namespace, pod_selector(service) if service else NOTHING)
-    ).templates
+    templates = state.catalog.selected_by(service).templates if service else []
     backends = _workloads(templates, scene)
     blocks_itself = any(found is webhook for each in templates for _, found in webhooks_for(each, "pods", state))
     remedies: list[Remedy] = []
