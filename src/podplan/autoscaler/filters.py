@@ -30,6 +30,10 @@ class Filters:
         fork.release = self._scheduler_release
         return fork
 
+    def for_reading(self, state: ClusterState) -> ClusterState:
+        """As `fork`, for a caller that changes nothing."""
+        return state if state.release is self._scheduler_release else self.fork(state)
+
     def reasons(self, rejections: list[Rejection]) -> tuple[str, ...]:
         """The words of the first filter that fails."""
         return tuple(map(self._worded, counted_rejections(rejections, self._scheduler_release)))

@@ -60,7 +60,7 @@ class Filter(Plugin):
     def surroundings(self, pod: Template, state: ClusterState) -> Hashable | None:
         """Return what it reads of the present nodes and pods when it judges one more node, or None if it cannot say.
 
-        Two states with equal surroundings give a new node the same rejections.
+        Two states with equal surroundings reject a new node for the same reasons, if not with the same evidence.
         """
         return None if self.reads_other_nodes(pod, state) else ()
 

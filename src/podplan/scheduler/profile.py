@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from msgspec.structs import replace
@@ -49,7 +49,10 @@ class Profile:
         return placed
 
     def filters_for(self, pod: Template) -> list[Filter]:
-        return self._active.once(pod, lambda: [each for each in self.filters if each.applies_to(pod)])
+        return self._active.get(pod) or self._active.once(pod, partial(self._applying_to, pod))
+
+    def _applying_to(self, pod: Template) -> list[Filter]:
+        return [each for each in self.filters if each.applies_to(pod)]
 
     def pod_rejection(self, pod: Template, state: ClusterState) -> Rejection | None:
         """A reason against the pod that no node can mend, or an error that ends the whole attempt."""
@@ -96,6 +99,15 @@ class Profile:
 
     def rejections_at(self, pod: Template, state: ClusterState, row: int) -> list[Rejection]:
         return self.rejections(pod, state, np.array([row])).get(row, [])
+
+    def first_rejections_at(self, pod: Template, state: ClusterState, row: int, count: int) -> list[Rejection]:
+        """The complaints of the first filter that rejects the node, if that is among the first `count`."""
+        if whole := self.pod_rejection(pod, state):
+            return [whole]
+        for plugin in self.filters_for(pod)[:count]:
+            if (mask := plugin.filter(pod, state)) is not None and not mask[row]:
+                return plugin.explainer(pod, state)(row)
+        return []
 
     def spread_rules(self, pod: Template, state: ClusterState) -> list[SpreadRule]:
         """The pod's own spread constraints, or the defaults that this profile gives it."""

@@ -47,6 +47,9 @@ class Estimator:
         row = self._first_row if row is None else row
         return self._setup.filters.profile.rejections_at(pod, self._state, row)
 
+    def first_rejections(self, pod: Template, filters: int) -> list[Rejection]:
+        return self._setup.filters.profile.first_rejections_at(pod, self._state, self._first_row, filters)
+
     def estimate(self, classes: Sequence[PodClass], limit: int, choices: Choices) -> tuple[int, list[LivePod]]:
         """The number of nodes, at most `limit`, and the pods that they hold."""
         self._limit = limit

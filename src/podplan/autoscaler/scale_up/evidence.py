@@ -39,7 +39,7 @@ class GroupVerdict:
     size: int
     template: NodeTemplate | None
     skip: Skip | None
-    # Of the filters that fail on the template. In a scan, perhaps only of the first.
+    # Of the filters that fail on the template. In a scan, only of the first, and without evidence.
     rejections: tuple[Rejection, ...]
     # What the NotTriggerScaleUp event counts for this group.
     reasons: tuple[str, ...]

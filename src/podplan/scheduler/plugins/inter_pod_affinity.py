@@ -66,13 +66,11 @@ class InterPodAffinity(Filter, Scorer):
         return any(not term.weight for term in (*pod.terms, *against_it))
 
     def surroundings(self, pod: Template, state: ClusterState) -> Hashable:
-        return tuple(
-            (
-                match,
-                *((domain, each.id, each.key, each.terminating) for domain, each in _blockers(match, state).items()),
-            )
-            for match, _ in _requirements(pod, state)
-        )
+        found = []
+        for match, _ in _requirements(pod, state):
+            held = match.counts(state).nonzero()[0].tolist()
+            found.append((match, frozenset(map(match.domains(state).values.__getitem__, held))))
+        return tuple(found)
 
     def filter(self, pod: Template, state: ClusterState) -> Mask | None:
         if not pod.terms and not any(members.terms for members in pod.sets):

@@ -5,6 +5,8 @@ An extended resource that a device class serves is left to DynamicResources on t
 Upstream: noderesources/fit.go.
 """
 
+from functools import partial
+
 from podplan.cluster.arrays import Mask, Memo
 from podplan.cluster.devices.needs import served_resources
 from podplan.cluster.state import ClusterState
@@ -57,7 +59,7 @@ class NodeResourcesFit(Filter):
         return Rejection(self.name, f"Insufficient {shortfall.resource}", shortfall, resolvable=not hopeless)
 
     def needs_of(self, pod: Template, release: Release) -> Amounts:
-        return self._needs.once(pod, lambda: self._checked(pod.demand.real, release))
+        return self._needs.get(pod) or self._needs.once(pod, partial(self._checked, pod.demand.real, release))
 
     def _checked(self, requests: Amounts, release: Release) -> Amounts:
         core = {resource: requests.get(resource, 0) for resource in CORE_RESOURCES}

@@ -33,6 +33,8 @@ from podplan.scheduler.framework import MAX_SCORE, Explainer, Filter, RowFilter,
 from podplan.scheduler.plugins.spread_rules import SYSTEM_DEFAULTS, SpreadRule, default_selector_kinds, spread_rules
 
 _REASON = "node(s) didn't match pod topology spread constraints"
+# A constraint is taken to count no more than this many of the pods that come with a new node.
+_MOST_COUNTED_DAEMONS = 8
 
 
 class _PreFilterState(NamedTuple):
@@ -84,11 +86,7 @@ class PodTopologySpread(Filter, Scorer):
     def surroundings(self, pod: Template, state: ClusterState) -> Hashable | None:
         if state.release.spread_counts_whole_domain:
             return None  # A new node can bring the pods of other nodes into the count.
-        eligible = ((rule, rule.counted_domains(pod, state)) for rule in self.rules(pod, state) if rule.hard)
-        return tuple(
-            (rule.members, tuple(domains.code_of), domains.occupied.tobytes(), rule.counts(domains, state).tobytes())
-            for rule, domains in eligible
-        )
+        return tuple(_skews(rule, pod, state) for rule in self.rules(pod, state) if rule.hard)
 
     def filter(self, pod: Template, state: ClusterState) -> Mask | None:
         return all_of([_pre_filter(rule, pod, state).passing_nodes() for rule in self.rules(pod, state) if rule.hard])
@@ -163,6 +161,15 @@ def _pre_filter(rule: SpreadRule, pod: Template, state: ClusterState) -> _PreFil
             counts[counted.codes[state.nodes.row_of[other.node]]] += sign
     compared = eligible.occupied
     return _PreFilterState(rule, domains, counts, compared if len(compared) >= rule.min_domains else compared[:0])
+
+
+def _skews(rule: SpreadRule, pod: Template, state: ClusterState) -> Hashable:
+    """Return the lowest count, and how far each domain is above it. Far beyond maxSkew, all numbers act alike."""
+    domains, far = rule.counted_domains(pod, state), rule.max_skew + _MOST_COUNTED_DAEMONS
+    counts = rule.counts(domains, state).take(domains.occupied)
+    least = lowest(counts) if len(counts) else 0
+    above = np.minimum(counts - least, far)
+    return rule.members, tuple(domains.code_of), domains.occupied.tobytes(), min(least, far), above.tobytes()
 
 
 def _whole_domains(domains: Domains, eligible: Domains, state: ClusterState) -> Domains:
