@@ -22,7 +22,7 @@ def all_of(masks: Iterable[Mask | None]) -> Mask | None:
 
 
 def unless_full(mask: Mask) -> Mask | None:
-    return None if mask.all() else mask
+    return None if np.count_nonzero(mask) == len(mask) else mask
 
 
 def renumbered(rows: NDArray[np.integer[Any]], kept: Mask) -> Ints:

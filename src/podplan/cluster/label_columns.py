@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from podplan.cluster.arrays import Ints, Mask, Memo, unless_full
+from podplan.cluster.arrays import Ints, Mask, Memo, all_of, unless_full
 from podplan.cluster.template import NAME_FIELD
 from podplan.objects.node import Node
 from podplan.objects.selectors import Clause, Selector
@@ -102,14 +102,15 @@ class LabelColumns:
     def mask(self, terms: tuple[Selector, ...]) -> Mask:
         result = np.zeros(len(self._nodes), np.bool_)
         for term in terms:
-            passing = np.ones(len(self._nodes), np.bool_)
-            for clause in term:
-                passing &= self._clause_mask(clause)
-            result |= passing
+            passing = all_of(map(self._clause_mask, term))
+            result |= True if passing is None else passing
         return result
 
     def _clause_mask(self, clause: Clause) -> Mask:
         column = self.domains(clause.key)
+        if clause.operator == "In" and len(clause.values) == 1:
+            equal: Mask = column.codes == column.code_of.get(clause.values[0], -1)
+            return equal
         if clause.operator in ("In", "NotIn"):
             admitted = np.full(column.size, clause.operator == "NotIn")
             listed = [column.code_of[each] for each in clause.values if each in column.code_of]

@@ -82,9 +82,12 @@ class NodeTable:
         return np.arange(len(self))
 
     def with_nodes(self, added: Sequence[Node]) -> "NodeTable":
-        """An autoscaler tries the same new nodes at scan after scan, so the last few results are kept."""
-        # A result holds its nodes, so no other object can get their ids.
-        return self._longer.once(tuple(map(id, added)), lambda: self._with_nodes(added))
+        """Scan after scan and run after run adds the same nodes, so the last few results are kept."""
+        key = tuple((node.metadata.creation_timestamp, node.name, *node.metadata.labels.values()) for node in added)
+        table = self._longer.once(key, lambda: self._with_nodes(added))
+        if table.objects[len(self) :] != list(added):
+            table = self._longer[key] = self._with_nodes(added)
+        return table
 
     def _with_nodes(self, added: Sequence[Node]) -> "NodeTable":
         table = self._successor()

@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from podplan.cluster.arrays import Ints, Mask, all_of
+from podplan.cluster.arrays import Ints, Mask
 from podplan.cluster.daemons import add_with_pods, runs_on
 from podplan.cluster.live_pod import LivePod
 from podplan.cluster.state import ClusterState
@@ -43,6 +43,7 @@ class Snapshot:
     def __post_init__(self) -> None:
         self._needs: dict[Template, Needs] = {}
         self._suitable: dict[Needs, Mask] = {}
+        self._room: dict[Template, Mask] = {}
         self._repelling: dict[Template, tuple[Rule, ...]] = {}
 
     @cached_property
@@ -112,7 +113,8 @@ class Snapshot:
     def mask_of(self, names: Collection[str]) -> Mask:
         row_of = self.state.nodes.row_of
         mask = np.zeros(len(row_of), np.bool_)
-        mask[[row_of[name] for name in names if name in row_of]] = True
+        if names:
+            mask[[row_of[name] for name in names if name in row_of]] = True
         return mask
 
     def needs(self, pod: Template) -> Needs:
@@ -125,14 +127,23 @@ class Snapshot:
         """Return the nodes whose labels, taints, room and volume limits let the pod on."""
         mask = self._suitable.get(needs)
         if mask is None:
-            nodes, pod = self.state.nodes, needs.template
-            masks = [nodes.labels.matching(needs.node_terms), self.tolerated(needs.tolerations), self._not_overfull]
-            masks.append(NodeVolumeLimits().filter(pod, self.state) if pod.has_volumes else None)
-            masks += [self.free.get(name, 0 * self.free["pods"]) >= amount for name, amount in needs.requests.items()]
-            mask = all_of(masks)
-            assert mask is not None
+            mask = self._with_room(needs) & self.tolerated(needs.tolerations)
+            if (matching := self.state.nodes.labels.matching(needs.node_terms)) is not None:
+                mask &= matching
             self._suitable[needs] = mask
         return mask
+
+    def _with_room(self, needs: Needs) -> Mask:
+        """This stays the same as a pod gives up its preferences."""
+        pod = needs.template
+        if pod not in self._room:
+            mask = self._not_overfull.copy()
+            for resource, amount in needs.requests.items():
+                mask &= self.free[resource] >= amount if resource in self.free else False
+            if pod.has_volumes and (within_limits := NodeVolumeLimits().filter(pod, self.state)) is not None:
+                mask &= within_limits
+            self._room[pod] = mask
+        return self._room[pod]
 
     def tolerated(self, tolerations: tuple[Toleration, ...]) -> Mask:
         nodes = self.state.nodes
@@ -148,7 +159,8 @@ class Snapshot:
         rules = self._repelling.get(pod)
         if rules is None:
             terms = [term for members in pod.sets for term in members.terms if term.anti and not term.weight]
-            carriers = ((term.topology_key, self.live.catalog.carrying(term)) for term in sorted(terms, key=str))
+            in_order = sorted(terms, key=str) if len(terms) > 1 else terms
+            carriers = ((term.topology_key, self.live.catalog.carrying(term)) for term in in_order)
             rules = self._repelling[pod] = tuple(
                 Rule("anti-affinity", key, members, counts_terminating=True)
                 for key, members in carriers
@@ -158,7 +170,7 @@ class Snapshot:
 
     @cached_property
     def _not_overfull(self) -> Mask:
-        mask: Mask = np.logical_and.reduce([column >= 0 for column in self.free.values()])
+        mask: Mask = np.min(list(self.free.values()), axis=0) >= 0
         return mask
 
 

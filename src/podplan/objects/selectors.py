@@ -46,7 +46,7 @@ NOTHING: Selector = (Clause("", "In"),)
 
 
 def matches(selector: Selector, labels: Mapping[str, str]) -> bool:
-    return all(clause.admits(labels.get(clause.key)) for clause in selector)
+    return not selector or all(clause.admits(labels.get(clause.key)) for clause in selector)
 
 
 def combine(*selectors: Iterable[Clause]) -> Selector:
@@ -65,7 +65,7 @@ def from_label_selector(selector: LabelSelector | None) -> Selector:
     if selector is None:
         return NOTHING
     if not selector.match_expressions:
-        return from_labels(selector.match_labels)
+        return from_labels(selector.match_labels) if selector.match_labels else ()
     return combine(from_labels(selector.match_labels), from_requirements(selector.match_expressions))
 
 

@@ -76,7 +76,8 @@ class Blueprint:
 
     def once(self, state: ClusterState, which: Hashable, make: Callable[[], Template]) -> Template:
         """Make a template once for all the runs in which admission does the same to it."""
-        return self._made.once((which, *map(state.store.epoch, (LimitRange, PriorityClass, RuntimeClass))), make)
+        epoch = state.store.epoch
+        return self._made.once((which, epoch(LimitRange), epoch(PriorityClass), epoch(RuntimeClass)), make)
 
     def customised(self, state: ClusterState, pod_name: str, more_labels: Labels, spec: PodSpec) -> Template:
         """For controllers whose pods differ from each other. Raises Refused."""

@@ -5,7 +5,7 @@ Upstream: pkg/controller/controller_utils.go, ActivePodsWithRanks.
 
 import re
 from collections import Counter
-from itertools import groupby, permutations
+from itertools import permutations
 
 from podplan.cluster.choices import Chance
 from podplan.cluster.live_pod import LivePod, pod_equivalence_key
@@ -29,8 +29,10 @@ def pods_to_delete(
         return active
     order = _Order(active, related, world)
     doomed: list[LivePod] = []
-    for _, equals in groupby(sorted(active, key=order.rank), key=order.rank):
-        tied = list(equals)
+    by_rank: dict[tuple[int, ...], list[LivePod]] = {}
+    for pod in active:
+        by_rank.setdefault(order.rank(pod), []).append(pod)
+    for tied in map(by_rank.__getitem__, sorted(by_rank)):
         if len(tied) <= count - len(doomed):
             doomed += tied
             continue

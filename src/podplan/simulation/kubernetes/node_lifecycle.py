@@ -4,12 +4,13 @@ Upstream: pkg/controller/nodelifecycle/node_lifecycle_controller.go and pkg/cont
 """
 
 from collections import Counter, deque
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from functools import lru_cache
 
 from msgspec.structs import replace
 
 from podplan.cluster.live_pod import LivePod
+from podplan.cluster.node_table import NodeTable
 from podplan.objects import labels
 from podplan.objects.affinity import Toleration
 from podplan.objects.meta import Condition
@@ -38,6 +39,8 @@ class NodeLifecycle:
         self.lost: dict[str, None] = {}
         self._to_taint: dict[Zone, deque[str]] = {}
         self._paces: dict[Zone, float | None] | None = None
+        # The nodes whose readiness may differ from that at the start.
+        self._changed: set[str] = set()
         self._pacing: set[Zone] = set()
         self._timers = 0
 
@@ -70,6 +73,7 @@ class NodeLifecycle:
     def node_changed(self, old: Node | None, new: Node | None) -> None:
         if old is None or new is None or old.status.conditions != new.status.conditions:
             self._paces = None
+            self._changed.update([new.name] if new else [])
             for zone in self._to_taint:
                 self._start_pacing(zone)
         added = [taint for taint in new.spec.taints if old and taint not in old.spec.taints] if new else []
@@ -114,7 +118,8 @@ class NodeLifecycle:
     def _taint_next(self, zone: Zone) -> None:
         api, waiting = self._api, self._to_taint[zone]
         if self._paces is None:
-            self._paces = _paces(api.state.nodes.objects)
+            unready = (node.name for node in api.start.state.nodes.objects if not node.ready)
+            self._paces = _paces(api.state.nodes, api.start.memo.once("unready", lambda: set(unready)) | self._changed)
         pace = self._paces.get(zone, _NORMAL_PACE)
         while waiting and pace is not None:
             name = waiting.popleft()
@@ -168,11 +173,10 @@ def _shortest_toleration(tolerations: tuple[Toleration, ...], taints: tuple[Tain
     return min(limits, default=None)
 
 
-def _paces(nodes: Sequence[Node]) -> dict[Zone, float | None]:
+def _paces(nodes: NodeTable, maybe_down: Iterable[str]) -> dict[Zone, float | None]:
     """For each zone, the seconds between NoExecute taints; None where the controller holds back altogether."""
-    counted = [node for node in nodes if labels.EXCLUDE_DISRUPTION not in node.metadata.labels]
-    sizes = Counter(node.failure_domain for node in counted)
-    down = Counter(node.failure_domain for node in counted if not node.ready)
+    sizes = nodes.labels.memo.once("zone sizes", lambda: _by_zone(nodes.objects))
+    down = _by_zone(nodes[name] for name in maybe_down if name in nodes.row_of and not nodes[name].ready)
     if down == sizes:
         return dict.fromkeys(sizes)
     return {
@@ -181,3 +185,7 @@ def _paces(nodes: Sequence[Node]) -> dict[Zone, float | None]:
         else _NORMAL_PACE
         for zone, size in sizes.items()
     }
+
+
+def _by_zone(nodes: Iterable[Node]) -> Counter[Zone]:
+    return Counter(node.failure_domain for node in nodes if labels.EXCLUDE_DISRUPTION not in node.metadata.labels)

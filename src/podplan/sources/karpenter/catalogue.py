@@ -1,6 +1,7 @@
 """The instance types that a NodePool chooses from."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from types import MappingProxyType
 from typing import NamedTuple, cast
 
@@ -11,6 +12,7 @@ from podplan.objects.inventory import Inventory
 from podplan.objects.karpenter import CAPACITY_TYPE, ON_DEMAND, SPOT, AnyNodeClass, NodePool
 from podplan.objects.karpenter_labels import ZONE_ID
 from podplan.objects.meta import Labels
+from podplan.objects.node_groups import Provider as Cloud
 from podplan.objects.phrases import listed
 from podplan.objects.refs import parse_ref
 from podplan.sources.groups.instance_types import price_list, rows_of
@@ -97,8 +99,7 @@ def _unknowns(
     if settings.expressions:
         fields, name = listed(settings.expressions), pool.node_class_ref.name
         yield _unknown(pool, f"The node class {name} has an expression in kubelet's {fields}, which is not evaluated.")
-    priced = {row["name"] for row in rows_of(provider.cloud) if row["price"]}
-    families = {name.partition(".")[0] for name in priced} if provider.cloud == "aws" else None
+    priced, families = _priced(provider.cloud)
     naming = {labels.INSTANCE_TYPE: priced, f"{provider.prefix}name": priced, f"{provider.prefix}family": families}
     for each in pool.spec.template.spec.requirements:
         if each.operator == "In" and (known := naming.get(each.key)) and known.isdisjoint(each.values):
@@ -107,6 +108,13 @@ def _unknowns(
     unlisted = sorted({each.instance_type for each in around.seen} - offered)
     if running := [name for name in unlisted if _allows(pool, labels.INSTANCE_TYPE, name)]:
         yield _unknown(pool, f"Karpenter runs nodes of {listed(running)}, which podplan's table does not offer.")
+
+
+@cache
+def _priced(cloud: Cloud) -> tuple[set[str], set[str] | None]:
+    """Return the names of the types that have a price, and their families where a name shows one."""
+    priced = {row["name"] for row in rows_of(cloud) if row["price"]}
+    return priced, {name.partition(".")[0] for name in priced} if cloud == "aws" else None
 
 
 def _unknown(pool: NodePool, summary: str, remedy: str = f"Give the types with {OPTION}.") -> Unknown:

@@ -149,7 +149,7 @@ def zones_absent(
     if len({zone for group in setup.managed for zone in group.zones}) < 2:
         return []
     state = world.state
-    present = {*coming, *(node.zone for node in state.nodes.objects)}
+    present = {*coming, *state.nodes.labels.memo.once("zones", lambda: {node.zone for node in state.nodes.objects})}
     unseen = [
         (group, real_node(group, group.name, zone))
         for group in setup.managed

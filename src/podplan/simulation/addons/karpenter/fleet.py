@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from podplan.cluster.cloning import registered_at
 from podplan.cluster.live_pod import LivePod
+from podplan.cluster.object_store import ObjectStore
 from podplan.karpenter.disruption.residents import Residents, residents_of
 from podplan.karpenter.launching import node_for, pick_offering
 from podplan.karpenter.nodes import REGISTRATION_TIME, ManagedNode, launched, managed_nodes
@@ -60,12 +61,16 @@ class Fleet:
         # By node, what has yet to settle.
         self.late: dict[str, list[Late]] = {}
         self._setups = setup_cache(start.state)
+        self._setup: tuple[ObjectStore, Setup] | None = None
         self._residents: dict[str, Residents] = {}
         self._numbers: Counter[str] = Counter()
 
     @property
     def setup(self) -> Setup:
-        return setup_for(self._world.state, self.settings, self._setups)
+        state = self._world.state
+        if self._setup is None or self._setup[0] is not state.store:
+            self._setup = state.store, setup_for(state, self.settings, self._setups)
+        return self._setup[1]
 
     def resume(self) -> None:
         """Nodes that were starting when the cluster was read finish doing so, unless they have been stuck for long."""
@@ -166,9 +171,7 @@ class Fleet:
             self._initialise_if_settled(each.name)
         if nodes:
             world.register_nodes(nodes, self._model_for(pool))
-            # A node registers a while before it turns Ready, so its daemons are ahead of the pods that wait for it.
-            for controller in filter(None, map(world.owners.get, world.owners.daemon_sets)):
-                controller.sync(world)
+            world.sync_daemon_sets()
         self._changed()
 
     def _settle(self, due: tuple[str, float]) -> None:
