@@ -72,8 +72,8 @@ class ReplicaCounts(NamedTuple):
     @classmethod
     def of(cls, pods: list[LivePod]) -> ReplicaCounts:
         live = [pod for pod in pods if not pod.terminating]
-        placement = dict(Counter(pod.node for pod in live))
-        return cls(placement, placement.pop("", 0), sum(pod.ready for pod in live))
+        placement = dict(Counter([pod.node for pod in live]))
+        return cls(placement, placement.pop("", 0), sum([pod.ready for pod in live]))
 
 
 @dataclass(eq=False)

@@ -24,17 +24,29 @@ _REMEDY = "If the field does not bear on where or whether pods run, accept this 
 
 def field_unknowns(pod: LivePod, world: World) -> list[Unknown]:
     workload = world.owners.workload_of(pod)
-    found: dict[str, None] = {}
+    controller = world.owners.controllers.get(workload)
+    written = controller.workload if isinstance(controller, WorkloadController) else None
+    if pod.found or not pod.owner or pod.template.spec.resource_claims:
+        found = _summaries(pod, workload, world)
+    else:
+        # The entry holds the workload, so that no other object can get its id.
+        key = ("fields behind", pod.template, workload, id(written))
+        found, _ = world.start.memo.once(key, lambda: (_summaries(pod, workload, world), written))
+    # A manifest's unknown field has been named already.
+    if found and any(each.id == "api-server-may-refuse" and workload in each.subjects for each in world.unknowns):
+        return []
+    return [Unknown(summary, (workload,), _REMEDY, id="unclassified-field") for summary in found]
+
+
+def _summaries(pod: LivePod, workload: str, world: World) -> list[str]:
+    found = []
     for obj in _behind(pod, workload, world):
         for place in _unaccounted(obj, world.start.facts):
             is_rule = isinstance(obj, PodDisruptionBudget | ResourceQuota)
             field = f"{place} of {named(obj.ref)}" if is_rule else place.rpartition("template.")[2]
             instead = "places a gang's pods one by one" if place.endswith(_GANGS) else "answers as if it were not set"
-            found[f"podplan does not model the field {field}, and {instead}."] = None
-    # A manifest's unknown field has been named already.
-    if found and any(each.id == "api-server-may-refuse" and workload in each.subjects for each in world.unknowns):
-        return []
-    return [Unknown(summary, (workload,), _REMEDY, id="unclassified-field") for summary in found]
+            found.append(f"podplan does not model the field {field}, and {instead}.")
+    return list(dict.fromkeys(found))
 
 
 def _unaccounted(obj: KubeObject, facts: Facts) -> list[str]:

@@ -34,8 +34,6 @@ from podplan.simulation.symptoms import (
 )
 from podplan.simulation.world import World
 
-_by_age = attrgetter("created", "id")
-
 
 class Judge:
     def __init__(self, world: World, *, whole_cluster: bool) -> None:
@@ -44,6 +42,12 @@ class Judge:
         self._whole_cluster = whole_cluster
         # The clock was stopped while things were still moving.
         self._cut = not world.clock.still
+        self._pods: dict[str, list[LivePod]] = {}
+
+    def pods_of(self, workload: str) -> list[LivePod]:
+        if workload not in self._pods:
+            self._pods[workload] = self._world.owners.pods_of(workload, self._world.state)
+        return self._pods[workload]
 
     @cached_property
     def touched(self) -> list[str]:
@@ -80,7 +84,7 @@ class Judge:
         return with_size_margin(world, found)
 
     def _of_workload(self, workload: str) -> list[Symptom]:
-        pods = _live(self._world.owners, workload, self._world.state)
+        pods = _live(self.pods_of(workload))
         shortfalls = self._shortfalls(workload, pods)
         # The gap that a Pending pod leaves in a spread is the same fact over again.
         gap = sum(len(each.pod_ids) for each in shortfalls if isinstance(each, PodsPending) and each.severity != "info")
@@ -113,7 +117,7 @@ class Judge:
         world = self._world
         pending = [pod for pod in pods if not pod.node and not self._is_on_its_way(pod)]
         # Pods that stay on a lost node, or land on one that was down already, are as good as missing.
-        stranded = [pod for pod in pods if pod.node in world.dead and self._is_stranded(pod)]
+        stranded = [pod for pod in pods if pod.node in world.dead and self._is_stranded(pod)] if world.dead else []
         refusal = self._refusal(workload)
         uncreated = 0 if self._cut and world.lifecycle.busy else len(stranded)
         if refusal or not self._cut:
@@ -206,7 +210,7 @@ class Judge:
         return [LostForGood(node, subject=ref, severity="warning")]
 
     def flaws(self, workload: str) -> list[Symptom]:
-        return self._flaws(workload, _live(self._world.owners, workload, self._world.state))
+        return self._flaws(workload, _live(self.pods_of(workload)))
 
     def _flaws(self, workload: str, pods: list[LivePod]) -> list[Symptom]:
         world, start = self._world, self._world.start
@@ -218,7 +222,7 @@ class Judge:
             return [flaw.symptom for flaw in now.values()]
         before = start.memo.once(
             ("flaws", workload),
-            lambda: flaws(workload, _live(start.owners, workload, start.state), profile, start.state),
+            lambda: flaws(workload, _live(start.owners.pods_of(workload, start.state)), profile, start.state),
         )
         old = {rule for rule in now if rule in before and before[rule].size >= now[rule].size}
         return [replace(flaw.symptom, severity="info") if rule in old else flaw.symptom for rule, flaw in now.items()]
@@ -255,7 +259,7 @@ class Judge:
     def _blocker(self, workload: str) -> LivePod | None:
         """The pod that keeps its controller from creating more."""
         world = self._world
-        pods = world.owners.pods_of(workload, world.state)
+        pods = self.pods_of(workload)
         stuck = next((pod for pod in pods if pod.terminating), None)
         controller = world.owners.controllers.get(workload)
         if stuck or not (controller and controller.starts_pods_in_order):
@@ -280,9 +284,10 @@ class Judge:
         return False
 
 
-def _live(owners: Owners, workload: str, state: ClusterState) -> list[LivePod]:
-    pods = [pod for pod in owners.pods_of(workload, state) if not pod.terminating]
-    return sorted(pods, key=_by_age)
+def _live(pods: list[LivePod]) -> list[LivePod]:
+    """Oldest first. Two sorts by one number each are quicker than one by both."""
+    live = [pod for pod in pods if not pod.terminating]
+    return sorted(sorted(live, key=attrgetter("id")), key=attrgetter("created"))
 
 
 def _uncreated(owners: Owners, workload: str, state: ClusterState) -> int:

@@ -69,7 +69,7 @@ def outcome_of(world: World, token: str, *, whole_cluster: bool) -> Outcome:
     unknowns = RunUnknowns(world, symptoms, whole_cluster=whole_cluster)
     placement, pending = {}, {}
     for workload in judge.touched:
-        counts = ReplicaCounts.of(world.owners.pods_of(workload, world.state))
+        counts = ReplicaCounts.of(judge.pods_of(workload))
         if counts.placement != world.start.replica_counts(workload).placement:
             placement[workload] = counts.placement
         if counts.pending:

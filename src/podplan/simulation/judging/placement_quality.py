@@ -28,8 +28,9 @@ class Flaw(NamedTuple):
 
 def flaws(workload: str, pods: list[LivePod], profile: Profile, state: ClusterState) -> dict[Hashable, Flaw]:
     """By rule. `pods` are the workload's pods that are not terminating, oldest first."""
-    placed = [pod for pod in pods if pod.node in state.nodes.row_of]
-    if not placed or placed[0].is_daemon:
+    row_of = state.nodes.row_of
+    placed = [] if pods and pods[0].is_daemon else [pod for pod in pods if pod.node in row_of]
+    if not placed:
         return {}
     template = placed[-1].template
     found = _skews(workload, placed, profile, state)
@@ -97,15 +98,10 @@ def _against_term(term: Term, placed: list[LivePod], state: ClusterState) -> lis
     counts = state.counts(members, domains, terminating=False)
     if term.anti and highest(counts) <= 1 and all(members in each.sets for each in {pod.template for pod in placed}):
         return []
-    total = int(counts.sum())
-    against = []
-    for pod in placed:
-        code = domains.codes[state.nodes.row_of[pod.node]]
-        itself = bool(code) and members in pod.template.sets
-        others_here = counts[code] - itself
-        if others_here > 0 if term.anti else not others_here and total > itself:
-            against.append(pod)
-    return against
+    codes = domains.codes.take(_rows(placed, state))
+    itself = np.array([members in pod.template.sets for pod in placed]) & (codes > 0)
+    others_here = counts.take(codes) - itself
+    return _those(placed, others_here > 0 if term.anti else (others_here == 0) & (counts.sum() > itself))
 
 
 def _rows(placed: list[LivePod], state: ClusterState) -> Ints:
