@@ -74,7 +74,8 @@ def simulate(
     effort = Effort(runs, search, seed, replay, group_by, executor or jobs)
     with _caller.progress() as progress, absence_doubted(cluster):
         result, exploration, findings = rehearse(cluster, scenario, effort, duration, progress, ignore_files)
-    add_fixes(result, findings, partial(cases_in, exploration.rehearsal), fixes, seed, _caller)
+    cases = partial(cases_in, exploration.rehearsal, outcomes=exploration.outcomes)
+    add_fixes(result, findings, cases, fixes, seed, _caller)
     return result
 
 

@@ -108,7 +108,7 @@ def _decisions(
     exploration: Exploration, token: str, observed_symptoms: list[ObservedSymptom]
 ) -> Callable[[int], ClusterState | None]:
     """Return a lookup of the state before each pod was placed. It replays the run, once, only if it is asked."""
-    start = exploration.rehearsal.start
+    start, kept = exploration.rehearsal.start, exploration.world(token).binder.decisions
     symptoms = [
         each.symptom for each in observed_symptoms if isinstance(each.symptom, PiledUp | Skewed | PreferenceBroken)
     ]
@@ -116,7 +116,7 @@ def _decisions(
 
     @cache
     def replayed() -> dict[int, ClusterState]:
-        return exploration.rehearsal.states_before_placing(token, watched)
+        return kept or exploration.rehearsal.states_before_placing(token, watched)
 
     def state_before(pod_id: int) -> ClusterState | None:
         found = start.state.pods[pod_id] if pod_id < len(start.state.pods) else None

@@ -1,6 +1,7 @@
 """Steps to be taken from a start, and one run of them."""
 
 import math
+import sys
 from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -50,6 +51,8 @@ class Rehearsal:
     own_trials: bool = False
     # The add-ons that take no part, for a question about the cluster as it is.
     without: tuple[type[Addon], ...] = ()
+    # Each run keeps the state in which it placed each pod, so that diagnosis need not replay it for those.
+    keeps_decisions: bool = False
 
     @property
     def judges_whole_cluster(self) -> bool:
@@ -70,7 +73,7 @@ class Rehearsal:
     ) -> World:
         """`abandon` is asked between tasks whether the rest of the run can be skipped."""
         world = World(self.start, choices)
-        world.binder.watched = watched
+        world.binder.watched = range(sys.maxsize) if self.keeps_decisions else watched
         shrinks = (not self.steps or self.until is not None) if self.scale_down is None else self.scale_down
         for addon in find_addons(self.start, self.applied):
             if not isinstance(addon, self.without):

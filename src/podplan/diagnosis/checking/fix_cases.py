@@ -13,8 +13,6 @@ from podplan.diagnosis.model import Finding
 
 
 def cases_of(survey: Survey, findings: Sequence[Finding]) -> list[Case]:
-    # Findings of one trial share its rehearsal, by which the engine knows the links of a chain.
-    rehearsals = {tried: tried.rehearsal for tried in survey.tried}
     known = {(trouble_of(each.symptom), each.symptom.severity) for each in survey.occurrences}
     cases = []
     for finding in findings:
@@ -22,8 +20,9 @@ def cases_of(survey: Survey, findings: Sequence[Finding]) -> list[Case]:
         tried = occurrences[0].tried if occurrences else survey.tried[0]
         case = Case(
             _in_gravest_trial(finding, occurrences, survey),
-            rehearsals[tried],
-            known=[each.symptom for each in tried.summary.observed_symptoms],
+            # Findings of one trial share its rehearsal, by which the engine knows the links of a chain.
+            tried.rehearsal,
+            outcomes=tried.summary.outcomes,
             other_trials=list(_other_trials(occurrences)) if occurrences else [],
             all_troubles=known,
             own_troubles={(trouble_of(each.symptom), each.symptom.severity) for each in occurrences},
@@ -48,8 +47,8 @@ def _other_trials(occurrences: list[TrialSymptom]) -> Iterator[tuple[Stage, Prob
     examples = {each.tried.trial.kind: each for each in reversed(occurrences)}
     del examples[occurrences[0].tried.trial.kind]
     for tried, observed, _ in examples.values():
-        known = [each.symptom for each in tried.summary.observed_symptoms]
-        yield _stage_of(tried.trial), Problem(tried.rehearsal, [observed.symptom], observed.token, known)
+        problem = Problem(tried.rehearsal, [observed.symptom], observed.token, outcomes=tried.summary.outcomes)
+        yield _stage_of(tried.trial), problem
 
 
 def _stage_of(trial: Trial) -> Stage:

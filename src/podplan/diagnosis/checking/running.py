@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from itertools import accumulate
+from functools import cached_property
 from typing import NamedTuple
 
 from podplan.cluster.arrays import Memo
@@ -12,8 +12,16 @@ from podplan.objects.meta import Kinds
 from podplan.objects.workloads import Workload
 from podplan.simulation.controllers.registry import controller_class
 from podplan.simulation.engine.start import Start
-from podplan.simulation.exploring.explorer import Effort, Exploration, ObservedSymptom, Progress, explore
-from podplan.simulation.exploring.parallel import fan_out
+from podplan.simulation.exploring.explorer import (
+    ALWAYS_AFFORDED,
+    Effort,
+    Exploration,
+    ObservedSymptom,
+    Progress,
+    explore,
+)
+from podplan.simulation.exploring.parallel import Workers, fan_out
+from podplan.simulation.judging.outcome import Outcome
 from podplan.simulation.operations.apply import Apply
 from podplan.simulation.operations.scaling import Consolidate
 from podplan.simulation.operations.workloads import Scale
@@ -26,6 +34,12 @@ _WORK = 50_000
 _WORK_OF_A_RUN, _WORK_OF_A_POD = 20, 8
 # Below this much work, starting processes costs more than it saves.
 _WORTH_SHARING = 10_000
+# Where a search has one state for each trial, it is spent only on those with enough pods for a grave pile.
+_FEWEST_PODS_SEARCHED = 3
+# With more trials than this, only the costliest keep their ends for the diagnosis. The others are replayed.
+_MOST_TRIALS_KEPT = 500
+# Each decision that is kept is a fork of the cluster.
+_MOST_PODS_FOR_DECISIONS = 1000
 
 
 class Base(NamedTuple):
@@ -51,18 +65,22 @@ class TrialSummary:
     kinds_read: Kinds
     unknowns: list[Unknown]
     assumptions: list[Assumption]
-    # The ends of runs that are costly to replay, by token. They do not leave their process.
+    # One run for each way in which it ends, for comparing a fix with. None if there is nothing to fix.
+    outcomes: list[Outcome]
+    # The ends of runs that showed a symptom, by token. They do not leave their process.
     worlds: Memo = field(default_factory=Memo)
 
     @classmethod
     def of(cls, exploration: Exploration) -> "TrialSummary":
+        reported = [each for each in exploration.observed_symptoms if _is_reported(each.symptom, exploration)]
         return cls(
-            [each for each in exploration.observed_symptoms if _is_reported(each.symptom, exploration)],
+            reported,
             exploration.runs,
             exploration.worst.work,
             exploration.kinds_read,
             list(exploration.unknowns),
             list(exploration.assumptions),
+            [replace(each, placement={}) for each in exploration.outcomes] if reported else [],
         )
 
 
@@ -72,7 +90,7 @@ class TrialResult:
     trial: Trial
     summary: TrialSummary
 
-    @property
+    @cached_property
     def rehearsal(self) -> Rehearsal:
         return self.trial.rehearsal(self.base.start)
 
@@ -83,9 +101,12 @@ class TrialResult:
 
 def effort_for(planned: Sequence[PlannedTrial], asked: Effort) -> Effort:
     """Choose the runs and the search of each trial, from the input alone and never from the machine."""
-    affordable = _WORK // max(1, sum(map(estimated_work, planned)))
+    work = max(1, sum(map(estimated_work, planned)))
+    affordable = _WORK // work
     # A search's second state differs from its first only in the order of the run's first two tasks.
-    return _or_default(asked, min(_MOST_RUNS, affordable), 1 if affordable == 2 else min(_MOST_STATES, affordable))
+    effort = _or_default(asked, min(_MOST_RUNS, affordable), 1 if affordable == 2 else min(_MOST_STATES, affordable))
+    is_default = asked.runs is None and asked.search is None
+    return replace(effort, up_to=is_default and work * _MOST_RUNS > ALWAYS_AFFORDED)
 
 
 def effort_for_apply(start: Start, apply: Apply, asked: Effort) -> Effort:
@@ -106,43 +127,80 @@ def _or_default(asked: Effort, runs: int, search: int) -> Effort:
 def run_trials(
     planned: Sequence[PlannedTrial], effort: Effort, progress: Progress | None, doing: str
 ) -> list[TrialResult]:
-    work_so_far = list(accumulate(map(estimated_work, planned), initial=0))
-    work = work_so_far[-1] * ((effort.runs or 1) + (effort.search or 0))
+    works = list(map(estimated_work, planned))
+    work = sum(works) * ((effort.runs or 1) + (effort.search or 0))
     workers = 1 if isinstance(effort.workers, int) and work < _WORTH_SHARING else effort.workers
-    shared = (planned, replace(effort, workers=1))
+    shared, summaries = (planned, replace(effort, workers=1)), dict[int, TrialSummary]()
     # A worker cannot hand back the end of a run, so the one costly run of a zone loss would be made here again.
-    kept = (index for index, each in enumerate(planned) if each.trial.kind == "zone-loss" and effort.runs == 1)
-    summaries = {index: _run(shared, index) for index in kept}
-    dealt = [index for index in range(len(planned)) if index not in summaries]
-    for index, summary in zip(dealt, fan_out(_run, shared, dealt, workers), strict=True):
-        summaries[index] = summary
+    kept = [index for index, each in enumerate(planned) if each.trial.kind == "zone-loss" and effort.runs == 1]
+    dealt = [index for index in range(len(planned)) if index not in kept]
+    batches = _with_head_start(dealt, works, sum(works[index] for index in kept), workers)
+    done = 0
+
+    def take(results: dict[int, TrialSummary]) -> None:
+        nonlocal done
+        summaries.update(results)
+        done += sum(works[index] for index in results)
         if progress:
-            progress(doing, work_so_far[index + 1], work_so_far[-1])
+            progress(doing, done, sum(works))
+
+    def run_kept() -> None:
+        for index in kept:
+            take(_run_batch(shared, [index]))
+
+    for results in fan_out(_run_batch, shared, batches, workers, run_kept):
+        take(results)
     return [TrialResult(each.base, each.trial, summaries[index]) for index, each in enumerate(planned)]
+
+
+def _with_head_start(trials: list[int], works: list[int], own_work: int, workers: Workers) -> list[list[int]]:
+    """Give each trial a batch of its own, but for one batch to keep each other worker busy during `own_work`."""
+    others = workers - 1 if isinstance(workers, int) else 0
+    total = sum(works[index] for index in trials)
+    share = min(own_work, total // (others + 1))
+    # Every so many trials, so that each batch gets some of each kind.
+    step = total // share if share and others else 0
+    first = [batch for start in range(others if step else 0) if (batch := trials[start::step])]
+    taken = {index for batch in first for index in batch}
+    return [*first, *([index] for index in trials if index not in taken)]
+
+
+def _run_batch(shared: tuple[Sequence[PlannedTrial], Effort], batch: list[int]) -> dict[int, TrialSummary]:
+    return {index: _run(shared, index) for index in batch}
 
 
 def _run(shared: tuple[Sequence[PlannedTrial], Effort], index: int) -> TrialSummary:
     planned, effort = shared
     base, trial = planned[index]
+    rehearsal = trial.rehearsal(base.start)
     if trial.kind in OF_KARPENTER:
         # A run of these moves a whole pool, so a search could vary only its first moments.
         effort = replace(effort, search=0)
-    exploration = explore(trial.rehearsal(base.start), effort)
+        rehearsal = replace(rehearsal, keeps_decisions=len(base.start.state.pods) <= _MOST_PODS_FOR_DECISIONS)
+    elif effort.up_to and effort.search == 1 and _pods_placed(planned[index]) < _FEWEST_PODS_SEARCHED:
+        effort = replace(effort, search=0)
+    exploration = explore(rehearsal, effort)
     summary = TrialSummary.of(exploration)
-    if trial.kind in ("zone-loss", *OF_KARPENTER):
-        summary.worlds.update(exploration.worlds.items())
+    if trial.kind in ("zone-loss", *OF_KARPENTER) or len(planned) <= _MOST_TRIALS_KEPT:
+        shown = {each.token for each in summary.observed_symptoms}
+        summary.worlds.update((token, world) for token, world in exploration.worlds.items() if token in shown)
     return summary
 
 
 def estimated_work(planned: PlannedTrial) -> int:
+    # A rollout or a scale-in stops as many pods as it starts.
+    twice = planned.trial.kind in OF_A_WORKLOAD and planned.trial.kind != "scale-out"
+    pods = _pods_placed(planned) * (2 if twice else 1)
+    return _WORK_OF_A_RUN + _WORK_OF_A_POD * pods + len(planned.base.start.state.pods) // 500
+
+
+def _pods_placed(planned: PlannedTrial) -> int:
     start, trial = planned.base.start, planned.trial
-    if trial.kind in OF_A_WORKLOAD:
-        first, ready = trial.operations[0], start.replica_counts(trial.target).ready
-        peak = max(ready, first.replicas if isinstance(first, Scale) else 0)
-        pods = peak - ready if trial.kind == "scale-out" else 2 * peak
-    else:
-        pods = sum(len(start.state.pods_on(node)) for node in trial.nodes(start))
-    return _WORK_OF_A_RUN + _WORK_OF_A_POD * pods + len(start.state.pods) // 500
+    if trial.kind not in OF_A_WORKLOAD:
+        return sum(len(start.state.pods_on(node)) for node in trial.nodes(start))
+    first, ready = trial.operations[0], start.replica_counts(trial.target).ready
+    peak = max(ready, first.replicas if isinstance(first, Scale) else 0)
+    return peak - ready if trial.kind == "scale-out" else peak
 
 
 def _is_reported(symptom: Symptom, exploration: Exploration) -> bool:

@@ -34,7 +34,7 @@ DEFAULT_WORK = 120_000
 LEAST_ALLOWANCE, _MOST_ALLOWANCE = 10_000, 20_000
 # The lead of an entry is taken on until this part of all the work is spent. By the time that the errors have taken the
 # warnings' part, they fill the screen too.
-_SHARE_FOR_ERRORS, _SHARE_FOR_WARNINGS = 2, 0.55
+_SHARE_FOR_ERRORS, _SHARE_FOR_WARNINGS = 2, 0.5
 # On a small cluster: the work for further fixes of findings that have a cure, and the part of all the work within which
 # the other findings of an entry are taken on, if there are few. A large cluster has none to spare.
 _SPARE_WORK, _SHARE_FOR_FOLLOWERS, _FEW_TASKS = 12_000, 0.25, 8
@@ -121,6 +121,9 @@ def _search(task: _Task, tasks: int, whole: Runner) -> list[CandidateFix]:
     allowance = max(_MOST_ALLOWANCE // tasks, LEAST_ALLOWANCE)
     # However large the cluster is, the first fix is seen through.
     grace = GRACE if whole.spent else max(3 * GRACE, 10 * len(start.state.pods))
+    # It takes two runs of the scenario at the very least. Work that cannot end in a verdict is kept for the others.
+    if 2 * task.problem.work_of_a_run > allowance + grace:
+        return untried(task.remedies, "out-of-work")
     runner = Runner(allowance, whole.seed, whole.shared, grace)
     fixes = search_fixes(task.problem, task.remedies, runner, 0 if is_large(start) else _SPARE_WORK // tasks)
     whole.spent += runner.spent
@@ -154,11 +157,13 @@ def _tasks(cases: Sequence[Case]) -> list[_Task]:
     led: set[int] = set()
     for case in cases:
         finding, rehearsal = case.finding, case.rehearsal
-        seen = known.setdefault(id(rehearsal), list(case.known))
+        seen = known.setdefault(id(rehearsal), [])
         seen += finding.symptoms
         if finding.remedies and finding.symptoms:
             key = (id(rehearsal), frozenset(each.key for each in finding.symptoms))
-            task = tasks.setdefault(key, _Task(Problem(rehearsal, finding.symptoms, finding.replay, seen)))
+            task = tasks.setdefault(
+                key, _Task(Problem(rehearsal, finding.symptoms, finding.replay, seen, case.outcomes))
+            )
             task.remedies += [each for each in finding.remedies if each not in task.remedies]
             task.cases.append(case)
             # Controllers that merely restart share one line, which shows no fix.
@@ -214,6 +219,8 @@ def _left_by(fix: CandidateFix, case: Case, runner: Runner) -> list[Setback]:
     for trial, problem in case.other_trials:
         if not runner.has_work_left:
             break
+        if problem.work_of_a_run > runner.allowance - runner.spent:
+            continue
         own = Runner(LEAST_ALLOWANCE // 4, runner.seed, runner.shared, grace=runner.allowance - runner.spent)
         verifier = Verifier(problem, own)
         with suppress(OutOfWork):

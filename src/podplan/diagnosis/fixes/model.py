@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from podplan.diagnosis.model import Finding
 from podplan.diagnosis.remedies.base import Harm, Remedy
 from podplan.objects.meta import KubeObject
+from podplan.simulation.judging.outcome import Outcome
 from podplan.simulation.rehearsal import Rehearsal
 from podplan.simulation.symptoms import Severity, Symptom
 
@@ -102,6 +103,13 @@ class Problem:
     replay: str | None
     # All that is known to go wrong in that rehearsal.
     known: Sequence[Symptom] = ()
+    # Runs of it that have been made already.
+    outcomes: Sequence[Outcome] = ()
+
+    @property
+    def work_of_a_run(self) -> int:
+        """0 if no run is at hand."""
+        return min((each.work for each in self.outcomes), default=0)
 
 
 @dataclass(eq=False)
@@ -112,8 +120,8 @@ class Case:
     rehearsal: Rehearsal
     # The rehearsed operation has nothing to do with the finding, so its fixes are listed but not tried.
     already_so: bool = False
-    # What else is known to go wrong in the rehearsal. The more, the more seldom it is run again without a fix.
-    known: Sequence[Symptom] = ()
+    # Runs of the rehearsal that have been made already, so that it is seldom run again without a fix.
+    outcomes: Sequence[Outcome] = ()
     # For a check: the other kinds of trial that show the finding.
     other_trials: Sequence[tuple[Stage, Problem]] = ()
     # What goes wrong anywhere in that check, and the part of it that is this finding's.
@@ -123,9 +131,14 @@ class Case:
     fixes: list[CandidateFix] = field(default_factory=list)
 
 
-def cases_in(rehearsal: Rehearsal, findings: Sequence[Finding]) -> list[Case]:
+def cases_in(rehearsal: Rehearsal, findings: Sequence[Finding], outcomes: Sequence[Outcome] = ()) -> list[Case]:
     return [
-        Case(each, each.supposed_in or rehearsal, already_so=each.severity == "info" and not each.harmless)
+        Case(
+            each,
+            each.supposed_in or rehearsal,
+            already_so=each.severity == "info" and not each.harmless,
+            outcomes=() if each.supposed_in else outcomes,
+        )
         for each in findings
     ]
 

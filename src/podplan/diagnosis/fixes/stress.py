@@ -10,8 +10,9 @@ from msgspec.structs import replace
 from podplan.diagnosis.fixes.elsewhere import hosts_of
 from podplan.diagnosis.fixes.model import Stage, StressKind, can_be_tried
 from podplan.diagnosis.fixes.runner import Runner, is_large
-from podplan.diagnosis.fixes.trouble import Baseline, Watch, workload_of
+from podplan.diagnosis.fixes.trouble import Baseline, Watch, judge_all, workload_of
 from podplan.diagnosis.remedies.base import Remedy
+from podplan.objects.node import Node
 from podplan.objects.policies import PodDisruptionBudget
 from podplan.objects.refs import parse_ref
 from podplan.simulation.controllers.workload import WorkloadController
@@ -63,21 +64,29 @@ def stages_for(workloads: Sequence[str], start: Start, most: int = _MOST_OF_A_KI
         yield from (Stage("zone loss", (zone,)) for zone in zones[:most])
 
 
-def kinds_affected(remedies: Sequence[Remedy]) -> set[StressKind]:
+def kinds_affected(remedies: Sequence[Remedy], start: Start) -> set[StressKind]:
     """Return the stresses that can go otherwise with these remedies. Only an eviction asks a budget."""
     # The flags of the user's own drain are no part of the cluster.
     lasting = [each for each in remedies if can_be_tried(replace(each, operation_fields={}))]
     refs = [ref for each in lasting for ref in (*(edit.ref for edit in each.edits), *(obj.ref for obj in each.created))]
     others = any(can_be_tried(replace(each, edits=(), created=())) for each in lasting)
+    if lasting and is_large(start) and all(map(_only_adds_room, lasting)):
+        return {"drain", "rollout"}
     if others or any(parse_ref(ref).qualified_kind != PodDisruptionBudget.kind_key for ref in refs):
         return {"drain", "rollout", "zone loss"}
     return {"drain"} if refs else set()
 
 
+def _only_adds_room(remedy: Remedy) -> bool:
+    """Whether it does no more than add nodes, or change the groups from which they come."""
+    others = tuple(obj for obj in remedy.created if not isinstance(obj, Node))
+    return not can_be_tried(replace(remedy, created=others, node_groups=()))
+
+
 def breadth(remedies: Sequence[Remedy], start: Start) -> int:
-    """Return how many nodes and zones to take away. On a large cluster one does, unless a pod's spec changes."""
+    """Return how many nodes and zones to take away. On a large cluster one does, unless a pod's rules change."""
     edits = (edit for remedy in remedies for edit in remedy.edits)
-    changes_rules = any("spec" in edit.path[1:] for edit in edits)
+    changes_rules = any("spec" in edit.path[1:] and edit.path[-1] != "image" for edit in edits)
     return _MOST_OF_A_KIND if changes_rules or not is_large(start) else 1
 
 
@@ -118,12 +127,10 @@ class Unfixed:
 
     def _baseline(self, stage: Stage, workloads: tuple[str, ...]) -> Baseline:
         if (stage, workloads) not in self._known:
-            baseline, stress = Baseline(), stress_for(stage, workloads, self._start)
+            stress = stress_for(stage, workloads, self._start)
             outcomes = self._outcomes(stress) if stress else []
-            for outcome in outcomes:
-                baseline.add(outcome)
-            touched = [name for name in workloads if outcomes and all(name in each.min_ready for each in outcomes)]
-            if untouched := tuple(name for name in workloads if name not in touched):
+            baseline = Baseline(outcomes=outcomes)
+            if untouched := tuple(name for name in workloads if not judge_all(outcomes, [name])):
                 idle = Rehearsal(self._start, (Step(Apply(objects=())),), (Watch(workloads=untouched),))
                 standing = next(self._runner.sample(idle, 0, 1)).symptoms
                 baseline.note(each for each in standing if each.subject in untouched)

@@ -63,15 +63,24 @@ def beyond_chance(
                 yield symptom, outcome
 
 
+def judge_all(outcomes: Sequence[Outcome], workloads: Iterable[str]) -> bool:
+    """Whether there are runs, and each has judged all of these workloads."""
+    return bool(outcomes) and all(name in each.min_ready for name in workloads for each in outcomes)
+
+
 class Baseline:
     """What went wrong without the fix."""
 
-    def __init__(self, symptoms: Iterable[s.Symptom] = ()) -> None:
+    def __init__(self, symptoms: Iterable[s.Symptom] = (), outcomes: Iterable[Outcome] = ()) -> None:
         self._severities: dict[Hashable, set[s.Severity]] = {}
         self.unknowns: set[str] = set()
+        self.tokens: set[str] = set()
         self.note(symptoms)
+        for outcome in outcomes:
+            self.add(outcome)
 
     def add(self, outcome: Outcome) -> None:
+        self.tokens.add(outcome.token)
         self.note(outcome.symptoms)
         self.unknowns.update(each.summary for each in outcome.unknowns)
 

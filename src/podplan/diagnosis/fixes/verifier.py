@@ -18,6 +18,7 @@ from podplan.diagnosis.fixes.trouble import (
     Watch,
     at_face_value,
     beyond_chance,
+    judge_all,
     trouble_of,
     workload_of,
 )
@@ -61,7 +62,7 @@ class Verifier:
         if all(map(workload_of, problem.symptoms)) and _ends_with_only_loss(problem.rehearsal):
             self._without = dataclasses.replace(self._without, brief=True)
         self._unfixed = stress.Unfixed(self._without, runner)
-        self._known = Baseline(problem.known)
+        self._known = Baseline(problem.known, problem.outcomes)
 
     def symptom_shows(self) -> bool:
         """Whether the symptom stays without any fix, or else every change would seem to cure it."""
@@ -75,12 +76,16 @@ class Verifier:
     @cached_property
     def _baseline(self) -> Baseline:
         """What the scenario does without a fix. It is run only once a fix shows something that is not known."""
-        baseline, exhaustive = Baseline(), self._runner.exhaustive
-        for outcome in self._runs_without():
-            baseline.add(outcome)
-        # This may be asked in the middle of another series.
-        self._runner.exhaustive = exhaustive
-        return baseline
+        problem, runner = self._problem, self._runner
+        is_same = problem.rehearsal.until is None and not (self._without.brief and self._loses_nodes)
+        key = (id(problem.rehearsal), self._without.brief)
+        # The entry holds the rehearsal, so that no other can get its id.
+        outcomes, _ = runner.shared.get(key) or (problem.outcomes if is_same else (), None)
+        if not judge_all(outcomes, self._workloads):
+            exhaustive, outcomes = runner.exhaustive, list(self._runs_without())
+            # This may be asked in the middle of another series.
+            runner.shared[key], runner.exhaustive = (outcomes, problem.rehearsal), exhaustive
+        return Baseline(outcomes=outcomes)
 
     def attempt(self, remedies: tuple[Remedy, ...], *, stressed: bool = False) -> tuple[CandidateFix, Run | None]:
         """`stressed` says that the same fix has come through the stresses already."""
@@ -162,15 +167,20 @@ class Verifier:
 
     def _shows_without(self, symptom: Symptom, token: str) -> bool:
         """Whether the run with the same seed has it without the fix."""
-        with suppress(InputError):
-            self._baseline.add(self._runner.replay(self._without, token))
+        if token not in self._baseline.tokens:
+            self._baseline.tokens.add(token)
+            with suppress(InputError):
+                self._baseline.add(self._runner.replay(self._without, token))
         return self._baseline.has(symptom)
 
     def _judge(self, run: Run) -> None:
         symptoms = run.outcome.symptoms
         remaining = [each for each in symptoms if each.key in self._keys]
         grave = [each for each in symptoms if each not in remaining and self._is_as_bad(at_face_value(each))]
-        self._object_to(remaining + [at_face_value(each) for each in grave if self._is_new(each)], run)
+        new = [each for each in grave if self._is_new(each)]
+        if not remaining:
+            new = [each for each in new if not self._shows_without(each, run.outcome.token)]
+        self._object_to([*remaining, *map(at_face_value, new)], run)
 
     def _is_new(self, symptom: Symptom) -> bool:
         # Other workloads are judged only when a run touches them, so what they started with may not have been seen.
@@ -201,7 +211,7 @@ class Verifier:
         return trouble_of(symptom) in self._troubles and (symptom.key in self._keys or self._is_new(symptom))
 
     def _stress(self, fixed: Rehearsal, fix: CandidateFix, proof: Proof) -> None:
-        if not (kinds := stress.kinds_affected(fix.remedies)):
+        if not (kinds := stress.kinds_affected(fix.remedies, fixed.start)):
             return
         start = stress.result_of(fixed, self._runner)
         edited = (edit.ref for remedy in fix.remedies for edit in remedy.edits if edit.ref in start.owners.controllers)
@@ -238,7 +248,8 @@ class Verifier:
             raise _Failed(Setback(run.stage, gravest), run._replace(outcome=outcome))
         for unknown in run.outcome.unknowns:
             # The real scheduler refused the pod in the cluster as it was without the fix.
-            if unknown.id != "scheduler-disagrees" and unknown.summary not in self._baseline.unknowns:
+            is_known = unknown.id == "scheduler-disagrees" or unknown.summary in self._known.unknowns
+            if not is_known and unknown.summary not in self._baseline.unknowns:
                 raise _Failed(Setback(run.stage, unknown.summary))
 
 

@@ -38,7 +38,7 @@ def trials_tried(trials: Trials) -> str:
     sentences = []
     if kinds:
         starts = f", after each of {trials.placements} ways that the apply can end" if trials.placements > 1 else ""
-        times = {1: "once", 2: "twice"}.get(trials.runs, f"{trials.runs:,} times")
+        times = {1: "once", 2: "twice"}.get(trials.runs, f"up to {trials.runs:,} times")
         search = ", and searched for worse outcomes" if trials.search else ""
         sentences.append(f"Simulated {listed(kinds, None)}, each {times}{starts}{search}.")
     if trials.folded:

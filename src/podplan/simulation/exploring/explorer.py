@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from podplan.objects.caveats import Assumption, Unknown
 from podplan.objects.meta import Kinds
@@ -18,10 +19,10 @@ MOST_DEFAULT_RUNS = 200
 _MOST_DEFAULT_STATES = 2000
 # The work that the default runs, and the default search, may take: about two seconds and one.
 _SAMPLING_WORK, _SEARCH_WORK = 60_000, 20_000
-# Sampling may stop early at these counts, unless all its runs together cost this little.
-_CHECKPOINTS, _ALWAYS_AFFORDED = (20, 50, 100), 20_000
-# Runs that end in different ways go on for at least this many, and this much work.
-_LEAST_VARIED_RUNS, _LEAST_VARIED_WORK = 50, 10_000
+# Where every run fails, a search can add findings but not change the verdict.
+_SEARCH_WORK_AFTER_FAILURE = 5_000
+# Runs that together cost this little are all made.
+ALWAYS_AFFORDED = 20_000
 _WORLDS_KEPT = 8
 # Where only a handful of runs can be afforded, this many that all fail for sure settle the verdict.
 _FAILING_RUNS = 3
@@ -30,6 +31,18 @@ _WORTH_SHARING = 20_000
 
 # Told what is being done, how much of it is done, and how much there is.
 Progress = Callable[[str, int, int], None]
+
+
+class _StopRule(NamedTuple):
+    """When sampling may stop early."""
+
+    checkpoints: tuple[int, ...] = ()
+    # Runs that end in different ways go on for at least this many, and this much work.
+    least_varied_runs: int = 0
+    least_varied_work: int = 0
+
+
+_FOR_A_REHEARSAL, _FOR_A_TRIAL = _StopRule((20, 50, 100), 50, 10_000), _StopRule((10,))
 
 
 @dataclass(frozen=True)
@@ -42,6 +55,8 @@ class Effort:
     replay: str | None = None
     group_by: GroupBy = "consequence"
     workers: Workers = 1
+    # `runs` and `search` are only limits, as for one of many trials. It stops sooner if the outcomes have settled.
+    up_to: bool = False
 
 
 @dataclass
@@ -83,8 +98,12 @@ class Exploration:
         return sorted(self._groups.values(), key=lambda group: -group.runs)
 
     @property
+    def outcomes(self) -> list[Outcome]:
+        return [group.outcome for group in self.groups]
+
+    @property
     def worst(self) -> Outcome:
-        return max((group.outcome for group in self.groups), key=lambda outcome: outcome.harm)
+        return max(self.outcomes, key=lambda outcome: outcome.harm)
 
     @property
     def observed_symptoms(self) -> list[ObservedSymptom]:
@@ -152,37 +171,33 @@ def explore(rehearsal: Rehearsal, effort: Effort, progress: Progress | None = No
 
     exploration.add(first, 1)
     cost = first.work + rehearsal.judging_work
-    may_settle = effort.runs is None and effort.search is None and cost * runs > _ALWAYS_AFFORDED
-    ends, search_work = {_end_of(first)} if may_settle else set(), _SEARCH_WORK
+    is_costly_default = effort.runs is None and effort.search is None and cost * runs > ALWAYS_AFFORDED
+    rule = _FOR_A_TRIAL if effort.up_to else _FOR_A_REHEARSAL if is_costly_default else _StopRule()
+    if runs < _WORLDS_KEPT and (effort.runs is None or runs == 2):
+        runs = _sample_keeping_ends(exploration, effort.seed, runs)
+    first_count, *later_counts = [*(each for each in rule.checkpoints if each < runs), runs]
+    ends = {_end_of(first)} if later_counts else set()
 
     def sample_up_to(count: int) -> None:
         left = range(exploration.runs, count)
         workers = 1 if isinstance(effort.workers, int) and cost * len(left) < _WORTH_SHARING else effort.workers
         for outcome in fan_out(_sample, (rehearsal, effort.seed), left, workers):
             exploration.add(outcome, 1)
-            if may_settle:
+            if later_counts:
                 ends.add(_end_of(outcome))
             if progress:
                 progress("Rehearsing", exploration.runs, runs)
 
     def has_settled() -> bool:
-        """Whether all runs end exactly alike, or enough of them show no symptom that is still rare."""
-        if len(ends | set(map(_end_of, found))) == 1:
+        """Whether all runs fail or end exactly alike, or enough of them show no symptom that is still rare."""
+        if exploration.always_fails or len(ends | set(map(_end_of, found))) == 1:
             return True
-        enough = exploration.runs >= _LEAST_VARIED_RUNS and cost * exploration.runs >= _LEAST_VARIED_WORK
+        enough = exploration.runs >= rule.least_varied_runs and cost * exploration.runs >= rule.least_varied_work
         return enough and exploration.has_seen_twice(found)
 
-    if runs < _WORLDS_KEPT and (effort.runs is None or runs == 2):
-        # These runs are costly, and diagnosis would replay each. So they are made here, and their ends are kept.
-        while exploration.runs < runs:
-            sampler = Sampler(effort.seed, exploration.runs)
-            exploration.keep(sampler.token, world := rehearsal.run(sampler))
-            exploration.add(rehearsal.outcome(world, sampler.token), 1)
-            if _FAILING_RUNS == exploration.runs < runs and exploration.always_fails:
-                runs, search_work = _FAILING_RUNS, _SEARCH_WORK // 2
-    first_count, *later_counts = [*(each for each in _CHECKPOINTS if may_settle and each < runs), runs]
     sample_up_to(first_count)
-    found = list(_search(exploration, effort.search, first.work, search_work, progress))
+    search = _search_for(exploration, effort.search, first.work)
+    found = list(_searched(search, exploration, progress, may_give_up=bool(rule.checkpoints)))
     for count in later_counts:
         if has_settled():
             break
@@ -192,20 +207,33 @@ def explore(rehearsal: Rehearsal, effort: Effort, progress: Progress | None = No
     return exploration
 
 
-def _search(
-    exploration: Exploration, asked: int | None, work_of_a_run: int, default_work: int, progress: Progress | None
+def _sample_keeping_ends(exploration: Exploration, seed: int, runs: int) -> int:
+    """Make a few costly runs here, since diagnosis would replay each. Return how many were needed."""
+    rehearsal = exploration.rehearsal
+    while exploration.runs < runs and not (exploration.runs == _FAILING_RUNS and exploration.always_fails):
+        sampler = Sampler(seed, exploration.runs)
+        exploration.keep(sampler.token, world := rehearsal.run(sampler))
+        exploration.add(rehearsal.outcome(world, sampler.token), 1)
+    return exploration.runs
+
+
+def _search_for(exploration: Exploration, asked: int | None, work_of_a_run: int) -> Search:
+    if asked is not None:
+        return Search(exploration.rehearsal, exploration.group_by, asked, math.inf)
+    states = _MOST_DEFAULT_STATES if work_of_a_run < _SEARCH_WORK else 0
+    work = _SEARCH_WORK_AFTER_FAILURE if exploration.always_fails else _SEARCH_WORK
+    return Search(exploration.rehearsal, exploration.group_by, states, work)
+
+
+def _searched(
+    search: Search, exploration: Exploration, progress: Progress | None, *, may_give_up: bool
 ) -> Iterator[Outcome]:
-    if asked is None:
-        states, work = _MOST_DEFAULT_STATES if work_of_a_run < _SEARCH_WORK else 0, float(default_work)
-    else:
-        states, work = asked, math.inf
-    search = Search(exploration.rehearsal, exploration.group_by, states, work)
-    for outcome in search.outcomes():
+    for outcome in search.outcomes([each.symptom for each in exploration.observed_symptoms] if may_give_up else None):
         if search.world and exploration.runs + search.tried <= _WORLDS_KEPT:
             exploration.keep(outcome.token, search.world)
         yield outcome
         if progress:
-            progress("Searching for worse", search.tried, states)
+            progress("Searching for worse", search.tried, search.states)
     exploration.searched, exploration.exhaustive = search.tried, search.exhaustive
 
 

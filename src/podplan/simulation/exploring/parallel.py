@@ -24,21 +24,35 @@ _EXECUTOR_CHUNKS = 8
 _KILLED = "a worker process was killed, perhaps for lack of memory; try again with fewer --jobs"
 
 
-def fan_out(function: Callable[[S, T], R], shared: S, items: Sequence[T], workers: Workers = 1) -> Iterator[R]:
-    """`function(shared, item)` for each item. The function must be importable, and its results picklable."""
+def fan_out(
+    function: Callable[[S, T], R],
+    shared: S,
+    items: Sequence[T],
+    workers: Workers = 1,
+    meanwhile: Callable[[], None] = lambda: None,
+) -> Iterator[R]:
+    """`function(shared, item)` for each item. The function must be importable, and its results picklable.
+
+    `meanwhile` is work that must be done in this process. It takes the place of one worker, while the others have
+    their first items.
+    """
     if workers == 1 or len(items) < 2:
+        meanwhile()
         yield from (function(shared, item) for item in items)
     elif isinstance(workers, int):
-        yield from _in_processes(function, shared, items, workers)
+        yield from _in_processes(function, shared, items, workers, meanwhile)
     else:
         # Pickled here, so that each chunk has a copy of its own even where the executor runs threads.
         packed = pickle.dumps(shared)
         futures = [workers.submit(_run_packed, function, packed, chunk) for chunk in _chunks(items, _EXECUTOR_CHUNKS)]
+        meanwhile()
         for future in futures:
             yield from future.result()
 
 
-def _in_processes(function: Callable[[S, T], R], shared: S, items: Sequence[T], count: int) -> Iterator[R]:
+def _in_processes(
+    function: Callable[[S, T], R], shared: S, items: Sequence[T], count: int, meanwhile: Callable[[], None]
+) -> Iterator[R]:
     """Items differ in cost a hundredfold, so each goes alone to the first worker that is free.
 
     A pool of the standard library would wait for ever for a worker that is killed.
@@ -53,19 +67,28 @@ def _in_processes(function: Callable[[S, T], R], shared: S, items: Sequence[T], 
             pipe.send(index)
 
     with _started(partial(_serve, function, shared, items), min(count, len(items))) as workers:
+        with _noticing_kills():
+            deal(workers[1:])
+        meanwhile()
         for due in range(len(items)):
-            try:
+            with _noticing_kills():
                 if due == 0:
-                    deal(workers)
+                    deal(workers[:1])
                 while due not in finished:
                     ready = cast("list[Connection]", wait(workers))
                     finished.update(pipe.recv() for pipe in ready)
                     deal(ready)
-            except (EOFError, OSError):
-                raise ChildProcessError(_KILLED) from None
             if isinstance(result := finished.pop(due), Exception):
                 raise result
             yield result
+
+
+@contextmanager
+def _noticing_kills() -> Iterator[None]:
+    try:
+        yield
+    except (EOFError, OSError):
+        raise ChildProcessError(_KILLED) from None
 
 
 @contextmanager

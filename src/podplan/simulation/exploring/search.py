@@ -1,7 +1,7 @@
 """Looks for outcomes that sampling missed, by trying the other side of each tie and each race."""
 
 from collections import Counter, deque
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 
 from podplan.cluster.live_pod import pod_equivalence_key
 from podplan.cluster.node_table import NodeTable
@@ -20,6 +20,7 @@ from podplan.simulation.operations.apply import Apply
 from podplan.simulation.operations.drain import Drain
 from podplan.simulation.operations.workloads import Restart, Scale
 from podplan.simulation.rehearsal import Rehearsal
+from podplan.simulation.symptoms import Symptom
 from podplan.simulation.world import World
 
 # Comparing states costs more than it saves once a run has touched this many pods, or the cluster holds this many.
@@ -30,6 +31,8 @@ _ENUMERATION_SHARE = 0.75
 # With this many times more single departures than it can afford, enumeration would vary only a run's first moments.
 # A hostile run varies every choice at once, so these get this share of the work and enumeration gets no more.
 _HOPELESS, _HOSTILE_SHARE = 8, 0.5
+# A search that may give up does so once this many hostile runs in a row have shown no new symptom.
+_PATIENCE = 10
 
 
 class Search:
@@ -37,7 +40,7 @@ class Search:
         """It stops at `states` runs or at `work`, whichever comes first. Given a limit on work, it may stop sooner."""
         self._rehearsal = rehearsal
         self._fold_nodes = group_by == "consequence" and _nodes_interchangeable(rehearsal)
-        self._states, self._work = states, work
+        self.states, self._work = states, work
         self._seen: set[Hashable] = set()
         self._spent = 0
         self.tried = 0
@@ -45,31 +48,36 @@ class Search:
         # The end of the latest run.
         self.world: World | None = None
 
-    def outcomes(self) -> Iterator[Outcome]:
+    def outcomes(self, known: Iterable[Symptom] | None = None) -> Iterator[Outcome]:
+        """Given the symptoms that are `known`, it looks only for others, and gives up when it finds none."""
         # Breadth first, so that runs with few departures from the most harmful course come early.
         frontier: deque[tuple[list[int], int, int | None]] = deque([([], 0, None)])
         complete, share = True, 1.0
         first: World | None = None
-        while frontier and self._within(_ENUMERATION_SHARE):
+        while frontier and self._within(_ENUMERATION_SHARE, _ENUMERATION_SHARE):
             trail, position, option = frontier.popleft()
             script = Script(trail[:position] + ([] if option is None else [option]), fold_nodes=self._fold_nodes)
             if outcome := self._follow(script):
                 yield outcome
             first = first or self.world
             complete &= script.enumerable
-            if len(frontier) < self._states:
+            if len(frontier) < self.states:
                 frontier.extend((script.trail, place, other) for place, others in script.untried for other in others)
             else:
                 complete &= not any(others for _, others in script.untried)
-            if self.tried == 1 and len(frontier) * self._spent > _HOPELESS * self._work:
+            if self.tried == 1 and self._is_hopeless(len(frontier), may_give_up=known is not None):
                 share = _HOSTILE_SHARE
                 break
         self.exhaustive = complete and not frontier
-        hostile = self._hostile_choices(first)
-        while not self.exhaustive and self._within(share):
+        hostile, fruitless = self._hostile_choices(first), 0
+        seen = {(each.key, each.severity) for each in known or ()}
+        while not self.exhaustive and self._within(share, 1) and (known is None or fruitless < _PATIENCE):
             world = self._rehearsal.run(choices := next(hostile))
             self._charge(world)
-            yield self._rehearsal.outcome(world, choices.token)
+            yield (outcome := self._rehearsal.outcome(world, choices.token))
+            shown = {(each.key, each.severity) for each in outcome.symptoms if each.severity != "info"}
+            fruitless = fruitless + 1 if shown <= seen else 0
+            seen |= shown
 
     def _hostile_choices(self, first: World | None) -> Iterator[Adversary | Script]:
         """Random runs that pile pods up, at first in turns with runs that each starve one controller."""
@@ -80,8 +88,13 @@ class Search:
         while True:
             yield Adversary(0, self.tried)
 
-    def _within(self, share: float) -> bool:
-        return self.tried < self._states * share and self._spent < self._work * share
+    def _is_hopeless(self, departures: int, *, may_give_up: bool) -> bool:
+        """Whether the first run has left too many choices untried for enumeration to be worth going on with."""
+        affordable = self._work / self._spent
+        return departures > (min(self.states, affordable) if may_give_up else _HOPELESS * affordable)
+
+    def _within(self, share_of_work: float, share_of_states: float) -> bool:
+        return self.tried < self.states * share_of_states and self._spent < self._work * share_of_work
 
     def _charge(self, world: World) -> None:
         self.tried, self.world = self.tried + 1, world
@@ -90,7 +103,7 @@ class Search:
     def _follow(self, script: Script) -> Outcome | None:
         """None if the run reaches a state that an earlier one has been through."""
         # Between so few runs, comparing states cannot pay.
-        checked_at, merged, may_merge = len(script.trail) - 1, False, self._states > 2
+        checked_at, merged, may_merge = len(script.trail) - 1, False, self.states > 2
 
         def seen_before(world: World) -> bool:
             nonlocal checked_at, merged
