@@ -5,6 +5,7 @@ import pickle
 import pytest
 
 from podplan.autoscaler.process import Autoscaler
+from podplan.autoscaler.scale_up.estimator import Estimator
 from podplan.autoscaler.setup import autoscaler_setup
 from podplan.cluster.choices import Choices
 from podplan.objects import labels
@@ -13,6 +14,8 @@ from podplan.objects.inventory import Inventory
 from podplan.objects.kinds import KINDS
 from podplan.objects.node_groups import parse_late
 from podplan.objects.storage import CSINode
+from podplan.objects.times import format_time
+from podplan.scheduler.plugins.pod_topology_spread import PodTopologySpread
 from podplan.simulation.addons.cluster_autoscaler.addon import CLUSTER_AUTOSCALER
 from podplan.simulation.engine.chance import Sampler, Script
 from podplan.simulation.engine.start import Facts, begin
@@ -254,3 +257,49 @@ def test_an_empty_group_does_not_expect_a_daemon_set_that_the_run_has_deleted():
     assert Run(start([group()], objects), Apply(objects=())).scaled.scale_ups == ()
     run = Run(start([group()], objects), Delete(object="daemonset/agent"))
     assert (len(run.scaled.scale_ups), run.outcome.pending) == (1, {})
+
+
+def test_a_pod_whose_nominated_node_has_gone_to_another_gets_a_new_node():
+    waiting = pod("late-0", cpu="3", status={"nominatedNodeName": "work-1"})
+    objects = [*TWO_FULL_NODES, workload("ReplicaSet", "late", cpu="3"), waiting]
+    run = Run(start([group(size=2)], objects))
+    assert (run.outcome.pending, run.scaled.scale_ups) == ({}, (("work", 2, 3),))
+
+
+def test_a_pod_that_waits_for_its_victim_keeps_its_nominated_node():
+    preempted = {"conditions": [{"type": "DisruptionTarget", "status": "True", "reason": "PreemptionByScheduler"}]}
+    leaving = {"deletionTimestamp": format_time(NOW + 30)}
+    victim = pod("web-0", "work-1", cpu="3", owner=None, meta=leaving, status=preempted)
+    waiting = pod("late-0", cpu="3", spec={"priority": 10}, status={"nominatedNodeName": "work-1"})
+    objects = [node("work-1"), victim, workload("ReplicaSet", "late", cpu="3"), waiting]
+    run = Run(start([group(size=1)], objects), scale_down=False, until=2)
+    assert [each.nominated for each in run.world.state.pods_on("")] == ["work-1"]
+
+
+def spread_over_zones(app, replicas, zones, **more):
+    selector = {"matchLabels": {"app": app}}
+    rule = {"maxSkew": 1, "topologyKey": labels.ZONE, "whenUnsatisfiable": "DoNotSchedule", "labelSelector": selector}
+    spec = {"topologySpreadConstraints": [rule | more]}
+    hosts = (f"{zones[number % len(zones)]}-{number // len(zones) % 12}" for number in range(replicas))
+    members = [pod(f"{app}-{number}", on, cpu="1", spec=spec) for number, on in enumerate(hosts)]
+    return [workload("ReplicaSet", app, cpu="1", replicas=replicas, spec=spec), *members]
+
+
+@pytest.mark.parametrize("more", [{}, {"nodeTaintsPolicy": "Honor"}, {"minDomains": 3}], ids=str)
+def test_tests_of_templates_that_scans_share_change_no_decision(more, monkeypatch):
+    zones = ("a", "b", "c")
+    groups = [group(zone, 12, most=40, zones=(zone,)) for zone in zones]
+    hosts = [node(f"{zone}-{number}", labels={labels.ZONE: zone}) for zone in zones for number in range(12)]
+    objects = [*hosts, *spread_over_zones("web", 108, zones, **more), *spread_over_zones("api", 5, zones)]
+    tests, test = [], Estimator.first_rejections
+    monkeypatch.setattr(Estimator, "first_rejections", lambda *given: tests.append(given) or test(*given))
+
+    def course():
+        tests.clear()
+        return Run(start(groups, objects), Fail(zone="a")).world.timeline, len(tests)
+
+    shared, few = course()
+    monkeypatch.setattr(PodTopologySpread, "surroundings", lambda *_: None)
+    apart, many = course()
+    assert shared == apart and any(each.event == "ScaleUp" for each in shared)
+    assert few < many / 2

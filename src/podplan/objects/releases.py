@@ -98,6 +98,7 @@ class Release(Versioned):
 
     # Queue and preemption
     nominated_node_first = since("1.22")
+    futile_nomination_cleared = since("1.24")
     waits_only_for_own_victims = since("1.27")
     victims_sorted_by_priority = since("1.32")
     oversized_request_unresolvable = since("1.34")

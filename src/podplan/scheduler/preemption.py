@@ -22,6 +22,7 @@ from podplan.objects.policies import PodDisruptionBudget
 from podplan.objects.quantity import Amounts
 from podplan.objects.times import parse_time
 from podplan.scheduler.assumed_pods import AssumedPods
+from podplan.scheduler.evidence import Rejection
 from podplan.scheduler.plugins.node_resources_fit import NodeResourcesFit
 from podplan.scheduler.profile import Profile, passing_all
 from podplan.scheduler.refusals import counted_rejections, rejections_with_nominated
@@ -46,8 +47,9 @@ def preempt(
     pod: LivePod, profile: Profile, state: ClusterState, choices: Choices, allowance: BudgetSource = stored_allowance
 ) -> Preemption | None:
     template = pod.template
-    may_preempt = profile.preempts and template.spec.preemption_policy != "Never"
-    if not may_preempt or template.priority <= state.lowest_priority or profile.pod_rejection(template, state):
+    if template.priority <= state.lowest_priority or profile.pod_rejection(template, state):
+        return None
+    if not is_eligible(pod, profile, state):
         return None
     needs = _room_needed(template, profile, state)
     promising = _promising_rows(pod, needs, profile, state)
@@ -56,13 +58,7 @@ def preempt(
     # On a larger cluster the other nodes count too: they decide where the search starts and ends.
     rows = np.array([first, *promising]) if len(state.nodes) <= _LEAST_CANDIDATES else None
     rejections = rejections_with_nominated(pod, profile, state, rows)
-    hopeful = [
-        state.nodes.objects[row].name
-        for row, found in sorted(rejections.items())
-        if all(each.resolvable for each in counted_rejections(found, state.release))
-    ]
-    if pod.nominated in hopeful and _victims_still_leaving(pod, state):
-        return None
+    hopeful = [state.nodes.objects[row].name for row in sorted(rejections) if _is_resolvable(rejections[row], state)]
     wanted = max(_LEAST_CANDIDATES, len(hopeful) // 10)
     if len(hopeful) > wanted:
         choices.enumerable = False
@@ -86,6 +82,20 @@ def preempt(
     return choices.one_of(Chance.NODE, [each for each, cost in zip(candidates, costs, strict=True) if cost == least])
 
 
+def is_eligible(pod: LivePod, profile: Profile, state: ClusterState) -> bool:
+    """False if the pod may not preempt, or waits for its victims to go. Upstream: PodEligibleToPreemptOthers."""
+    if not profile.preempts or pod.template.spec.preemption_policy == "Never":
+        return False
+    row = state.nodes.row_of.get(pod.nominated)
+    if row is None or not _victims_still_leaving(pod, state):
+        return True
+    return not _is_resolvable(rejections_with_nominated(pod, profile, state, np.array([row])).get(row, []), state)
+
+
+def _is_resolvable(rejections: list[Rejection], state: ClusterState) -> bool:
+    return all(each.resolvable for each in counted_rejections(rejections, state.release))
+
+
 def _room_needed(pod: Template, profile: Profile, state: ClusterState) -> Amounts:
     """Return what a node must have free for the pod, of the resources that evicting other pods can free."""
     fit = next((each for each in profile.filters_for(pod) if isinstance(each, NodeResourcesFit)), None)
@@ -94,10 +104,8 @@ def _room_needed(pod: Template, profile: Profile, state: ClusterState) -> Amount
 
 
 def _promising_rows(pod: LivePod, needs: Amounts, profile: Profile, state: ClusterState) -> Iterator[int]:
-    """Leave out the nodes that plainly stay closed to the pod with every lower-priority pod gone. Its nominee stays."""
+    """Leave out the nodes that plainly stay closed to the pod with every lower-priority pod gone."""
     template = pod.template
-    if (nominee := state.nodes.row_of.get(pod.nominated)) is not None:
-        yield nominee
     possible = passing_all((each for each in profile.filters_for(template) if each.static), template, state)
     for resource, needed in needs.items():
         possible = possible & (state.nodes.allocatable(resource) >= needed)
@@ -105,12 +113,11 @@ def _promising_rows(pod: LivePod, needs: Amounts, profile: Profile, state: Clust
         return
     outranked = state.counts(state.catalog.outranked_by(template.priority), state.nodes.labels.each_node)[1:]
     for row in (outranked * possible).nonzero()[0].tolist():
-        if row != nominee:
-            pods = state.pods_on(state.nodes.objects[row].name)
-            lower = [each.template.demand.real for each in pods if each.template.priority < template.priority]
-            room = {name: state.free(name)[row] + sum([each.get(name, 0) for each in lower]) for name in needs}
-            if all(room[name] >= needed for name, needed in needs.items()):
-                yield row
+        pods = state.pods_on(state.nodes.objects[row].name)
+        lower = [each.template.demand.real for each in pods if each.template.priority < template.priority]
+        room = {name: state.free(name)[row] + sum([each.get(name, 0) for each in lower]) for name in needs}
+        if all(room[name] >= needed for name, needed in needs.items()):
+            yield row
 
 
 def _victims_still_leaving(pod: LivePod, state: ClusterState) -> bool:

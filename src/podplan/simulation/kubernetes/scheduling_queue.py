@@ -16,7 +16,7 @@ from podplan.cluster.volumes import prepare_claims
 from podplan.objects.node import Node
 from podplan.objects.policies import PodDisruptionBudget
 from podplan.scheduler.cycle import Scheduler
-from podplan.scheduler.preemption import Preemption, preempt
+from podplan.scheduler.preemption import Preemption, is_eligible, preempt
 from podplan.simulation.clock import Lane
 from podplan.simulation.engine.api_server import ApiServer
 from podplan.simulation.kubernetes.binding import Binder
@@ -178,11 +178,15 @@ class SchedulingQueue:
         self.unschedulable.pop(equivalence_class, None)
 
     def _preempt(self, pod: LivePod) -> LivePod:
-        """Returns the pod, with a nominated node if it has won one."""
+        """Return the pod, with a nominated node if it has won one, and without if it can no longer use its own."""
         api = self._api
         profile = api.start.setup.profile_for(pod.template)
         preemption = preempt(pod, profile, api.state, api.choices, self._evictions.allowance)
         if preemption is None:
+            if pod.nominated and api.state.release.futile_nomination_cleared and is_eligible(pod, profile, api.state):
+                cleared = replace(pod, nominated="")
+                api.update_pod(pod, cleared)
+                return cleared
             return pod
         api.kinds_read.add(PodDisruptionBudget)
         nominee = replace(pod, nominated=preemption.node)
