@@ -301,5 +301,5 @@ def test_tests_of_templates_that_scans_share_change_no_decision(more, monkeypatc
     shared, few = course()
     monkeypatch.setattr(PodTopologySpread, "surroundings", lambda *_: None)
     apart, many = course()
-    assert shared == apart and any(each.event == "ScaleUp" for each in shared)
+    assert shared == apart and any(each.event == "NotTriggerScaleUp" for each in shared)
     assert few < many / 2

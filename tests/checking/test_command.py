@@ -57,14 +57,16 @@ def test_written_fixes_remove_the_finding(tmp_path, capsys):
     assert "pdb-never-allows" not in capsys.readouterr().out
 
 
-@pytest.mark.parametrize("manifests", [None, CHANGE])
-def test_any_number_of_workers_gives_the_same_bytes(monkeypatch, manifests):
+# With one run, the zone losses stay in this process.
+@pytest.mark.parametrize(("manifests", "runs"), [(None, 3), (CHANGE, 3), (None, 1)])
+def test_any_number_of_workers_gives_the_same_bytes(monkeypatch, manifests, runs):
+    options = QUICK | {"runs": runs}
     monkeypatch.setattr(running, "_WORTH_SHARING", 0)
-    serial = podplan.check(load(CLUSTER, manifests), **QUICK).to_dict()
+    serial = podplan.check(load(CLUSTER, manifests), **options).to_dict()
     with ThreadPoolExecutor(2) as pool:
         for workers in ({"jobs": 2}, {"jobs": 3}, {"executor": pool}):
             assert without_files(
-                podplan.check(load(CLUSTER, manifests), **QUICK, **workers).to_dict()
+                podplan.check(load(CLUSTER, manifests), **options, **workers).to_dict()
             ) == without_files(serial)
 
 

@@ -10,7 +10,8 @@ from msgspec.structs import replace
 from podplan.cluster.node_table import NodeTable
 from podplan.cluster.state import ClusterState
 from podplan.objects.affinity import Affinity
-from podplan.objects.node import Taint, with_taints
+from podplan.objects.meta import ObjectMeta
+from podplan.objects.node import Node, NodeSpec, Taint, with_taints
 from podplan.scheduler.assessment import assess
 from podplan.scheduler.cycle import Scheduler, num_feasible_nodes_to_find
 from podplan.simulation.engine.chance import Sampler
@@ -92,3 +93,12 @@ def test_a_new_anti_affinity_counts_in_the_middle_of_a_row_of_like_pods():
     loner = state.catalog.template(web.namespace, {}, replace(web.spec, affinity=affinity), web.owner)
     state.add_pod(replace(waiting[0], name="loner", template=loner, node="n000"))
     assert {scheduler.choose(pod) % 2 for pod in waiting} == {1}
+
+
+def test_a_table_is_shared_only_by_equal_new_nodes():
+    def new(*taints):
+        return [Node(metadata=ObjectMeta(name="new"), spec=NodeSpec(taints=taints))]
+
+    table, taint = NodeTable(), Taint("dedicated", "", "NoSchedule")
+    assert table.with_nodes(new()) is table.with_nodes(new())
+    assert table.with_nodes(new(taint))["new"].spec.taints == (taint,)

@@ -55,3 +55,14 @@ def test_a_killed_worker_is_one_clear_error(monkeypatch, capsys):
     assert main.main([]) == 2
     assert capsys.readouterr().err.startswith("error: a worker process was killed, perhaps for lack of memory;")
     assert not multiprocessing.active_children()
+
+
+def note_progress(others_done, item):
+    others_done.set()
+    return item
+
+
+def test_the_other_workers_get_on_while_this_process_does_its_own_work():
+    begun, seen = multiprocessing.Event(), []
+    results = fan_out(note_progress, begun, range(5), 2, lambda: seen.append(begun.wait(30)))
+    assert (list(results), seen) == ([0, 1, 2, 3, 4], [True])

@@ -3,6 +3,8 @@
 import pytest
 
 import podplan
+from podplan.api.simulating import rehearse
+from podplan.simulation.exploring.explorer import Effort
 from tests.builders import drain, load, node, nodes, pod_spec, running
 
 
@@ -75,3 +77,30 @@ def test_varied_runs_stop_once_no_symptom_is_rare():
         100,
     )
     assert runs_made(*RARE["only by search"]) == 200
+
+
+def test_a_costly_search_gives_up_when_hostile_runs_show_nothing_new():
+    objects = [node("old", cpu="64"), *nodes(4, labels={"work": "yes"}), *ballast(16)]
+    cluster = load([*objects, *running("Deployment", "web", ["old"], sized("1", "work"))])
+    searched = [
+        rehearse(cluster, [drain("old")], Effort(search=each), None).exploration.searched for each in (None, 30)
+    ]
+    assert searched == [11, 30]
+
+
+def test_a_costly_rehearsal_that_always_fails_stops_early():
+    objects = [node("old", cpu="64"), *nodes(4, labels={"work": "yes"}), *ballast(30)]
+    objects += [
+        *running("Deployment", "web", ["old"], sized("1", "work")),
+        *running("Deployment", "big", ["old"], sized("9", "work")),
+    ]
+    result = podplan.simulate(load(objects), [drain("old")], fixes="none")
+    assert (result.verdict, result.runs) == ("unsafe", 20)
+
+
+@pytest.mark.parametrize(("among", "special"), [(26, 2), (40, 3)])
+def test_a_check_whose_trials_stop_early_finds_a_crowded_out_pod(among, special):
+    objects, _ = crowding_out(among, special)
+    result = podplan.check(load([*objects, *ballast(16)]), fixes="none")
+    errors = [each for each in result.findings if each.severity == "error" and "drain:old" in each.trials]
+    assert ("requests-do-not-fit", "Deployment/default/big") in [(each.cause, each.subject) for each in errors]

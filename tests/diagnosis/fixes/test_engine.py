@@ -211,3 +211,10 @@ def test_a_later_remedy_may_add_to_an_earlier_one_but_not_undo_it():
     hard = [edit(rule, {"whenUnsatisfiable": "DoNotSchedule"})]
     assert undoes(edit((*rule, "whenUnsatisfiable"), "ScheduleAnyway"), hard)
     assert not undoes(edit((*rule, "nodeTaintsPolicy"), "Honor"), hard)
+
+
+def test_a_scenario_that_is_too_costly_to_run_twice_leaves_the_work_to_the_others():
+    costly, cheap = (case(DEADLOCK, [RESTART], [edit(*ONE_DOWN)]) for _ in range(2))
+    costly.outcomes = [replace(costly.rehearsal.outcome(costly.rehearsal.replay("s0"), "s0"), work=10**6)]
+    attach_fixes([costly, cheap], "verify")
+    assert (costly.fixes[0].untried, cheap.fixes[0].verified) == ("out-of-work", True)
