@@ -54,8 +54,8 @@ def capacity(
     `cheapest` adds the types and counts that hold each pool's pods at the least cost, and `survive` what they must
     be able to lose.
     """
-    if (runs is not None and runs < 1) or survive not in (None, "node", "zone"):
-        raise InputError("runs must be 1 or more, and survive node or zone")
+    if survive not in (None, "node", "zone"):
+        raise InputError("survive must be node or zone")
     if survive and not cheapest:
         raise InputError("--survive goes with --cheapest; without it, capacity tries both losses")
     if target and cheapest:

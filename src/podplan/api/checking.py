@@ -56,8 +56,6 @@ def check(
     `selector` and the cluster's namespace narrow the report. `runs` and `search` are for each trial.
     `baseline` is the file of an earlier result, as JSON. Only what is new or worse than there is reported.
     """
-    if runs is not None and runs < 1:
-        raise InputError("runs must be 1 or more")
     effort = Effort(runs, search, seed, workers=executor or jobs)
     pods, waivers = parse_selector(selector or ""), waivers_for(cluster, ignore_files)
     earlier = None if baseline is None else read_baseline(baseline)

@@ -70,8 +70,8 @@ def nodes(
 
     `names` and `selector` choose the nodes. One name alone gives that node in full, with its drain's findings.
     """
-    if (runs is not None and runs < 1) or fixes not in get_args(Fixes):
-        raise InputError("runs must be 1 or more, and fixes none, suggest or verify")
+    if fixes not in get_args(Fixes):
+        raise InputError("fixes must be none, suggest or verify")
     start, names = with_manifests(cluster), several(names)
     with absence_doubted(cluster):
         pools, chosen = pools_of(start), _chosen(start, names, selector or "")

@@ -87,8 +87,6 @@ def rehearse(
     progress: Progress | None = None,
     ignore_files: Paths = (),
 ) -> Rehearsed:
-    if (effort.runs is not None and effort.runs < 1) or effort.group_by not in ("consequence", "placement"):
-        raise InputError("runs must be 1 or more, and group_by consequence or placement")
     scenario = _scenario(source, cluster)
     cluster.notes += [note for each in scenario.manifests for note in each.notes if note not in cluster.notes]
     waivers = waivers_for(cluster, ignore_files, [obj for each in scenario.manifests for obj in each])

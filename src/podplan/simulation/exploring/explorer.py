@@ -3,9 +3,10 @@
 import math
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from podplan.objects.caveats import Assumption, Unknown
+from podplan.objects.errors import InputError
 from podplan.objects.meta import Kinds
 from podplan.simulation.engine.chance import Sampler, choices_for
 from podplan.simulation.exploring.parallel import Workers, fan_out
@@ -57,6 +58,12 @@ class Effort:
     workers: Workers = 1
     # `runs` and `search` are only limits, as for one of many trials. It stops sooner if the outcomes have settled.
     up_to: bool = False
+
+    def __post_init__(self) -> None:
+        if self.runs is not None and self.runs < 1:
+            raise InputError("runs must be 1 or more")
+        if self.group_by not in get_args(GroupBy):
+            raise InputError("group_by must be consequence or placement")
 
 
 @dataclass
