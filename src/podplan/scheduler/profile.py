@@ -102,9 +102,10 @@ class Profile:
 
     def first_rejections_at(self, pod: Template, state: ClusterState, row: int, count: int) -> list[Rejection]:
         """The complaints of the first filter that rejects the node, if that is among the first `count`."""
-        if whole := self.pod_rejection(pod, state):
+        filters, whole = self.filters_for(pod)[:count], self.pod_rejection(pod, state)
+        if whole and any(each.name == whole.plugin for each in filters):
             return [whole]
-        for plugin in self.filters_for(pod)[:count]:
+        for plugin in filters:
             if (mask := plugin.filter(pod, state)) is not None and not mask[row]:
                 return plugin.explainer(pod, state)(row)
         return []

@@ -33,8 +33,6 @@ from podplan.scheduler.framework import MAX_SCORE, Explainer, Filter, RowFilter,
 from podplan.scheduler.plugins.spread_rules import SYSTEM_DEFAULTS, SpreadRule, default_selector_kinds, spread_rules
 
 _REASON = "node(s) didn't match pod topology spread constraints"
-# A constraint is taken to count no more than this many of the pods that come with a new node.
-_MOST_COUNTED_DAEMONS = 8
 
 
 class _PreFilterState(NamedTuple):
@@ -165,11 +163,12 @@ def _pre_filter(rule: SpreadRule, pod: Template, state: ClusterState) -> _PreFil
 
 def _skews(rule: SpreadRule, pod: Template, state: ClusterState) -> Hashable:
     """Return the lowest count, and how far each domain is above it. Far beyond maxSkew, all numbers act alike."""
-    domains, far = rule.counted_domains(pod, state), rule.max_skew + _MOST_COUNTED_DAEMONS
+    # A new node comes with daemons, which may be one pod of each template that the rule counts.
+    domains, far = rule.counted_domains(pod, state), rule.max_skew + 1 + len(rule.members.templates)
     counts = rule.counts(domains, state).take(domains.occupied)
     least = lowest(counts) if len(counts) else 0
     above = np.minimum(counts - least, far)
-    return rule.members, tuple(domains.code_of), domains.occupied.tobytes(), min(least, far), above.tobytes()
+    return rule.members, tuple(domains.code_of), domains.occupied.tobytes(), far, min(least, far), above.tobytes()
 
 
 def _whole_domains(domains: Domains, eligible: Domains, state: ClusterState) -> Domains:
