@@ -4,8 +4,23 @@ import pytest
 
 import podplan
 from podplan.api.simulating import rehearse
+from podplan.diagnosis.checking import running as trial_running
 from podplan.simulation.exploring.explorer import Effort
 from tests.builders import drain, load, node, nodes, pod_spec, running
+
+IGNORING_BIG = """
+apiVersion: podplan/v1
+kind: IgnoreList
+ignore:
+  - cause: no-node-matches
+    reason: big
+  - cause: drain-replacement-pending
+    subject: Deployment/default/big
+    reason: big
+  - cause: requests-do-not-fit
+    subject: Deployment/default/big
+    reason: big
+"""
 
 
 def sized(cpu, label):
@@ -88,14 +103,28 @@ def test_a_costly_search_gives_up_when_hostile_runs_show_nothing_new():
     assert searched == [11, 30]
 
 
-def test_a_costly_rehearsal_that_always_fails_stops_early():
+def test_a_costly_rehearsal_that_always_fails_stops_early_unless_that_is_ignored(tmp_path):
     objects = [node("old", cpu="64"), *nodes(4, labels={"work": "yes"}), *ballast(30)]
-    objects += [
-        *running("Deployment", "web", ["old"], sized("1", "work")),
-        *running("Deployment", "big", ["old"], sized("9", "work")),
-    ]
-    result = podplan.simulate(load(objects), [drain("old")], fixes="none")
-    assert (result.verdict, result.runs) == ("unsafe", 20)
+    for name, cpu in (("web", "1"), ("big", "9")):
+        objects += running("Deployment", name, ["old"], sized(cpu, "work"))
+    ignore_list = tmp_path / "ignore.yaml"
+    ignore_list.write_text(IGNORING_BIG)
+    cluster = load(objects)
+    counted = podplan.simulate(cluster, [drain("old")], fixes="none")
+    ignored = podplan.simulate(cluster, [drain("old")], fixes="none", ignore_files=ignore_list)
+    assert (counted.verdict, counted.runs) == ("unsafe", 20)
+    assert ignored.verdict != "unsafe" and ignored.runs >= 50
+
+
+def test_a_check_with_one_hostile_run_for_each_trial_sets_two_pods_against_each_other(monkeypatch):
+    monkeypatch.setattr(trial_running, "_WORK", 2000)
+    objects, _ = crowding_out(26, 1)
+    objects += [node("other", cpu="64", labels={"other": "yes"})]
+    for number in range(20):
+        objects += running("Deployment", f"c{number}", ["other"], sized("10m", "other"))
+    result = podplan.check(load(objects), fixes="none")
+    assert result.trials.search == 1
+    assert any(each.cause == "requests-do-not-fit" and "drain:old" in each.trials for each in result.findings)
 
 
 @pytest.mark.parametrize(("among", "special"), [(26, 2), (40, 3)])

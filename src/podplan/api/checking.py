@@ -56,12 +56,13 @@ def check(
     `selector` and the cluster's namespace narrow the report. `runs` and `search` are for each trial.
     `baseline` is the file of an earlier result, as JSON. Only what is new or worse than there is reported.
     """
-    effort = Effort(runs, search, seed, workers=executor or jobs)
     pods, waivers = parse_selector(selector or ""), waivers_for(cluster, ignore_files)
     earlier = None if baseline is None else read_baseline(baseline)
     start, apply = cluster._start, cluster._manifests
     if not apply:
         cluster = _with_something_to_report(cluster, pods, selector)
+    is_narrowed = bool(waivers or earlier or apply or pods or cluster._namespace)
+    effort = Effort(runs, search, seed, workers=executor or jobs, every_error_counts=not is_narrowed)
     with _caller.progress() as progress:
         survey = survey_change(start, apply, effort, progress) if apply else survey_cluster(start, effort, progress)
     scope = ReportScope(survey.bases[0].start, _namespaces(cluster), pods)

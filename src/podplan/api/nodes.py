@@ -75,7 +75,8 @@ def nodes(
     start, names = with_manifests(cluster), several(names)
     with absence_doubted(cluster):
         pools, chosen = pools_of(start), _chosen(start, names, selector or "")
-    effort, waivers = Effort(runs, search, seed, workers=executor or jobs), waivers_for(cluster, ignore_files)
+    waivers = waivers_for(cluster, ignore_files)
+    effort = Effort(runs, search, seed, workers=executor or jobs, every_error_counts=not waivers)
     caveats, alone = Caveats(), None
     with _caller.progress() as progress:
         if len(names) == 1:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
@@ -97,7 +98,8 @@ def rehearse(
     rehearsal = Rehearsal(cluster._start, first + scenario.steps, scenario.expectations, until, scale_down)
     release = cluster._start.facts.release
     from_steps = [unknown for each in scenario.manifests for unknown in (*each.unknowns, *unserved(each, release))]
-    return rehearsed_from(cluster, explore(rehearsal, effort, progress), waivers, from_steps)
+    exploration = explore(rehearsal, replace(effort, every_error_counts=not waivers), progress)
+    return rehearsed_from(cluster, exploration, waivers, from_steps)
 
 
 def rehearsed_from(

@@ -34,8 +34,6 @@ _WORK = 50_000
 _WORK_OF_A_RUN, _WORK_OF_A_POD = 20, 8
 # Below this much work, starting processes costs more than it saves.
 _WORTH_SHARING = 10_000
-# Where a search has one state for each trial, it is spent only on those with enough pods for a grave pile.
-_FEWEST_PODS_SEARCHED = 3
 # With more trials than this, only the costliest keep their ends for the diagnosis. The others are replayed.
 _MOST_TRIALS_KEPT = 500
 # Each decision that is kept is a fork of the cluster.
@@ -65,7 +63,7 @@ class TrialSummary:
     kinds_read: Kinds
     unknowns: list[Unknown]
     assumptions: list[Assumption]
-    # One run for each way in which it ends, for comparing a fix with. None if there is nothing to fix.
+    # One run for each way in which it ends, for comparing a fix with. Empty if there is nothing to fix.
     outcomes: list[Outcome]
     # The ends of runs that showed a symptom, by token. They do not leave their process.
     worlds: Memo = field(default_factory=Memo)
@@ -128,21 +126,21 @@ def run_trials(
     planned: Sequence[PlannedTrial], effort: Effort, progress: Progress | None, doing: str
 ) -> list[TrialResult]:
     works = list(map(estimated_work, planned))
-    work = sum(works) * ((effort.runs or 1) + (effort.search or 0))
+    total, done = sum(works), 0
+    work = total * ((effort.runs or 1) + (effort.search or 0))
     workers = 1 if isinstance(effort.workers, int) and work < _WORTH_SHARING else effort.workers
     shared, summaries = (planned, replace(effort, workers=1)), dict[int, TrialSummary]()
     # A worker cannot hand back the end of a run, so the one costly run of a zone loss would be made here again.
     kept = [index for index, each in enumerate(planned) if each.trial.kind == "zone-loss" and effort.runs == 1]
     dealt = [index for index in range(len(planned)) if index not in kept]
     batches = _with_head_start(dealt, works, sum(works[index] for index in kept), workers)
-    done = 0
 
     def take(results: dict[int, TrialSummary]) -> None:
         nonlocal done
         summaries.update(results)
         done += sum(works[index] for index in results)
         if progress:
-            progress(doing, done, sum(works))
+            progress(doing, done, total)
 
     def run_kept() -> None:
         for index in kept:
@@ -177,7 +175,8 @@ def _run(shared: tuple[Sequence[PlannedTrial], Effort], index: int) -> TrialSumm
         # A run of these moves a whole pool, so a search could vary only its first moments.
         effort = replace(effort, search=0)
         rehearsal = replace(rehearsal, keeps_decisions=len(base.start.state.pods) <= _MOST_PODS_FOR_DECISIONS)
-    elif effort.up_to and effort.search == 1 and _pods_placed(planned[index]) < _FEWEST_PODS_SEARCHED:
+    elif effort.up_to and effort.search == 1 and _pods_placed(planned[index]) < 2:
+        # The one hostile run sets a trial's pods against each other, and a lone pod has no rival.
         effort = replace(effort, search=0)
     exploration = explore(rehearsal, effort)
     summary = TrialSummary.of(exploration)

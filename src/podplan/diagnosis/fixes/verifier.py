@@ -156,7 +156,7 @@ class Verifier:
         # Another finding's error can hold up the same drain, and this fix must not seem to end that.
         subjects = {*self._workloads, *(each.subject for each in self._problem.symptoms)}
         for symptom, outcome in self._beyond_chance(outcomes, fix):
-            if self._is_new(symptom) and not self._shows_without(symptom, outcome.token):
+            if self._is_new(symptom) and not self._baseline_with(outcome.token).has(symptom):
                 _note(fix.trade_offs, stage, [at_face_value(symptom)])
             elif symptom.severity == "error" and symptom.subject in subjects:
                 _note(fix.leaves, Stage("besides"), [symptom])
@@ -165,13 +165,13 @@ class Verifier:
         own = {*self._workloads, *(edit.ref for remedy in fix.remedies for edit in remedy.edits)}
         return beyond_chance(outcomes, lambda each: isinstance(each, BadlyPlaced) and each.subject not in own)
 
-    def _shows_without(self, symptom: Symptom, token: str) -> bool:
-        """Whether the run with the same seed has it without the fix."""
+    def _baseline_with(self, token: str) -> Baseline:
+        """Return what goes wrong without the fix, in the run with the same seed too."""
         if token not in self._baseline.tokens:
             self._baseline.tokens.add(token)
             with suppress(InputError):
                 self._baseline.add(self._runner.replay(self._without, token))
-        return self._baseline.has(symptom)
+        return self._baseline
 
     def _judge(self, run: Run) -> None:
         symptoms = run.outcome.symptoms
@@ -179,7 +179,7 @@ class Verifier:
         grave = [each for each in symptoms if each not in remaining and self._is_as_bad(at_face_value(each))]
         new = [each for each in grave if self._is_new(each)]
         if not remaining:
-            new = [each for each in new if not self._shows_without(each, run.outcome.token)]
+            new = [each for each in new if not self._baseline_with(run.outcome.token).has(each)]
         self._object_to([*remaining, *map(at_face_value, new)], run)
 
     def _is_new(self, symptom: Symptom) -> bool:
@@ -246,11 +246,11 @@ class Verifier:
             gravest = max(symptoms, key=lambda each: SEVERITY_RANK[each.severity])
             outcome = dataclasses.replace(run.outcome, symptoms=symptoms)
             raise _Failed(Setback(run.stage, gravest), run._replace(outcome=outcome))
-        for unknown in run.outcome.unknowns:
-            # The real scheduler refused the pod in the cluster as it was without the fix.
-            is_known = unknown.id == "scheduler-disagrees" or unknown.summary in self._known.unknowns
-            if not is_known and unknown.summary not in self._baseline.unknowns:
-                raise _Failed(Setback(run.stage, unknown.summary))
+        # The real scheduler refused the pod in the cluster as it was without the fix.
+        for summary in (each.summary for each in run.outcome.unknowns if each.id != "scheduler-disagrees"):
+            is_known = summary in self._known.unknowns or summary in self._baseline.unknowns
+            if not is_known and summary not in self._baseline_with(run.outcome.token).unknowns:
+                raise _Failed(Setback(run.stage, summary))
 
 
 def _uncut(rehearsal: Rehearsal, workloads: tuple[str, ...]) -> Rehearsal:

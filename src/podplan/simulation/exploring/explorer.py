@@ -20,7 +20,7 @@ MOST_DEFAULT_RUNS = 200
 _MOST_DEFAULT_STATES = 2000
 # The work that the default runs, and the default search, may take: about two seconds and one.
 _SAMPLING_WORK, _SEARCH_WORK = 60_000, 20_000
-# Where every run fails, a search can add findings but not change the verdict.
+# Once the verdict is settled, a search can only add findings.
 _SEARCH_WORK_AFTER_FAILURE = 5_000
 # Runs that together cost this little are all made.
 ALWAYS_AFFORDED = 20_000
@@ -58,6 +58,8 @@ class Effort:
     workers: Workers = 1
     # `runs` and `search` are only limits, as for one of many trials. It stops sooner if the outcomes have settled.
     up_to: bool = False
+    # No error will be ignored or left out of the report. So one that shows in every run settles the verdict.
+    every_error_counts: bool = False
 
     def __post_init__(self) -> None:
         if self.runs is not None and self.runs < 1:
@@ -96,6 +98,7 @@ class Exploration:
     assumptions: dict[Assumption, None] = field(default_factory=dict)
     _groups: dict[Hashable, Group] = field(default_factory=dict)
     _observed: dict[Hashable, ObservedSymptom] = field(default_factory=dict)
+    _examples: dict[Hashable, Outcome] = field(default_factory=dict)
     # The ends of the last few runs that were kept or asked for, by token.
     worlds: dict[str, World] = field(default_factory=dict)
 
@@ -106,11 +109,12 @@ class Exploration:
 
     @property
     def outcomes(self) -> list[Outcome]:
-        return [group.outcome for group in self.groups]
+        """One run for each set of symptoms and unknowns, however the runs are grouped."""
+        return list(self._examples.values())
 
     @property
     def worst(self) -> Outcome:
-        return max(self.outcomes, key=lambda outcome: outcome.harm)
+        return max((group.outcome for group in self.groups), key=lambda outcome: outcome.harm)
 
     @property
     def observed_symptoms(self) -> list[ObservedSymptom]:
@@ -126,11 +130,11 @@ class Exploration:
     def keep(self, token: str, world: World) -> None:
         self.worlds = dict([*self.worlds.items(), (token, world)][-_WORLDS_KEPT:])
 
-    @property
-    def always_fails(self) -> bool:
-        """Whether some error that rests on no unknown has shown in every run."""
+    def is_surely_unsafe(self, effort: Effort) -> bool:
+        """Whether some error that counts, and rests on no unknown, has shown in every run."""
         sure = (each for each in self._observed.values() if not each.symptom.doubtful)
-        return any(each.symptom.severity == "error" and each.runs == self.runs for each in sure)
+        in_all = (each.symptom for each in sure if each.runs == self.runs)
+        return effort.every_error_counts and any(each.severity == "error" for each in in_all)
 
     def forget_info(self) -> None:
         """Drop the symptoms that bear on no verdict, so that nobody looks for their causes."""
@@ -154,6 +158,7 @@ class Exploration:
         if outcome.harm > group.outcome.harm:
             group.outcome = outcome
         by_key = {(each.key, each.severity): each for each in reversed(outcome.symptoms)}
+        self._examples.setdefault((frozenset(by_key), frozenset(outcome.unknowns)), outcome)
         for key, symptom in reversed(by_key.items()):
             observed = self._observed.setdefault(key, ObservedSymptom(symptom, outcome.token, 0))
             observed.runs += runs
@@ -181,7 +186,7 @@ def explore(rehearsal: Rehearsal, effort: Effort, progress: Progress | None = No
     is_costly_default = effort.runs is None and effort.search is None and cost * runs > ALWAYS_AFFORDED
     rule = _FOR_A_TRIAL if effort.up_to else _FOR_A_REHEARSAL if is_costly_default else _StopRule()
     if runs < _WORLDS_KEPT and (effort.runs is None or runs == 2):
-        runs = _sample_keeping_ends(exploration, effort.seed, runs)
+        runs = _sample_keeping_ends(exploration, effort, runs)
     first_count, *later_counts = [*(each for each in rule.checkpoints if each < runs), runs]
     ends = {_end_of(first)} if later_counts else set()
 
@@ -197,13 +202,13 @@ def explore(rehearsal: Rehearsal, effort: Effort, progress: Progress | None = No
 
     def has_settled() -> bool:
         """Whether all runs fail or end exactly alike, or enough of them show no symptom that is still rare."""
-        if exploration.always_fails or len(ends | set(map(_end_of, found))) == 1:
+        if exploration.is_surely_unsafe(effort) or len(ends | set(map(_end_of, found))) == 1:
             return True
         enough = exploration.runs >= rule.least_varied_runs and cost * exploration.runs >= rule.least_varied_work
         return enough and exploration.has_seen_twice(found)
 
     sample_up_to(first_count)
-    search = _search_for(exploration, effort.search, first.work)
+    search = _search_for(exploration, effort, first.work)
     found = list(_searched(search, exploration, progress, may_give_up=bool(rule.checkpoints)))
     for count in later_counts:
         if has_settled():
@@ -214,21 +219,21 @@ def explore(rehearsal: Rehearsal, effort: Effort, progress: Progress | None = No
     return exploration
 
 
-def _sample_keeping_ends(exploration: Exploration, seed: int, runs: int) -> int:
+def _sample_keeping_ends(exploration: Exploration, effort: Effort, runs: int) -> int:
     """Make a few costly runs here, since diagnosis would replay each. Return how many were needed."""
     rehearsal = exploration.rehearsal
-    while exploration.runs < runs and not (exploration.runs == _FAILING_RUNS and exploration.always_fails):
-        sampler = Sampler(seed, exploration.runs)
+    while exploration.runs < runs and not (exploration.runs == _FAILING_RUNS and exploration.is_surely_unsafe(effort)):
+        sampler = Sampler(effort.seed, exploration.runs)
         exploration.keep(sampler.token, world := rehearsal.run(sampler))
         exploration.add(rehearsal.outcome(world, sampler.token), 1)
     return exploration.runs
 
 
-def _search_for(exploration: Exploration, asked: int | None, work_of_a_run: int) -> Search:
-    if asked is not None:
-        return Search(exploration.rehearsal, exploration.group_by, asked, math.inf)
+def _search_for(exploration: Exploration, effort: Effort, work_of_a_run: int) -> Search:
+    if effort.search is not None:
+        return Search(exploration.rehearsal, exploration.group_by, effort.search, math.inf)
     states = _MOST_DEFAULT_STATES if work_of_a_run < _SEARCH_WORK else 0
-    work = _SEARCH_WORK_AFTER_FAILURE if exploration.always_fails else _SEARCH_WORK
+    work = _SEARCH_WORK_AFTER_FAILURE if exploration.is_surely_unsafe(effort) else _SEARCH_WORK
     return Search(exploration.rehearsal, exploration.group_by, states, work)
 
 
