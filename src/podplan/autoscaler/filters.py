@@ -24,15 +24,11 @@ class Filters:
         # The real autoscaler allocates devices in its simulation, but binds no volumes.
         self.profile = Profile(plugins, [], [each for each in plugins if isinstance(each, DynamicResources)])
 
-    def fork(self, state: ClusterState) -> ClusterState:
-        """A fork on which the filters behave as in the scheduler code that the autoscaler was built with."""
-        fork = state.fork()
-        fork.release = self._scheduler_release
-        return fork
-
-    def for_reading(self, state: ClusterState) -> ClusterState:
-        """As `fork`, for a caller that changes nothing."""
-        return state if state.release is self._scheduler_release else self.fork(state)
+    def view(self, state: ClusterState) -> ClusterState:
+        """A view on which the filters behave as in the scheduler code that the autoscaler was built with."""
+        view = state.view()
+        view.release = self._scheduler_release
+        return view
 
     def reasons(self, rejections: list[Rejection]) -> tuple[str, ...]:
         """The words of the first filter that fails."""

@@ -68,7 +68,7 @@ class View:
 
     @cached_property
     def _tests(self) -> TemplateTests:
-        return TemplateTests(self.setup.filters.for_reading(self.seen.state), self.setup)
+        return TemplateTests(self.setup.filters.view(self.seen.state), self.setup)
 
     def may_take_any(self, pods: Iterable[LivePod], groups: Iterable[str]) -> bool:
         """False if every template of these groups refuses each pod, wherever other pods may go."""

@@ -37,7 +37,7 @@ def take_snapshot(
     statuses: Mapping[str, NodeGroupStatus],
     templates: Mapping[str, NodeTemplate],
 ) -> ClusterSnapshot:
-    snapshot = ClusterSnapshot(setup.filters.fork(state))
+    snapshot = ClusterSnapshot(setup.filters.view(state).fork())
     view, cutoff = snapshot.state, setup.settings.expendable_pods_priority_cutoff
     if view.lowest_priority < cutoff:
         for pod in [pod for pod in view.all_pods() if pod.template.priority < cutoff]:

@@ -85,6 +85,12 @@ class ClusterState:
         other._forget_counts()
         return other
 
+    def view(self) -> "ClusterState":
+        """As a fork that is only read or forked, and only while this state stays as it is. It copies nothing."""
+        other = copy(self)
+        other._forget_counts()
+        return other
+
     def without(self, pods: Collection[LivePod]) -> "ClusterState":
         """A fork that lacks these pods."""
         if len(pods) < len(self.pods) // 5:
