@@ -1,7 +1,7 @@
 """A drain, a rollout and a zone loss on the cluster that a fix leaves, each compared with the same without it."""
 
 import dataclasses
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -118,7 +118,9 @@ class Unfixed:
     def suffers(self, symptom: Symptom, stage: Stage, workloads: Sequence[str]) -> bool:
         """Whether the symptom shows without the fix too, in this stress or in one aimed at where the pods then lie."""
         alike = (each for each in stages_for(workloads, self._start) if each.kind == stage.kind)
-        return any(self._baseline(each, tuple(workloads)).has_like(symptom) for each in (stage, *alike))
+        # Those that have been run already come first, since any one will do.
+        stages = sorted((stage, *alike), key=lambda each: not self._has_run(each, workloads))
+        return any(self._baseline(each, tuple(workloads)).has_like(symptom) for each in stages)
 
     def is_down(self, symptom: Symptom) -> bool:
         """Whether the symptom's workload has no ready pod without the fix, so that nothing can be worse."""
@@ -137,9 +139,16 @@ class Unfixed:
             self._known[stage, workloads] = baseline
         return self._known[stage, workloads]
 
+    def _has_run(self, stage: Stage, workloads: Sequence[str]) -> bool:
+        stress = stress_for(stage, workloads, self._start)
+        return stress is not None and self._key(stress) in self._runner.shared
+
+    def _key(self, stress: Stress) -> Hashable:
+        return self._start, repr(stress.rehearsal.steps)
+
     def _outcomes(self, stress: Stress) -> list[Outcome]:
         """Run it with no workload watched, so that every problem can use the result."""
-        shared, key = self._runner.shared, (self._start, repr(stress.rehearsal.steps))
+        shared, key = self._runner.shared, self._key(stress)
         if key not in shared:
             unwatched = dataclasses.replace(stress.rehearsal, expectations=())
             shared[key] = list(self._runner.sample(unwatched, 2 * SHARE, 2 * MOST_RUNS))
