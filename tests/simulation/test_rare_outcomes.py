@@ -113,7 +113,7 @@ def test_a_costly_rehearsal_that_always_fails_stops_early_unless_that_is_ignored
     counted = podplan.simulate(cluster, [drain("old")], fixes="none")
     ignored = podplan.simulate(cluster, [drain("old")], fixes="none", ignore_files=ignore_list)
     assert (counted.verdict, counted.runs) == ("unsafe", 20)
-    assert ignored.verdict != "unsafe" and ignored.runs >= 50
+    assert ignored.verdict != "unsafe" and ignored.runs > 20
 
 
 def test_a_check_with_one_hostile_run_for_each_trial_sets_two_pods_against_each_other(monkeypatch):

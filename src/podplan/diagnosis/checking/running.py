@@ -175,8 +175,7 @@ def _run(shared: tuple[Sequence[PlannedTrial], Effort], index: int) -> TrialSumm
         # A run of these moves a whole pool, so a search could vary only its first moments.
         effort = replace(effort, search=0)
         rehearsal = replace(rehearsal, keeps_decisions=len(base.start.state.pods) <= _MOST_PODS_FOR_DECISIONS)
-    elif effort.up_to and effort.search == 1 and _pods_placed(planned[index]) < 2:
-        # The one hostile run sets a trial's pods against each other, and a lone pod has no rival.
+    elif effort.up_to and effort.search == 1 and not _has_rivals(planned[index]):
         effort = replace(effort, search=0)
     exploration = explore(rehearsal, effort)
     summary = TrialSummary.of(exploration)
@@ -191,6 +190,11 @@ def estimated_work(planned: PlannedTrial) -> int:
     twice = planned.trial.kind in OF_A_WORKLOAD and planned.trial.kind != "scale-out"
     pods = _pods_placed(planned) * (2 if twice else 1)
     return _WORK_OF_A_RUN + _WORK_OF_A_POD * pods + len(planned.base.start.state.pods) // 500
+
+
+def _has_rivals(planned: PlannedTrial) -> bool:
+    """Whether a hostile run could end in an error: two unlike pods may want one place, and three like ones pile up."""
+    return _pods_placed(planned) >= (3 if planned.trial.kind in OF_A_WORKLOAD else 2)
 
 
 def _pods_placed(planned: PlannedTrial) -> int:

@@ -224,7 +224,7 @@ def _left_by(fix: CandidateFix, case: Case, runner: Runner) -> list[Setback]:
         own = Runner(LEAST_ALLOWANCE // 4, runner.seed, runner.shared, grace=runner.allowance - runner.spent)
         verifier = Verifier(problem, own)
         with suppress(OutOfWork):
-            failure = verifier.attempt(fix.remedies, stressed=True)[0].failure if verifier.symptom_shows() else None
+            failure = verifier.attempt(fix.remedies, proven=True)[0].failure if verifier.symptom_shows() else None
             if failure and isinstance(failure.what, Symptom):
                 left.append(Setback(_named_after(trial, failure.stage), failure.what))
         runner.spent += own.spent

@@ -47,6 +47,8 @@ def search_fixes(problem: Problem, remedies: Sequence[Remedy], runner: Runner, s
                 continue
             fix, run = verifier.attempt(candidate.remedies)
             fixes.append(fix)
+            if problem.work_of_a_run > runner.allowance:
+                break  # A scenario that takes the whole allowance is not run for one remedy after another.
             if fix.verified:
                 _cut_down(fixes, verifier)
             elif run and candidate.round < _MOST_ROUNDS and runner.has_work_left:

@@ -87,8 +87,8 @@ class Verifier:
             runner.shared[key], runner.exhaustive = (outcomes, problem.rehearsal), exhaustive
         return Baseline(outcomes=outcomes)
 
-    def attempt(self, remedies: tuple[Remedy, ...], *, stressed: bool = False) -> tuple[CandidateFix, Run | None]:
-        """`stressed` says that the same fix has come through the stresses already."""
+    def attempt(self, remedies: tuple[Remedy, ...], *, proven: bool = False) -> tuple[CandidateFix, Run | None]:
+        """A fix that is `proven` in another scenario gets only the first few runs of this one, and no stress."""
         fix, proof = CandidateFix(remedies), Proof(exhaustive=True)
         try:
             variants = self._make_change(with_remedies(self._without, remedies, self._runner), fix, proof)
@@ -96,10 +96,10 @@ class Verifier:
             for outcome in self._runner.sample(variants[0], _ELSEWHERE_SHARE, 3, self._problem.replay):
                 self._judge(Run(Stage("scenario"), variants[0], outcome))
             self._rerun_elsewhere(variants[0], proof)
-            if not stressed:
+            if not proven:
                 self._stress(variants[0], fix, proof)
-            for rehearsal in variants:
-                self._rerun(rehearsal, len(variants), fix, proof)
+                for rehearsal in variants:
+                    self._rerun(rehearsal, len(variants), fix, proof)
         except _Failed as failed:
             return CandidateFix(remedies, failure=failed.setback), failed.run
         except InputError as error:

@@ -43,7 +43,7 @@ class _StopRule(NamedTuple):
     least_varied_work: int = 0
 
 
-_FOR_A_REHEARSAL, _FOR_A_TRIAL = _StopRule((20, 50, 100), 50, 10_000), _StopRule((10,))
+_FOR_A_REHEARSAL, _FOR_A_TRIAL = _StopRule((20, 30, 50, 100), 30, 6_000), _StopRule((10,))
 
 
 @dataclass(frozen=True)
