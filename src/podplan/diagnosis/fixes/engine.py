@@ -105,7 +105,10 @@ def attach_fixes(
 def _can_afford(task: _Task, tasks: int, whole: Runner) -> bool:
     if task.leads:
         has_error = any(case.finding.severity == "error" for case in task.cases)
-        return whole.spent < whole.allowance * (_SHARE_FOR_ERRORS if has_error else _SHARE_FOR_WARNINGS)
+        if has_error:
+            return whole.spent < whole.allowance * _SHARE_FOR_ERRORS
+        # The costlier its scenario, the sooner a warning is left out.
+        return whole.spent + 2 * task.problem.work_of_a_run < whole.allowance * _SHARE_FOR_WARNINGS
     rehearsal = task.problem.rehearsal
     # `--write-fixes` needs a verified fix for each manifest.
     if any(each.in_manifests for each in targets_of(rehearsal, task.remedies).values()):
