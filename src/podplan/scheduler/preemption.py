@@ -71,7 +71,7 @@ def preempt(
 
     candidates: list[Preemption] = []
     for node in hopeful:
-        if candidate := _select_victims_on_node(node, pod, needs, profile, trial, allowance_now):
+        if candidate := _select_victims_on_node(node, pod, profile, trial, allowance_now):
             candidates.append(candidate)
             if len(candidates) >= wanted and any(not each.violations for each in candidates):
                 break
@@ -135,7 +135,7 @@ def _victims_still_leaving(pod: LivePod, state: ClusterState) -> bool:
 
 
 def _select_victims_on_node(
-    node: str, pod: LivePod, needs: Amounts, profile: Profile, trial: ClusterState, allowance: BudgetSource
+    node: str, pod: LivePod, profile: Profile, trial: ClusterState, allowance: BudgetSource
 ) -> Preemption | None:
     """Take all lower-priority pods off, then put back each that still leaves room. `trial` ends as it began."""
     lower = [other for other in trial.pods_on(node) if other.template.priority < pod.template.priority]
@@ -153,31 +153,14 @@ def _select_victims_on_node(
         if not fits():
             return None
         violating = _violating(lower, trial, allowance)
-        lower.sort(key=lambda other: other.id not in violating)
-        # Most often only room is short, and arithmetic says who may stay. The filters then have to agree just once.
-        spared = _leaving_room(lower, {name: int(trial.free(name)[row]) - needed for name, needed in needs.items()})
-        for other in spared:
+        victims = []
+        # Each pod needs a test of its own, since the filters do not always get stricter as pods return.
+        for other in sorted(lower, key=lambda other: other.id not in violating):
             dry_run.undo(other)
-        if not fits():
-            for other in spared:
+            if not fits():
                 dry_run.lift(other)
-            for other in lower:
-                dry_run.undo(other)
-                if not fits():
-                    dry_run.lift(other)
-        victims = [other for other in lower if other.id in trial.assumed]
+                victims.append(other)
     return Preemption(node, victims, sum(other.id in violating for other in victims)) if victims else None
-
-
-def _leaving_room(pods: list[LivePod], spare: Amounts) -> list[LivePod]:
-    """Return the pods whose requests fit into what is spare, taking each in turn."""
-    fitting = []
-    for pod in pods:
-        left = {resource: amount - pod.template.demand.real.get(resource, 0) for resource, amount in spare.items()}
-        if min(left.values(), default=0) >= 0:
-            fitting.append(pod)
-            spare = left
-    return fitting
 
 
 def _violating(pods: list[LivePod], state: ClusterState, allowance: BudgetSource) -> set[int]:
