@@ -51,8 +51,7 @@ def preempt(
         return None
     if not is_eligible(pod, profile, state):
         return None
-    needs = _room_needed(template, profile, state)
-    promising = _promising_rows(pod, needs, profile, state)
+    promising = _promising_rows(template, profile, state)
     if (first := next(promising, None)) is None:
         return None
     # On a larger cluster the other nodes count too: they decide where the search starts and ends.
@@ -103,9 +102,9 @@ def _room_needed(pod: Template, profile: Profile, state: ClusterState) -> Amount
     return {resource: needed for resource, needed in needs.items() if resource not in served}
 
 
-def _promising_rows(pod: LivePod, needs: Amounts, profile: Profile, state: ClusterState) -> Iterator[int]:
+def _promising_rows(template: Template, profile: Profile, state: ClusterState) -> Iterator[int]:
     """Leave out the nodes that plainly stay closed to the pod with every lower-priority pod gone."""
-    template = pod.template
+    needs = _room_needed(template, profile, state)
     possible = passing_all((each for each in profile.filters_for(template) if each.static), template, state)
     for resource, needed in needs.items():
         possible = possible & (state.nodes.allocatable(resource) >= needed)
