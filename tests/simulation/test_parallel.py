@@ -57,12 +57,31 @@ def test_a_killed_worker_is_one_clear_error(monkeypatch, capsys):
     assert not multiprocessing.active_children()
 
 
-def note_progress(others_done, item):
-    others_done.set()
+def note_the_last(others_done, item):
+    if item == 49:
+        others_done.set()
     return item
 
 
-def test_the_other_workers_get_on_while_this_process_does_its_own_work():
-    begun, seen = multiprocessing.Event(), []
-    results = fan_out(note_progress, begun, range(5), 2, lambda: seen.append(begun.wait(30)))
-    assert (list(results), seen) == ([0, 1, 2, 3, 4], [True])
+def test_the_other_workers_get_on_for_as_long_as_this_process_does_its_own_work():
+    done, seen = multiprocessing.Event(), []
+    results = fan_out(note_the_last, done, range(50), 2, lambda: seen.append(done.wait(30)))
+    assert (list(results), seen) == (list(range(50)), [True])
+
+
+def count_call(calls, item):
+    with calls.get_lock():
+        calls.value += 1
+    return item
+
+
+@pytest.mark.parametrize("workers", [2, 5])
+def test_each_item_is_done_once_however_far_the_others_have_got(workers):
+    calls = multiprocessing.Value("i")
+    assert list(fan_out(count_call, calls, range(2000), workers, lambda: None)) == list(range(2000))
+    assert calls.value == 2000
+
+
+def test_a_worker_that_is_killed_during_this_process_s_own_work_is_noticed():
+    with pytest.raises(ChildProcessError):
+        list(fan_out(die_at, 0, range(20), 2, lambda: None))

@@ -1,6 +1,6 @@
 """Runs trials, each as often as the size of the whole job allows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -20,7 +20,7 @@ from podplan.simulation.exploring.explorer import (
     Progress,
     explore,
 )
-from podplan.simulation.exploring.parallel import Workers, fan_out
+from podplan.simulation.exploring.parallel import fan_out
 from podplan.simulation.judging.outcome import Outcome
 from podplan.simulation.operations.apply import Apply
 from podplan.simulation.operations.scaling import Consolidate
@@ -123,8 +123,13 @@ def _or_default(asked: Effort, runs: int, search: int) -> Effort:
 
 
 def run_trials(
-    planned: Sequence[PlannedTrial], effort: Effort, progress: Progress | None, doing: str
+    planned: Sequence[PlannedTrial],
+    effort: Effort,
+    progress: Progress | None,
+    doing: str,
+    meanwhile: Callable[[], None] | None = None,
 ) -> list[TrialResult]:
+    """`meanwhile` is done in this process, while any others begin with the trials."""
     works = list(map(estimated_work, planned))
     total, done = sum(works), 0
     work = total * ((effort.runs or 1) + (effort.search or 0))
@@ -133,38 +138,22 @@ def run_trials(
     # A worker cannot hand back the end of a run, so the one costly run of a zone loss would be made here again.
     kept = [index for index, each in enumerate(planned) if each.trial.kind == "zone-loss" and effort.runs == 1]
     dealt = [index for index in range(len(planned)) if index not in kept]
-    batches = _with_head_start(dealt, works, sum(works[index] for index in kept), workers)
 
-    def take(results: dict[int, TrialSummary]) -> None:
+    def take(index: int, summary: TrialSummary) -> None:
         nonlocal done
-        summaries.update(results)
-        done += sum(works[index] for index in results)
+        summaries[index], done = summary, done + works[index]
         if progress:
             progress(doing, done, total)
 
-    def run_kept() -> None:
+    def do_own_part() -> None:
+        if meanwhile:
+            meanwhile()
         for index in kept:
-            take(_run_batch(shared, [index]))
+            take(index, _run(shared, index))
 
-    for results in fan_out(_run_batch, shared, batches, workers, run_kept):
-        take(results)
+    for summary, index in zip(fan_out(_run, shared, dealt, workers, do_own_part), dealt, strict=True):
+        take(index, summary)
     return [TrialResult(each.base, each.trial, summaries[index]) for index, each in enumerate(planned)]
-
-
-def _with_head_start(trials: list[int], works: list[int], own_work: int, workers: Workers) -> list[list[int]]:
-    """Give each trial a batch of its own, but for one batch to keep each other worker busy during `own_work`."""
-    others = workers - 1 if isinstance(workers, int) else 0
-    total = sum(works[index] for index in trials)
-    share = min(own_work, total // (others + 1))
-    # Every so many trials, so that each batch gets some of each kind.
-    step = total // share if share and others else 0
-    first = [batch for start in range(others if step else 0) if (batch := trials[start::step])]
-    taken = {index for batch in first for index in batch}
-    return [*first, *([index] for index in trials if index not in taken)]
-
-
-def _run_batch(shared: tuple[Sequence[PlannedTrial], Effort], batch: list[int]) -> dict[int, TrialSummary]:
-    return {index: _run(shared, index) for index in batch}
 
 
 def _run(shared: tuple[Sequence[PlannedTrial], Effort], index: int) -> TrialSummary:

@@ -44,13 +44,19 @@ class Survey:
 
 def survey_cluster(start: Start, asked: Effort, progress: Progress | None = None) -> Survey:
     base = Base(start)
-    now, exploration = _first(base, Trial("now"), asked, progress)
-    now.summary.worlds.update(exploration.worlds.items())
     planned = [PlannedTrial(base, trial) for trial in trials_for(start)]
     effort = effort_for(planned, asked)
-    tried = run_trials(planned, effort, progress, "Trying drains, losses and rollouts")
-    shown = relevant_symptoms([now, *tried])
-    return Survey([base], [now, *tried], effort, shown, gather(shown, latent_links(start), 1, progress))
+    tried: list[TrialResult] = []
+
+    def try_as_it_stands() -> None:
+        now, exploration = _first(base, Trial("now"), replace(asked, workers=1), progress)
+        now.summary.worlds.update(exploration.worlds.items())
+        tried.append(now)
+
+    disruptions = run_trials(planned, effort, progress, "Trying drains, losses and rollouts", try_as_it_stands)
+    tried += disruptions
+    shown = relevant_symptoms(tried)
+    return Survey([base], tried, effort, shown, gather(shown, latent_links(start), 1, progress))
 
 
 def survey_change(start: Start, apply: Apply, asked: Effort, progress: Progress | None = None) -> Survey:

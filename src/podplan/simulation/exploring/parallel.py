@@ -24,17 +24,20 @@ _EXECUTOR_CHUNKS = 8
 _KILLED = "a worker process was killed, perhaps for lack of memory; try again with fewer --jobs"
 
 
+def _nothing() -> None:
+    pass
+
+
 def fan_out(
     function: Callable[[S, T], R],
     shared: S,
     items: Sequence[T],
     workers: Workers = 1,
-    meanwhile: Callable[[], None] = lambda: None,
+    meanwhile: Callable[[], None] = _nothing,
 ) -> Iterator[R]:
     """`function(shared, item)` for each item. The function must be importable, and its results picklable.
 
-    `meanwhile` is work that must be done in this process. It takes the place of one worker, while the others have
-    their first items.
+    `meanwhile` is work that must be done in this process. It takes the place of one worker until it is done.
     """
     if workers == 1 or len(items) < 2:
         meanwhile()
@@ -59,28 +62,42 @@ def _in_processes(
     """
     from multiprocessing.connection import wait
 
-    undealt = iter(range(len(items)))
-    finished: dict[int, R | Exception] = {}
-
-    def deal(idle: list[Connection]) -> None:
-        for pipe, index in zip(idle, undealt, strict=False):
-            pipe.send(index)
-
     with _started(partial(_serve, function, shared, items), min(count, len(items))) as workers:
+        finished = {} if meanwhile is _nothing else _unattended(workers[1:], len(items), meanwhile)
+        undealt = iter([index for index in range(len(items)) if index not in finished])
+
+        def deal(idle: list[Connection]) -> None:
+            for pipe, index in zip(idle, undealt, strict=False):
+                pipe.send([index])
+
         with _noticing_kills():
-            deal(workers[1:])
-        meanwhile()
+            deal(workers)
         for due in range(len(items)):
             with _noticing_kills():
-                if due == 0:
-                    deal(workers[:1])
                 while due not in finished:
                     ready = cast("list[Connection]", wait(workers))
-                    finished.update(pipe.recv() for pipe in ready)
+                    for pipe in ready:
+                        finished |= pipe.recv()
                     deal(ready)
             if isinstance(result := finished.pop(due), Exception):
                 raise result
-            yield result
+            yield cast("R", result)
+
+
+def _unattended(workers: list[Connection], count: int, meanwhile: Callable[[], None]) -> dict[int, object]:
+    """Let each worker go through a share of all the items for as long as `meanwhile` takes. Return what they finish."""
+    with _noticing_kills():
+        for first, pipe in enumerate(workers):
+            pipe.send(range(first, count, len(workers)))
+    meanwhile()
+    finished: dict[int, object] = {}
+    with _noticing_kills():
+        for pipe in workers:
+            pipe.send([])
+        for pipe in workers:
+            # One answer is to its share, and one to the empty list that has cut it short.
+            finished |= pipe.recv() | pipe.recv()
+    return finished
 
 
 @contextmanager
@@ -114,6 +131,7 @@ def _started(serve: Callable[[Connection, list[Connection]], None], count: int) 
 def _serve(
     function: Callable[[S, T], R], shared: S, items: Sequence[T], pipe: Connection, parents: list[Connection]
 ) -> None:
+    """Answer each list of indices with their results, by index. The next list cuts one short."""
     import signal
     import traceback
 
@@ -124,12 +142,16 @@ def _serve(
         each.close()
     with suppress(EOFError, OSError):
         while True:
-            index = pipe.recv()
-            try:
-                pipe.send((index, function(shared, items[index])))
-            except Exception as error:
-                error.add_note(traceback.format_exc())
-                pipe.send((index, error))
+            results: dict[int, R | Exception] = {}
+            for index in pipe.recv():
+                try:
+                    results[index] = function(shared, items[index])
+                except Exception as error:
+                    error.add_note(traceback.format_exc())
+                    results[index] = error
+                if pipe.poll():
+                    break
+            pipe.send(results)
 
 
 def _chunks(items: Sequence[T], count: int) -> list[Sequence[T]]:
