@@ -24,7 +24,7 @@ from podplan.simulation.operations.drain import Drain
 from podplan.simulation.operations.nodes import Fail
 from podplan.simulation.operations.scaling import RestartAutoscaler, SettleLate, StockOut
 from podplan.simulation.operations.upgrade import Upgrade
-from podplan.simulation.operations.workloads import Delete, Scale
+from podplan.simulation.operations.workloads import Delete, Restart, Scale
 from podplan.simulation.rehearsal import Rehearsal, Step, settled
 from tests.autoscaler.recorded import cases, start_of
 from tests.autoscaler.rig import NOW, RELEASE, budget, group, make, node, pod, workload
@@ -241,6 +241,28 @@ def test_a_pod_that_no_group_can_take_brings_on_no_more_scans(monkeypatch):
     assert (len(scans), len(run.events("NotTriggerScaleUp"))) == (1, 1)
     run = Run(begun, *(Scale(workload="rs/web", replicas=count) for count in (1, 3)))
     assert run.scaled.scale_ups == (("work", 2, 3),)
+
+
+def with_daemons(count):
+    """Each node has 2 cpu left beside its daemon, and so has the group's template."""
+    names = [f"work-{number}" for number in range(count)]
+    daemons = [pod(f"agent-{number}", name, cpu="2", owner="DaemonSet") for number, name in enumerate(names)]
+    fillers = [pod(f"filler-{number}", name, cpu="1500m", owner=None) for number, name in enumerate(names)]
+    objects = [*map(node, names), workload("DaemonSet", "agent", cpu="2"), *daemons, *fillers]
+    return start([group(size=count, most=count + 1)], [*objects, pod("big", cpu="3", owner=None)])
+
+
+def test_a_daemon_on_a_node_that_is_not_copied_brings_on_no_scan(monkeypatch):
+    scans, scan = [], Autoscaler.scan
+    monkeypatch.setattr(Autoscaler, "scan", lambda *args, **options: scans.append(args) or scan(*args, **options))
+    run = Run(with_daemons(30), Restart(workload="ds/agent"))
+    assert len(run.events("Ready")) >= 30 and len(scans) < 10
+
+
+def test_a_smaller_daemon_on_the_copied_node_makes_room_for_a_pod_that_no_group_could_take():
+    assert Run(with_daemons(5), Apply(objects=())).scaled.scale_ups == ()
+    run = Run(with_daemons(5), Apply(objects=(workload("DaemonSet", "agent", cpu="500m"),)))
+    assert (run.scaled.scale_ups, run.outcome.pending) == ((("work", 5, 6),), {})
 
 
 def test_an_empty_group_expects_a_daemon_set_that_the_run_has_applied():

@@ -41,8 +41,10 @@ class Scan:
     abandoned: dict[str, int] = field(default_factory=dict)
     scale_up: ScaleUp | None = None
     refusals: list[Refusal] = field(default_factory=list)
-    # No group can grow for such pods, wherever the others go, until a node, a daemon or a stored object changes.
+    # No group can grow for such pods, wherever the others go. That holds until a node or a stored object changes, or a
+    # daemon on one of the nodes that the templates are copied from.
     hopeless: frozenset[Template] = frozenset()
+    copied_nodes: frozenset[str] = frozenset()
     removals: list[Removal] = field(default_factory=list)
     # None if scale-down was not looked at.
     unneeded: list[str] | None = None

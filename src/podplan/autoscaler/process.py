@@ -156,6 +156,7 @@ class Autoscaler:
             _wake(scan, [seen.now], seen.now)
         elif scan.healthy and seen.unschedulable and not readiness.young(seen.now, self.setup.release.settling_time):
             scan.hopeless = frozenset(self._still_hopeless(view))
+            scan.copied_nodes = frozenset(each.copied_from for own in view.variants.values() for each in own) - {""}
         _wake(scan, [*self._health.deadlines(seen.sizes), readiness.valid_until], seen.now)
         _wake(scan, self._template_cache.changes(readiness, seen.now), seen.now)
         return scan

@@ -61,8 +61,10 @@ class ScanLoop(NodeProvisioner):
         self._next_tick: int | None = None
         self._timeouts: Counter[str] = Counter()
         self._consulted = False
-        # From the last scan, with what it read that can change without bringing on another.
-        self._hopeless: tuple[frozenset[Template], object, object] = (frozenset(), None, None)
+        # From the last scan. They stay so while this is the store, and the copied nodes keep their daemons.
+        self._hopeless: frozenset[Template] = frozenset()
+        self._store_read = world.state.store
+        self._copied_nodes: frozenset[str] = frozenset()
 
     def resume(self) -> None:
         self.groups.resume()
@@ -125,6 +127,8 @@ class ScanLoop(NodeProvisioner):
         stays = old and new and old.node == new.node and old.terminating == new.terminating
         if not stays and (pod := new or old) and (counts_as_daemon(pod) or pod.is_mirror):
             self._residents = object()
+            if pod.node in self._copied_nodes:
+                self._hopeless = frozenset()
         if new and new.node and old and not old.node:
             self.history.placed(new)
         if old and not new and old.node in self.scale_down.under_way:
@@ -147,7 +151,7 @@ class ScanLoop(NodeProvisioner):
 
     def fingerprint(self) -> Hashable:
         idle = not (self.scale_down.enabled or self.groups.booting or self.groups.arrived or self.history.decisions)
-        return (self._consulted, self._last_tick, self._last_decided, self._hopeless[0]) if idle else object()
+        return (self._consulted, self._last_tick, self._last_decided, self._hopeless) if idle else object()
 
     def symptoms(self) -> list[Symptom]:
         world = self._world
@@ -196,10 +200,9 @@ class ScanLoop(NodeProvisioner):
         return {pod for pod, node in snapshot.expected.items() if snapshot.upcoming_nodes.get(node) in starting}
 
     def _stir_for_waiting_pods(self) -> None:
-        hopeless, *given = self._hopeless
-        has_changed = given != [self._residents, self._world.state.store]
+        has_changed = self._world.state.store is not self._store_read
         waiting = map(_template_of, self._world.queue.unschedulable)
-        if self.scale_down.enabled or has_changed or not hopeless.issuperset(waiting):
+        if self.scale_down.enabled or has_changed or not self._hopeless.issuperset(waiting):
             self.stir()
 
     def _scan_at(self, time: float) -> None:
@@ -231,7 +234,7 @@ class ScanLoop(NodeProvisioner):
         other_orders = not (self._brief and self._world.cloud.down_zones)
         shrinks = self.scale_down.active(self._open_ended)
         scan = self.autoscaler.scan(seen, scale_down=shrinks, other_orders=other_orders)
-        self._hopeless = scan.hopeless, seen.residents, seen.state.store
+        self._hopeless, self._copied_nodes, self._store_read = scan.hopeless, scan.copied_nodes, seen.state.store
         if scan.unneeded is not None:
             self.work += 10 + len(seen.state.nodes) // 10 + 10 * min(len(scan.unneeded), 20)
         if seen.unschedulable:
