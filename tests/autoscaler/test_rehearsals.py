@@ -244,11 +244,11 @@ def test_a_pod_that_no_group_can_take_brings_on_no_more_scans(monkeypatch):
 
 
 def with_daemons(count):
-    """Each node has 2 cpu left beside its daemon, and so has the group's template."""
+    """Each node has 2 cpu left beside its daemon, and so has the template, whose node is the last to be rolled."""
     names = [f"work-{number}" for number in range(count)]
     daemons = [pod(f"agent-{number}", name, cpu="2", owner="DaemonSet") for number, name in enumerate(names)]
     fillers = [pod(f"filler-{number}", name, cpu="1500m", owner=None) for number, name in enumerate(names)]
-    objects = [*map(node, names), workload("DaemonSet", "agent", cpu="2"), *daemons, *fillers]
+    objects = [*map(node, reversed(names)), workload("DaemonSet", "agent", cpu="2"), *daemons, *fillers]
     return start([group(size=count, most=count + 1)], [*objects, pod("big", cpu="3", owner=None)])
 
 
