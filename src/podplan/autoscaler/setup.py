@@ -50,7 +50,7 @@ class AutoscalerSetup:
     def __post_init__(self) -> None:
         self._owners: dict[str, NodeGroup | None] = {}
         # What scans have made of single nodes, and a number for each kind of node that they have met.
-        self.members = Memo(_MEMBERS_KEPT)
+        self.members, self.copies = Memo(_MEMBERS_KEPT), Memo()
         self.node_kinds: dict[Hashable, int] = {}
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:

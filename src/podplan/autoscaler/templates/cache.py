@@ -5,6 +5,7 @@ Upstream: processors/nodeinfosprovider/mixed_nodeinfos_processor.go.
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
+from functools import partial
 from typing import TypeVar
 
 from podplan.autoscaler.observation import Observation
@@ -14,7 +15,6 @@ from podplan.autoscaler.templates.copied import copied_template
 from podplan.autoscaler.templates.described import described_template, described_zones
 from podplan.autoscaler.templates.template import NodeTemplate, TemplateSource
 from podplan.cluster.choices import Chance, Choices
-from podplan.cluster.state import ClusterState
 from podplan.objects.node_groups import NodeGroup
 from podplan.objects.workloads import DaemonSet
 
@@ -36,7 +36,7 @@ class NodeTemplateCache:
     def remember(self, readiness: NodeReadiness, seen: Observation) -> None:
         def copies() -> dict[str, NodeTemplate]:
             return {
-                group.name: copied_template(group, model.node, TemplateSource.MEMORY, self._setup, seen.state)
+                group.name: self._copy_of(model, group, TemplateSource.MEMORY, seen)
                 for group in self._setup.managed
                 if (model := next(self._settled(group, readiness, seen.now), None))
             }
@@ -50,29 +50,25 @@ class NodeTemplateCache:
 
     def all_variants(self, readiness: NodeReadiness, seen: Observation) -> dict[str, dict[NodeTemplate, int]]:
         def by_group() -> dict[str, dict[NodeTemplate, int]]:
-            return {group.name: self.variants(group, readiness, seen.state, seen.now) for group in self._setup.managed}
+            return {group.name: self._variants(group, readiness, seen) for group in self._setup.managed}
 
         return self._once(tuple(self._remembered.values()), readiness, seen, by_group)
 
-    def variants(
-        self, group: NodeGroup, readiness: NodeReadiness, state: ClusterState, now: float
-    ) -> dict[NodeTemplate, int]:
+    def _variants(self, group: NodeGroup, readiness: NodeReadiness, seen: Observation) -> dict[NodeTemplate, int]:
         """Each template that the group may have now, with its odds: the real scan copies whichever node comes first."""
-        setup = self._setup
         kinds: defaultdict[int, list[Member]] = defaultdict(list)
-        for member in self._settled(group, readiness, now):
+        for member in self._settled(group, readiness, seen.now):
             kinds[member.kind].append(member)
         if kinds:
             commonest = sorted(kinds.values(), key=len, reverse=True)[:_MOST_VARIANTS]
-            source = TemplateSource.LIVE_NODE
-            return {copied_template(group, own[0].node, source, setup, state): len(own) for own in commonest}
+            return {self._copy_of(own[0], group, TemplateSource.LIVE_NODE, seen): len(own) for own in commonest}
         if group.name in self._remembered:
             return {self._remembered[group.name]: 1}
-        described = [described_template(group, zone, setup, state) for zone in described_zones(group)]
+        described = [described_template(group, zone, self._setup, seen.state) for zone in described_zones(group)]
         if any(described):
             return dict.fromkeys(filter(None, described), 1)
         young = readiness.groups[group.name].ready[:1]
-        return {copied_template(group, member.node, TemplateSource.YOUNG_NODE, setup, state): 1 for member in young}
+        return {self._copy_of(member, group, TemplateSource.YOUNG_NODE, seen): 1 for member in young}
 
     def changes(self, readiness: NodeReadiness, now: float) -> Iterator[float]:
         """When a template may change although the cluster does not."""
@@ -80,6 +76,13 @@ class NodeTemplateCache:
         for group in self._setup.managed:
             if next(self._settled(group, readiness, now), None) is None:
                 yield from (member.ready_since + settling for member in readiness.groups[group.name].ready)
+
+    def _copy_of(self, member: Member, group: NodeGroup, source: TemplateSource, seen: Observation) -> NodeTemplate:
+        """Most scans copy the same nodes, so their pods are gone through only after a daemon has changed."""
+        key = (member, source, seen.residents, seen.state.store.epoch(DaemonSet))
+        return self._setup.copies.once(
+            key, partial(copied_template, group, member.node, source, self._setup, seen.state)
+        )
 
     def _once(self, what: Hashable, readiness: NodeReadiness, seen: Observation, compute: Callable[[], T]) -> T:
         """Share the result among all scans, of any run, that would make the same templates."""
