@@ -144,6 +144,9 @@ class ClusterState:
         """The pods of a direct controller. With "", the bare pods."""
         return self._look_up(self._by_owner[owner])
 
+    def has_pods_of(self, owner: str) -> bool:
+        return bool(self._by_owner[owner])
+
     def pods_in(self, members: PodSet) -> list[LivePod]:
         return self._look_up([each for template in members.templates for each in self._by_template[template]])
 

@@ -285,9 +285,8 @@ class Judge:
 
 
 def _live(pods: list[LivePod]) -> list[LivePod]:
-    """Oldest first. Two sorts by one number each are quicker than one by both."""
-    live = [pod for pod in pods if not pod.terminating]
-    return sorted(sorted(live, key=attrgetter("id")), key=attrgetter("created"))
+    """Oldest first."""
+    return sorted([pod for pod in pods if not pod.terminating], key=attrgetter("created"))
 
 
 def _uncreated(owners: Owners, workload: str, state: ClusterState) -> int:

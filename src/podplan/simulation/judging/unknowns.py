@@ -35,7 +35,7 @@ class RunUnknowns:
             if not whole_cluster and pod.found and world.state.pods[pod.id] == pod:
                 continue  # It was Pending before and still is, which does not count.
             workload, kinds = world.owners.workload_of(pod), kinds_read(template, world.start.setup, world.state)
-            if world.start.state.pods_of(pod.owner):
+            if world.start.state.has_pods_of(pod.owner):
                 kinds |= controller_class(pod.owner).kinds_behind(template)
             self.kinds |= kinds
             absent = {kind for kind in kinds if not world.start.facts.inventory.knows(kind)}
