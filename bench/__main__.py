@@ -22,7 +22,7 @@ COLUMNS = ("Work", "Time", "Also measured", "Target", "Met")
 
 @click.command(epilog=f"Rows: {', '.join(NAMES)}.")
 @click.argument("names", nargs=-1)
-@click.option("--patience", default=120.0, metavar="SECONDS", help="When a command is cut off. Default: 120.")
+@click.option("--patience", default=240.0, metavar="SECONDS", help="When a command is cut off. Default: 240.")
 @click.option("--whole-baseline", is_flag=True, help="Let kube-scheduler place every pod, and not a sample.")
 @click.option("--cache", type=click.Path(file_okay=False, path_type=Path), default=default_folder, help="Input folder.")
 def main(names: tuple[str, ...], patience: float, whole_baseline: bool, cache: Path) -> None:
