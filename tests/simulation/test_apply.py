@@ -63,6 +63,13 @@ def owning(fields):
     return [{"manager": "argocd", "operation": "Apply", "fieldsV1": {"f:spec": {"f:template": {"f:spec": main}}}}]
 
 
+def patched(fields):
+    main = {"f:containers": {'k:{"name":"main"}': fields}}
+    return [
+        {"manager": "kubectl-patch", "operation": "Update", "fieldsV1": {"f:spec": {"f:template": {"f:spec": main}}}}
+    ]
+
+
 @pytest.mark.parametrize(
     ("marks", "rolls", "assumed"),
     [
@@ -70,6 +77,8 @@ def owning(fields):
         ({"last": web(3)}, False, None),
         ({"managedFields": owning({"f:env": {}})}, True, None),
         ({"managedFields": owning({})}, False, None),
+        ({"managedFields": owning({"f:env": {}}) + patched({"f:env": {}})}, False, None),
+        ({"managedFields": owning({"f:env": {}}) + patched({"f:args": {}})}, True, None),
         ({"annotations": HELM}, True, "managed by Helm"),
         ({}, False, "no record of its last manifest"),
     ],

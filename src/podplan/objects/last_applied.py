@@ -2,6 +2,7 @@
 
 import json
 from contextlib import suppress
+from functools import reduce
 from typing import Any, NamedTuple
 
 from podplan.objects import labels
@@ -46,8 +47,8 @@ def previous_manifest(live: Plain, *, stored: bool) -> Previous:
         stated = {"replicas": 1} | presumed_manifest(live)["spec"]
         names = annotations[APPLIED_FIELDS].split(",")
         return Previous({"spec": {name: stated[name] for name in names if name in stated}}, recorded=True)
-    if owned := _applied_fields(live):
-        return Previous(_projected(live, owned), recorded=True, tool="server-side apply")
+    if (owned := _applied_fields(live)) is not None:
+        return Previous(_projected(live, owned) if owned else {}, recorded=True, tool="server-side apply")
     tool = managing_tool(dig(live, "metadata", "labels") or {}, annotations)
     return Previous(presumed_manifest(live) if tool or not stored else {}, recorded=False, tool=tool)
 
@@ -100,16 +101,36 @@ def presumed_manifest(live: Plain) -> Plain:
     return document
 
 
-def _applied_fields(live: Plain) -> Plain:
-    """Return the fields of the manager that applies the object. Controllers that apply a field or two own fewer."""
+def _applied_fields(live: Plain) -> Plain | None:
+    """Return the fields that the manager which applies the object can drop, or None if it has no such manager.
+
+    Controllers that apply a field or two own fewer. A server-side apply leaves a field that another manager owns too.
+    """
     entries = dig(live, "metadata", "managedFields")
-    sets = [
-        fields
-        for entry in (entries if isinstance(entries, list) else ())
-        if dig(entry, "operation") == "Apply" or dig(entry, "manager") in ("helm", "helm-controller")
-        if isinstance(fields := dig(entry, "fieldsV1"), dict) and not entry.get("subresource")
+    owners = [each for each in (entries if isinstance(entries, list) else ()) if dig(each, "fieldsV1")]
+    appliers = [
+        each
+        for each in owners
+        if each.get("operation") == "Apply" or each.get("manager") in ("helm", "helm-controller")
+        if isinstance(each["fieldsV1"], dict) and not each.get("subresource")
     ]
-    return max(sets, key=lambda fields: len(str(fields)), default={})
+    if not appliers:
+        return None
+    applier = max(appliers, key=lambda each: len(str(each["fieldsV1"])))
+    others = [each["fieldsV1"] for each in owners if each is not applier and applier.get("operation") == "Apply"]
+    owned: Plain = applier["fieldsV1"]
+    return reduce(_without, others, owned)
+
+
+def _without(fields: Plain, shared: Any) -> Plain:
+    """Return a managed field set less the fields of another. An empty set of inner fields stands for a whole value."""
+    left = {}
+    for name, inner in fields.items():
+        if not (isinstance(shared, dict) and name in shared):
+            left[name] = inner
+        elif isinstance(inner, dict) and (rest := _without(inner, shared[name])):
+            left[name] = rest
+    return left
 
 
 def _projected(value: Any, fields: Any) -> Any:
