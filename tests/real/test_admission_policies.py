@@ -6,14 +6,15 @@ from contextlib import ExitStack
 import pytest
 
 from podplan.objects.fields.stored import as_stored
+from podplan.objects.labels import RESTARTED_AT
 from podplan.objects.pod_security import ENFORCE, safe_sysctls, se_linux_types
 from podplan.objects.releases import Release
 from podplan.objects.versions import Version
-from testbed.api import ApiError, collection_path, parent_path
+from testbed.api import ApiError, collection_path, object_path, parent_path
 from testbed.processes import PATIENCE_SECONDS
 from testbed.releases import NEWEST
 from tests.builders import container, nodes, pod_spec, simulate, thing, workload
-from tests.simulation.policy_cases import CASES, LIMITS, VERSION, WEB
+from tests.simulation.policy_cases import CASES, COMMANDS, LIMITS, VERSION, WEB
 
 pytestmark = pytest.mark.real
 
@@ -50,26 +51,57 @@ def create(api, item, stack):
     stack.callback(api.send, "DELETE", f"{path}/{item['metadata']['name']}")
 
 
+def enforce(api, rule, name, stack):
+    """Put a policy in force for the objects of one name."""
+    policy, binding = rule
+    rules = [each | {"resourceNames": [name]} for each in policy["spec"]["matchConstraints"]["resourceRules"]]
+    named = {"metadata": {"name": f"on-{name}"}}
+    create(api, policy | named | {"spec": policy["spec"] | {"matchConstraints": {"resourceRules": rules}}}, stack)
+    create(api, binding | named | {"spec": binding["spec"] | {"policyName": f"on-{name}"}}, stack)
+
+
 def test_the_server_decides_the_same(plane_of):
     """All the policies are in force at once, each for the objects of its own name."""
     api, found = plane_of(NEWEST).api, []
     with ExitStack() as stack:
         create(api, LIMITS, stack)
-        for number, ((policy, binding), _) in enumerate(CASES):
-            rules = [
-                rule | {"resourceNames": [f"web{number}"]}
-                for rule in policy["spec"]["matchConstraints"]["resourceRules"]
-            ]
-            named = {"metadata": {"name": f"rule{number}"}}
-            spec = policy["spec"] | {"matchConstraints": {"resourceRules": rules}}
-            create(api, policy | named | {"spec": spec}, stack)
-            create(api, binding | named | {"spec": binding["spec"] | {"policyName": f"rule{number}"}}, stack)
+        for number, (rule, _) in enumerate(CASES):
+            enforce(api, rule, f"web{number}", stack)
         deadline = time.monotonic() + PATIENCE_SECONDS
         while found != [True] * len(CASES) and time.monotonic() < deadline:
             time.sleep(1)
             answers = [refusal(api, subject(number, rule)) for number, (rule, _) in enumerate(CASES)]
             found = [agrees(answer, words) or answer for answer, (_, words) in zip(answers, CASES, strict=True)]
     assert found == [True] * len(CASES)
+
+
+def test_the_server_decides_the_same_on_a_restart_or_a_scale(plane_of):
+    api, found = plane_of(NEWEST).api, []
+    # A paused Deployment makes no pods.
+    paused = WEB | {"spec": WEB["spec"] | {"paused": True}}
+    live = [paused | {"metadata": WEB["metadata"] | {"name": f"live{number}"}} for number in range(len(COMMANDS))]
+    with ExitStack() as stack:
+        for deployment, (rule, _, _) in zip(live, COMMANDS, strict=True):
+            create(api, deployment, stack)
+            enforce(api, rule, deployment["metadata"]["name"], stack)
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while found != [True] * len(COMMANDS) and time.monotonic() < deadline:
+            time.sleep(1)
+            answers = [command_refusal(api, each, step) for each, (_, step, _) in zip(live, COMMANDS, strict=True)]
+            found = [agrees(answer, words) or answer for answer, (*_, words) in zip(answers, COMMANDS, strict=True)]
+    assert found == [True] * len(COMMANDS)
+
+
+def command_refusal(api, deployment, step):
+    """Send the patch that kubectl would."""
+    path, change = "", {"template": {"metadata": {"annotations": {RESTARTED_AT: "2026-01-01T00:00:00Z"}}}}
+    if "scale" in step:
+        path, change = "/scale", {"replicas": step["scale"]["replicas"]}
+    try:
+        api.send("PATCH", f"{object_path(deployment)}{path}?dryRun=All", {"spec": change})
+    except ApiError as error:
+        return str(error)
+    return None
 
 
 def subject(number, rule):

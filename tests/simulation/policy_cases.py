@@ -64,3 +64,22 @@ CASES = [
     (policy("pods", "object.spec.containers[0].imagePullPolicy == 'IfNotPresent' && object.spec.priority == 0"), None),
     (policy("pods", "size(object.spec.tolerations) == 2 && !has(object.spec.nodeName)"), None),
 ]
+
+RESTART = {"restart": {"workload": "deployment/web"}}
+
+
+def scale(replicas):
+    return {"scale": {"workload": "deployment/web", "replicas": replicas}}
+
+
+# The same for a command on a Deployment of three replicas.
+COMMANDS = [
+    (policy("deployments", FEW), RESTART, FEW),
+    (policy("deployments", "object.spec.replicas == oldObject.spec.replicas"), RESTART, None),
+    (policy("deployments", "!has(object.spec.template.metadata.annotations)"), RESTART, "annotations"),
+    (policy("deployments/scale", "false"), RESTART, None),
+    (policy("deployments", "false"), scale(4), None),
+    (policy("deployments/scale", FEW), scale(4), FEW),
+    (policy("deployments/scale", f"{FEW} && oldObject.spec.replicas == 3 && object.kind == 'Scale'"), scale(2), None),
+    (policy("deployments/scale", "has(object.spec.replicas)"), scale(0), "has("),
+]

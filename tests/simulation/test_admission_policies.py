@@ -7,7 +7,19 @@ from podplan.api.anonymizing import anonymize
 from podplan.api.snapshotting import take_snapshot
 from podplan.sources.snapshot.writer import as_json
 from tests.builders import container, drain, load, nodes, pod, pod_spec, running, simulate, thing, workload
-from tests.simulation.policy_cases import CASES, FEW, LIMITS, MOST, VERSION, WEB, WITH_LIMITS, named, param, policy
+from tests.simulation.policy_cases import (
+    CASES,
+    COMMANDS,
+    FEW,
+    LIMITS,
+    MOST,
+    VERSION,
+    WEB,
+    WITH_LIMITS,
+    named,
+    param,
+    policy,
+)
 
 CLUSTER = [*nodes(2), thing("Namespace", "default"), LIMITS, thing("ConfigMap", "kube-root-ca.crt")]
 HAS_ENV = policy("pods", "object.spec.containers.all(c, has(c.env) && c.env[0].name == 'ACME')")
@@ -50,6 +62,29 @@ def test_a_replacement_is_judged_with_the_fields_that_are_not_read(spec, verdict
     snapshot, names = stored(cluster, tmp_path)
     for each, name in ((cluster, "n0"), (snapshot, names.name("n0"))):
         assert podplan.simulate(each, [drain(name)], runs=2, fixes="none").verdict == verdict
+
+
+@pytest.mark.parametrize(("rule", "step", "words"), COMMANDS)
+def test_a_policy_decides_a_restart_or_a_scale(rule, step, words):
+    result = simulate([*CLUSTER, *rule, *running("Deployment", "web", ["n0", "n1", "n1"])], step)
+    assert (result.verdict, result.unknowns) == ("unsafe" if words else "safe", [])
+    assert (words or "") in result.summary
+
+
+def test_a_policy_on_scaling_does_not_limit_the_room_for_replicas():
+    objects = [*CLUSTER, *running("Deployment", "web", ["n0"])]
+    free, ruled = (
+        podplan.capacity(load(objects + rule), "deployment/web") for rule in ([], policy("*/scale", "false"))
+    )
+    assert ruled.summary == free.summary
+
+
+def test_a_restart_is_unknown_where_a_snapshot_lacks_the_policys_expression(tmp_path):
+    snapshot, names = stored(
+        load([*CLUSTER, *policy("deployments", FEW), *running("Deployment", "web", ["n0"])]), tmp_path
+    )
+    step = {"restart": {"workload": f"deployment/{names.name('web')}"}}
+    assert ids(podplan.simulate(snapshot, [step], runs=2, fixes="none")) == ["admission-policy"]
 
 
 def test_what_was_injected_into_the_live_pods_stays_with_a_new_template():

@@ -14,7 +14,7 @@ from podplan.objects.refs import make_ref, parse_ref
 from podplan.objects.selectors import matches, parse_selector
 from podplan.simulation.engine.start import Start
 from podplan.simulation.operations.base import Operation, find_ref
-from podplan.simulation.operations.workloads import Scale
+from podplan.simulation.operations.workloads import SupposeReplicas
 from podplan.simulation.symptoms import ApplyRefused, PodsUncreated
 from podplan.simulation.world import World
 
@@ -45,7 +45,7 @@ def choose_pods(cluster: Cluster, target: str | None, selector: str | None) -> C
         workload = find_ref(target, cluster._namespace, refs)
         controller = world.owners.controllers.get(workload)
         if controller and controller.scalable and not world.owners.pods_of(workload, world.state):
-            world = _before_scheduling(cluster._start, [*operations, Scale(workload=workload, replicas=1)])
+            world = _before_scheduling(cluster._start, [*operations, SupposeReplicas(workload=workload, replicas=1)])
         pods = world.owners.pods_of(workload, world.state)
         pods = [pod for pod in pods if not pod.found] or pods
     pods = _one_of_each_new_workload([pod for pod in pods if matches(wanted, pod.template.labels)], world)

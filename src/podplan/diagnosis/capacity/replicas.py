@@ -23,7 +23,7 @@ from podplan.simulation.exploring.explorer import Effort
 from podplan.simulation.judging.outcome import Outcome
 from podplan.simulation.operations.apply import Apply
 from podplan.simulation.operations.base import WorkloadOperation, find_ref
-from podplan.simulation.operations.workloads import Scale
+from podplan.simulation.operations.workloads import SupposeReplicas
 from podplan.simulation.rehearsal import Rehearsal
 from podplan.simulation.symptoms import ApplyRefused
 from podplan.simulation.world import World
@@ -62,7 +62,7 @@ class Growth:
     scaler: Scaler | None
 
 
-class _Grow(Scale, kw_only=True):
+class _Grow(SupposeReplicas, kw_only=True):
     """Scale only if every replica so far has its place."""
 
     def start(self, world: World) -> None:
@@ -93,7 +93,7 @@ def growth_of(
     now = scaled = _room_now(workload, today, rehearsal, effort, caveats)
     if now.limits and may_scale(start):
         peak = min(MOST_REPLICAS, today + now.more + (_MOST_SCALED if alike else _MOST_SCALED_WITH_NAMES))
-        grow = Scale(workload=workload, replicas=peak)
+        grow = SupposeReplicas(workload=workload, replicas=peak)
         scaling = with_scaling(start if _has_expendable_pods(start) else strict, *first, grow)
         scaled = _room_with_scaling(workload, today, scaling, effort, caveats)
         if not scaled.nodes_added or scaled.more < now.more:

@@ -22,7 +22,7 @@ from podplan.simulation.operations.base import Operation
 from podplan.simulation.operations.drain import AS_PROVIDERS_DO
 from podplan.simulation.operations.nodes import Fail
 from podplan.simulation.operations.scaling import Expire
-from podplan.simulation.operations.workloads import NextRevision, Scale
+from podplan.simulation.operations.workloads import NextRevision, SupposeReplicas
 from podplan.simulation.rehearsal import Rehearsal, Step
 
 TrialKind = Literal[
@@ -180,9 +180,9 @@ def _runs(start: Start) -> Iterator[Trial]:
 
 def _scale_ins(start: Start) -> Iterator[Trial]:
     for ref, replicas, scaler in _scaled(start):
-        scale_in = Scale(workload=ref, replicas=scaler.minimum)
+        scale_in = SupposeReplicas(workload=ref, replicas=scaler.minimum)
         if replicas > scaler.minimum:
             yield Trial("scale-in", ref, (scale_in,))
         elif scaler.maximum > scaler.minimum > 1:
             peak = min(scaler.maximum, scaler.minimum + _MOST_SCALED_OUT)
-            yield Trial("scale-in", ref, (Scale(workload=ref, replicas=peak), scale_in))
+            yield Trial("scale-in", ref, (SupposeReplicas(workload=ref, replicas=peak), scale_in))

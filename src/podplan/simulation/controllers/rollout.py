@@ -14,6 +14,7 @@ from podplan.cluster.state import ClusterState
 from podplan.objects import labels
 from podplan.objects.affinity import PREFERRED, REQUIRED, Affinity
 from podplan.objects.caveats import Unknown
+from podplan.objects.origin import FieldPath
 from podplan.objects.pod import PodTemplateSpec
 from podplan.objects.refs import parse_ref
 from podplan.objects.rollout import RevisionAntiAffinity, Rollout
@@ -111,6 +112,10 @@ class RolloutController(DeploymentController):
     def promote(self, world: ControllerContext) -> None:
         self._promoted, self._held = True, False
         world.wake(self.ref)
+
+    @property
+    def restart_field(self) -> FieldPath:
+        return "spec", "restartAt"
 
     def restart(self, world: ControllerContext) -> None:
         self._stale = frozenset(pod.id for pod in self._pods(world))

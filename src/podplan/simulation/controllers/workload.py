@@ -142,6 +142,11 @@ class WorkloadController(Controller):
         spec = replace(self.workload.spec, replicas=replicas)
         self.update(world, replace(self.workload, spec=spec), new_template=False)
 
+    @property
+    def restart_field(self) -> FieldPath:
+        """The field into which a restart writes the time."""
+        return *self.workload.template_path, "metadata", "annotations", labels.RESTARTED_AT
+
     def restart(self, world: ControllerContext) -> None:
         self.next_revision(world)
 

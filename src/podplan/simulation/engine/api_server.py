@@ -19,7 +19,7 @@ from podplan.simulation.clock import Clock, Lane, Task
 from podplan.simulation.engine.availability import Availability
 from podplan.simulation.engine.start import Start
 from podplan.simulation.events import Event, EventName
-from podplan.simulation.symptoms import Symptom
+from podplan.simulation.symptoms import ApplyRefused, Symptom
 
 
 class ApiServer(ABC):
@@ -75,6 +75,10 @@ class ApiServer(ABC):
 
     def record(self, event: EventName, subject: str, node: str = "", **facts: Any) -> None:
         self.timeline.append(Event(self.clock.elapsed, event, subject, node, facts or None))
+
+    def refuse(self, refusal: ApplyRefused) -> None:
+        self.record("ApplyRefused", refusal.subject, problem=refusal.problem)
+        self.symptoms.append(refusal)
 
     def note_assumption(self, summary: str) -> None:
         self.assumptions[Assumption(summary)] = None

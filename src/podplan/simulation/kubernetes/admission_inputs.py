@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from msgspec import json
+from msgspec.structs import replace
 
 from podplan.cluster.template import Template
 from podplan.objects.admission_policies import NamedExpression, Request
@@ -35,6 +36,12 @@ def request_on(obj: KubeObject, live: KubeObject | None, api: ApiServer) -> Requ
         around = _with_name(obj.name, obj.metadata.labels)
     labels = tuple(each.metadata.labels for each in (obj, live) if each)
     return Request("UPDATE" if live else "CREATE", group, kind.plural, obj.namespace, obj.name, labels, around)
+
+
+def request_on_scale(workload: Workload, api: ApiServer) -> Request:
+    """A Scale has none of its workload's labels."""
+    request = request_on(workload, workload, api)
+    return replace(request, resource=f"{request.resource}/scale", labels=({},))
 
 
 def request_on_pod(pod: Template, name: str, api: ApiServer, *, evicting: bool = False) -> Request:
@@ -98,6 +105,11 @@ def stored_document(obj: KubeObject) -> Plain | None:
 def eviction_document(request: Request) -> Plain:
     metadata = {"name": request.name, "namespace": request.namespace}
     return {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": metadata}
+
+
+def scale_document(request: Request, replicas: int) -> Plain:
+    metadata, spec = {"name": request.name, "namespace": request.namespace}, {"replicas": replicas} if replicas else {}
+    return {"apiVersion": "autoscaling/v1", "kind": "Scale", "metadata": metadata, "spec": spec}
 
 
 def source_of(pod: Template, api: ApiServer) -> KubeObject | None:

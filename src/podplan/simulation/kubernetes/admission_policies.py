@@ -1,4 +1,6 @@
-"""Has the ValidatingAdmissionPolicies judge a manifest, a new pod or an eviction. What stays undecided is an unknown.
+"""Has the ValidatingAdmissionPolicies judge a manifest, a restart, a scale, a new pod or an eviction.
+
+What stays undecided is an unknown.
 
 Upstream: staging/src/k8s.io/apiserver/pkg/admission/plugin/policy/validating/dispatcher.go.
 """
@@ -13,14 +15,17 @@ from podplan.cluster.template import Template
 from podplan.objects.admission_policies import Request, ValidatingAdmissionPolicy, ValidatingAdmissionPolicyBinding
 from podplan.objects.caveats import Unknown
 from podplan.objects.cel.evaluation import Undecided
+from podplan.objects.edits import set_field
 from podplan.objects.kinds import KINDS
 from podplan.objects.meta import KubeObject
+from podplan.objects.origin import FieldPath
 from podplan.objects.pod import Pod
 from podplan.objects.policies import Namespace
 from podplan.objects.policy_evaluation import Denial, Inputs, denial_by
 from podplan.objects.refs import qualify_kind
 from podplan.objects.selectors import from_label_selector, matches
-from podplan.objects.times import parse_time
+from podplan.objects.times import format_time, parse_time
+from podplan.objects.workloads import Workload
 from podplan.simulation.engine.api_server import ApiServer
 from podplan.simulation.kubernetes import admission_inputs as documents
 from podplan.simulation.symptoms import ApplyRefused, CreationRefusal
@@ -39,10 +44,9 @@ class Ruling(NamedTuple):
     denial: Denial | None
     doubt: str = ""
 
-    @property
-    def problem(self) -> str:
+    def problem(self, what: str = "it") -> str:
         message = f": {self.denial.message}" if self.denial and self.denial.message else ""
-        return f"the admission policy {self.policy.name} denies it{message}"
+        return f"the admission policy {self.policy.name} denies {what}{message}"
 
     def unknown(self, what: str, verb: str, *subjects: str) -> Unknown:
         summary = f"The admission policy {self.policy.name} may refuse {what}: {self.doubt}."
@@ -64,8 +68,40 @@ def object_refusal(obj: KubeObject, live: KubeObject | None, api: ApiServer) -> 
                 denial=None, doubt="it comes with the manifests, and takes a moment to take effect"
             )
         if ruling.denial:
-            return ApplyRefused("policy", ruling.problem, ruling.denial.path, by=ruling.policy.ref, subject=obj.ref)
+            return ApplyRefused("policy", ruling.problem(), ruling.denial.path, by=ruling.policy.ref, subject=obj.ref)
         api.note_unknown(ruling.unknown("a manifest", "apply", obj.ref))
+    return None
+
+
+def restart_refusal(live: Workload, stamped: FieldPath, api: ApiServer) -> ApplyRefused | None:
+    """A restart is an update that writes the time into the field `stamped`."""
+    request = documents.request_on(live, live, api)
+
+    def inputs() -> Inputs:
+        if restarted := documents.stored_document(live):
+            set_field(restarted, stamped, format_time(api.start.now))
+        return documents.inputs_for(request, restarted, documents.stored_document(live), api)
+
+    return _command_refusal(_rulings(request, inputs, (id(live), stamped), live, None, api), "restart", live, api)
+
+
+def scale_refusal(live: Workload, before: int, after: int, api: ApiServer) -> ApplyRefused | None:
+    """A policy on the workload itself does not see this request, which is to its subresource."""
+    request = documents.request_on_scale(live, api)
+
+    def inputs() -> Inputs:
+        new, old = (documents.scale_document(request, replicas) for replicas in (after, before))
+        return documents.inputs_for(request, new, old, api)
+
+    return _command_refusal(_rulings(request, inputs, (live.ref, before, after), None, None, api), "scale", live, api)
+
+
+def _command_refusal(rulings: list[Ruling], what: str, live: Workload, api: ApiServer) -> ApplyRefused | None:
+    for ruling in rulings:
+        if ruling.denial:
+            problem = ruling.problem(f"the {what}")
+            return ApplyRefused("policy", problem, ruling.denial.path, by=ruling.policy.ref, subject=live.ref)
+        api.note_unknown(ruling.unknown(f"a {what}", "patch" if what == "restart" else what, live.ref))
     return None
 
 
@@ -73,7 +109,7 @@ def pod_refusal(pod: Template, api: ApiServer, *, is_mutated: bool) -> CreationR
     """`is_mutated` says that a mutating webhook sees the pod first."""
     for ruling in pod_rulings(pod, api, is_mutated=is_mutated):
         if ruling.denial:
-            return CreationRefusal(ruling.policy.ref, ruling.problem)
+            return CreationRefusal(ruling.policy.ref, ruling.problem())
         if _has_admitted_its_like(ruling, pod, api):
             api.note_assumption(
                 f"The admission policy {ruling.policy.name} admits a copy of a pod that it has admitted."

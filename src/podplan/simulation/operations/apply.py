@@ -50,7 +50,7 @@ class Apply(Operation, kw_only=True):
             if isinstance(found, Unknown):
                 world.note_unknown(found)
             elif found not in world.symptoms:
-                _report(found, world)
+                world.refuse(found)
         _assume_configuration(self.objects, world)
         apply_with_hooks(self.objects, world, lambda batch: Apply(objects=batch).send(world))
 
@@ -65,7 +65,7 @@ class Apply(Operation, kw_only=True):
             world.add_nodes(added)
         for obj in sorted(objects, key=lambda obj: _turn(obj, world)):
             if not isinstance(obj, Node) and (refusal := _apply(obj, world)):
-                _report(refusal, world)
+                world.refuse(refusal)
 
 
 def applying(manifests: list[Inventory], release: Release) -> Apply:
@@ -107,13 +107,8 @@ def _decodes(written: KubeObject, world: World) -> bool:
         else:
             refusal = found
     if refusal:
-        _report(refusal, world)
+        world.refuse(refusal)
     return refusal is None
-
-
-def _report(refusal: ApplyRefused, world: World) -> None:
-    world.record("ApplyRefused", refusal.subject, problem=refusal.problem)
-    world.symptoms.append(refusal)
 
 
 def _apply(written: KubeObject, world: World) -> ApplyRefused | None:

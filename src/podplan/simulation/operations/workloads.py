@@ -11,7 +11,9 @@ from podplan.objects.pod import Pod
 from podplan.objects.refs import parse_ref
 from podplan.objects.validation import MOST_REPLICAS
 from podplan.objects.workloads import Workload
+from podplan.simulation.controllers.workload import WorkloadController
 from podplan.simulation.operations.base import Operation, WorkloadOperation, find_ref
+from podplan.simulation.symptoms import ApplyRefused
 from podplan.simulation.world import World
 
 
@@ -22,8 +24,25 @@ class Scale(WorkloadOperation, kw_only=True):
         controller = self.controller(world)
         if not controller.scalable:
             raise InputError(f"{controller.ref} has no replicas to scale")
+        if refusal := self._refusal(controller, world):
+            world.refuse(refusal)
+            return
         world.record("Scaled", controller.ref, was=controller.replicas, now=self.replicas)
         controller.scale(world, self.replicas)
+
+    def _refusal(self, controller: WorkloadController, world: World) -> ApplyRefused | None:
+        if not world.has_admission_policies:
+            return None
+        from podplan.simulation.kubernetes.admission_policies import scale_refusal
+
+        return scale_refusal(controller.workload, controller.replicas, self.replicas, world)
+
+
+class SupposeReplicas(Scale, kw_only=True):
+    """What the workload would do with that many, however it came by them. So no admission policy is asked."""
+
+    def _refusal(self, controller: WorkloadController, world: World) -> None:
+        return None
 
 
 class Restart(WorkloadOperation, kw_only=True):
@@ -35,6 +54,12 @@ class Restart(WorkloadOperation, kw_only=True):
             )
         if controller.workload.spec.paused:
             raise InputError(f"{controller.ref} is paused, and kubectl would refuse to restart it")
+        if world.has_admission_policies:
+            from podplan.simulation.kubernetes.admission_policies import restart_refusal
+
+            if refusal := restart_refusal(controller.workload, controller.restart_field, world):
+                world.refuse(refusal)
+                return
         world.record("Restarted", controller.ref)
         controller.restart(world)
 

@@ -20,17 +20,22 @@ class ApiServerRefuses(Cause, frozen=True):
     problem: str
     # What the user may not see in the manifest, as a sentence.
     background: str = ""
+    # False for a restart or a scale.
+    is_applied: bool = True
 
     def describe(self) -> str:
         refusal = f"The API server refuses {named(self.subject)}: {self.problem}."
-        return " ".join(filter(None, (refusal, self.background, "kubectl still applies the other objects.")))
+        others = "kubectl still applies the other objects." if self.is_applied else ""
+        return " ".join(filter(None, (refusal, self.background, others)))
 
 
 def detect_refused_apply(symptom: ApplyRefused, scene: Scene) -> list[Link]:
     applied = [*scene.world.configuration.values(), *scene.rehearsal.applied]
     manifest = next((obj for obj in reversed(applied) if obj.ref == symptom.subject), None)
     if manifest is None:
-        return [Link(ApiServerRefuses(symptom.problem, subject=symptom.subject))]
+        cause = ApiServerRefuses(symptom.problem, is_applied=False, subject=symptom.subject)
+        policy, live = (scene.state.inventory.find(ref) for ref in (symptom.by, symptom.subject))
+        return [Link(cause, location_in(policy, *symptom.path), _remedies(symptom, live) if live else [])]
     comes_later = any(isinstance(obj, Namespace) and obj.name == manifest.namespace for obj in applied)
     background, remedies = "", _remedies(symptom, manifest)
     if symptom.reason == "namespace" and comes_later:

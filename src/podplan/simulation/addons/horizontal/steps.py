@@ -14,7 +14,7 @@ from podplan.simulation.addons.horizontal.loop import ScalingLoop
 from podplan.simulation.addons.horizontal.scaler import scalers_of
 from podplan.simulation.engine.actor import Bystander
 from podplan.simulation.operations.base import WorkloadOperation
-from podplan.simulation.operations.workloads import Scale
+from podplan.simulation.operations.workloads import SupposeReplicas
 from podplan.simulation.symptoms import PodsPending, PodsUncreated, PodsUnstarted, Symptom
 from podplan.simulation.world import World
 
@@ -40,7 +40,7 @@ class Load(WorkloadOperation, kw_only=True):
         loop.set_load(controller.ref, self.replicas)
 
 
-class ScaleToPeak(Scale, kw_only=True):
+class ScaleToPeak(SupposeReplicas, kw_only=True):
     """Scales straight to a count that the load may never ask for, so what goes wrong is a warning at most."""
 
     def start(self, world: World) -> None:
