@@ -131,6 +131,17 @@ def test_an_ordered_scale_in_waits_for_a_crashing_pod(policy, verdict):
     assert simulate([*nodes(2), *objects], {"scale": {"workload": "sts/db", "replicas": 2}}).verdict == verdict
 
 
+@pytest.mark.parametrize(
+    ("policy", "replicas", "stops"), [("OrderedReady", 1, True), ("OrderedReady", 2, False), ("Parallel", 1, False)]
+)
+def test_an_ordered_scale_in_cannot_pass_a_pod_on_a_node_that_is_down(policy, replicas, stops):
+    objects = [*nodes(2), *running("StatefulSet", "db", ["n0", "n0", "n1"], podManagementPolicy=policy)]
+    objects[1]["status"]["conditions"] = [{"type": "Ready", "status": "Unknown"}]
+    result = simulate(objects, {"scale": {"workload": "sts/db", "replicas": replicas}})
+    assert ("scale-in of statefulset/db to 1 stops at 3 pods" in result.summary) == stops
+    assert (result.verdict == "unsafe") == stops
+
+
 def test_a_deployment_scales_its_set_back():
     objects = running("Deployment", "web", ["n0", "n1"], pod_spec("3"))
     assert simulate([*nodes(2), *objects], {"scale": {"workload": "rs/web-old", "replicas": 3}}).verdict == "safe"

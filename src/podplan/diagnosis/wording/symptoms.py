@@ -54,6 +54,10 @@ def _drain_overruns(symptom: s.DrainOverruns) -> str:
 
 
 def _rollout_stuck(symptom: s.RolloutStuck) -> str:
+    if symptom.updated > symptom.replicas:
+        return (
+            f"the scale-in of {named(symptom.subject)} to {symptom.replicas} stops at {counted(symptom.updated, 'pod')}"
+        )
     return f"the rollout of {named(symptom.subject)} stops at {symptom.updated} of {counted(symptom.replicas, 'pod')}"
 
 

@@ -70,7 +70,7 @@ class StatefulSetController(HistoryController):
         if any(each in pods and each not in due and not self._is_current(pods[each]) for each in self._due(state)):
             # A lower partition, or the end of OnDelete, starts the update that was held back.
             self.generation += 1
-        elif wanted != self.ordinals(state) and self._scale_in_waits(world, pods):
+        elif wanted != self.ordinals(state) and (self._scale_in_waits(world, pods) or self._top_holds_up(world, pods)):
             self.generation, self.rolled_out = self.generation + 1, self.rolled_out + 1
 
     def new_revision(self) -> str:
@@ -112,6 +112,8 @@ class StatefulSetController(HistoryController):
         pods, due = self.by_ordinal(world.state), self._due(world.state)
         if self._scale_in_waits(world, pods):
             return sum(self.is_available(pods.get(each), world) for each in self.ordinals(world.state)), self.replicas
+        if self._top_holds_up(world, pods):
+            return len(pods), self.replicas
         if not self.updating and all(self._is_current(pods[each]) for each in due if each in pods):
             return None
         done = sum(self.is_available(pods.get(each), world) and self._is_current(pods[each]) for each in due)
@@ -180,13 +182,25 @@ class StatefulSetController(HistoryController):
 
     def _scale_in_waits(self, world: ControllerContext, pods: dict[int, LivePod]) -> bool:
         """In order, the top pod goes only if all that stay are available, and it is ready or the first that is not."""
-        wanted = self.ordinals(world.state)
-        surplus = [pods[each] for each in sorted(pods) if each not in wanted]
-        if not surplus or surplus[-1].terminating or self.workload.spec.pod_management_policy == "Parallel":
+        surplus = self._surplus_in_order(world.state, pods)
+        if not surplus or surplus[-1].terminating:
             return False
-        if not all(self.is_available(pods.get(each), world) for each in wanted):
+        if not all(self.is_available(pods.get(each), world) for each in self.ordinals(world.state)):
             return True
         return not surplus[-1].ready and not all(pod.ready for pod in surplus[:-1])
+
+    def _top_holds_up(self, world: ControllerContext, pods: dict[int, LivePod]) -> bool:
+        """Whether pods have yet to be deleted behind one that is stopping, or whose node is down."""
+        surplus = self._surplus_in_order(world.state, pods)
+        lingers = bool(surplus) and (surplus[-1].terminating or surplus[-1].node in world.dead)
+        return lingers and not all(pod.terminating for pod in surplus[:-1])
+
+    def _surplus_in_order(self, state: ClusterState, pods: dict[int, LivePod]) -> list[LivePod]:
+        """The pods that a scale-in deletes one by one, from the end. A Parallel set deletes them all at once."""
+        if self.workload.spec.pod_management_policy == "Parallel":
+            return []
+        wanted = self.ordinals(state)
+        return [pods[each] for each in sorted(pods) if each not in wanted]
 
     def _due(self, state: ClusterState) -> range:
         """The ordinals that an update replaces by itself."""
