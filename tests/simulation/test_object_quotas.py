@@ -60,3 +60,9 @@ def test_one_line_names_what_the_pods_need_and_the_manifests_lack():
     assert [each.summary for each in result.assumptions if "Secret" in each.summary] == [
         "What new pods need to start exists, or is made in time: Secret a and Secret c."
     ]
+
+
+@pytest.mark.parametrize(("most", "verdict"), [(0, "unknown"), (1, "unknown"), (2, "safe")])
+def test_each_new_deployment_needs_room_for_a_replica_set(most, verdict):
+    manifests = [workload("Deployment", name, 1) for name in ("api", "web")]
+    assert simulate([*nodes(1), quota("count/replicasets.apps", most)], manifests=manifests).verdict == verdict

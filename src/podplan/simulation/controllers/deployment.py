@@ -60,6 +60,10 @@ class DeploymentController(WorkloadController):
         sizes = {each.ref: each.replicas for each in self._sets(owners)}
         return sizes.pop(self.newest, 0) != self.replicas or any(sizes.values())
 
+    @property
+    def owes_replica_set(self) -> bool:
+        return not (self.newest or self.workload.spec.paused)
+
     def rollout_limits(self) -> RolloutLimits:
         written = self.workload.spec.strategy.rolling_update.max_unavailable
         return RolloutLimits(*surge_and_unavailable(self.workload), ("spec", "strategy", "rollingUpdate"), written)

@@ -143,6 +143,11 @@ class WorkloadController(Controller):
         self.update(world, replace(self.workload, spec=spec), new_template=False)
 
     @property
+    def owes_replica_set(self) -> bool:
+        """Whether its next sync will create one."""
+        return False
+
+    @property
     def restart_field(self) -> FieldPath:
         """The field into which a restart writes the time."""
         return *self.workload.template_path, "metadata", "annotations", labels.RESTARTED_AT

@@ -89,10 +89,15 @@ def _over_quota(excess: Overdraft, ref: str) -> ApplyRefused:
 
 
 def replica_set_excess(namespace: str, api: ApiServer) -> Overdraft | None:
-    return _quota_excess(ReplicaSet(metadata=ObjectMeta(namespace=namespace)), api)
+    """The sets that the manifests before this one call for count too, although they are yet to be made."""
+    one = ReplicaSet(metadata=ObjectMeta(namespace=namespace))
+    owing = (each for each in api.owners.own.values() if isinstance(each, WorkloadController) and each.owes_replica_set)
+    return _quota_excess(one, api, awaited=[one for each in owing if each.workload.namespace == namespace])
 
 
-def _quota_excess(obj: KubeObject, api: ApiServer, live: KubeObject | None = None) -> Overdraft | None:
+def _quota_excess(
+    obj: KubeObject, api: ApiServer, live: KubeObject | None = None, awaited: Sequence[KubeObject] = ()
+) -> Overdraft | None:
     """Find a quota that has no room for one more such object."""
     inventory = api.state.inventory
     quotas = [each for each in inventory.all(ResourceQuota) if each.namespace == obj.namespace]
@@ -104,7 +109,7 @@ def _quota_excess(obj: KubeObject, api: ApiServer, live: KubeObject | None = Non
         others |= {each.ref: each for each in made if each.kind == obj.kind}
     if isinstance(obj, Service) and any("services" in key for each in quotas for key in each.spec.hard):
         api.kinds_read.add(Service)
-    return overdraft(obj, others.values(), quotas, live)
+    return overdraft(obj, [*others.values(), *awaited], quotas, live)
 
 
 def _is_absent(namespace: str, found: Inventory) -> bool:

@@ -190,6 +190,8 @@ def _create_workload(workload: Workload, world: World) -> None:
     # For the other kinds, the owners of the pods and of their sets show whether it exists.
     if workload.kind_key in COMPLETE_KINDS or (pods and controller.has_scale):
         world.kinds_read.add(type(workload))
+    if controller.owns_replica_sets and workload.replicas and not pods:
+        _note_full_quota(workload, "A new Deployment needs a ReplicaSet unless it adopts one", world)
     world.owners.add(controller)
     world.record("Applied", workload.ref, change="created")
     orphans = [pod for pod in world.state.pods_of("") if pod.node and not pod.terminating and controller.adopts(pod)]
@@ -232,11 +234,16 @@ def _update_workload(workload: Workload, merged: Merged, world: World) -> None:
         world.note_unknown(
             Unknown(summary, (workload.ref,), "Try it with kubectl apply --dry-run=server.", id="api-server-may-refuse")
         )
-    if changed and controller.owns_replica_sets and (excess := replica_set_excess(workload.namespace, world)):
-        summary = f"The rollout needs a new ReplicaSet unless it is a rollback, and {excess}."
-        world.note_unknown(Unknown(summary, (workload.ref, excess.quota.ref), id="api-server-may-refuse"))
+    if changed and controller.owns_replica_sets:
+        _note_full_quota(workload, "The rollout needs a new ReplicaSet unless it is a rollback", world)
     world.record("Applied", workload.ref, change="new pod template" if changed else "same pod template")
     controller.update(world, workload, new_template=changed)
+
+
+def _note_full_quota(workload: Workload, need: str, world: World) -> None:
+    if excess := replica_set_excess(workload.namespace, world):
+        subjects = (workload.ref, excess.quota.ref)
+        world.note_unknown(Unknown(f"{need}, and {excess}.", subjects, id="api-server-may-refuse"))
 
 
 def _merged(written: Node, live: Node) -> Node:
